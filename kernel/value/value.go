@@ -1,0 +1,173 @@
+// Package value is the one value model, shared as it is by CEL, validators, SQL and JSON.
+//
+// A value is nil, bool, float64, int64, uint64, string, []byte, []any, *Map, time.Time,
+// time.Duration, *Stream or an Object. Numbers that come from outside (YAML, JSON, SQL, scripts)
+// are float64 unless they are whole and past 2^53. A value is immutable once it is shared, because
+// handlers run in parallel.
+package value
+
+import (
+	"bytes"
+	"math"
+	"math/big"
+	"slices"
+	"time"
+)
+
+// Limits on a single value.
+const (
+	MaxBytes    = 64 << 20
+	MaxElements = 10_000_000
+	MaxDepth    = 256
+)
+
+// maxExactInteger is the largest magnitude up to which a float64 holds every whole number.
+const maxExactInteger = 1 << 53
+
+// Object is a value that computes its fields when they are read, such as a live resource.
+type Object interface {
+	// Field returns one field, and whether it exists.
+	Field(name string) (any, bool, error)
+	// Fields returns all that can be read now.
+	Fields() (*Map, error)
+}
+
+// Pending stands in a manifest for a value that is not known yet. Validators accept it anywhere.
+type Pending interface {
+	Pending()
+}
+
+// Whole returns n as outside numbers are represented: a double while that is exact.
+func Whole(n int64) any {
+	if -maxExactInteger <= n && n <= maxExactInteger {
+		return float64(n)
+	}
+	return n
+}
+
+// AsFloat returns any number as a float64.
+func AsFloat(v any) (float64, bool) {
+	switch n := v.(type) {
+	case float64:
+		return n, true
+	case int64:
+		return float64(n), true
+	case uint64:
+		return float64(n), true
+	}
+	return 0, false
+}
+
+// AsInt returns a whole number of any numeric type, if it fits an int64.
+func AsInt(v any) (int64, bool) {
+	switch n := v.(type) {
+	case int64:
+		return n, true
+	case uint64:
+		return int64(n), n <= math.MaxInt64
+	case float64:
+		return int64(n), n == math.Trunc(n) && n >= math.MinInt64 && n < math.MaxInt64
+	}
+	return 0, false
+}
+
+// TypeName names the type of v as JSON Schema does, for messages.
+func TypeName(v any) string {
+	switch v.(type) {
+	case nil:
+		return "null"
+	case bool:
+		return "boolean"
+	case float64:
+		return "number"
+	case int64, uint64:
+		return "integer"
+	case string:
+		return "string"
+	case []byte:
+		return "bytes"
+	case []any:
+		return "array"
+	case time.Time:
+		return "timestamp"
+	case time.Duration:
+		return "duration"
+	case *Stream:
+		return "stream"
+	case Pending:
+		return "expression"
+	}
+	return "object"
+}
+
+// Truthy reports whether v passes a guard: all do but null, false, zero, NaN and empty text.
+func Truthy(v any) bool {
+	switch v := v.(type) {
+	case nil:
+		return false
+	case bool:
+		return v
+	case string:
+		return v != ""
+	}
+	n, isNumber := AsFloat(v)
+	return !isNumber || (n != 0 && !math.IsNaN(n))
+}
+
+// Equal compares deeply. Numbers compare across their types, and maps without regard to order.
+func Equal(a, b any) bool {
+	switch a := a.(type) {
+	case float64, int64, uint64:
+		order, comparable := CompareNumbers(a, b)
+		return comparable && order == 0
+	case []byte:
+		b, ok := b.([]byte)
+		return ok && bytes.Equal(a, b)
+	case time.Time:
+		b, ok := b.(time.Time)
+		return ok && a.Equal(b)
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, Equal)
+	case *Map:
+		b, ok := b.(*Map)
+		if !ok || a.Len() != b.Len() {
+			return false
+		}
+		for key, mine := range a.All() {
+			if theirs, found := b.Get(key); !found || !Equal(mine, theirs) {
+				return false
+			}
+		}
+		return true
+	}
+	return a == b
+}
+
+// CompareNumbers orders two numbers of any type exactly. It fails for NaN and for other values.
+func CompareNumbers(a, b any) (order int, ok bool) {
+	x, isNumber := AsFloat(a)
+	y, isOtherNumber := AsFloat(b)
+	switch {
+	case !isNumber || !isOtherNumber || math.IsNaN(x) || math.IsNaN(y):
+		return 0, false
+	case x < y:
+		return -1, true
+	case x > y:
+		return 1, true
+	case math.Abs(x) < maxExactInteger:
+		return 0, true
+	}
+	return exact(a).Cmp(exact(b)), true
+}
+
+func exact(number any) *big.Float {
+	switch n := number.(type) {
+	case int64:
+		return new(big.Float).SetInt64(n)
+	case uint64:
+		return new(big.Float).SetUint64(n)
+	}
+	n, _ := AsFloat(number)
+	return big.NewFloat(n)
+}
