@@ -1,0 +1,97 @@
+// Package ecma matches ECMAScript regular expressions within a time limit.
+//
+// Most patterns run on Go's linear-time engine. Those that need more (lookaround, backreferences,
+// Unicode properties, the i and m flags) run on regexp2, whose deadlines come from one clock
+// goroutine for the whole process. It ends by itself about two seconds after the last such match.
+package ecma
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+)
+
+// TimeLimit is how long one match may take.
+const TimeLimit = time.Second
+
+const (
+	maxPatternBytes = 32 << 10
+	// maxBacktracking bounds the memory of one match, in machine words.
+	maxBacktracking = 4 << 20
+)
+
+// Regexp is a compiled pattern. It is safe for concurrent use.
+type Regexp struct {
+	source       string
+	backtracking *regexp2.Regexp
+	// linear, if there is one, matches the same texts, and serves those up to linearBytes long.
+	linear      *regexp.Regexp
+	linearBytes int
+}
+
+// Compile reads a pattern as JavaScript's new RegExp(pattern, flags) does, except that text is
+// always matched by code point and that the v flag means no more than u.
+func Compile(pattern, flags string) (*Regexp, error) {
+	if len(pattern) > maxPatternBytes {
+		return nil, fault.Limit("a pattern may take %d KiB", maxPatternBytes>>10)
+	}
+	options, err := parseFlags(flags)
+	if err != nil {
+		return nil, err
+	}
+	limit := regexp2.OptionMaxBacktrackingStackSize(maxBacktracking)
+	backtracking, err := regexp2.Compile(pattern, options, limit)
+	if err == nil && strings.Contains(flags, "y") {
+		backtracking, err = regexp2.Compile(`(?<![\s\S])(?:`+pattern+`)`, options, limit)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("invalid regular expression: %w", err)
+	}
+	backtracking.MatchTimeout = TimeLimit
+	compiled := &Regexp{source: pattern, backtracking: backtracking}
+	if !strings.ContainsAny(flags, "imsy") {
+		compiled.linear, compiled.linearBytes = compileLinear(pattern)
+	}
+	return compiled, nil
+}
+
+func parseFlags(flags string) (regexp2.RegexOptions, error) {
+	options := regexp2.ECMAScript
+	for i, flag := range flags {
+		if !strings.ContainsRune("dgimsuvy", flag) || strings.ContainsRune(flags[:i], flag) {
+			return 0, fmt.Errorf("invalid regular expression flags %q", flags)
+		}
+		switch flag {
+		case 'i':
+			options |= regexp2.IgnoreCase
+		case 'm':
+			options |= regexp2.Multiline
+		case 's':
+			options |= regexp2.Singleline
+		case 'u', 'v':
+			options |= regexp2.Unicode
+		}
+	}
+	return options, nil
+}
+
+// MatchString reports whether s holds a match. Its only error is a fault.Limit, which never quotes s.
+func (r *Regexp) MatchString(s string) (bool, error) {
+	if r.linear != nil && len(s) <= r.linearBytes {
+		return r.linear.MatchString(s), nil
+	}
+	matched, err := r.backtracking.MatchString(s)
+	if err != nil {
+		return false, fault.Limit("matching the pattern %q may take %s and %d steps of backtracking",
+			r.source, TimeLimit, maxBacktracking)
+	}
+	return matched, nil
+}
+
+// String returns the pattern.
+func (r *Regexp) String() string { return r.source }
