@@ -1,0 +1,192 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// callSite picks among the overloads of one call by the kinds of its arguments.
+type callSite struct {
+	node      *node
+	args      []code
+	overloads []*overload
+}
+
+func (l *lowerer) call(n *node) code {
+	if isFallback(n) {
+		return l.fallback(n)
+	}
+	site := &callSite{node: n, args: l.lowerAll(n.args), overloads: candidates(n)}
+	if len(site.overloads) == 0 {
+		return code{run: func(*frame) (any, error) { return nil, errors.New(explainCall(n).Message) }}
+	}
+	foldable := true
+	for i, o := range site.overloads {
+		foldable = foldable && !o.varies && o.perSite == nil
+		if o.perSite != nil {
+			own := *o
+			own.run, site.overloads[i] = o.perSite(), &own
+		}
+	}
+	c := site.specialized()
+	if !foldable {
+		return c
+	}
+	return fold(c, site.args...)
+}
+
+// specialized gives the calls that fill the bodies of loops a path around the dispatch.
+func (s *callSite) specialized() code {
+	var shortcut func(any) (any, bool)
+	switch s.node.name {
+	case "size":
+		shortcut = quickSize
+	case "double":
+		shortcut = quickDouble
+	case "startsWith":
+		if prefix, ok := s.args[1].shortText(); ok {
+			shortcut = func(v any) (any, bool) {
+				text, ok := v.(string)
+				return strings.HasPrefix(text, prefix), ok
+			}
+		}
+	}
+	if shortcut == nil {
+		return code{run: s.run}
+	}
+	first := s.args[0].run
+	return code{run: func(f *frame) (any, error) {
+		v, err := first(f)
+		if err != nil {
+			return nil, err
+		}
+		if result, ok := shortcut(v); ok {
+			return result, nil
+		}
+		f.stack = append(f.stack, v)
+		return s.finish(f, 1)
+	}}
+}
+
+func (s *callSite) run(f *frame) (any, error) { return s.finish(f, 0) }
+
+// finish evaluates the arguments that are not on the stack yet, and makes the call.
+func (s *callSite) finish(f *frame, pushed int) (any, error) {
+	base := len(f.stack) - pushed
+	defer f.pop(base)
+	for i := pushed; i < len(s.args); i++ {
+		v, err := s.args[i].run(f)
+		if err != nil {
+			return nil, err
+		}
+		f.stack = append(f.stack, v)
+	}
+	args := f.stack[base:]
+	for _, o := range s.overloads {
+		if o.accepts(args) {
+			return o.invoke(f, args)
+		}
+	}
+	kinds := make([]kind, len(args))
+	for i, arg := range args {
+		kinds[i] = kindOf(arg)
+	}
+	return nil, errNoOverload(s.node, kinds)
+}
+
+func (o *overload) accepts(args []any) bool {
+	for i, arg := range args {
+		if o.params[i]&kindOf(arg) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (o *overload) invoke(f *frame, args []any) (result any, err error) {
+	for i, arg := range args {
+		if o.params[i] == kindMap {
+			args[i], err = asMap(arg)
+		}
+		if err == nil && !o.meters {
+			err = f.chargeReading(args[i])
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if result, err = o.run(f, args); err == nil && !o.meters {
+		err = f.chargeMaking(result)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func (f *frame) chargeReading(v any) error {
+	switch v := v.(type) {
+	case string:
+		return f.scan(len(v))
+	case []byte:
+		return f.scan(len(v))
+	case []any:
+		return f.charge(int64(len(v)))
+	case *value.Map:
+		return f.charge(int64(v.Len()))
+	}
+	return nil
+}
+
+func (f *frame) chargeMaking(v any) error {
+	switch v := v.(type) {
+	case string:
+		return f.makeText(len(v))
+	case []byte:
+		return f.makeText(len(v))
+	case []any:
+		return f.makeList(len(v))
+	}
+	return nil
+}
+
+func errNoOverload(call *node, kinds []kind) error {
+	names := make([]string, len(kinds))
+	for i, k := range kinds {
+		names[i] = k.String()
+	}
+	receiver := ""
+	if call.method {
+		receiver, names = names[0]+".", names[1:]
+	}
+	return fmt.Errorf("found no matching overload for '%s%s(%s)'; %s", receiver, call.name, strings.Join(names, ", "), signatures(call.name))
+}
+
+func signatures(name string) string {
+	var all []string
+	for _, o := range catalog()[name] {
+		all = append(all, o.signature)
+	}
+	return "the signatures are: " + strings.Join(all, "; ")
+}
+
+// Problem is something wrong that Check found.
+type Problem struct {
+	Code, Message string
+	// Fix is source that would mend the problem, in place of the whole expression.
+	Fix     string
+	Warning bool
+}
+
+func explainCall(call *node) Problem {
+	if len(catalog()[call.name]) == 0 {
+		return Problem{Message: fmt.Sprintf("unknown function '%s'%s", call.name, fault.Hint(call.name, slices.Sorted(maps.Keys(catalog()))))}
+	}
+	return Problem{Message: fmt.Sprintf("found no matching overload for '%s'; %s", call, signatures(call.name))}
+}

@@ -1,0 +1,134 @@
+package expr
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// implementation gets arguments of the kinds that its signature names, the receiver first. It must
+// not keep the slice.
+type implementation func(f *frame, args []any) (any, error)
+
+// overload is one signature of a function.
+type overload struct {
+	// signature reads like "string.split(string, int?): list<string>".
+	signature string
+	run       implementation
+	// perSite replaces run in a function that remembers what it compiled at each call site.
+	perSite func() implementation
+	// varies is set if the same arguments can give another result.
+	varies bool
+	// meters is set if the function charges for its own work. Any other is charged for the sizes of
+	// its arguments and its result.
+	meters bool
+
+	name     string
+	method   bool
+	params   []kind
+	required int
+	result   kind
+	items    kind
+}
+
+// catalog returns the overloads of each name. It is built on first use, to keep start-up short.
+var catalog = sync.OnceValue(func() map[string][]*overload {
+	all := slices.Concat(conversionFunctions(), textFunctions(), patternFunctions(), collectionFunctions(),
+		mathFunctions(), encodingFunctions(), timeFunctions(), uuidFunctions())
+	byName := make(map[string][]*overload, len(all))
+	for i := range all {
+		o := &all[i]
+		o.readSignature()
+		byName[o.name] = append(byName[o.name], o)
+	}
+	return byName
+})
+
+func (o *overload) readSignature() {
+	head, rest, _ := strings.Cut(o.signature, "(")
+	params, result, _ := strings.Cut(rest, "): ")
+	o.name = head
+	if receiver, name, found := strings.Cut(head, "."); found && name != "of" && name != "none" {
+		o.name, o.method, params = name, true, receiver+", "+params
+	}
+	for param := range strings.FieldsFuncSeq(params, func(r rune) bool { return r == ',' || r == ' ' }) {
+		name, mayBeLeftOut := strings.CutSuffix(param, "?")
+		o.params = append(o.params, kindNamed(name))
+		if !mayBeLeftOut {
+			o.required++
+		}
+	}
+	result, items, _ := strings.Cut(strings.TrimSuffix(result, ">"), "<")
+	o.result, o.items = kindNamed(result), kindNamed(items)
+}
+
+// kindNamed reads a name such as "int" or "string|bytes". Any other is dyn.
+func kindNamed(names string) (k kind) {
+	for name := range strings.SplitSeq(names, "|") {
+		i := slices.Index(kindNames[:], name)
+		if i < 0 {
+			return kindDyn
+		}
+		k |= 1 << i
+	}
+	return k
+}
+
+// candidates returns the overloads that have the name, form and arity of a call.
+func candidates(call *node) []*overload {
+	var found []*overload
+	for _, o := range catalog()[call.name] {
+		if o.method == call.method && o.required <= len(call.args) && len(call.args) <= len(o.params) {
+			found = append(found, o)
+		}
+	}
+	return found
+}
+
+// as returns an argument whose kind is already known, or the zero value for one that was left out.
+func as[T any](v any) T {
+	typed, _ := v.(T)
+	return typed
+}
+
+// optionalArg returns an argument that may be left out.
+func optionalArg[T any](args []any, i int, fallback T) T {
+	if i < len(args) {
+		return as[T](args[i])
+	}
+	return fallback
+}
+
+func pure1[A, R any](fn func(A) R) implementation {
+	return func(_ *frame, args []any) (any, error) { return fn(as[A](args[0])), nil }
+}
+
+func pure2[A, B, R any](fn func(A, B) R) implementation {
+	return func(_ *frame, args []any) (any, error) { return fn(as[A](args[0]), as[B](args[1])), nil }
+}
+
+func fallible[A, R any](fn func(A) (R, error)) implementation {
+	return func(_ *frame, args []any) (any, error) { return fn(as[A](args[0])) }
+}
+
+// memo remembers the last thing that a call site compiled. At most sites that never changes.
+type memo[K comparable, V any] struct {
+	last atomic.Pointer[memoEntry[K, V]]
+}
+
+type memoEntry[K comparable, V any] struct {
+	key   K
+	value V
+}
+
+func (m *memo[K, V]) get(key K, build func(K) (V, error)) (V, error) {
+	if last := m.last.Load(); last != nil && last.key == key {
+		return last.value, nil
+	}
+	built, err := build(key)
+	if err == nil {
+		m.last.Store(&memoEntry[K, V]{key, built})
+	}
+	return built, err
+}

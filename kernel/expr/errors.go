@@ -1,0 +1,94 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+const maxListedNames = 20
+
+func errTooLarge() error { return fault.Limit("a value may take %d MiB", value.MaxBytes>>20) }
+func errTooMany() error  { return fault.Limit("a value may hold %d elements", value.MaxElements) }
+func errTooDeep() error  { return fault.Limit("a value may nest %d levels deep", value.MaxDepth) }
+
+// missingError is a read of something absent. It is worded on demand, since `||` may discard it.
+type missingError struct {
+	operand *node
+	holder  any
+	key     any
+}
+
+func (e *missingError) Error() string {
+	key, isKey := keyText(e.key)
+	if !isKey {
+		return fmt.Sprintf("'%s' cannot be indexed with a value of type %s", e.operand, kindOf(e.key))
+	}
+	key = abridge(key)
+	if list, ok := e.holder.([]any); ok {
+		return fmt.Sprintf("No such key: %s in '%s', which is a list of size %d", key, e.operand, len(list))
+	}
+	if kindOf(e.holder) != kindMap {
+		return fmt.Sprintf("No such key: %s in '%s', which is of type %s", key, e.operand, kindOf(e.holder))
+	}
+	fields, err := asMap(e.holder)
+	if err != nil {
+		return fmt.Sprintf("No such key: %s in '%s'", key, e.operand)
+	}
+	return fmt.Sprintf("No such key: %s in '%s'%s", key, e.operand, alternatives(key, fields.Keys()))
+}
+
+// alternatives ends a message about a name that is not among names.
+func alternatives(name string, names []string) string {
+	if len(names) == 0 {
+		return " (available: none)"
+	}
+	var listed []string
+	for _, known := range names[:min(len(names), maxListedNames)] {
+		listed = append(listed, abridge(known))
+	}
+	if len(names) > maxListedNames {
+		listed = append(listed, "…")
+	}
+	return fmt.Sprintf(" (available: %s)%s", strings.Join(listed, ", "), fault.Hint(name, names))
+}
+
+// abridge replaces text that is too long for a message. It keeps no part, because half a secret
+// would escape redaction.
+func abridge(text string) string {
+	if len(text) > 200 {
+		return fmt.Sprintf("<%d bytes>", len(text))
+	}
+	return text
+}
+
+func errOperands(left kind, operator string, right kind) error {
+	advice := ""
+	if left != right && left&kindNumber != 0 && right&kindNumber != 0 {
+		advice = "; convert one side with int() or double()"
+	}
+	return fmt.Errorf("no such overload: %s %s %s%s", left, operator, right, advice)
+}
+
+// halts reports whether err ends the evaluation, whatever the other operands of a logical
+// operator would give.
+func (f *frame) halts(err error) bool {
+	coded, ok := errors.AsType[*fault.Error](err)
+	return (ok && coded.Code == fault.LimitExceeded) || f.ctx.Err() != nil
+}
+
+// weightier picks the error to report: the first, unless only the second is coded. That may be a
+// deferral, after which the expression can still succeed.
+func weightier(first, second error) error {
+	if first == nil {
+		return second
+	}
+	_, firstCoded := errors.AsType[*fault.Error](first)
+	if _, secondCoded := errors.AsType[*fault.Error](second); secondCoded && !firstCoded {
+		return second
+	}
+	return first
+}

@@ -1,0 +1,63 @@
+// Package expr compiles, evaluates and checks Telo's dialect of CEL.
+//
+// cel-go parses the source. Its tree is lowered to Go closures that run directly on the values of
+// package value, and that charge their work to the Budget in the context.
+package expr
+
+import (
+	"context"
+	"fmt"
+)
+
+// Expr is a compiled expression. It is immutable, so goroutines may share it.
+type Expr struct {
+	source string
+	tree   *node
+	run    evalFunc
+	slots  int
+	cost   int64
+}
+
+// SyntaxError reports source that is not CEL.
+type SyntaxError struct {
+	Message string
+	// Offset counts bytes from the start of the text that was compiled.
+	Offset int
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("CEL syntax error: %s", e.Message) }
+
+// Compile compiles one expression. It fails only with a *SyntaxError or at a limit: an unknown
+// function or variable is reported by Eval and by Check.
+func Compile(source string) (*Expr, error) {
+	tree, err := parse(source)
+	if err != nil {
+		return nil, err
+	}
+	return newExpr(source, tree), nil
+}
+
+func newExpr(source string, tree *node) *Expr {
+	var l lowerer
+	run := l.lower(tree).run
+	return &Expr{source: source, tree: tree, run: run, slots: l.slots, cost: tree.size()}
+}
+
+// Source returns the text that was compiled. For text that is exactly one `${{ }}`, it is the
+// expression inside.
+func (e *Expr) Source() string { return e.source }
+
+// Eval computes the value. An optional in the result becomes its value or null, and a type its
+// name. Errors of a value.Object and of a binding are returned unchanged.
+func (e *Expr) Eval(ctx context.Context, scope *Scope) (any, error) {
+	f := newFrame(ctx, scope, e.slots)
+	f.work = e.cost
+	result, err := e.run(f)
+	if err == nil {
+		result, err = f.export(result)
+	}
+	if overspent := f.finish(); overspent != nil && err == nil {
+		return nil, overspent
+	}
+	return result, err
+}

@@ -1,0 +1,3 @@
+package expr
+
+func patternFunctions() []overload { return nil }

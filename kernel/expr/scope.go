@@ -1,0 +1,123 @@
+package expr
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+)
+
+// Scope holds the variables that an expression sees. It is immutable, and cheap to extend.
+type Scope struct {
+	parent *Scope
+	name   string
+	value  any
+	// A link holds one variable, or a group of bindings, or at the root the clock.
+	group *bindingGroup
+	now   func() time.Time
+}
+
+// NewScope returns a scope without variables. now is the clock that expressions read.
+func NewScope(now func() time.Time) *Scope { return &Scope{now: now} }
+
+// With returns s with one more variable, which hides any other of that name.
+func (s *Scope) With(name string, v any) *Scope { return &Scope{parent: s, name: name, value: v} }
+
+// WithBindings returns s with variables that are computed when first read, at most once. Each
+// sees the returned scope, and must evaluate with the context that it is given. A name that is
+// already in s keeps its meaning.
+func (s *Scope) WithBindings(bindings map[string]func(context.Context, *Scope) (any, error)) *Scope {
+	if len(bindings) == 0 {
+		return s
+	}
+	group := &bindingGroup{bindings: make(map[string]*binding, len(bindings))}
+	for name, compute := range bindings {
+		if s.find(name) == nil {
+			group.bindings[name] = &binding{compute: compute}
+		}
+	}
+	return &Scope{parent: s, group: group}
+}
+
+// Lookup returns a variable that was added by With.
+func (s *Scope) Lookup(name string) (any, bool) {
+	if link := s.find(name); link != nil && link.group == nil {
+		return link.value, true
+	}
+	return nil, false
+}
+
+func (s *Scope) find(name string) *Scope {
+	for ; s != nil; s = s.parent {
+		if s.name == name || (s.group != nil && s.group.bindings[name] != nil) {
+			return s
+		}
+	}
+	return nil
+}
+
+func (s *Scope) names() []string {
+	var names []string
+	for ; s != nil; s = s.parent {
+		if s.group != nil {
+			names = slices.AppendSeq(names, maps.Keys(s.group.bindings))
+		} else if s.name != "" {
+			names = append(names, s.name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (s *Scope) time() time.Time {
+	for s.parent != nil {
+		s = s.parent
+	}
+	return s.now()
+}
+
+// bindingGroup computes its bindings under one lock, so that two goroutines cannot each hold half
+// of a cycle. The holder's context carries the group, which lets one binding read another.
+type bindingGroup struct {
+	bindings map[string]*binding
+
+	mu      sync.Mutex
+	running []string
+}
+
+type binding struct {
+	compute func(context.Context, *Scope) (any, error)
+	done    atomic.Bool
+	value   any
+	err     error
+}
+
+func (g *bindingGroup) read(ctx context.Context, scope *Scope, name string) (any, error) {
+	b := g.bindings[name]
+	if !b.done.Load() && ctx.Value(g) == nil {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		ctx = context.WithValue(ctx, g, true)
+	}
+	if b.done.Load() {
+		return b.value, b.err
+	}
+	if first := slices.Index(g.running, name); first >= 0 {
+		cycle := strings.Join(g.running[first:], " → ")
+		return nil, fault.New("ERR_BINDING_CYCLE", "binding '%s' is defined in terms of itself: %s → %s", name, cycle, name)
+	}
+	g.running = append(g.running, name)
+	defer func() { g.running = g.running[:len(g.running)-1] }()
+	v, err := b.compute(ctx, scope)
+	// One reader's cancellation is not the answer for the others.
+	if err == nil || ctx.Err() == nil {
+		b.value, b.err = v, err
+		b.done.Store(true)
+	}
+	return v, err
+}
