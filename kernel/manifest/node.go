@@ -1,0 +1,142 @@
+// Package manifest reads manifests: YAML 1.2 with Telo's tags, keeping every position.
+package manifest
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// The tags that a manifest may use, all on scalars.
+const (
+	TagRef          = "!ref"
+	TagCEL          = "!cel"
+	TagSQL          = "!sql"
+	TagLiteral      = "!literal"
+	TagIncludeText  = "!include-text"
+	TagIncludeBytes = "!include-bytes"
+)
+
+// Shape tells scalars, lists and maps apart.
+type Shape uint8
+
+// The shapes of a node.
+const (
+	Scalar Shape = iota
+	List
+	Map
+)
+
+// Node is a piece of a manifest. It is never changed, and aliases share it. The methods of a nil
+// node find nothing.
+type Node struct {
+	Shape Shape
+	At    fault.Position
+	// Tag is one of the tags above, an unknown one, or empty. The Scalar of a tagged node is its text.
+	Tag    string
+	Scalar any
+	Items  []*Node
+	Fields []Field
+}
+
+// Field is an entry of a map. At is the position of its key.
+type Field struct {
+	Key   string
+	At    fault.Position
+	Value *Node
+}
+
+// Get returns the value under key, or nil.
+func (n *Node) Get(key string) *Node {
+	return n.field(key).Value
+}
+
+func (n *Node) field(key string) Field {
+	for _, field := range n.Entries() {
+		if field.Key == key {
+			return field
+		}
+	}
+	return Field{}
+}
+
+// Entries returns the fields of a map.
+func (n *Node) Entries() []Field {
+	if n == nil {
+		return nil
+	}
+	return n.Fields
+}
+
+// Elements returns the items of a list.
+func (n *Node) Elements() []*Node {
+	if n == nil {
+		return nil
+	}
+	return n.Items
+}
+
+// Text returns the text of an untagged string, or "".
+func (n *Node) Text() string {
+	if n == nil || n.Tag != "" {
+		return ""
+	}
+	text, _ := n.Scalar.(string)
+	return text
+}
+
+// Without returns a map node that lacks the given keys.
+func (n *Node) Without(keys ...string) *Node {
+	kept := &Node{Shape: Map, At: n.At}
+	for _, field := range n.Fields {
+		if !slices.Contains(keys, field.Key) {
+			kept.Fields = append(kept.Fields, field)
+		}
+	}
+	return kept
+}
+
+// Locate returns the position of the deepest part of path that exists: for a field, of its key.
+func (n *Node) Locate(path ...string) fault.Position {
+	at := n.At
+	for _, key := range path {
+		field := n.field(key)
+		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(n.Items) {
+			field = Field{At: n.Items[i].At, Value: n.Items[i]}
+		}
+		if field.Value == nil {
+			break
+		}
+		at, n = field.At, field.Value
+	}
+	return at
+}
+
+// Value returns the node as plain data. A tagged scalar gives its text.
+func (n *Node) Value() any {
+	switch {
+	case n == nil:
+		return nil
+	case n.Shape == List:
+		items := make([]any, len(n.Items))
+		for i, item := range n.Items {
+			items[i] = item.Value()
+		}
+		return items
+	case n.Shape == Map:
+		fields := value.NewMap(len(n.Fields))
+		for _, field := range n.Fields {
+			fields.Set(field.Key, field.Value.Value())
+		}
+		return fields
+	}
+	return n.Scalar
+}
+
+// Object returns a map node as plain data, and nil for any other node.
+func (n *Node) Object() *value.Map {
+	object, _ := n.Value().(*value.Map)
+	return object
+}

@@ -1,0 +1,53 @@
+package manifest
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+var (
+	decimal    = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
+	hexOrOctal = regexp.MustCompile(`^(0x[0-9a-fA-F]+|0o[0-7]+)$`)
+)
+
+// scalar resolves by YAML 1.2's core schema. The library's own resolver keeps parts of YAML 1.1,
+// in which 010 is eight, and 1_000 and dates are not text.
+func scalar(source *yaml.Node) any {
+	text := source.Value
+	if tagged := source.Style&yaml.TaggedStyle != 0; (tagged && source.Tag == "!!str") || (!tagged && source.Style != 0) {
+		return text
+	}
+	switch text {
+	case "", "~", "null", "Null", "NULL":
+		return nil
+	case "true", "True", "TRUE":
+		return true
+	case "false", "False", "FALSE":
+		return false
+	case ".inf", ".Inf", ".INF", "+.inf", "+.Inf", "+.INF":
+		return math.Inf(1)
+	case "-.inf", "-.Inf", "-.INF":
+		return math.Inf(-1)
+	case ".nan", ".NaN", ".NAN":
+		return math.NaN()
+	}
+	if text[0] > '9' {
+		return text
+	}
+	if hexOrOctal.MatchString(text) {
+		if whole, err := strconv.ParseUint(text, 0, 64); err == nil {
+			text = strconv.FormatUint(whole, 10)
+		}
+	}
+	if decimal.MatchString(text) {
+		if number, err := value.ParseNumber(text); err == nil {
+			return number
+		}
+	}
+	return text
+}

@@ -1,0 +1,132 @@
+package manifest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+)
+
+// DefaultFile is the manifest that a folder stands for.
+const DefaultFile = "telo.yaml"
+
+// Bundle is a tree of files that manifests are read from. No path leaves it.
+type Bundle struct {
+	Files fs.FS
+	// Origin is where a fetched bundle came from, and empty for the application's own files.
+	Origin string
+	// WorkDir is the folder within Files that messages show paths relative to.
+	WorkDir string
+	// Rooted is set when Files is a whole file system, so that absolute paths mean something.
+	Rooted bool
+}
+
+// Source is a file or a folder in a bundle.
+type Source struct {
+	Bundle *Bundle
+	Path   string
+}
+
+// Fetcher gets libraries that are imported by URL.
+type Fetcher interface {
+	// Fetch returns the manifest that reference names, after checking the pin that it may carry.
+	Fetch(ctx context.Context, reference string) (Source, error)
+}
+
+// String returns the name that positions use.
+func (s Source) String() string {
+	if s.Bundle.Origin != "" {
+		return s.Bundle.Origin + "/" + s.Path
+	}
+	relative, err := filepath.Rel("/"+s.Bundle.WorkDir, "/"+s.Path)
+	if err != nil {
+		return s.Path
+	}
+	return filepath.ToSlash(relative)
+}
+
+// Sibling resolves a path that is written in the file s.
+func (s Source) Sibling(written string) (Source, error) {
+	joined := path.Join(path.Dir(s.Path), written)
+	if path.IsAbs(written) {
+		if joined = path.Join(".", written); !s.Bundle.Rooted {
+			joined = written
+		}
+	}
+	if !fs.ValidPath(joined) {
+		return Source{}, fmt.Errorf("the path '%s' leaves the application's files", written)
+	}
+	return Source{Bundle: s.Bundle, Path: joined}, nil
+}
+
+// Manifest returns s, or the manifest inside it if it is a folder.
+func (s Source) Manifest() Source {
+	if extension := path.Ext(s.Path); extension == ".yaml" || extension == ".yml" {
+		return s
+	}
+	if info, err := fs.Stat(s.Bundle.Files, s.Path); err != nil || info.IsDir() {
+		s.Path = path.Join(s.Path, DefaultFile)
+	}
+	return s
+}
+
+// Glob returns the files that match a pattern written in the file s, in order. A plain path is
+// returned whether or not it exists, so that reading it reports a typo.
+func (s Source) Glob(pattern string) ([]Source, error) {
+	if !strings.ContainsAny(pattern, "*?[{") {
+		file, err := s.Sibling(pattern)
+		return []Source{file}, err
+	}
+	base, rest := doublestar.SplitPattern(pattern)
+	folder, err := s.Sibling(base)
+	if err != nil {
+		return nil, err
+	}
+	files, err := fs.Sub(s.Bundle.Files, folder.Path)
+	if err != nil {
+		return nil, err
+	}
+	names, err := doublestar.Glob(files, rest, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	if err != nil {
+		return nil, fmt.Errorf("the pattern '%s': %w", pattern, err)
+	}
+	slices.Sort(names)
+	matches := make([]Source, len(names))
+	for i, name := range names {
+		matches[i] = Source{Bundle: s.Bundle, Path: path.Join(folder.Path, name)}
+	}
+	return matches, nil
+}
+
+// Read returns the file's content, or an error if it is longer than limit.
+func (s Source) Read(limit int) ([]byte, error) {
+	file, err := s.Bundle.Files.Open(s.Path)
+	if err != nil {
+		return nil, s.unreadable(err)
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if err != nil {
+		return nil, s.unreadable(err)
+	}
+	if len(data) > limit {
+		return nil, fault.Limit("%s is larger than %d MiB", s, limit>>20)
+	}
+	return data, nil
+}
+
+func (s Source) unreadable(err error) error {
+	if withPath, found := errors.AsType[*fs.PathError](err); found {
+		err = withPath.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", s, err)
+}
