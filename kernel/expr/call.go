@@ -3,11 +3,9 @@ package expr
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
+	"sync"
 
-	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -24,7 +22,11 @@ func (l *lowerer) call(n *node) code {
 	}
 	site := &callSite{node: n, args: l.lowerAll(n.args), overloads: candidates(n)}
 	if len(site.overloads) == 0 {
-		return code{run: func(*frame) (any, error) { return nil, errors.New(explainCall(n).Message) }}
+		failure := sync.OnceValue(func() error {
+			problem, _ := explainCall(n)
+			return errors.New(problem.Message)
+		})
+		return code{run: func(*frame) (any, error) { return nil, failure() }}
 	}
 	foldable := true
 	for i, o := range site.overloads {
@@ -174,19 +176,4 @@ func signatures(name string) string {
 		all = append(all, o.signature)
 	}
 	return "the signatures are: " + strings.Join(all, "; ")
-}
-
-// Problem is something wrong that Check found.
-type Problem struct {
-	Code, Message string
-	// Fix is source that would mend the problem, in place of the whole expression.
-	Fix     string
-	Warning bool
-}
-
-func explainCall(call *node) Problem {
-	if len(catalog()[call.name]) == 0 {
-		return Problem{Message: fmt.Sprintf("unknown function '%s'%s", call.name, fault.Hint(call.name, slices.Sorted(maps.Keys(catalog()))))}
-	}
-	return Problem{Message: fmt.Sprintf("found no matching overload for '%s'; %s", call, signatures(call.name))}
 }

@@ -9,7 +9,10 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-const maxListedNames = 20
+const (
+	maxListedNames = 20
+	maxQuotedBytes = 200
+)
 
 func errTooLarge() error { return fault.Limit("a value may take %d MiB", value.MaxBytes>>20) }
 func errTooMany() error  { return fault.Limit("a value may hold %d elements", value.MaxElements) }
@@ -28,8 +31,8 @@ func (e *missingError) Error() string {
 		return fmt.Sprintf("'%s' cannot be indexed with a value of type %s", e.operand, kindOf(e.key))
 	}
 	key = abridge(key)
-	if list, ok := e.holder.([]any); ok {
-		return fmt.Sprintf("No such key: %s in '%s', which is a list of size %d", key, e.operand, len(list))
+	if list, ok := e.holder.([]any); ok && kindOf(e.key)&kindNumber != 0 {
+		return fmt.Sprintf("No such key: index out of bounds: %s in '%s', which is a list of size %d", key, e.operand, len(list))
 	}
 	if kindOf(e.holder) != kindMap {
 		return fmt.Sprintf("No such key: %s in '%s', which is of type %s", key, e.operand, kindOf(e.holder))
@@ -59,7 +62,7 @@ func alternatives(name string, names []string) string {
 // abridge replaces text that is too long for a message. It keeps no part, because half a secret
 // would escape redaction.
 func abridge(text string) string {
-	if len(text) > 200 {
+	if len(text) > maxQuotedBytes {
 		return fmt.Sprintf("<%d bytes>", len(text))
 	}
 	return text

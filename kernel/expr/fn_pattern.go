@@ -1,3 +1,251 @@
 package expr
 
-func patternFunctions() []overload { return nil }
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/schema/ecma"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+const (
+	maxPatternBytes = 32 << 10
+	// compileWork is charged for each byte of a pattern.
+	compileWork = 32
+	// A search whose text and pattern multiply to more than this reads through a meter.
+	unmeteredSearch = 1 << 16
+	// Backtracking cannot be counted from outside, so it is charged by the clock.
+	timePerWork = 100 * time.Nanosecond
+)
+
+func patternFunctions() []overload {
+	return []overload{
+		{signature: "string.matches(string): bool", perSite: matches},
+		{signature: "regexExtract(string, string, string?): string", perSite: searching(2, firstMatch)},
+		{signature: "regexExtractAll(string, string, string?): list<string>", perSite: searching(2, allMatches)},
+		{signature: "regexGroups(string, string, string?): list<string>", perSite: searching(2, firstGroups)},
+		{signature: "regexReplace(string, string, string, string?): string", perSite: searching(3, replaceMatches)},
+	}
+}
+
+func matches() implementation {
+	var patterns memo[string, *ecma.Regexp]
+	return func(f *frame, args []any) (any, error) {
+		started := time.Now()
+		pattern, err := patterns.get(as[string](args[1]), func(source string) (*ecma.Regexp, error) { return ecma.Compile(source, "") })
+		matched := false
+		if err == nil {
+			matched, err = pattern.MatchString(as[string](args[0]))
+		}
+		return matched, cmp.Or(f.charge(int64(time.Since(started)/timePerWork)), err)
+	}
+}
+
+// pattern is an RE2 pattern that can go on from the middle of a text, which Go's cannot.
+type pattern struct {
+	*regexp.Regexp
+	// resumed matches one character of context, and then the pattern as group 1.
+	resumed *regexp.Regexp
+}
+
+type patternSource struct{ source, flags string }
+
+func (f *frame) compilePattern(p patternSource) (pattern, error) {
+	if len(p.source)+len(p.flags) > maxPatternBytes {
+		return pattern{}, fault.Limit("a pattern may take %d KiB", maxPatternBytes>>10)
+	}
+	if strings.Trim(p.flags, "gims") != "" {
+		return pattern{}, fmt.Errorf("unknown regex flag in '%s' (supported: i, m, s)", abridge(p.flags))
+	}
+	if err := f.charge(int64(len(p.source)) * compileWork); err != nil {
+		return pattern{}, err
+	}
+	if flags := strings.ReplaceAll(p.flags, "g", ""); flags != "" {
+		p.source = "(?" + flags + ")" + p.source
+	}
+	first, err := regexp.Compile(p.source)
+	resumed, resumedErr := regexp.Compile("(?s:.)(" + p.source + ")")
+	if err = cmp.Or(err, resumedErr); err != nil {
+		return pattern{}, fmt.Errorf("invalid RE2 pattern: %w", err)
+	}
+	return pattern{first, resumed}, nil
+}
+
+// search steps through the matches in a text. As in JavaScript, an empty match may follow another.
+type search struct {
+	frame   *frame
+	pattern pattern
+	text    string
+	from    int
+	// match holds the offsets of the groups of the current match.
+	match []int
+	err   error
+}
+
+func searching(flagsIndex int, use func(s *search, args []any) any) func() implementation {
+	return func() implementation {
+		var patterns memo[patternSource, pattern]
+		return func(f *frame, args []any) (any, error) {
+			compiled, err := patterns.get(patternSource{as[string](args[1]), optionalArg(args, flagsIndex, "")}, f.compilePattern)
+			if err != nil {
+				return nil, err
+			}
+			s := &search{frame: f, pattern: compiled, text: as[string](args[0])}
+			result := use(s, args)
+			return result, s.err
+		}
+	}
+}
+
+func (s *search) next() bool {
+	if s.from > len(s.text) || s.err != nil {
+		return false
+	}
+	if s.from == 0 {
+		s.match = s.find(s.pattern.Regexp, 0)
+	} else {
+		_, context := utf8.DecodeLastRuneInString(s.text[:s.from])
+		if s.match = s.find(s.pattern.resumed, s.from-context); s.match != nil {
+			s.match = s.match[2:]
+		}
+	}
+	if s.match == nil || s.err != nil {
+		return false
+	}
+	if s.from = s.match[1]; s.match[0] == s.match[1] {
+		_, width := utf8.DecodeRuneInString(s.text[s.from:])
+		s.from += max(width, 1)
+	}
+	return true
+}
+
+func (s *search) find(re *regexp.Regexp, start int) (match []int) {
+	text, weight := s.text[start:], 1+len(re.String())/bytesPerWork
+	if len(text)*len(re.String()) > unmeteredSearch {
+		match = re.FindReaderSubmatchIndex(&meter{search: s, text: strings.NewReader(text), weight: int64(weight)})
+	} else {
+		read := len(text)
+		if match = re.FindStringSubmatchIndex(text); match != nil {
+			read = match[1]
+		}
+		s.err = s.frame.charge(int64((1 + read) * weight))
+	}
+	for i, offset := range match {
+		if offset >= 0 {
+			match[i] += start
+		}
+	}
+	return match
+}
+
+// meter charges for each character that a search reads, and ends the text once that fails.
+type meter struct {
+	search *search
+	text   *strings.Reader
+	weight int64
+}
+
+func (m *meter) ReadRune() (rune, int, error) {
+	if err := m.search.frame.charge(m.weight); err != nil {
+		m.search.err = err
+		return 0, 0, io.EOF
+	}
+	return m.text.ReadRune()
+}
+
+func (s *search) group(i int) string {
+	if s.match[2*i] < 0 {
+		return ""
+	}
+	return s.text[s.match[2*i]:s.match[2*i+1]]
+}
+
+func firstMatch(s *search, _ []any) any {
+	if !s.next() {
+		return ""
+	}
+	return s.group(0)
+}
+
+func allMatches(s *search, _ []any) any {
+	found := []any{}
+	for s.next() {
+		if found = append(found, s.group(0)); len(found) > value.MaxElements {
+			s.err = errTooMany()
+		}
+	}
+	return slices.Clip(found)
+}
+
+func firstGroups(s *search, _ []any) any {
+	if !s.next() {
+		return []any{}
+	}
+	groups := make([]any, s.pattern.NumSubexp())
+	for i := range groups {
+		groups[i] = s.group(i + 1)
+	}
+	return groups
+}
+
+func replaceMatches(s *search, args []any) any {
+	var out strings.Builder
+	write := func(text string) {
+		if s.err == nil {
+			s.err = cmp.Or(s.frame.write(&out, text), s.frame.charge(1))
+		}
+	}
+	done := 0
+	for s.next() {
+		write(s.text[done:s.match[0]])
+		for rest := as[string](args[2]); rest != "" && s.err == nil; {
+			literal, reference, found := strings.Cut(rest, "$")
+			write(literal)
+			if !found {
+				break
+			}
+			expansion, length := s.expand(reference)
+			write(expansion)
+			rest = reference[length:]
+		}
+		done = s.match[1]
+	}
+	write(s.text[done:])
+	return out.String()
+}
+
+// expand reads what follows a $ in a replacement, as JavaScript does, and says how long it was.
+func (s *search) expand(reference string) (expansion string, length int) {
+	switch first := reference[:min(len(reference), 1)]; first {
+	case "$":
+		return "$", 1
+	case "&":
+		return s.group(0), 1
+	case "`":
+		return s.text[:s.match[0]], 1
+	case "'":
+		return s.text[s.match[1]:], 1
+	case "<":
+		for i, name := range s.pattern.SubexpNames() {
+			if name != "" && strings.HasPrefix(reference[1:], name+">") {
+				return s.group(i), len(name) + 2
+			}
+		}
+	}
+	// The longest run of digits that numbers a group.
+	expansion = "$"
+	for number := 0; length < len(reference) && '0' <= reference[length] && reference[length] <= '9'; length++ {
+		if number = 10*number + int(reference[length]-'0'); number == 0 || number > s.pattern.NumSubexp() {
+			break
+		}
+		expansion = s.group(number)
+	}
+	return expansion, length
+}

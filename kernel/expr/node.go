@@ -2,7 +2,6 @@ package expr
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -75,32 +74,6 @@ func (n *node) path() []string {
 	return path
 }
 
-// String writes the node as source, for messages. It abridges all but accesses, calls and literals.
-func (n *node) String() string {
-	switch n.op {
-	case opIdent:
-		return n.name
-	case opSelect:
-		return n.args[0].String() + "." + n.name
-	case opIndex:
-		return n.args[0].String() + "[" + n.args[1].String() + "]"
-	case opCall, opLoop:
-		if n.method {
-			return n.args[0].String() + "." + n.name + "(…)"
-		}
-		return n.name + "(…)"
-	case opLiteral:
-		if text, ok := n.value.(string); ok {
-			return "'" + strings.Trim(strconv.Quote(text), `"`) + "'"
-		}
-		if text, ok := keyText(n.value); ok {
-			return text
-		}
-	default:
-	}
-	return "(…)"
-}
-
 // Paths returns each longest chain of selects and constant indexes that starts at a free variable,
 // once, in the order written. A bare type name such as `string` is no variable.
 func (e *Expr) Paths() [][]string {
@@ -124,4 +97,22 @@ func (e *Expr) Paths() [][]string {
 	}
 	visit(e.tree, nil)
 	return paths
+}
+
+// VaryingCalls returns the functions in the expression that give another result each time, such
+// as uuidv4, sorted.
+func (e *Expr) VaryingCalls() []string {
+	var names []string
+	var visit func(n *node)
+	visit = func(n *node) {
+		if n.op == opCall && slices.ContainsFunc(candidates(n), func(o *overload) bool { return o.varies }) {
+			names = append(names, n.name)
+		}
+		for _, arg := range n.args {
+			visit(arg)
+		}
+	}
+	visit(e.tree)
+	slices.Sort(names)
+	return slices.Compact(names)
 }

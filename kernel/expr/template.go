@@ -116,9 +116,13 @@ func (l *lowerer) text(n *node) code {
 
 // write adds v to text that is being built.
 func (f *frame) write(out *strings.Builder, v any) error {
-	text, err := f.text(v)
-	if err != nil {
-		return err
+	text, ok := v.(string)
+	if !ok {
+		plain, err := f.export(v)
+		if err != nil {
+			return err
+		}
+		return f.writeValue(out, plain)
 	}
 	if out.Len()+len(text) > value.MaxBytes {
 		return errTooLarge()
@@ -127,13 +131,43 @@ func (f *frame) write(out *strings.Builder, v any) error {
 	return f.makeText(len(text))
 }
 
+func (f *frame) writeValue(out *strings.Builder, v any) error {
+	if list, ok := v.([]any); ok {
+		if err := f.measure(list); err != nil {
+			return err
+		}
+		return f.writeList(out, list)
+	}
+	text, err := value.Text(v)
+	if err != nil {
+		return err
+	}
+	return f.write(out, text)
+}
+
+// writeList writes as JavaScript does: with commas, without brackets, and with nothing for null.
+func (f *frame) writeList(out *strings.Builder, list []any) (err error) {
+	for i, item := range list {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		if inner, ok := item.([]any); ok {
+			err = f.writeList(out, inner)
+		} else if item != nil {
+			err = f.writeValue(out, item)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return f.makeText(len(list))
+}
+
 func (f *frame) text(v any) (string, error) {
 	if text, ok := v.(string); ok {
 		return text, nil
 	}
-	plain, err := f.export(v)
-	if err != nil {
-		return "", err
-	}
-	return value.Text(plain)
+	var out strings.Builder
+	err := f.write(&out, v)
+	return out.String(), err
 }

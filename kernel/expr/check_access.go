@@ -1,0 +1,141 @@
+package expr
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+func (c *checker) ident(n *node) inferred {
+	for _, bound := range slices.Backward(c.locals) {
+		if bound.name == n.name {
+			return bound.typ
+		}
+	}
+	if declared, found := c.env.Variables[n.name]; found {
+		return declaredAs(c.env.follow(declared), true)
+	}
+	if _, isType := typeNamed(n.name); isType {
+		return plain(kindType)
+	}
+	if !c.env.AllowUnknown && n.name != "google" {
+		c.undefined(n, n.name, slices.Sorted(maps.Keys(c.env.Variables)), false)
+	}
+	return plain(kindDyn)
+}
+
+func (c *checker) undefined(n *node, name string, known []string, warning bool) {
+	var replacement *node
+	if nearest := fault.Nearest(name, known); n.op != opIndex && isPlainName(nearest) {
+		respelled := *n
+		respelled.name, replacement = nearest, &respelled
+	}
+	message := fmt.Sprintf("'%s' is not defined%s", n, alternatives(name, known))
+	c.report(Problem{Code: CodeUnknownField, Message: message, Warning: warning}, n, replacement)
+}
+
+func (c *checker) access(n *node) inferred {
+	holder, index := c.check(n.args[0]), kindString
+	if n.op == opIndex {
+		index = c.check(n.args[1]).kinds
+	}
+	if n.optional || holder.kinds == kindOptional {
+		return container(kindOptional, plain(kindDyn))
+	}
+	if !c.readable(n, holder, index) {
+		return plain(kindDyn)
+	}
+	name, constant := n.key()
+	if index == kindString && constant && holder.items == nil {
+		return c.field(n, holder.declared, name)
+	}
+	return c.item(holder)
+}
+
+// readable reports whether holder can be read into at all, and warns of null.
+func (c *checker) readable(n *node, holder inferred, index kind) bool {
+	operand, schema := n.args[0], holder.declared.schema()
+	if name, _ := valueType(schema); name == streamType {
+		message := fmt.Sprintf("'%s' yields a stream, which has no members: pass it whole to a resource that reads it", operand)
+		c.report(Problem{Code: CodeUnknownField, Message: message, Warning: holder.declared.loose}, nil, nil)
+		return false
+	}
+	if c.probing {
+		return true
+	}
+	if !holder.declared.loose && slices.Contains(typeNames(schema), "null") && !slices.Contains(c.guarded, guardKey(operand)) {
+		message := fmt.Sprintf("'%s' may be null: guard it, as in '%[1]s != null && …' or '%[1]s == null ? … : %s'", operand, n)
+		c.report(Problem{Code: CodeNullableAccess, Message: message}, nil, nil)
+	}
+	switch {
+	case holder.kinds&(kindList|kindMap) == 0:
+		c.mistyped(fmt.Errorf("cannot index '%s', which is of type %s", operand, holder.kinds))
+	case holder.kinds == kindList && index&kindNumber == 0:
+		c.mistyped(fmt.Errorf("'%s' is a list, whose index must be int, got %s", operand, index))
+	default:
+		return true
+	}
+	return false
+}
+
+func (c *checker) field(n *node, holder Type, name string) inferred {
+	schema := holder.schema()
+	properties := schema.Map("properties")
+	if property, found := properties.Get(name); found {
+		child := c.env.follow(holder.child(property))
+		child.loose = child.loose || n.op == opIndex
+		return declaredAs(child, holder.TypedFields)
+	}
+	additional := schema.At("additionalProperties")
+	switch _, isSchema := additional.(*value.Map); {
+	case holder.TypedFields && !c.probing:
+		c.mistyped(fmt.Errorf("No such key: %s in '%s'%s", name, n.args[0], alternatives(name, properties.Keys()))) //nolint:staticcheck // Telo's phrase.
+	case holder.TypedFields || properties == nil || additional == true || isSchema || schema.Has("patternProperties"):
+	case !holder.loose && n.op == opSelect:
+		c.undefined(n, name, properties.Keys(), false)
+	case additional == false && !c.probing:
+		c.undefined(n, name, properties.Keys(), true)
+	}
+	return plain(kindDyn)
+}
+
+// item returns the type of an item of a list, or of any member of a map literal.
+func (c *checker) item(holder inferred) inferred {
+	if holder.items != nil {
+		return *holder.items
+	}
+	return declaredAs(c.env.follow(holder.declared.child(holder.declared.schema().At("items"))), false).loosened()
+}
+
+// assuming checks body where condition is known to have the given outcome.
+func (c *checker) assuming(condition *node, outcome bool, body *node) inferred {
+	outer := c.guarded
+	c.guarded = notNull(condition, outcome, outer)
+	defer func() { c.guarded = outer }()
+	return c.check(body)
+}
+
+// notNull adds to paths those that cannot be null if condition has the given outcome.
+func notNull(condition *node, outcome bool, paths []string) []string {
+	switch args := condition.args; {
+	case condition.op == opNot:
+		return notNull(args[0], !outcome, paths)
+	case (condition.op == opAnd && outcome) || (condition.op == opOr && !outcome):
+		return notNull(args[1], outcome, notNull(args[0], outcome, paths))
+	case condition.op == opHas && outcome:
+		return append(paths, guardKey(args[0].args[0]))
+	case condition.op == opBinary && ((condition.name == "!=" && outcome) || (condition.name == "==" && !outcome)):
+		for i, side := range args {
+			if side.op == opLiteral && side.value == nil {
+				return append(paths, guardKey(args[1-i]))
+			}
+		}
+	}
+	return paths
+}
+
+func guardKey(n *node) string { return strings.Join(n.path(), ".") }

@@ -1,0 +1,247 @@
+package expr
+
+import (
+	"math/bits"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+const (
+	bytesType   = "Telo.Bytes"
+	streamType  = "Telo.Stream"
+	tcpPortType = "Telo.TcpPort"
+	udpPortType = "Telo.UdpPort"
+
+	// maxRefs ends a cycle of references.
+	maxRefs = 32
+)
+
+// Type is what is known of a value before it exists. The zero Type is dyn.
+type Type struct {
+	// Schema is a JSON Schema as values, or nil. A Type may stand in it wherever a schema does,
+	// which joins schemas of several documents. As in Telo, one that lists properties has no others
+	// unless it says additionalProperties.
+	Schema any
+	// Root is the document that "#/…" references point into. If it is nil, that is Schema.
+	Root any
+	// TypedFields gives the direct fields their types in operators and calls, and makes any other
+	// field a CEL_TYPE_ERROR. Telo does this for `ports` and `module`, and in imports.
+	TypedFields bool
+
+	// kinds is the static type of a result, if it has one.
+	kinds kind
+	// loose is set if Telo would not know Schema here, so that it must cause no error.
+	loose bool
+}
+
+func (t Type) schema() *value.Map {
+	schema, _ := t.Schema.(*value.Map)
+	return schema
+}
+
+func (t Type) root() any {
+	if t.Root == nil {
+		return t.Schema
+	}
+	return t.Root
+}
+
+// child returns the type of a schema that stands inside t's.
+func (t Type) child(schema any) Type {
+	if embedded, ok := schema.(Type); ok {
+		embedded.loose = embedded.loose || t.loose
+		return embedded
+	}
+	return Type{Schema: schema, Root: t.root(), loose: t.loose}
+}
+
+// follow replaces a reference with its target. One that leads nowhere is dyn.
+func (env Env) follow(t Type) Type {
+	for range maxRefs {
+		ref := t.schema().Text("$ref")
+		if ref == "" || t.schema().Has("properties") {
+			return t
+		}
+		if pointer, isLocal := strings.CutPrefix(ref, "#"); isLocal {
+			t = t.child(atPointer(t.root(), pointer))
+			t.loose = true
+			continue
+		}
+		if env.Resolve == nil {
+			break
+		}
+		target, found := env.Resolve(ref)
+		if !found {
+			break
+		}
+		t = t.child(target)
+	}
+	return Type{}
+}
+
+func atPointer(document any, pointer string) any {
+	pointer, err := url.PathUnescape(pointer)
+	if err != nil || (pointer != "" && pointer[0] != '/') {
+		return nil
+	}
+	for _, token := range strings.Split(pointer, "/")[1:] {
+		var key any = strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
+		if i, err := strconv.ParseInt(token, 10, 64); err == nil && kindOf(document) == kindList {
+			key = i
+		}
+		document, _, _ = member(document, key)
+	}
+	return document
+}
+
+// valueType returns the name and the arguments of a schema's x-telo-type, in any of its spellings.
+func valueType(schema *value.Map) (name string, arguments *value.Map) {
+	switch {
+	case schema.At("x-telo-stream") == true:
+		return streamType, nil
+	case schema.At("x-telo-binary") == true:
+		return bytesType, nil
+	case schema.Map("x-telo-type") != nil:
+		arguments = schema.Map("x-telo-type")
+		name = arguments.Text("name")
+	default:
+		name = schema.Text("x-telo-type")
+	}
+	if name == "TcpPort" || name == "UdpPort" {
+		name = "Telo." + name
+	}
+	return name, arguments
+}
+
+func isPort(name string) bool { return name == tcpPortType || name == udpPortType }
+
+func typeNames(schema *value.Map) []string {
+	if name := schema.Text("type"); name != "" {
+		return []string{name}
+	}
+	var names []string
+	for _, name := range schema.List("type") {
+		names = append(names, as[string](name))
+	}
+	return names
+}
+
+// jsonTypes pairs the types of JSON Schema with kinds.
+var jsonTypes = [...]struct {
+	name string
+	kind kind
+}{
+	{"null", kindNull}, {"boolean", kindBool}, {"integer", kindInt}, {"number", kindDouble},
+	{"string", kindString}, {"array", kindList}, {"object", kindMap},
+}
+
+func kindOfJSON(name string) kind {
+	for _, t := range jsonTypes {
+		if t.name == name {
+			return t.kind
+		}
+	}
+	return kindDyn
+}
+
+func kindOfSchema(schema *value.Map) kind {
+	switch name, _ := valueType(schema); {
+	case name == bytesType:
+		return kindBytes
+	case name == streamType:
+		return kindStream
+	case isPort(name):
+		return kindInt | kindDouble
+	case schema.Has("anyOf") || schema.Has("oneOf") || schema.Has("allOf"):
+		return kindDyn
+	case !schema.Has("type") && schema.Has("properties"):
+		return kindMap
+	}
+	return kindOfJSON(schema.Text("type"))
+}
+
+// inferred is the type of a node.
+type inferred struct {
+	kinds kind
+	// items, if known, is the type of a list's items, a map's members or an optional's content.
+	items *inferred
+	// declared is the schema of a value that is read from a variable.
+	declared Type
+}
+
+// plain returns the type of one kind. Like Telo, it takes a choice of several for dyn.
+func plain(k kind) inferred {
+	if bits.OnesCount16(uint16(k)) != 1 {
+		k = kindDyn
+	}
+	return inferred{kinds: k}
+}
+
+func container(k kind, items inferred) inferred {
+	t := plain(k)
+	items = items.loosened()
+	t.items = &items
+	return t
+}
+
+// declaredAs returns the type of a value with a schema. Only if typed do operators rely on it.
+func declaredAs(declared Type, typed bool) inferred {
+	if typed && !declared.loose {
+		return inferred{kinds: kindOfSchema(declared.schema()), declared: declared}
+	}
+	return inferred{kinds: kindDyn, declared: declared}
+}
+
+func (t inferred) loosened() inferred {
+	t.declared.loose, t.declared.TypedFields = true, false
+	return t
+}
+
+func (t inferred) content() inferred {
+	if t.items == nil {
+		return plain(kindDyn)
+	}
+	return *t.items
+}
+
+func unifiable(a, b inferred) bool {
+	return a.kinds&b.kinds != 0 || (a.kinds|b.kinds)&kindNull != 0
+}
+
+// unified returns what all the types have in common.
+func unified(types []inferred) inferred {
+	var kinds kind
+	var items []inferred
+	for _, t := range types {
+		if kinds |= t.kinds; t.items != nil {
+			items = append(items, *t.items)
+		}
+	}
+	if result := plain(kinds); result.kinds == kindDyn || len(items) < len(types) {
+		return result
+	}
+	return container(kinds, unified(items))
+}
+
+func (t inferred) export() Type {
+	result := t.declared
+	if t.kinds != kindDyn {
+		result.kinds = t.kinds
+	}
+	if result.Schema != nil {
+		return result
+	}
+	result.loose = true
+	for _, json := range jsonTypes {
+		if json.kind == t.kinds {
+			result.Schema = value.MapOf("type", json.name)
+		}
+	}
+	if t.kinds == kindBytes {
+		result.Schema = value.MapOf("x-telo-type", bytesType)
+	}
+	return result
+}
