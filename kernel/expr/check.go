@@ -43,7 +43,8 @@ type Env struct {
 // Check returns the type of the result, and what is wrong with the expression.
 //
 // It refuses only what Telo refuses. So operators and calls know the types of literals, of
-// results, of variables and of TypedFields, and take any deeper field for dyn.
+// results, of variables and of TypedFields, and take any deeper field for dyn. An unknown field
+// behind a $ref or in a list is a warning at most, so resolve a contract before passing it.
 func (e *Expr) Check(env Env) (result Type, problems []Problem) {
 	c := checker{env: env, tree: e.tree}
 	result = c.check(e.tree).export()

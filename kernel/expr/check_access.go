@@ -17,7 +17,7 @@ func (c *checker) ident(n *node) inferred {
 		}
 	}
 	if declared, found := c.env.Variables[n.name]; found {
-		return declaredAs(c.env.follow(declared), true)
+		return declaredAs(declared, true)
 	}
 	if _, isType := typeNamed(n.name); isType {
 		return plain(kindType)
@@ -46,6 +46,7 @@ func (c *checker) access(n *node) inferred {
 	if n.optional || holder.kinds == kindOptional {
 		return container(kindOptional, plain(kindDyn))
 	}
+	holder.declared = c.behindRefs(holder.declared)
 	if !c.readable(n, holder, index) {
 		return plain(kindDyn)
 	}
@@ -56,7 +57,7 @@ func (c *checker) access(n *node) inferred {
 	return c.item(holder)
 }
 
-// readable reports whether holder can be read into at all, and warns of null.
+// readable reports whether holder can be read into at all, and reports an unguarded null.
 func (c *checker) readable(n *node, holder inferred, index kind) bool {
 	operand, schema := n.args[0], holder.declared.schema()
 	if name, _ := valueType(schema); name == streamType {
@@ -86,7 +87,7 @@ func (c *checker) field(n *node, holder Type, name string) inferred {
 	schema := holder.schema()
 	properties := schema.Map("properties")
 	if property, found := properties.Get(name); found {
-		child := c.env.follow(holder.child(property))
+		child := holder.child(property)
 		child.loose = child.loose || n.op == opIndex
 		return declaredAs(child, holder.TypedFields)
 	}
@@ -108,7 +109,15 @@ func (c *checker) item(holder inferred) inferred {
 	if holder.items != nil {
 		return *holder.items
 	}
-	return declaredAs(c.env.follow(holder.declared.child(holder.declared.schema().At("items"))), false).loosened()
+	list := c.behindRefs(holder.declared)
+	return declaredAs(list.child(list.schema().At("items")), false).loosened()
+}
+
+// behindRefs follows references, which Telo does not do when it checks an access.
+func (c *checker) behindRefs(t Type) Type {
+	target := c.env.follow(t)
+	target.loose = target.loose || target.schema() != t.schema()
+	return target
 }
 
 // assuming checks body where condition is known to have the given outcome.

@@ -12,6 +12,7 @@ const (
 	levelTernary = iota
 	levelOr
 	levelAnd
+	levelEquality
 	levelRelation
 	levelSum
 	levelProduct
@@ -48,6 +49,8 @@ func (n *node) level() int {
 		return levelUnary
 	case n.op != opBinary:
 		return levelMember
+	case n.name == "==" || n.name == "!=":
+		return levelEquality
 	case n.name == "+" || n.name == "-":
 		return levelSum
 	case n.name == "*" || n.name == "/" || n.name == "%":
