@@ -2,14 +2,15 @@ package ecma
 
 import (
 	"regexp"
+	"regexp/syntax"
 	"strings"
 )
 
 const (
 	// linearSteps bounds the size of a program times the length of a text, since Go's engine has no deadline.
 	linearSteps = 50_000_000
-	// maxRepeat is the most by which Go lets counted repetitions multiply a program.
-	maxRepeat = 1000
+	// maxLinearSize bounds the memory of a program, in which counted repetitions are written out.
+	maxLinearSize = 1000
 
 	spaces         = `\t-\r \x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff}`
 	notLineEnd     = `[^\n\r\x{2028}\x{2029}]`
@@ -24,15 +25,26 @@ func compileLinear(pattern string) (*regexp.Regexp, int) {
 	if !ok {
 		return nil, 0
 	}
+	tree, err := syntax.Parse(translated, syntax.Perl)
+	if err != nil || programSize(tree) > maxLinearSize {
+		return nil, 0
+	}
 	linear, err := regexp.Compile(translated)
 	if err != nil {
 		return nil, 0
 	}
-	size := len(pattern) + 1
-	if strings.Contains(pattern, "{") {
-		size *= maxRepeat
+	return linear, linearSteps / programSize(tree)
+}
+
+func programSize(tree *syntax.Regexp) int {
+	size := 1
+	if tree.Op == syntax.OpLiteral {
+		size = len(tree.Rune)
 	}
-	return linear, linearSteps / size
+	for _, sub := range tree.Sub {
+		size += programSize(sub)
+	}
+	return size * max(1, tree.Min, tree.Max)
 }
 
 func translate(pattern string) (string, bool) {

@@ -1,0 +1,117 @@
+package schema
+
+import (
+	"fmt"
+	"sync"
+)
+
+// CacheOptions are all optional.
+type CacheOptions struct {
+	Store Store
+	Pool  *Pool
+	// Warn is told of an entry that could not be saved. It may be called concurrently.
+	Warn func(error)
+}
+
+// Cache gives out the validators of one revision of an application. It is safe for concurrent use.
+type Cache struct {
+	options  CacheOptions
+	counters counters
+
+	mu sync.Mutex
+	// held is nil once the cache is closed.
+	held map[string]*holding
+}
+
+type holding struct {
+	*share
+	persist sync.Once
+}
+
+// NewCache returns an empty cache, which must be closed if it has a pool.
+func NewCache(options CacheOptions) *Cache {
+	if options.Pool == nil {
+		options.Pool = NewPool()
+	}
+	return &Cache{options: options, held: map[string]*holding{}}
+}
+
+// Persisted returns the validator for s and sees to it that the store has a good entry for it, even
+// if the validator was in memory already (V5). It compiles s only if neither has it.
+func (c *Cache) Persisted(s *Schema) (*Validator, error) {
+	h, open := c.hold(s.key)
+	if open && c.options.Store != nil {
+		h.persist.Do(func() { c.persist(s, h.share) })
+	}
+	return c.validator(s, h.share)
+}
+
+// InMemory returns the validator for s without touching the store.
+func (c *Cache) InMemory(s *Schema) (*Validator, error) {
+	h, _ := c.hold(s.key)
+	return c.validator(s, h.share)
+}
+
+// Stats covers this cache alone.
+func (c *Cache) Stats() Stats {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.counters.stats(len(c.held))
+}
+
+// Close releases the cache's share of the pool. Its validators go on working, and a late request
+// for one is compiled without being kept.
+func (c *Cache) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key := range c.held {
+		c.options.Pool.release(key)
+	}
+	c.held = nil
+}
+
+func (c *Cache) hold(key string) (h *holding, open bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.held == nil {
+		return &holding{share: &share{}}, false
+	}
+	if c.held[key] == nil {
+		c.held[key] = &holding{share: c.options.Pool.acquire(key)}
+	}
+	return c.held[key], true
+}
+
+func (c *Cache) validator(s *Schema, shared *share) (*Validator, error) {
+	shared.once.Do(func() {
+		c.count(compiles)
+		shared.validator, shared.err = s.compile()
+	})
+	s.adopted.CompareAndSwap(nil, shared.validator)
+	return shared.validator, shared.err
+}
+
+func (c *Cache) persist(s *Schema, shared *share) {
+	if entry, found := c.options.Store.Load(s.key); found {
+		if loaded := decodeEntry(s.key, entry); loaded != nil {
+			c.count(hits)
+			shared.once.Do(func() { shared.validator = loaded })
+			return
+		}
+	}
+	c.count(misses)
+	validator, err := c.validator(s, shared)
+	if err != nil {
+		return
+	}
+	if err := c.options.Store.Save(s.key, encodeEntry(s.key, validator)); err == nil {
+		c.count(writes)
+	} else if c.options.Warn != nil {
+		c.options.Warn(fmt.Errorf("cannot save a validator to the cache: %w", err))
+	}
+}
+
+func (c *Cache) count(event counter) {
+	c.counters[event].Add(1)
+	c.options.Pool.counters[event].Add(1)
+}

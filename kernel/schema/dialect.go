@@ -1,0 +1,155 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// The value types that a validator knows, as the canonical form names them.
+const (
+	valueTypeKeyword = "x-telo-type"
+	bytesValueType   = "Telo.Bytes"
+	streamValueType  = "Telo.Stream"
+	portValueType    = "Telo.TcpPort"
+)
+
+// draft2019 is how the library reads Telo's dialect: it has tuple items, and siblings of $ref apply.
+const draft2019 = "https://json-schema.org/draft/2019-09/schema"
+
+type dialect uint8
+
+const (
+	teloDialect   dialect = iota // draft 7 and the keywords of later drafts
+	draft7Dialect                // the same without those keywords; draft 6 too
+	draft4Dialect
+	laterDialect
+)
+
+func dialectOf(keywords *value.Map, inherited dialect) dialect {
+	switch uri := keywords.Text("$schema"); {
+	case uri == "":
+		return inherited
+	case isMetaschema(uri) && (strings.Contains(uri, "/draft-07/") || strings.Contains(uri, "/draft-06/")):
+		return draft7Dialect
+	case isMetaschema(uri) && strings.Contains(uri, "/draft-04/"):
+		return draft4Dialect
+	}
+	return laterDialect
+}
+
+// isMetaschema reports whether uri is among those that the library has built in.
+func isMetaschema(uri string) bool {
+	return strings.HasPrefix(uri, "http://json-schema.org/") || strings.HasPrefix(uri, "https://json-schema.org/")
+}
+
+func (d dialect) idKeyword() string {
+	if d == draft4Dialect {
+		return "id"
+	}
+	return "$id"
+}
+
+// rewrite returns the keywords of one subschema as the library is to read them.
+func (d dialect) rewrite(given *value.Map) *value.Map {
+	valueType := valueTypeOf(given)
+	kept := value.NewMap(given.Len())
+	for keyword, member := range given.All() {
+		switch {
+		case strings.HasPrefix(keyword, "x-telo-"), d.ignores(keyword):
+		case keyword == "type" && given.Has("x-telo-ref") && isScalarName(given.Text("type")):
+		default:
+			kept.Set(keyword, member)
+		}
+	}
+	if valueType != "" {
+		kept.Set(valueTypeKeyword, valueType)
+	}
+	if d == draft7Dialect && kept.Has("$schema") {
+		kept.Set("$schema", draft2019)
+	}
+	if id, anchor, _ := strings.Cut(kept.Text("$id"), "#"); anchor != "" && d <= draft7Dialect {
+		kept = kept.Without("$id")
+		if id != "" {
+			kept.Set("$id", id)
+		}
+		if anchor[0] != '/' {
+			kept.Set("$anchor", anchor)
+		}
+	}
+	return kept
+}
+
+func (d dialect) ignores(keyword string) bool {
+	switch keyword {
+	case "deprecated": // Later drafts would refuse text here.
+		return d <= draft7Dialect
+	case "dependentRequired", "dependentSchemas", "minContains", "maxContains", "prefixItems",
+		"unevaluatedItems", "unevaluatedProperties", "$recursiveRef", "$recursiveAnchor":
+		return d == draft7Dialect
+	}
+	return false
+}
+
+func isScalarName(name string) bool {
+	return name == "string" || name == "number" || name == "integer" || name == "boolean"
+}
+
+// valueTypeOf returns the value type of a subschema, or "" if it has none that changes its validator.
+func valueTypeOf(keywords *value.Map) string {
+	name := keywords.Text(valueTypeKeyword)
+	if name == "" {
+		name = keywords.Map(valueTypeKeyword).Text("name")
+	}
+	switch {
+	case name == streamValueType || keywords.At("x-telo-stream") == true:
+		return streamValueType
+	case name == bytesValueType || keywords.At("x-telo-binary") == true:
+		return bytesValueType
+	case (name == portValueType || name == "Telo.UdpPort") && keywords.Text("type") != "integer":
+		return portValueType
+	}
+	return ""
+}
+
+// typeNames returns the types that a subschema declares, in order.
+func typeNames(keywords *value.Map) []string {
+	if name := keywords.Text("type"); name != "" {
+		return []string{name}
+	}
+	var names []string
+	for _, item := range keywords.List("type") {
+		name, _ := item.(string)
+		names = append(names, name)
+	}
+	return names
+}
+
+func namesNumbers(keywords *value.Map) bool {
+	names := typeNames(keywords)
+	return slices.Contains(names, "integer") || slices.Contains(names, "number") || keywords.Text(valueTypeKeyword) == portValueType
+}
+
+// role says what the value of a keyword is.
+type role uint8
+
+const (
+	unknownRole role = iota
+	holdsData
+	holdsNames
+	holdsSchemas
+)
+
+func roleOf(keyword string) role {
+	switch keyword {
+	case "const", "default", "enum", "examples", "dependentRequired":
+		return holdsData
+	case "properties", "patternProperties", "dependencies", "dependentSchemas", "$defs", "definitions":
+		return holdsNames
+	case "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "items", "prefixItems", "additionalItems", "contains",
+		"additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties", "contentSchema":
+		return holdsSchemas
+	}
+	return unknownRole
+}

@@ -1,0 +1,151 @@
+package schema
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/telo-operator/telo-operator/kernel/schema/ecma"
+)
+
+// maxNodes leaves room for the copies of a subschema that dynamic references call for.
+const maxNodes = 4 * maxSubschemas
+
+// unlimited stands for a maximum count that the schema does not set.
+const unlimited = 1<<31 - 1
+
+// node is one lowered subschema. A group of rules is nil if the subschema has none of its keywords.
+type node struct {
+	mode mode
+	// declared lists the types in written order, and types is their union. No type means any.
+	declared []typeSet
+	types    typeSet
+	// form is what Normalize converts a number to: integerType, numberType or nothing.
+	form typeSet
+	// constant and fallback hold one value, or none. The second is the default.
+	constant, fallback []any
+	enum               []any
+
+	logic  *logicRules
+	number *numberRules
+	text   *textRules
+	list   *listRules
+	object *objectRules
+}
+
+type mode uint8
+
+const (
+	byRules mode = iota
+	anything
+	nothing
+	streamSlot
+)
+
+type logicRules struct {
+	// all holds the targets of references, and then allOf.
+	all, anyOf, oneOf          []*node
+	not                        *node
+	condition, then, otherwise *node
+}
+
+type numberRules struct {
+	// Each is a number, or nil.
+	minimum, maximum, above, below, multipleOf any
+	// format is "int32", "int64" or "".
+	format string
+}
+
+type textRules struct {
+	length  span
+	pattern *pattern
+	format  string
+}
+
+type listRules struct {
+	length            span
+	unique            bool
+	prefix            []*node
+	rest, unevaluated *node
+	contains          *node
+	matches           span
+	// containsEvaluates is set from draft 2020-12 on, where unevaluatedItems skips what contains matched.
+	containsEvaluates bool
+}
+
+type objectRules struct {
+	size     span
+	required []string
+	// names and properties run in parallel, in written order.
+	names      []string
+	properties []*node
+	index      map[string]int
+	hasDefault bool
+
+	patterns                          []patternProperty
+	additional, unevaluated, nameRule *node
+	dependencies                      []dependency
+}
+
+type patternProperty struct {
+	pattern *pattern
+	node    *node
+}
+
+// dependency is what an object must satisfy once it has a property.
+type dependency struct {
+	name     string
+	required []string
+	node     *node
+}
+
+type span struct{ least, most int }
+
+func (s span) holds(count int) bool { return s.least <= count && count <= s.most }
+
+// Up to this many names, scanning them beats hashing one.
+const scanLimit = 8
+
+func (o *objectRules) buildIndex() {
+	if len(o.names) > scanLimit {
+		o.index = make(map[string]int, len(o.names))
+		for i, name := range o.names {
+			o.index[name] = i
+		}
+	}
+}
+
+// property returns the node of a declared property, or nil.
+func (o *objectRules) property(name string) *node {
+	if o.index == nil {
+		if i := slices.Index(o.names, name); i >= 0 {
+			return o.properties[i]
+		}
+	} else if i, found := o.index[name]; found {
+		return o.properties[i]
+	}
+	return nil
+}
+
+// item returns the node for the item at a position, or nil.
+func (l *listRules) item(position int) *node {
+	if position < len(l.prefix) {
+		return l.prefix[position]
+	}
+	return l.rest
+}
+
+// pattern is compiled on first use, which keeps loading an entry cheap.
+type pattern struct {
+	source   string
+	once     sync.Once
+	compiled *ecma.Regexp
+	err      error
+}
+
+func (p *pattern) match(text string) (bool, error) {
+	p.once.Do(func() { p.compiled, p.err = ecma.Compile(p.source, "u") })
+	if p.err != nil {
+		return false, p.err
+	}
+	return p.compiled.MatchString(text)
+}

@@ -1,0 +1,83 @@
+package schema
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// Stats counts the work of a Cache, or of all those that share a Pool.
+type Stats struct {
+	// Compiles counts the schemas that were compiled, whether or not they were then stored.
+	Compiles int64
+	// Hits and Misses count the lookups in a store. A cache looks each key up once.
+	Hits, Misses int64
+	// Writes counts the entries that were saved.
+	Writes int64
+	// Validators is how many are held in memory now.
+	Validators int
+}
+
+type counter int
+
+const (
+	compiles counter = iota
+	hits
+	misses
+	writes
+)
+
+type counters [writes + 1]atomic.Int64
+
+func (c *counters) stats(validators int) Stats {
+	return Stats{
+		Compiles: c[compiles].Load(), Hits: c[hits].Load(), Misses: c[misses].Load(), Writes: c[writes].Load(),
+		Validators: validators,
+	}
+}
+
+// Pool shares validators between caches, and drops each with the last cache that uses it.
+// It trusts what a cache loads, so tenants that share a pool need Signed stores.
+type Pool struct {
+	counters counters
+
+	mu     sync.Mutex
+	shares map[string]*share
+}
+
+// share is one validator, made by whichever cache needs it first.
+type share struct {
+	// users is guarded by the pool's mutex.
+	users int
+
+	once      sync.Once
+	validator *Validator
+	err       error
+}
+
+// NewPool returns an empty pool.
+func NewPool() *Pool { return &Pool{shares: map[string]*share{}} }
+
+// Stats covers every cache that has used the pool, closed ones included.
+func (p *Pool) Stats() Stats {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.counters.stats(len(p.shares))
+}
+
+func (p *Pool) acquire(key string) *share {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.shares[key] == nil {
+		p.shares[key] = &share{}
+	}
+	p.shares[key].users++
+	return p.shares[key]
+}
+
+func (p *Pool) release(key string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.shares[key].users--; p.shares[key].users == 0 {
+		delete(p.shares, key)
+	}
+}

@@ -1,0 +1,93 @@
+package schema
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+)
+
+// Store keeps entries between runs. It must be safe for concurrent use, and may lose or damage them.
+type Store interface {
+	Load(key string) ([]byte, bool)
+	Save(key string, entry []byte) error
+}
+
+// NewFolder returns a store with a file for each entry. Several processes may share it. Saving does
+// nothing, silently, unless it is writable and the disk and the folder's permissions allow it.
+func NewFolder(dir string, writable bool) Store { return folder{dir, writable} }
+
+type folder struct {
+	dir      string
+	writable bool
+}
+
+func (f folder) Load(key string) ([]byte, bool) {
+	entry, err := os.ReadFile(filepath.Join(f.dir, key))
+	return entry, err == nil
+}
+
+func (f folder) Save(key string, entry []byte) error {
+	if !f.writable {
+		return nil
+	}
+	err := f.replace(key, entry)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return nil
+	}
+	return err
+}
+
+// replace does not sync the file: after a crash, its checksum makes a torn entry a miss.
+func (f folder) replace(key string, entry []byte) error {
+	if err := os.MkdirAll(f.dir, 0o755); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(f.dir, ".new-*")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(entry)
+	// A cache baked into an image is read by another user than the one who built it.
+	if err = errors.Join(err, file.Chmod(0o644), file.Close()); err == nil {
+		err = os.Rename(file.Name(), filepath.Join(f.dir, key))
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
+}
+
+// Signed returns a store that signs each entry with its key, so that someone who can edit store but
+// lacks the secret cannot weaken a validator. An entry with a bad signature is a miss.
+func Signed(store Store, secret []byte) Store { return signed{store, slices.Clone(secret)} }
+
+type signed struct {
+	store  Store
+	secret []byte
+}
+
+func (s signed) Load(key string) ([]byte, bool) {
+	stored, found := s.store.Load(key)
+	if !found || len(stored) < sha256.Size || !hmac.Equal(stored[:sha256.Size], s.sign(key, stored[sha256.Size:])) {
+		return nil, false
+	}
+	return stored[sha256.Size:], true
+}
+
+func (s signed) Save(key string, entry []byte) error {
+	return s.store.Save(key, append(s.sign(key, entry), entry...))
+}
+
+func (s signed) sign(key string, entry []byte) []byte {
+	var prefixed coder
+	prefixed.text(&key)
+	mac := hmac.New(sha256.New, s.secret)
+	mac.Write(prefixed.data)
+	mac.Write(entry)
+	return mac.Sum(nil)
+}

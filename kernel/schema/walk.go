@@ -1,0 +1,241 @@
+package schema
+
+import (
+	"time"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// verdict is three-valued, because a value.Pending may turn out to be anything (V7). With this
+// order, "and" is min and "or" is max.
+type verdict uint8
+
+const (
+	no verdict = iota
+	maybe
+	yes
+)
+
+func verdictOf(holds bool) verdict {
+	if holds {
+		return yes
+	}
+	return no
+}
+
+type options struct {
+	fill, coerce bool
+	// thorough goes on after a failure, and explain records it.
+	thorough, explain bool
+}
+
+// walker applies nodes to one value. Its methods return the value with their edits, copied on write.
+type walker struct {
+	options
+	budget
+	// edits grows whenever a value is replaced, which tells its container to copy itself.
+	edits int
+	// timesAreText lets a timestamp pass as the text that a response makes of it.
+	timesAreText bool
+
+	path       []string
+	violations Violations
+}
+
+func newWalker(subject any, o options) walker {
+	return walker{options: o, budget: budget{subject: subject, nextAudit: stepsPerAudit, allowed: baseSteps}}
+}
+
+// settled reports whether there is no reason to look further.
+func (w *walker) settled(result verdict) bool { return result == no && (!w.thorough || w.err != nil) }
+
+// visitWith applies n with other options.
+func (w *walker) visitWith(o options, n *node, v any) (any, verdict) {
+	outer := w.options
+	w.options = o
+	v, result := w.visit(n, v)
+	w.options = outer
+	return v, result
+}
+
+// probe judges v without editing it or reporting on it.
+func (w *walker) probe(n *node, v any) verdict {
+	_, result := w.visitWith(options{}, n, v)
+	return result
+}
+
+func (w *walker) visit(n *node, v any) (any, verdict) {
+	if !w.descend() {
+		return v, no
+	}
+	result := yes
+	switch n.mode {
+	case byRules:
+		v, result = w.rules(n, v)
+	case nothing:
+		result = w.fail(v, "false", "is not allowed")
+	case streamSlot:
+		// Exempt, yet not a second match for a oneOf.
+		if _, isStream := v.(*value.Stream); !isStream {
+			result = maybe
+		}
+	case anything:
+	}
+	w.ascend()
+	return v, result
+}
+
+func (w *walker) rules(n *node, v any) (any, verdict) {
+	is := typeOf(v)
+	if is == pendingType {
+		return v, maybe
+	}
+	if !n.types.admits(is) {
+		var converted bool
+		if v, converted = w.convert(n, v); !converted {
+			return v, w.failType(v, n.types)
+		}
+	}
+	result := yes
+	if n.constant != nil || n.enum != nil {
+		if result = w.choices(n, v); w.settled(result) {
+			return v, no
+		}
+	}
+	var next verdict
+	if n.logic != nil {
+		v, next = w.logic(n.logic, v)
+		if result = min(result, next); w.settled(result) {
+			return v, no
+		}
+	}
+	v, next = w.typed(n, v)
+	return v, min(result, next)
+}
+
+// convert gives v a type that n admits, where the options call for that.
+func (w *walker) convert(n *node, v any) (any, bool) {
+	if _, isTime := v.(time.Time); isTime && w.timesAreText && n.types&stringType != 0 {
+		return convertToText(v, ""), true
+	}
+	if w.coerce {
+		if coerced, ok := coerce(n, v); ok {
+			w.edits++
+			return coerced, true
+		}
+	}
+	return v, false
+}
+
+// typed applies the rules that concern only one type of value.
+func (w *walker) typed(n *node, v any) (any, verdict) {
+	switch typed := v.(type) {
+	case string:
+		if n.text != nil {
+			return v, w.text(n.text, typed)
+		}
+	case float64, int64, uint64:
+		if n.number != nil {
+			return v, w.number(n.number, v)
+		}
+	case *value.Map:
+		if n.object != nil {
+			return w.object(n, typed)
+		}
+	case []any:
+		if n.list != nil {
+			return w.list(n, v)
+		}
+	case time.Time, time.Duration, *value.Stream:
+		if n.object != nil {
+			return v, w.required(n.object.required, nil)
+		}
+	case value.Object:
+		// Reading a live object's fields may fail or have effects.
+		if n.object != nil {
+			return v, maybe
+		}
+	}
+	return v, yes
+}
+
+func (w *walker) logic(rules *logicRules, v any) (any, verdict) {
+	result, next := yes, yes
+	if rules.not != nil {
+		if result = yes - w.probe(rules.not, v); result == no {
+			w.fail(v, "not", "must NOT match the schema in not")
+		}
+	}
+	for _, n := range rules.all {
+		if w.settled(result) {
+			return v, no
+		}
+		v, next = w.visit(n, v)
+		result = min(result, next)
+	}
+	if rules.anyOf != nil && !w.settled(result) {
+		v, next = w.anyOf(rules.anyOf, v)
+		result = min(result, next)
+	}
+	if rules.oneOf != nil && !w.settled(result) {
+		v, next = w.oneOf(rules.oneOf, v)
+		result = min(result, next)
+	}
+	if rules.condition != nil && !w.settled(result) {
+		v, next = w.conditional(rules, v)
+		result = min(result, next)
+	}
+	return v, result
+}
+
+// anyOf fills no defaults, since they would depend on the order of the branches. Nor does oneOf.
+func (w *walker) anyOf(branches []*node, v any) (any, verdict) {
+	result := no
+	for _, branch := range branches {
+		edited, next := w.visitWith(options{coerce: w.coerce}, branch, v)
+		if next == yes {
+			return edited, yes
+		}
+		result = max(result, next)
+	}
+	if result == no {
+		w.failUnion("anyOf", branches, v)
+	}
+	return v, result
+}
+
+func (w *walker) oneOf(branches []*node, v any) (any, verdict) {
+	var count [yes + 1]int
+	for _, branch := range branches {
+		count[w.probe(branch, v)]++
+	}
+	switch {
+	case count[yes] > 1:
+		return v, w.fail(v, "oneOf", "must match exactly one schema in oneOf, but matches several")
+	case count[maybe] > 0:
+		return v, maybe
+	case count[yes] == 1:
+		return v, yes
+	case w.coerce:
+		return w.anyOf(branches, v)
+	}
+	w.failUnion("oneOf", branches, v)
+	return v, no
+}
+
+func (w *walker) conditional(rules *logicRules, v any) (any, verdict) {
+	branch := rules.then
+	switch w.probe(rules.condition, v) {
+	case no:
+		branch = rules.otherwise
+	case maybe:
+		if rules.then == nil || rules.otherwise == nil || w.probe(rules.then, v) != no || w.probe(rules.otherwise, v) != no {
+			return v, maybe
+		}
+	case yes:
+	}
+	if branch == nil {
+		return v, yes
+	}
+	return w.visit(branch, v)
+}
