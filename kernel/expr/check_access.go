@@ -74,7 +74,9 @@ func (c *checker) readable(n *node, holder inferred, index kind) bool {
 	}
 	switch {
 	case holder.kinds&(kindList|kindMap) == 0:
-		c.mistyped(fmt.Errorf("cannot index '%s', which is of type %s", operand, holder.kinds))
+		const unseenByTelo = kindUint | kindBytes | kindTimestamp | kindDuration | kindType
+		message := fmt.Sprintf("cannot index '%s', which is of type %s", operand, holder.kinds)
+		c.report(Problem{Code: CodeTypeError, Message: message, Warning: holder.kinds&unseenByTelo != 0}, nil, nil)
 	case holder.kinds == kindList && index&kindNumber == 0:
 		c.mistyped(fmt.Errorf("'%s' is a list, whose index must be int, got %s", operand, index))
 	default:

@@ -50,6 +50,9 @@ func encodingFunctions() []overload {
 
 func toJSON(f *frame, args []any) (any, error) {
 	plain, err := f.export(args[0])
+	if err == nil {
+		err = f.measure(plain)
+	}
 	if err != nil {
 		return nil, err
 	}

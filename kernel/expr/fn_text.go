@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -31,7 +32,7 @@ func textFunctions() []overload {
 		{signature: "trim(string): string", run: pure1(trimSpace)},
 		{signature: "trimPrefix(string, string): string", run: pure2(strings.TrimPrefix)},
 		{signature: "trimSuffix(string, string): string", run: pure2(strings.TrimSuffix)},
-		{signature: "replace(string, string, string): string", run: replace},
+		{signature: "replace(string, string, string): string", run: replace, meters: true},
 		{signature: "split(string, string): list", run: split},
 	}
 }
@@ -140,7 +141,7 @@ func split(f *frame, args []any) (any, error) {
 	return value.List(strings.SplitN(text, separator, count)), nil
 }
 
-func replace(_ *frame, args []any) (any, error) {
+func replace(f *frame, args []any) (any, error) {
 	text, old, replacement := as[string](args[0]), as[string](args[1]), as[string](args[2])
 	count, head := strings.Count(text, old), ""
 	if old == "" {
@@ -148,8 +149,8 @@ func replace(_ *frame, args []any) (any, error) {
 		first := offsetOf(text, 1)
 		head, text, count = text[:first], text[first:], max(count-2, 0)
 	}
-	if len(text)+count*(len(replacement)-len(old)) > value.MaxBytes {
-		return nil, errTooLarge()
+	if err := cmp.Or(f.scan(len(text)), f.makeText(len(head)+len(text)+count*(len(replacement)-len(old)))); err != nil {
+		return nil, err
 	}
 	return head + strings.Replace(text, old, replacement, count), nil
 }

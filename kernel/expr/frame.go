@@ -141,7 +141,8 @@ func exportTree(v any) any {
 	return exported
 }
 
-// measure checks v against the limits on one value. A part that is shared counts each time.
+// measure checks v against the limits on one value, and charges for reading it. A part that is
+// shared counts each time.
 func (f *frame) measure(v any) error {
 	var elements, bytes int
 	var visit func(v any, depth int) error
@@ -174,5 +175,8 @@ func (f *frame) measure(v any) error {
 		}
 		return f.charge(1)
 	}
-	return visit(v, 0)
+	if err := visit(v, 0); err != nil {
+		return err
+	}
+	return f.scan(bytes)
 }

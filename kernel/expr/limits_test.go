@@ -50,6 +50,7 @@ func TestBudgetStopsWork(t *testing.T) {
 		"range(100).exists(i, mib.contains('b'))":                                     "work",
 		"range(100).exists(i, size(mib) < 0)":                                         "work",
 		"regexExtract(mib, 'a*b')":                                                    "work",
+		"json(left)":                                                                  "work",
 		"left in [right]":                                                             "work",
 		"sort([left, right])":                                                         "work",
 		"mib + mib":                                                                   "memory",

@@ -30,7 +30,7 @@ func parse(source string) (*node, error) {
 	if all := problems.GetErrors(); len(all) > 0 {
 		return nil, parseError(text, all[0])
 	}
-	c := converter{source: source, info: parsed.SourceInfo(), equalities: map[*node]int32{}}
+	c := converter{source: []rune(source), info: parsed.SourceInfo(), equalities: map[*node]int32{}}
 	tree := c.convert(parsed.Expr())
 	return tree, c.err
 }
@@ -51,7 +51,7 @@ func byteOffset(source string, codePoints int32) int {
 }
 
 // parsePath reads a plain `a.b.c`, or returns nil. Most expressions are no more than that, and the
-// full parser takes fifty times as long over them.
+// full parser takes many times as long over them.
 func parsePath(source string) *node {
 	if strings.Count(source, ".") >= value.MaxDepth/2 {
 		return nil

@@ -119,6 +119,9 @@ func (f *frame) write(out *strings.Builder, v any) error {
 	text, ok := v.(string)
 	if !ok {
 		plain, err := f.export(v)
+		if err == nil {
+			err = f.measure(plain)
+		}
 		if err != nil {
 			return err
 		}
@@ -133,9 +136,6 @@ func (f *frame) write(out *strings.Builder, v any) error {
 
 func (f *frame) writeValue(out *strings.Builder, v any) error {
 	if list, ok := v.([]any); ok {
-		if err := f.measure(list); err != nil {
-			return err
-		}
 		return f.writeList(out, list)
 	}
 	text, err := value.Text(v)
@@ -146,17 +146,15 @@ func (f *frame) writeValue(out *strings.Builder, v any) error {
 }
 
 // writeList writes as JavaScript does: with commas, without brackets, and with nothing for null.
-func (f *frame) writeList(out *strings.Builder, list []any) (err error) {
+func (f *frame) writeList(out *strings.Builder, list []any) error {
 	for i, item := range list {
 		if i > 0 {
 			out.WriteByte(',')
 		}
-		if inner, ok := item.([]any); ok {
-			err = f.writeList(out, inner)
-		} else if item != nil {
-			err = f.writeValue(out, item)
+		if item == nil {
+			continue
 		}
-		if err != nil {
+		if err := f.writeValue(out, item); err != nil {
 			return err
 		}
 	}
