@@ -13,7 +13,8 @@ import (
 
 // converter turns cel-go's tree into nodes, and keeps the first error.
 type converter struct {
-	source []rune
+	source string
+	runes  []rune
 	info   *ast.SourceInfo
 	err    error
 	// equalities holds where the operator of each == and != stands.
@@ -27,7 +28,7 @@ func (c *converter) offset(e ast.Expr) int32 {
 
 func (c *converter) fail(at ast.Expr, format string, args ...any) *node {
 	if c.err == nil {
-		c.err = &SyntaxError{Message: fmt.Sprintf(format, args...), Offset: byteOffset(string(c.source), c.offset(at))}
+		c.err = &SyntaxError{Message: fmt.Sprintf(format, args...), Offset: byteOffset(c.source, c.offset(at))}
 	}
 	return &node{op: opLiteral}
 }
@@ -162,7 +163,7 @@ func (c *converter) regroup(n *node, operator int32) *node {
 
 // closesGroup reports whether a stretch of the source closes a parenthesis that it did not open.
 func (c *converter) closesGroup(from, to int32) bool {
-	lexer := gen.NewCELLexer(antlr.NewInputStream(string(c.source[from:to])))
+	lexer := gen.NewCELLexer(antlr.NewInputStream(string(c.runes[from:to])))
 	depth := 0
 	for _, token := range lexer.GetAllTokens() {
 		switch token.GetTokenType() {

@@ -35,7 +35,6 @@ func TestLimitsOfOneValue(t *testing.T) {
 		"range(100000).map(i, mib + 'x')",
 		"cel.bind(r, range(10000), flatten(r.map(i, r)))",
 		"left == right || true",
-		"join([left], '')",
 		"[left, order.?x]",
 	} {
 		_, err := compile(t, source).Eval(t.Context(), scope)

@@ -28,22 +28,22 @@ func parse(source string) (*node, error) {
 	text := common.NewTextSource(source)
 	parsed, problems := celParser.Parse(text)
 	if all := problems.GetErrors(); len(all) > 0 {
-		return nil, parseError(text, all[0])
+		return nil, parseError(source, text, all[0])
 	}
-	c := converter{source: []rune(source), info: parsed.SourceInfo(), equalities: map[*node]int32{}}
+	c := converter{source: source, runes: []rune(source), info: parsed.SourceInfo(), equalities: map[*node]int32{}}
 	tree := c.convert(parsed.Expr())
 	return tree, c.err
 }
 
-func parseError(source common.Source, problem *common.Error) error {
+func parseError(source string, text common.Source, problem *common.Error) error {
 	// cel-go tells this error from the others only by its text.
 	if strings.Contains(problem.Message, "recursion") && problem.Location.Line() < 1 {
 		return fault.Limit("an expression may nest %d levels deep", value.MaxDepth)
 	}
-	offset, _ := source.LocationOffset(problem.Location)
+	offset, _ := text.LocationOffset(problem.Location)
 	message := strings.TrimPrefix(problem.Message, "Syntax error: ")
 	message, _, _ = strings.Cut(message, " expecting {")
-	return &SyntaxError{Message: message, Offset: byteOffset(source.Content(), offset)}
+	return &SyntaxError{Message: message, Offset: byteOffset(source, offset)}
 }
 
 func byteOffset(source string, codePoints int32) int {
