@@ -1,0 +1,94 @@
+package program
+
+import (
+	"slices"
+
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+)
+
+// Body is what a kind without a controller is made of. Each instance boots its own Block, in which
+// `self` is the instance's configuration.
+type Body struct {
+	Block *Block
+	// Inherits is set when Block's first resource is the parent kind, configured by `base`. The
+	// instance then is that resource, to all who use it.
+	Inherits bool
+	// Targets says which resource serves each of `invoke`, `run`, `provide` and `mount`.
+	Targets map[string]*Target
+	// Mapping holds `inputs` and `result` in its Config, where the definition has them.
+	Mapping *Resource
+}
+
+// Target names a resource of a body.
+type Target struct {
+	Name string
+	// NameExpr is set for a computed name, as in Resource.
+	NameExpr *Expr
+	Node     *manifest.Node
+}
+
+// declareBody decides whether a kind has a body of its own, inherits one, or needs a controller.
+func (m *moduleCompiler) declareBody(kind *Kind) {
+	has := func(keys ...string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return kind.Node.Get(key) != nil })
+	}
+	templated := has("resources", "invoke", "run", "provide", "mount")
+	inherits := !templated && kind.Parent != nil && !kind.Parent.Abstract
+	switch {
+	case kind.Abstract || has("controllers"):
+	case templated || (inherits && has("base", "inputs", "result")):
+		kind.Body = &Body{Block: newBlock(m.module, m.module.Block), Inherits: inherits, Targets: map[string]*Target{}}
+		kind.Body.Block.Definition = kind
+	case inherits:
+		kind.Body, kind.bodyVia = kind.Parent.Body, slices.Concat(kind.parent.via, kind.Parent.bodyVia)
+	}
+}
+
+func (m *moduleCompiler) lowerBody(kind *Kind) {
+	body := kind.Body
+	if body == nil || body.Block.Definition != kind {
+		return
+	}
+	if body.Inherits {
+		m.declareBase(kind)
+	}
+	for _, node := range kind.Node.Get("resources").Elements() {
+		m.declareNamed(body.Block, node)
+	}
+	for _, verb := range []string{"invoke", "run", "provide", "mount"} {
+		if node := kind.Node.Get(verb); node != nil {
+			body.Targets[verb] = m.target(body.Block, node)
+		}
+	}
+	body.Mapping = &Resource{Name: kind.Name, Node: kind.Node, At: kind.Node.At, Block: body.Block, Index: -1, Kind: m.core.kindsByName["Definition"]}
+	mapping := &manifest.Node{Shape: manifest.Map, At: kind.Node.At}
+	for _, field := range kind.Node.Fields {
+		if field.Key == "inputs" || field.Key == "result" {
+			mapping.Fields = append(mapping.Fields, field)
+		}
+	}
+	m.lowerConfig(body.Mapping, mapping)
+	m.lowerBlock(body.Block)
+	m.order(body.Block)
+}
+
+func (m *moduleCompiler) declareBase(kind *Kind) {
+	base := &Resource{Name: kind.Name, KindName: kind.Node.Get("extends").Text(), Node: kind.Node.Get("base"), Inline: true}
+	if base.Node == nil {
+		base.Node, base.Forwards = &manifest.Node{Shape: manifest.Map, At: kind.Node.At}, true
+	}
+	base.At = base.Node.At
+	m.add(kind.Body.Block, base)
+}
+
+// target reads a name, a `!ref` or a `{kind, name}`.
+func (m *moduleCompiler) target(block *Block, node *manifest.Node) *Target {
+	target, name := &Target{Node: node}, node
+	if node.Shape == manifest.Map {
+		name = node.Get("name")
+	}
+	if target.Name, target.NameExpr = m.nameOf(block, name); node.Tag == manifest.TagRef {
+		target.Name, _ = node.Scalar.(string)
+	}
+	return target
+}

@@ -1,0 +1,162 @@
+package program
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing/fstest"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+)
+
+//go:embed core.yaml
+var coreManifest string
+
+// Builtin is a module that a binary carries.
+type Builtin struct {
+	// Name is the last part of its reference, such as "http-server".
+	Name string
+	// Versions is the range of pinned versions that it serves, such as ">=0.20.0 <0.29.0". Several
+	// modules may share a name; the first of them serves an import that pins no version.
+	Versions string
+	// Manifest is the text of its Telo.Library.
+	Manifest string
+}
+
+// ID returns the ID of the module's compiled form.
+func (b *Builtin) ID() string { return "builtin." + b.Name }
+
+// Compiler compiles programs. It is safe for concurrent use, and compiles each built-in module once.
+type Compiler struct {
+	core     *Builtin
+	builtins []*Builtin
+	compiled map[*Builtin]func() *Program
+}
+
+// NewCompiler returns a compiler that knows the given modules.
+func NewCompiler(builtins []*Builtin) *Compiler {
+	c := &Compiler{
+		core:     &Builtin{Name: "telo", Manifest: coreManifest},
+		builtins: builtins,
+		compiled: map[*Builtin]func() *Program{},
+	}
+	for _, builtin := range append([]*Builtin{c.core}, builtins...) {
+		c.compiled[builtin] = sync.OnceValue(func() *Program {
+			return c.compile(context.Background(), builtin.source(), builtin, Options{})
+		})
+	}
+	return c
+}
+
+func (b *Builtin) source() manifest.Source {
+	files := fstest.MapFS{manifest.DefaultFile: {Data: []byte(b.Manifest)}}
+	return manifest.Source{Bundle: &manifest.Bundle{Files: files, Origin: "builtin:" + b.Name}, Path: manifest.DefaultFile}
+}
+
+// Options are what one compilation needs from its host.
+type Options struct {
+	// Validators checks configurations. Without it, they are not checked.
+	Validators *schema.Cache
+	// Fetcher gets remote libraries. Without it, importing one is an error.
+	Fetcher manifest.Fetcher
+}
+
+// Compile compiles the manifest at entry with all that it imports. It goes on past problems, so a
+// program whose diagnostics hold an error may be incomplete.
+func (c *Compiler) Compile(ctx context.Context, entry manifest.Source, options Options) *Program {
+	return c.compile(ctx, entry, nil, options)
+}
+
+// CompileBuiltin checks a built-in module as if a user had written it, which importing it does not.
+func (c *Compiler) CompileBuiltin(ctx context.Context, builtin *Builtin, options Options) *Program {
+	return c.compile(ctx, builtin.source(), builtin, options)
+}
+
+// compilation is the state of one call of Compile.
+type compilation struct {
+	*Program
+	Options
+	compiler *Compiler
+	core     *Module
+	parser   manifest.Parser
+	// loaded holds nil for a file that failed to load.
+	loaded map[manifest.Source]*Module
+	// loading is the chain of imports that leads to the module in hand.
+	loading []*Module
+	// weights counts the resources that one import of each module boots.
+	weights       map[*Module]int
+	embedded      map[manifest.Source][]byte
+	embeddedBytes int
+	declared      int
+}
+
+func (c *Compiler) compile(ctx context.Context, entry manifest.Source, builtin *Builtin, options Options) *Program {
+	run := &compilation{
+		Program: &Program{}, Options: options, compiler: c,
+		loaded: map[manifest.Source]*Module{}, weights: map[*Module]int{}, embedded: map[manifest.Source][]byte{},
+	}
+	if builtin != c.core {
+		run.core = run.adopt(c.core)
+	}
+	entry = entry.Manifest()
+	run.Root = run.load(ctx, entry, builtin, fault.Position{File: entry.String()})
+	return run.Program
+}
+
+// adopt adds a built-in module, and those that it imports, to the program.
+func (c *compilation) adopt(builtin *Builtin) *Module {
+	compiled := c.compiler.compiled[builtin]()
+	for _, module := range compiled.Modules {
+		if !slices.Contains(c.Modules, module) {
+			c.Modules = append(c.Modules, module)
+		}
+	}
+	c.Diagnostics = append(c.Diagnostics, compiled.Diagnostics.Errors()...)
+	return compiled.Root
+}
+
+var builtinReference = regexp.MustCompile(`^(?:builtin:|oci://ghcr\.io/telorun/|std/)([a-z0-9-]+)(?:@([^#]+))?(?:#.*)?$`)
+
+// findBuiltin returns the module that a reference names and the version that it pins. It returns
+// nil without an error for a reference to anything outside Telo's standard library.
+func (c *Compiler) findBuiltin(reference string) (*Builtin, string, error) {
+	match := builtinReference.FindStringSubmatch(reference)
+	if match == nil {
+		return nil, "", nil
+	}
+	name, pinned := match[1], strings.TrimPrefix(match[2], "latest")
+	var names, ranges []string
+	for _, builtin := range c.builtins {
+		names = append(names, builtin.Name)
+		if builtin.Name != name {
+			continue
+		}
+		if pinned == "" || VersionIn(pinned, builtin.Versions) {
+			return builtin, pinned, nil
+		}
+		ranges = append(ranges, builtin.Versions)
+	}
+	if ranges == nil {
+		return nil, "", fmt.Errorf("this runtime does not have Telo's module '%s'%s", name, fault.Hint(name, names))
+	}
+	return nil, "", fmt.Errorf("this runtime serves the module '%s' at %s, not at %s", name, strings.Join(ranges, " and "), pinned)
+}
+
+// VersionIn reports whether version is in a range such as ">=0.20.0 <0.29.0". Every version is in
+// the empty range.
+func VersionIn(version, versions string) bool {
+	if versions == "" {
+		return true
+	}
+	parsed, versionErr := semver.NewVersion(version)
+	constraint, rangeErr := semver.NewConstraint(versions)
+	return versionErr == nil && rangeErr == nil && constraint.Check(parsed)
+}

@@ -1,0 +1,228 @@
+# The kinds that every module knows as Telo.<Name>.
+kind: Telo.Library
+metadata: { name: Telo }
+---
+kind: Telo.Abstract
+metadata: { name: Executable }
+---
+kind: Telo.Abstract
+metadata: { name: Invocable }
+extends: Self.Executable
+---
+kind: Telo.Abstract
+metadata: { name: Runnable }
+extends: Self.Executable
+---
+kind: Telo.Abstract
+metadata: { name: Service }
+---
+kind: Telo.Abstract
+metadata: { name: Provider }
+---
+kind: Telo.Abstract
+metadata: { name: Mount }
+---
+kind: Telo.Abstract
+metadata: { name: Type }
+---
+kind: Telo.Abstract
+metadata: { name: Sink }
+---
+kind: Telo.Abstract
+metadata: { name: Template }
+---
+kind: Telo.Definition
+metadata: { name: JsonSchema }
+capability: Self.Type
+schema:
+  type: object
+  required: [schema]
+  additionalProperties: false
+  properties:
+    schema: { type: [object, boolean] }
+    extends: { type: [string, array], items: { type: string } }
+    rules:
+      type: array
+      items:
+        type: object
+        required: [condition, code]
+        properties:
+          condition: { type: string }
+          code: { type: string }
+          message: { type: string }
+---
+kind: Telo.Definition
+metadata: { name: Definition }
+schema:
+  type: object
+  properties:
+    capability: { type: string }
+    controllers: { type: array }
+    status: { type: object }
+    base: { type: object }
+    inputs: { x-telo-eval: runtime }
+    result: { x-telo-eval: runtime }
+---
+kind: Telo.Definition
+metadata: { name: Import }
+schema:
+  type: object
+  required: [source]
+  additionalProperties: false
+  properties:
+    source: { type: string }
+    integrity: { type: string }
+    variables: { type: object, x-telo-eval: compile }
+    secrets: { type: object, x-telo-eval: compile }
+    runtime: { type: [string, array], items: { type: string } }
+    logging: { type: object, x-telo-eval: compile }
+---
+kind: Telo.Abstract
+metadata: { name: Module }
+schema:
+  type: object
+  additionalProperties: false
+  properties:
+    imports: { type: object, additionalProperties: { type: [string, object] } }
+    include: { type: array, items: { type: string } }
+    files: { type: array, items: { type: string } }
+    assets: { type: array, items: { type: string } }
+    layers: {}
+    filesIntegrity: {}
+    requires: { type: object }
+---
+kind: Telo.Abstract
+metadata: { name: Library }
+extends: Self.Module
+schema:
+  properties:
+    variables: { type: object }
+    secrets: { type: object }
+    exports:
+      type: object
+      properties:
+        kinds: { type: array, items: { type: string } }
+        resources: { type: array, items: { not: { enum: [variables, secrets] } } }
+---
+kind: Telo.Abstract
+metadata: { name: Application }
+extends: Self.Module
+schema:
+  properties:
+    lifecycle: { enum: [shared, isolated] }
+    variables: &fromEnvironment
+      type: object
+      additionalProperties:
+        type: object
+        required: [env, type]
+        properties:
+          env: { type: string }
+          type: { enum: [string, integer, number, boolean, object, array] }
+    secrets: *fromEnvironment
+    ports:
+      type: object
+      additionalProperties:
+        type: object
+        required: [env]
+        additionalProperties: false
+        properties:
+          env: { type: string }
+          protocol: { enum: [tcp, udp] }
+          default: { type: integer, minimum: 1, maximum: 65535 }
+    logging: { type: object, x-telo-eval: compile }
+    targets:
+      type: array
+      x-telo-step-context: { invoke: invoke, outputType: outputType }
+      items:
+        x-telo-ref: &startable { kind: [Self.Runnable, Self.Service], use: call }
+        anyOf:
+          - type: object
+            required: [ref]
+            additionalProperties: false
+            properties:
+              ref: { x-telo-ref: *startable }
+              when: { type: [boolean, string] }
+          - $ref: "telo://manifest#/$defs/InvokeStep"
+---
+# The fragments that schemas reach as telo://manifest#/$defs/<Name>.
+kind: Telo.Abstract
+metadata: { name: Manifest }
+schema:
+  $defs:
+    ResourceRef: { type: object }
+    JsonSchema7: { type: [object, boolean] }
+    KindSchema: { type: [object, boolean] }
+    RetryAttempts: { type: integer, minimum: 0, default: 0 }
+    RetryPolicy:
+      type: object
+      additionalProperties: false
+      properties: &retryFields
+        attempts: { type: integer, minimum: 0 }
+        initialDelay: { type: integer, minimum: 0 }
+        factor: { type: number, minimum: 1 }
+        maxDelay: { type: integer, minimum: 0 }
+        jitter: { enum: [none, full] }
+        delay: { type: string, pattern: '^[0-9]+(\.[0-9]+)?\s*(ms|s|m|h)$' }
+    InvokeStep:
+      type: object
+      required: [invoke]
+      additionalProperties: false
+      properties:
+        name: { type: string }
+        invoke:
+          type: object
+          x-telo-ref: { kind: Self.Executable, use: call, inputs: /inputs }
+        inputs: { type: object }
+        when: { type: [boolean, string] }
+        timeout: { type: integer, minimum: 1 }
+        retry:
+          type: object
+          additionalProperties: false
+          properties:
+            <<: *retryFields
+            nonRetryable: { type: array, items: { type: string } }
+    Step:
+      type: object
+      required: [name]
+      properties:
+        name: { type: string }
+      oneOf:
+        - $ref: "#/$defs/InvokeStep"
+        - required: [if, then]
+          properties:
+            if: { type: boolean }
+            then: &steps { type: array, items: { $ref: "telo://manifest#/$defs/Step" } }
+            else: *steps
+            elseif:
+              type: array
+              items:
+                type: object
+                required: [if, then]
+                properties: { if: { type: boolean }, then: *steps }
+        - required: [while, do]
+          properties: { while: { type: boolean }, do: *steps }
+        - required: [switch, cases]
+          properties:
+            switch: { type: string }
+            cases: { type: object, additionalProperties: *steps }
+            default: *steps
+        - required: [try]
+          properties:
+            try: *steps
+            catch:
+              <<: *steps
+              x-telo-error-context: &caught
+                type: object
+                additionalProperties: false
+                properties: { code: { type: string }, message: { type: string }, step: { type: string }, data: {} }
+            finally:
+              <<: *steps
+              x-telo-error-context: { <<: *caught, type: [object, "null"] }
+        - required: [throw]
+          properties:
+            throw:
+              type: object
+              required: [code]
+              properties: { code: { type: string }, message: { type: string }, data: {} }
+        - required: [value]
+          properties: { value: {} }

@@ -1,0 +1,171 @@
+package program
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// The IDs of the kinds that every module knows as `Telo.<Name>`.
+const (
+	Executable = "builtin.telo/Executable"
+	Invocable  = "builtin.telo/Invocable"
+	Runnable   = "builtin.telo/Runnable"
+	Service    = "builtin.telo/Service"
+	Provider   = "builtin.telo/Provider"
+	Mount      = "builtin.telo/Mount"
+	TypeKind   = "builtin.telo/Type"
+	JSONSchema = "builtin.telo/JsonSchema"
+	Sink       = "builtin.telo/Sink"
+)
+
+// Kind is a Telo.Definition or a Telo.Abstract, with `extends` resolved.
+type Kind struct {
+	// ID is `<module ID>/<Name>`. Reference slots name kinds by it.
+	ID       string
+	Name     string
+	Module   *Module
+	Node     *manifest.Node
+	Abstract bool
+
+	Parent *Kind
+	// Capability is the kind's own or its nearest ancestor's. It may be nil.
+	Capability *Kind
+	// Document is the schema that authors write against, with canonical references.
+	Document *value.Map
+	// Schema is nil if Document is broken.
+	Schema *schema.Schema
+	Slots  *Slot
+	// Input, Output and Status are nil where the kind claims nothing.
+	Input, Output, Status *Type
+	// Body is set for a kind that is built of other resources, or that inherits from one.
+	Body *Body
+
+	parent kindLink
+	// bodyVia leads from Module to the module that defines Body.
+	bodyVia []*Resource
+}
+
+// QualifiedName returns the name under the defining module's own name, such as HttpServer.Api.
+func (k *Kind) QualifiedName() string { return k.Module.Name + "." + k.Name }
+
+// Is reports whether the kind is the one with the given ID, extends it or has it as its capability.
+func (k *Kind) Is(id string) bool {
+	for ancestor := k; ancestor != nil; ancestor = ancestor.Parent {
+		if ancestor.ID == id {
+			return true
+		}
+	}
+	return k != nil && k.Capability.Is(id)
+}
+
+func (m *moduleCompiler) declareKind(node *manifest.Node) {
+	name := node.Get("metadata").Get("name").Text()
+	if name == "" {
+		m.Diagnostics.Errorf("MISSING_KIND_OR_NAME", "", node.At, "a kind needs `metadata.name`")
+		return
+	}
+	if other, taken := m.module.kindsByName[name]; taken {
+		m.Diagnostics.Errorf("DUPLICATE_RESOURCE_NAME", name, node.At, "the kind '%s' is already defined at %s", name, other.Node.At)
+		return
+	}
+	kind := &Kind{ID: m.module.ID + "/" + name, Name: name, Module: m.module, Node: node, Abstract: node.Get("kind").Text() == abstractKind}
+	m.module.Kinds = append(m.module.Kinds, kind)
+	m.module.kindsByName[name] = kind
+	m.unread[kind] = true
+}
+
+// readKind resolves a kind's ancestry and its schema. It returns false for a kind that is being
+// read already, which means that the ancestry is a cycle.
+func (m *moduleCompiler) readKind(kind *Kind) bool {
+	waiting, unread := m.unread[kind]
+	if !unread || !waiting {
+		return !unread
+	}
+	m.unread[kind] = false
+	defer delete(m.unread, kind)
+
+	kind.parent = m.ancestor(kind, "extends")
+	kind.Parent, kind.Capability = kind.parent.Kind, m.ancestor(kind, "capability").Kind
+	kind.Document = withoutEnvelope(m.schemaDocument(kind.Node.Get("schema")))
+	if kind.Parent != nil {
+		if kind.Capability == nil {
+			kind.Capability = kind.Parent.Capability
+		}
+		if kind.Node.Get("base") == nil && kind.Parent.Document.Len() > 0 {
+			kind.Document = mergeSchemas(kind.Parent.Document, kind.Document)
+		}
+	}
+	return true
+}
+
+var qualifiedKind = regexp.MustCompile(`^[A-Z][A-Za-z0-9_]*\.[A-Z][A-Za-z0-9_]*$`)
+
+// ancestor resolves the field `extends` or `capability`.
+func (m *moduleCompiler) ancestor(kind *Kind, field string) kindLink {
+	node := kind.Node.Get(field)
+	if node == nil {
+		return kindLink{}
+	}
+	name := node.Text()
+	if field == "extends" && !qualifiedKind.MatchString(name) {
+		m.Diagnostics.Errorf("EXTENDS_MALFORMED", kind.Name, node.At, "`extends` takes Alias.Kind, or Self.Kind for a kind of this module")
+		return kindLink{}
+	}
+	link, miss := m.lookupKind(name)
+	if miss != nil {
+		if field == "extends" && miss.Code == "UNDEFINED_KIND" {
+			miss.Code = "EXTENDS_UNKNOWN_TARGET"
+		}
+		m.report(miss, "", kind.Name, node.At)
+	}
+	if link.Kind != nil && !m.readKind(link.Kind) {
+		m.Diagnostics.Errorf("ERR_CIRCULAR_DEPENDENCY", kind.Name, node.At, "'%s' and '%s' descend from each other", kind.Name, link.Kind.Name)
+		return kindLink{}
+	}
+	return link
+}
+
+// withoutEnvelope drops `kind` and `metadata`, which some schemas describe and no configuration holds.
+func withoutEnvelope(document *value.Map) *value.Map {
+	if properties := document.Map("properties"); properties.Has("metadata") || properties.Has("kind") {
+		document = document.With("properties", properties.Without("kind", "metadata"))
+	}
+	if required := document.List("required"); required != nil {
+		document = document.With("required", slices.DeleteFunc(slices.Clone(required), func(name any) bool {
+			return name == "kind" || name == "metadata"
+		}))
+	}
+	return document
+}
+
+// finishKind builds what needs every schema of the module to be known: contracts and slots.
+func (m *moduleCompiler) finishKind(kind *Kind) {
+	if kind.Slots != nil {
+		return
+	}
+	kind.Schema = m.newSchema(kind.Document, kind.Name, kind.Node.Locate("schema"))
+	kind.Slots = m.buildSlots(kind)
+	status := m.schemaDocument(kind.Node.Get("status"))
+	if parent := kind.Parent; parent != nil {
+		m.finishKind(parent)
+		kind.Input, kind.Output, kind.Status = parent.Input, parent.Output, parent.Status
+		if inherited, isObject := parent.Status.document().(*value.Map); isObject {
+			status = mergeSchemas(inherited, status)
+		}
+	}
+	if node := kind.Node.Get("status"); node != nil {
+		kind.Status = m.newType(&Type{At: node.At, Document: status, owner: kind.Name})
+	}
+	site := typeSite{block: m.module.Block, owner: kind.Name, read: m.data}
+	if node := kind.Node.Get("inputType"); node != nil {
+		kind.Input = m.typeField(site, node)
+	}
+	if node := kind.Node.Get("outputType"); node != nil {
+		kind.Output = m.typeField(site, node)
+	}
+	m.declareBody(kind)
+}

@@ -1,0 +1,210 @@
+package program
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+)
+
+// LoadFailed is the code of a file or a library that cannot be loaded.
+const LoadFailed = "MANIFEST_LOAD_FAILED"
+
+const maxImportDepth = 256
+
+// The kinds of documents that are not plain resources.
+const (
+	applicationKind = "Telo.Application"
+	libraryKind     = "Telo.Library"
+	importKind      = "Telo.Import"
+	definitionKind  = "Telo.Definition"
+	abstractKind    = "Telo.Abstract"
+)
+
+// report adds a diagnostic for err, under its own code and position if it has them.
+func (c *compilation) report(err error, code, resource string, at fault.Position) {
+	located := fault.Locate(err, resource, at)
+	if located.Code != fault.Internal {
+		code = located.Code
+	}
+	c.Diagnostics.Errorf(code, located.Resource, located.At, "%s", located.Message)
+}
+
+// load compiles the module in a file, once. from is where the file was asked for.
+func (c *compilation) load(ctx context.Context, source manifest.Source, builtin *Builtin, from fault.Position) *Module {
+	if module, seen := c.loaded[source]; seen {
+		if start := slices.Index(c.loading, module); start >= 0 {
+			var path []string
+			for _, importer := range append(slices.Clone(c.loading[start:]), module) {
+				path = append(path, importer.Source.String())
+			}
+			c.Diagnostics.Errorf(fault.CircularDependency, "", from, "imports form a cycle: %s", strings.Join(path, " → "))
+			return nil
+		}
+		return module
+	}
+	c.loaded[source] = nil
+	header, documents, err := c.readModule(source)
+	if err == nil && len(c.loading) >= maxImportDepth {
+		err = fault.Limit("imports may nest %d deep", maxImportDepth)
+	}
+	if err != nil {
+		c.report(err, LoadFailed, "", from)
+		return nil
+	}
+
+	module := c.newModule(source, builtin, header)
+	c.loaded[source] = module
+	c.loading = append(c.loading, module)
+	defer func() { c.loading = c.loading[:len(c.loading)-1] }()
+	(&moduleCompiler{compilation: c, module: module}).compile(ctx, append(documents, c.includes(source, header)...))
+	return module
+}
+
+func (c *compilation) read(source manifest.Source) ([]*manifest.Node, error) {
+	data, err := source.Read(manifest.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	c.Sources = append(c.Sources, source)
+	return c.parser.Parse(source.String(), data)
+}
+
+// readModule returns a file's Telo.Application or Telo.Library document, and its other documents.
+func (c *compilation) readModule(source manifest.Source) (header *manifest.Node, rest []*manifest.Node, err error) {
+	documents, err := c.read(source)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, document := range documents {
+		switch kind := document.Get("kind").Text(); {
+		case kind != applicationKind && kind != libraryKind:
+			rest = append(rest, document)
+		case header != nil:
+			return nil, nil, fault.Locate(fmt.Errorf("a file holds one module, and line %d began one", header.At.Line), "", document.At)
+		default:
+			header = document
+		}
+	}
+	imported := len(c.loading) > 0
+	switch {
+	case header == nil && imported:
+		return nil, nil, fmt.Errorf("the import did not resolve to a Telo.Library: %s has no such document", source)
+	case header == nil:
+		return nil, nil, fault.Locate(errors.New("the file has no Telo.Application or Telo.Library document"), "",
+			fault.Position{File: source.String(), Line: 1, Column: 1})
+	case imported && header.Get("kind").Text() == applicationKind:
+		return nil, nil, fmt.Errorf("%s is a Telo.Application, and only a Telo.Library can be imported", source)
+	}
+	return header, rest, checkRequiredVersion(header)
+}
+
+// checkRequiredVersion comes first, because a module for a newer Telo would fail in confusing ways.
+func checkRequiredVersion(header *manifest.Node) error {
+	required := header.Get("requires").Get("telo").Text()
+	if _, err := semver.NewConstraint(required); err == nil && !VersionIn(LanguageVersion, required) {
+		tooNew := fault.New("MODULE_REQUIRES_NEWER_RUNTIME", "the module '%s' requires telo '%s', and this runtime reads %s",
+			header.Get("metadata").Get("name").Text(), required, LanguageVersion)
+		return fault.Locate(tooNew, "", header.Locate("requires", "telo"))
+	}
+	return nil
+}
+
+// includes returns the documents of the partial files that a module lists.
+func (c *compilation) includes(owner manifest.Source, header *manifest.Node) []*manifest.Node {
+	var documents []*manifest.Node
+	seen := map[manifest.Source]bool{owner: true}
+	for _, pattern := range header.Get("include").Elements() {
+		files, err := owner.Glob(pattern.Text())
+		if err != nil {
+			c.report(err, LoadFailed, "", pattern.At)
+			continue
+		}
+		for _, file := range files {
+			if !seen[file] {
+				seen[file] = true
+				documents = append(documents, c.readPartial(file, pattern.At)...)
+			}
+		}
+	}
+	return documents
+}
+
+func (c *compilation) readPartial(file manifest.Source, from fault.Position) []*manifest.Node {
+	documents, err := c.read(file)
+	if err != nil {
+		c.report(err, LoadFailed, "", from)
+	}
+	return slices.DeleteFunc(documents, func(document *manifest.Node) bool {
+		kind := document.Get("kind").Text()
+		reserved := slices.Contains([]string{applicationKind, libraryKind, importKind, definitionKind}, kind)
+		if reserved {
+			c.Diagnostics.Errorf(LoadFailed, "", document.At, "%s is not allowed in partial files; move it to the file that includes this one", kind)
+		}
+		return reserved
+	})
+}
+
+var unfitForID = regexp.MustCompile(`[^a-z0-9-]+`)
+
+func (c *compilation) newModule(source manifest.Source, builtin *Builtin, header *manifest.Node) *Module {
+	module := &Module{
+		Name:          header.Get("metadata").Get("name").Text(),
+		IsApplication: header.Get("kind").Text() == applicationKind,
+		Builtin:       builtin,
+		Source:        source,
+		Metadata:      header.Get("metadata").Object(),
+		Imports:       map[string]*Resource{},
+		Exports:       map[string]*Ref{},
+		kindsByName:   map[string]*Kind{},
+		typesByName:   map[string]*Type{},
+	}
+	module.Block = newBlock(module, nil)
+	module.Document = &Resource{Name: module.Name, KindName: header.Get("kind").Text(), Node: header, At: header.At, Block: module.Block, Index: -1}
+	if builtin != nil {
+		module.ID = builtin.ID()
+		return module
+	}
+	module.ID = "module." + unfitForID.ReplaceAllString(strings.ToLower(module.Name), "-")
+	for _, other := range c.loaded {
+		if other != nil && other.ID == module.ID {
+			module.ID = fmt.Sprintf("%s.n%d", module.ID, len(c.loaded))
+			break
+		}
+	}
+	return module
+}
+
+// loadImport returns the library that an import names, and the version that it pins if it is built in.
+func (c *compilation) loadImport(ctx context.Context, importer *Module, reference, pin string, at fault.Position) (*Module, string) {
+	builtin, version, err := c.compiler.findBuiltin(reference)
+	if builtin != nil {
+		return c.adopt(builtin), version
+	}
+	var source manifest.Source
+	switch {
+	case err != nil:
+	case reference == "":
+		err = errors.New("the import needs a source: a relative path, or an oci:// or https:// reference")
+	case !strings.Contains(reference, "://"):
+		source, err = importer.Source.Sibling(reference)
+	case c.Fetcher == nil:
+		err = fmt.Errorf("cannot fetch %s: this host fetches no libraries; add it to the application's files", reference)
+	case pin != "" && !strings.Contains(reference, "#"):
+		source, err = c.Fetcher.Fetch(ctx, reference+"#"+pin)
+	default:
+		source, err = c.Fetcher.Fetch(ctx, reference)
+	}
+	if err != nil {
+		c.report(err, LoadFailed, "", at)
+		return nil, ""
+	}
+	return c.load(ctx, source.Manifest(), nil, at), ""
+}

@@ -1,0 +1,160 @@
+package program
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// moduleCompiler compiles one module. All its names are declared before any is resolved, so the
+// order of documents does not matter.
+type moduleCompiler struct {
+	*compilation
+	module *Module
+	// unread holds the kinds that have been declared and not yet read; false while one is being read.
+	unread map[*Kind]bool
+	// typeLinks are the `$ref`s to named types, which are checked once every type is known.
+	typeLinks []typeLink
+}
+
+func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node) {
+	module := m.module
+	header := module.Document.Node
+	if m.core == nil {
+		m.core = module
+	}
+	m.unread = map[*Kind]bool{}
+	for _, entry := range header.Get("imports").Entries() {
+		m.declareImport(ctx, entry.Key, entry.At, entry.Value)
+	}
+	var resources []*manifest.Node
+	for _, document := range documents {
+		switch document.Get("kind").Text() {
+		case importKind:
+			m.declareImport(ctx, document.Get("metadata").Get("name").Text(), document.At, document)
+		case definitionKind, abstractKind:
+			m.declareKind(document)
+		default:
+			resources = append(resources, document)
+		}
+	}
+	m.Modules = append(m.Modules, module)
+	for _, document := range resources {
+		m.declareNamed(module.Block, document)
+	}
+
+	for _, kind := range module.Kinds {
+		m.readKind(kind)
+	}
+	for _, kind := range module.Kinds {
+		m.finishKind(kind)
+	}
+	for _, kind := range module.Kinds {
+		m.lowerBody(kind)
+	}
+	m.lowerBlock(module.Block)
+	m.lowerDocument()
+	m.readExports()
+	m.finishTypes()
+	m.order(module.Block)
+	m.validate()
+	m.weigh()
+}
+
+// declareImport adds an import, written as its source alone or as a map.
+func (m *moduleCompiler) declareImport(ctx context.Context, alias string, at fault.Position, node *manifest.Node) {
+	if _, taken := m.module.Imports[alias]; taken {
+		m.Diagnostics.Errorf("DUPLICATE_IMPORT_ALIAS", alias, at, "the alias '%s' is declared twice", alias)
+		return
+	}
+	if node.Shape != manifest.Map {
+		node = &manifest.Node{Shape: manifest.Map, At: at, Fields: []manifest.Field{{Key: "source", At: at, Value: node}}}
+	}
+	resource := &Resource{Name: alias, KindName: importKind, Kind: m.core.kindsByName["Import"], Node: node, At: at}
+	resource.Import, resource.Version = m.loadImport(ctx, m.module, node.Get("source").Text(), node.Get("integrity").Text(), at)
+	m.module.Imports[alias] = resource
+	m.add(m.module.Block, resource)
+}
+
+// lowerDocument reads the module's own document.
+func (m *moduleCompiler) lowerDocument() {
+	module, document := m.module, m.module.Document
+	document.Kind = m.core.kindsByName[strings.TrimPrefix(document.KindName, "Telo.")]
+	evaluated := &manifest.Node{Shape: manifest.Map, At: document.At}
+	for _, field := range document.Node.Fields {
+		if field.Key == "targets" || field.Key == "logging" {
+			evaluated.Fields = append(evaluated.Fields, field)
+		}
+	}
+	m.lowerConfig(document, evaluated)
+	m.lowerBlock(module.Block)
+	m.refuseEmbeds(document.Node.Without("imports", "targets", "logging"))
+	module.Variables, module.Secrets, module.Ports = m.inputs("variables"), m.inputs("secrets"), m.inputs("ports")
+}
+
+func (m *moduleCompiler) inputs(section string) []*Input {
+	var inputs []*Input
+	for _, entry := range m.module.Document.Node.Get(section).Entries() {
+		declaration, _ := m.data(entry.Value).(*value.Map)
+		input := &Input{Name: entry.Key, At: entry.At, Env: declaration.Text("env"), Declaration: declaration}
+		input.Default, input.HasDefault = declaration.Get("default")
+		switch {
+		case section == "ports":
+			input.Schema = m.newSchema(value.MapOf("type", "integer", "minimum", 1.0, "maximum", 65535.0), "", entry.At)
+		case m.module.IsApplication:
+			input.Schema = m.newSchema(declaration.Without("env", "default"), "", entry.At)
+		case declaration.Has("env"):
+			m.Diagnostics.Errorf("LIBRARY_ENV_KEY_REJECTED", m.module.Name, entry.Value.Locate("env"),
+				"%s/%s: 'env:' is only permitted on Telo.Application entries; the importer passes the value", section, entry.Key)
+		}
+		inputs = append(inputs, input)
+	}
+	return inputs
+}
+
+func (m *moduleCompiler) readExports() {
+	module := m.module
+	exports := module.Document.Node.Get("exports")
+	if exports.Get("kinds") != nil {
+		module.exportedKinds = map[string]kindLink{}
+	}
+	for _, entry := range exports.Get("kinds").Elements() {
+		name := entry.Text()
+		if _, short, passedOn := strings.Cut(name, "."); passedOn {
+			module.exportedKinds[short] = m.findKind(name, module.Name, entry.At)
+		} else if kind, found := module.kindsByName[name]; found {
+			module.exportedKinds[name] = kindLink{Kind: kind}
+		}
+	}
+	for _, entry := range exports.Get("resources").Elements() {
+		name := entry.Text()
+		if name == "" {
+			m.Diagnostics.Errorf("INVALID_EXPORT", module.Name, entry.At, "an export is a plain name, such as db or Alias.db")
+		} else if ref := m.findResource(module.Block, name, module.Name, entry.At); ref.Target != nil {
+			module.Exports[name[strings.IndexByte(name, '.')+1:]] = ref
+		}
+	}
+}
+
+// weigh refuses a graph of imports that is small on disk and huge when booted.
+func (m *moduleCompiler) weigh() {
+	weight := len(m.module.Block.Resources)
+	for _, imported := range m.module.Imports {
+		weight += m.weights[imported.Import]
+	}
+	if weight > MaxResources {
+		m.reportTooMany(m.module.Document.At)
+		weight = 0
+	}
+	m.weights[m.module] = weight
+}
+
+func (m *moduleCompiler) reportTooMany(at fault.Position) {
+	if !slices.ContainsFunc(m.Diagnostics, func(d fault.Diagnostic) bool { return d.Code == fault.LimitExceeded }) {
+		m.report(fault.Limit("an application may have %d resources", MaxResources), "", "", at)
+	}
+}

@@ -1,0 +1,174 @@
+package program
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+)
+
+// kindLink is a kind as some module sees it.
+type kindLink struct {
+	// Kind is nil if the name did not resolve.
+	Kind *Kind
+	// via leads, import by import, to the module that defines the kind.
+	via []*Resource
+}
+
+// version returns the version that is pinned for the module of a built-in kind.
+func (l kindLink) version() string {
+	if len(l.via) == 0 {
+		return ""
+	}
+	return l.via[len(l.via)-1].Version
+}
+
+func newBlock(module *Module, parent *Block) *Block {
+	block := &Block{Module: module, Parent: parent, byName: map[string]*Resource{}}
+	if parent != nil {
+		block.Definition = parent.Definition
+	}
+	return block
+}
+
+// add puts a resource in a block, and reports whether it could.
+func (m *moduleCompiler) add(block *Block, resource *Resource) bool {
+	if m.declared++; m.declared > MaxResources {
+		if m.declared == MaxResources+1 {
+			m.reportTooMany(resource.At)
+		}
+		return false
+	}
+	if !resource.Inline {
+		if other, taken := block.byName[resource.Name]; taken {
+			m.Diagnostics.Errorf("DUPLICATE_RESOURCE_NAME", resource.Name, resource.At, "the name '%s' is already used at %s", resource.Name, other.At)
+			return false
+		}
+		block.byName[resource.Name] = resource
+	}
+	resource.Block, resource.Index = block, len(block.Resources)
+	block.Resources = append(block.Resources, resource)
+	return true
+}
+
+// declareNamed adds a resource that is written with its own name.
+func (m *moduleCompiler) declareNamed(block *Block, node *manifest.Node) {
+	resource := &Resource{KindName: node.Get("kind").Text(), Node: node, At: node.At}
+	resource.Name, resource.NameExpr = m.nameOf(block, node.Get("metadata").Get("name"))
+	if resource.KindName == "" || resource.Name == "" {
+		m.Diagnostics.Errorf("MISSING_KIND_OR_NAME", resource.Name, node.At, "a resource needs `kind` and `metadata.name`")
+		return
+	}
+	if m.add(block, resource) {
+		m.declareType(resource)
+	}
+}
+
+// nameOf reads a name, which a templated kind's body may compute. A computed name is known to the
+// compiler by its source text.
+func (m *moduleCompiler) nameOf(block *Block, node *manifest.Node) (string, *Expr) {
+	if node != nil && block.Definition != nil {
+		if computed := m.expression(node, block.Definition.Name); computed != nil {
+			computed.Phase, computed.Block = Startup, block
+			return computed.Source, computed
+		}
+	}
+	return node.Text(), nil
+}
+
+// lookupKind resolves `Alias.Kind`. For a miss it gives the diagnostic's code and message, unless
+// the alias is an import whose failure has been reported.
+func (m *moduleCompiler) lookupKind(name string) (kindLink, *fault.Error) {
+	alias, short, _ := strings.Cut(name, ".")
+	owner, own := map[string]*Module{m.module.Name: m.module, "Self": m.module, "Telo": m.core}[alias]
+	imported, isImport := m.module.Imports[alias]
+	switch {
+	case isImport && imported.Import == nil:
+		return kindLink{}, nil
+	case isImport:
+		library := imported.Import
+		if link, exported := library.exportedKind(short); exported {
+			return kindLink{Kind: link.Kind, via: append([]*Resource{imported}, link.via...)}, nil
+		}
+		if library.kindsByName[short] != nil {
+			return kindLink{}, fault.New("KIND_NOT_EXPORTED", "the kind '%s' is not exported by the module '%s'; add %s to its exports.kinds", name, library.Name, short)
+		}
+	case own && owner.kindsByName[short] != nil:
+		return kindLink{Kind: owner.kindsByName[short]}, nil
+	case !own:
+		return kindLink{}, fault.New("UNDEFINED_KIND", "unknown kind '%s': nothing is imported as '%s'%s", name, alias, fault.Hint(name, m.kindNames()))
+	}
+	return kindLink{}, fault.New("UNDEFINED_KIND", "unknown kind '%s'%s", name, fault.Hint(name, m.kindNames()))
+}
+
+// findKind is lookupKind with the miss reported.
+func (m *moduleCompiler) findKind(name, resource string, at fault.Position) kindLink {
+	link, miss := m.lookupKind(name)
+	if miss != nil {
+		m.report(miss, "", resource, at)
+		m.Diagnostics[len(m.Diagnostics)-1].Fix = fault.Nearest(name, m.kindNames())
+	}
+	return link
+}
+
+func (m *Module) exportedKind(name string) (kindLink, bool) {
+	if m.exportedKinds == nil {
+		kind, found := m.kindsByName[name]
+		return kindLink{Kind: kind}, found
+	}
+	link, found := m.exportedKinds[name]
+	return link, found
+}
+
+func (m *moduleCompiler) kindNames() []string {
+	var names []string
+	modules := map[string]*Module{"Self": m.module, "Telo": m.core}
+	for alias, imported := range m.module.Imports {
+		if imported.Import != nil {
+			modules[alias] = imported.Import
+		}
+	}
+	for _, alias := range slices.Sorted(maps.Keys(modules)) {
+		for _, kind := range modules[alias].Kinds {
+			names = append(names, alias+"."+kind.Name)
+		}
+	}
+	return names
+}
+
+// findResource resolves `name`, `Self.name` or `Alias.name`, and reports a miss.
+func (m *moduleCompiler) findResource(block *Block, name, from string, at fault.Position) *Ref {
+	const unresolved = "UNRESOLVED_REFERENCE"
+	ref := &Ref{Name: name, At: at}
+	local := strings.TrimPrefix(name, "Self.")
+	if ref.Target = block.Lookup(local); ref.Target != nil {
+		return ref
+	}
+	alias, short, _ := strings.Cut(name, ".")
+	imported, isImport := m.module.Imports[alias]
+	switch {
+	case !isImport && m.declared <= MaxResources:
+		m.Diagnostics.Errorf(unresolved, from, at, "no resource is named '%s'%s", name, m.hint(local, block))
+	case !isImport || imported.Import == nil:
+	case imported.Import.Exports[short] != nil:
+		exported := imported.Import.Exports[short]
+		ref.Target, ref.Via = exported.Target, append([]*Resource{imported}, exported.Via...)
+	case imported.Import.Block.Lookup(short) != nil:
+		m.Diagnostics.Errorf(unresolved, from, at, "'%s' is not exported by the module '%s'; add %s to its exports.resources", name, imported.Import.Name, short)
+	default:
+		m.Diagnostics.Errorf(unresolved, from, at, "the module '%s' exports no resource named '%s'%s",
+			imported.Import.Name, short, fault.Hint(short, slices.Sorted(maps.Keys(imported.Import.Exports))))
+	}
+	return ref
+}
+
+// hint stops offering names once there are more problems than anybody reads.
+func (m *moduleCompiler) hint(name string, block *Block) string {
+	const readable = 100
+	if len(m.Diagnostics) > readable {
+		return ""
+	}
+	return fault.Hint(name, block.Names())
+}

@@ -1,0 +1,221 @@
+// Package program compiles manifests into an immutable program, which any number of boots can share.
+//
+// A resource's configuration becomes a value whose special leaves are *Expr, *Ref, *Scope and *Type.
+// What may stand where is read from the kind's table of slots.
+package program
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// LanguageVersion is the version of Telo's manifest language that the compiler reads.
+const LanguageVersion = "0.82.0"
+
+// MaxResources bounds an application, counting a library once for each import of it.
+const MaxResources = 20_000
+
+// Program is a compiled application or library.
+type Program struct {
+	// Root is nil if the entry manifest could not be loaded.
+	Root *Module
+	// Modules holds the root and all that it imports, each after its own imports.
+	Modules []*Module
+	// Sources are the files that were read, embedded ones included.
+	Sources     []manifest.Source
+	Diagnostics fault.Diagnostics
+}
+
+// Module is an application or a library.
+type Module struct {
+	// ID is unique in a program. It is the authority of the module's canonical schema URIs.
+	ID            string
+	Name          string
+	IsApplication bool
+	// Builtin is set for a module that the binary carries. Programs share those.
+	Builtin  *Builtin
+	Source   manifest.Source
+	Metadata *value.Map
+	// Document is the module's first document. Its Config holds `targets` and `logging`.
+	Document *Resource
+	Block    *Block
+
+	Variables, Secrets, Ports []*Input
+	// Imports are resources of Block, by alias.
+	Imports map[string]*Resource
+	Kinds   []*Kind
+	// Types are all the types that the module declares, named or inline.
+	Types []*Type
+	// Exports are the resources that importers may refer to, by name.
+	Exports map[string]*Ref
+
+	// exportedKinds is nil when the module lists none, and so exports all its own.
+	exportedKinds map[string]kindLink
+	kindsByName   map[string]*Kind
+	typesByName   map[string]*Type
+}
+
+// Input is a declared variable, secret or port.
+type Input struct {
+	Name string
+	At   fault.Position
+	// Env is the environment variable that an application reads it from.
+	Env        string
+	Default    any
+	HasDefault bool
+	// Declaration is the entry as written.
+	Declaration *value.Map
+	// Schema is nil in a library, which takes its importer's values as they are.
+	Schema *schema.Schema
+}
+
+// Block is a set of resources that are booted together: those of a module, of a `with` scope or of
+// a templated kind's body.
+type Block struct {
+	Module *Module
+	// Parent is the block whose names are visible in this one. It is nil for a module's.
+	Parent *Block
+	// Definition is the templated kind whose body this block is, or lies inside of.
+	Definition *Kind
+	Resources  []*Resource
+
+	byName map[string]*Resource
+}
+
+// Resource is the declaration of one resource.
+type Resource struct {
+	Name string
+	// NameExpr computes the name in a templated kind's body. Name is then its source text.
+	NameExpr *Expr
+	Node     *manifest.Node
+	At       fault.Position
+	Block    *Block
+	Index    int
+	// Inline is set for a resource that is written in another's reference slot.
+	Inline bool
+
+	// KindName is the kind as written. Kind is nil if that did not resolve.
+	KindName string
+	Kind     *Kind
+	// Version is the version that the import of a built-in kind pins, or empty.
+	Version string
+	// BodyVia leads, import by import, to the module that defines the body of a templated kind.
+	BodyVia []*Resource
+
+	// Config is the document without `kind` and `metadata`.
+	Config *value.Map
+	// Forwards is set for the parent part of an inheriting kind that has no `base`: it takes the
+	// child's configuration.
+	Forwards bool
+	// Input and Output are the contract: the resource's own, or else its kind's.
+	Input, Output *Type
+	// Import is the library that an import brings. Declares is the type that a type resource is.
+	Import   *Module
+	Declares *Type
+
+	// Exprs, Refs and Scopes list the special leaves of Config.
+	Exprs  []*Expr
+	Refs   []*Ref
+	Scopes []*Scope
+	// Needs are initialized before this resource is created, and unwound after it. They lie in its
+	// own block or an enclosing one.
+	Needs []*Resource
+}
+
+// Lookup finds a name in this block or an enclosing one.
+func (b *Block) Lookup(name string) *Resource {
+	for ; b != nil; b = b.Parent {
+		if resource, found := b.byName[name]; found {
+			return resource
+		}
+	}
+	return nil
+}
+
+// Names returns the names that Lookup finds.
+func (b *Block) Names() []string {
+	var names []string
+	for ; b != nil; b = b.Parent {
+		for _, resource := range b.Resources {
+			if !resource.Inline {
+				names = append(names, resource.Name)
+			}
+		}
+	}
+	return names
+}
+
+// All iterates over the block's resources and those of their scopes.
+func (b *Block) All() iter.Seq[*Resource] {
+	return func(yield func(*Resource) bool) { b.visit(yield) }
+}
+
+func (b *Block) visit(yield func(*Resource) bool) bool {
+	for _, resource := range b.Resources {
+		if !yield(resource) {
+			return false
+		}
+		for _, scope := range resource.Scopes {
+			if !scope.Block.visit(yield) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Resources iterates over every resource that the module declares, in scopes and bodies too.
+func (m *Module) Resources() iter.Seq[*Resource] {
+	return func(yield func(*Resource) bool) {
+		if !m.Block.visit(yield) {
+			return
+		}
+		for _, kind := range m.Kinds {
+			if kind.Body != nil && kind.Body.Block.Definition == kind && !kind.Body.Block.visit(yield) {
+				return
+			}
+		}
+	}
+}
+
+// Resolve returns the schema document behind a canonical URI. It is a schema.Resolver.
+func (p *Program) Resolve(uri string) (any, bool) {
+	return resolveDocument(p.Modules, uri)
+}
+
+// Bake stores the validators that a boot of the program will ask the cache for. Both take their
+// schemas from the same fields of the program, so their keys cannot differ. A broken schema is the
+// compiler's to report, and is skipped here.
+func (p *Program) Bake(cache *schema.Cache) {
+	for s := range p.Schemas() {
+		_, _ = cache.Persisted(s)
+	}
+}
+
+// Schemas iterates over the persistable schemas of the program. One may come more than once.
+func (p *Program) Schemas() iter.Seq[*schema.Schema] {
+	return func(yield func(*schema.Schema) bool) {
+		for _, module := range p.Modules {
+			var schemas []*schema.Schema
+			for _, input := range slices.Concat(module.Variables, module.Secrets, module.Ports) {
+				schemas = append(schemas, input.Schema)
+			}
+			for resource := range module.Resources() {
+				if resource.Kind != nil {
+					schemas = append(schemas, resource.Kind.Schema, resource.Kind.Status.schema(),
+						resource.Input.schema(), resource.Output.schema())
+				}
+			}
+			for _, s := range schemas {
+				if s != nil && !yield(s) {
+					return
+				}
+			}
+		}
+	}
+}

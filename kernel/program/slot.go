@@ -1,0 +1,222 @@
+package program
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+const (
+	stepReference = "telo://manifest#/$defs/Step"
+	// maxSlotWork bounds a table, which unions of recursive schemas can make exponential.
+	maxSlotWork = 200_000
+)
+
+// Slot says what one place in a kind's configuration takes. It is the sum of all the schemas that
+// apply there, through references and unions. Slots may form cycles; a nil one takes plain data.
+type Slot struct {
+	Schemas []Subschema
+	// Kinds holds the IDs of the kinds that a reference may name. It is nil outside reference slots.
+	Kinds []string
+	// TakesType is set for a reference slot that names a type, not an instance.
+	TakesType bool
+	// Phase applies to this place and all under it, unless it is Never.
+	Phase Phase
+	// Scope is set for a list of scoped resources, to the pointers of the fields that see them.
+	Scope []string
+	// Steps is set for a list of steps.
+	Steps bool
+
+	Fields map[string]*Slot
+	// Rest applies to the other fields of a map, and Items to the elements of a list.
+	Rest, Items *Slot
+}
+
+// Subschema is a schema object with the document that its local references point into.
+type Subschema struct {
+	Node *value.Map
+	Root any
+}
+
+// Field returns the slot of a map's field.
+func (s *Slot) Field(key string) *Slot {
+	if s == nil {
+		return nil
+	}
+	if field, found := s.Fields[key]; found {
+		return field
+	}
+	return s.Rest
+}
+
+// Item returns the slot of a list's elements.
+func (s *Slot) Item() *Slot {
+	if s == nil {
+		return nil
+	}
+	return s.Items
+}
+
+// Annotation returns a keyword from the first of the slot's schemas that has it.
+func (s *Slot) Annotation(keyword string) (any, bool) {
+	if s != nil {
+		for _, sub := range s.Schemas {
+			if annotation, found := sub.Node.Get(keyword); found {
+				return annotation, true
+			}
+		}
+	}
+	return nil, false
+}
+
+// Follow returns the schema that the `$ref` of s points to.
+func (s Subschema) Follow(resolve schema.Resolver) (Subschema, bool) {
+	reference := s.Node.Text("$ref")
+	if reference == "" {
+		return Subschema{}, false
+	}
+	uri, fragment, _ := strings.Cut(reference, "#")
+	root := s.Root
+	if uri != "" {
+		root, _ = resolve(uri)
+	}
+	pointer, _ := url.PathUnescape(fragment)
+	node, found := atPointer(root, pointer).(*value.Map)
+	return Subschema{Node: node, Root: root}, found
+}
+
+func atPointer(v any, pointer string) any {
+	for _, token := range strings.Split(pointer, "/")[1:] {
+		token = strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
+		object, _ := v.(*value.Map)
+		list, _ := v.([]any)
+		v = object.At(token)
+		if i, err := strconv.Atoi(token); err == nil && i >= 0 && i < len(list) {
+			v = list[i]
+		}
+	}
+	return v
+}
+
+type slotBuilder struct {
+	resolve schema.Resolver
+	built   map[string]*Slot
+	work    int
+}
+
+func (m *moduleCompiler) buildSlots(kind *Kind) *Slot {
+	builder := slotBuilder{resolve: m.resolve, built: map[string]*Slot{}}
+	root := *builder.slot([]Subschema{{Node: kind.Document, Root: kind.Document}})
+	if root.Phase == Never && kind.Is(Provider) {
+		root.Phase = Startup
+	}
+	if builder.work > maxSlotWork {
+		m.report(fault.Limit("a kind's schema may have %d places", maxSlotWork), "", kind.Name, kind.Node.Locate("schema"))
+	}
+	return &root
+}
+
+func (b *slotBuilder) slot(schemas []Subschema) *Slot {
+	if len(schemas) == 0 {
+		return nil
+	}
+	slot := &Slot{}
+	var identity []byte
+	for _, sub := range schemas {
+		b.gather(slot, sub)
+	}
+	for _, sub := range slot.Schemas {
+		identity = fmt.Appendf(identity, "%p", sub.Node)
+	}
+	if known, found := b.built[string(identity)]; found {
+		return known
+	}
+	b.built[string(identity)] = slot
+
+	fields := map[string][]Subschema{}
+	var rest, items []Subschema
+	for _, sub := range slot.Schemas {
+		slot.annotate(sub.Node)
+		for key, property := range sub.Node.Map("properties").All() {
+			fields[key] = append(fields[key], sub.children(property)...)
+		}
+		rest = append(rest, sub.children(sub.Node.At("additionalProperties"), sub.Node.Map("patternProperties").Values())...)
+		items = append(items, sub.children(sub.Node.At("items"), sub.Node.At("prefixItems"))...)
+	}
+	if len(fields) > 0 {
+		slot.Fields = make(map[string]*Slot, len(fields))
+	}
+	for key, described := range fields {
+		slot.Fields[key] = b.slot(described)
+	}
+	slot.Rest, slot.Items = b.slot(rest), b.slot(items)
+	return slot
+}
+
+// gather adds a schema to a slot, with all that apply wherever it does.
+func (b *slotBuilder) gather(slot *Slot, sub Subschema) {
+	b.work += 1 + len(slot.Schemas)
+	if b.work > maxSlotWork || slices.ContainsFunc(slot.Schemas, func(known Subschema) bool { return known.Node == sub.Node }) {
+		return
+	}
+	slot.Schemas = append(slot.Schemas, sub)
+	if target, found := sub.Follow(b.resolve); found {
+		b.gather(slot, target)
+	}
+	for _, keyword := range []string{"allOf", "anyOf", "oneOf", "then", "else"} {
+		for _, branch := range sub.children(sub.Node.At(keyword)) {
+			b.gather(slot, branch)
+		}
+	}
+}
+
+// children returns the schema objects among values that are each a schema or a list of schemas.
+func (s Subschema) children(values ...any) []Subschema {
+	var children []Subschema
+	for _, v := range values {
+		switch v := v.(type) {
+		case *value.Map:
+			children = append(children, Subschema{Node: v, Root: s.Root})
+		case []any:
+			children = append(children, s.children(v...)...)
+		}
+	}
+	return children
+}
+
+func (s *Slot) annotate(node *value.Map) {
+	if reference, found := node.Get("x-telo-ref"); found {
+		if structured, isMap := reference.(*value.Map); isMap {
+			reference = structured.At("kind")
+		}
+		s.Kinds = append(append([]string{}, s.Kinds...), texts(reference)...)
+		s.TakesType = slices.Contains(s.Kinds, TypeKind) || slices.Contains(s.Kinds, JSONSchema)
+	}
+	if scope, found := node.Get("x-telo-scope"); found {
+		s.Scope = append([]string{}, texts(scope)...)
+	}
+	s.Steps = s.Steps || node.Has("x-telo-step-context") || node.Map("items").Text("$ref") == stepReference
+	switch {
+	case node.Text("x-telo-eval") == "compile":
+		s.Phase = max(s.Phase, Startup)
+	case s.Steps || node.Text("x-telo-eval") == "runtime" || node.Has("x-telo-context") || node.Has("x-telo-error-context"):
+		s.Phase = Runtime
+	}
+}
+
+// texts reads a string or a list of strings.
+func texts(v any) []string {
+	var all []string
+	for leaf := range value.Leaves(v) {
+		if text, isText := leaf.(string); isText {
+			all = append(all, text)
+		}
+	}
+	return all
+}

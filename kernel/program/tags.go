@@ -1,0 +1,154 @@
+package program
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+)
+
+const (
+	celSyntaxError = "CEL_SYNTAX_ERROR"
+	maxEmbedBytes  = 32 << 20
+	// maxEmbeddedBytes bounds all the files that one application embeds.
+	maxEmbeddedBytes = 64 << 20
+)
+
+func (l *lowering) scalar(node *manifest.Node, at place) any {
+	text, _ := node.Scalar.(string)
+	switch node.Tag {
+	case "", manifest.TagCEL, manifest.TagSQL:
+		if compiled := l.expression(node, l.resource.Name); compiled != nil {
+			compiled.Path, compiled.Block = slices.Clone(at.path), at.block
+			compiled.Phase = l.phaseOf(compiled, at)
+			l.resource.Exprs = append(l.resource.Exprs, compiled)
+			return compiled
+		}
+	case manifest.TagRef:
+		return l.reference(text, node, at)
+	case manifest.TagIncludeText, manifest.TagIncludeBytes:
+		if l.resource == l.module.Document || l.resource.KindName == importKind {
+			l.refuseEmbeds(node)
+			break
+		}
+		return l.embed(node, l.resource.Name)
+	case manifest.TagLiteral:
+	default:
+		known := []string{manifest.TagRef, manifest.TagCEL, manifest.TagSQL, manifest.TagLiteral, manifest.TagIncludeText, manifest.TagIncludeBytes}
+		l.Diagnostics.Errorf("UNKNOWN_ENGINE", l.resource.Name, node.At, "unknown tag %s%s", node.Tag, fault.Hint(node.Tag, known))
+	}
+	return node.Scalar
+}
+
+// expression compiles a scalar, or returns nil if it holds no expression. A broken one is reported
+// and has no parts.
+func (m *moduleCompiler) expression(node *manifest.Node, owner string) *Expr {
+	text, _ := node.Scalar.(string)
+	compiled := &Expr{Source: text, At: node.At}
+	var single *expr.Expr
+	var err error
+	switch {
+	case node.Tag == manifest.TagSQL:
+		compiled.Fragments, compiled.Parts, err = expr.Split(text)
+	case node.Tag == manifest.TagCEL:
+		single, err = expr.Compile(text)
+	case node.Tag != "":
+		return nil
+	default:
+		if single, err = expr.CompileText(text); single == nil && err == nil {
+			return nil
+		}
+	}
+	if err != nil {
+		m.report(err, celSyntaxError, owner, node.At)
+	} else if single != nil {
+		compiled.Parts = []*expr.Expr{single}
+	}
+	return compiled
+}
+
+func (l *lowering) phaseOf(compiled *Expr, at place) Phase {
+	inBody := at.block.Definition != nil
+	switch {
+	case inBody && l.resource.Index >= 0 && readsOnlySelf(compiled):
+		return Startup
+	case at.phase != Never:
+		return at.phase
+	case !inBody && !l.resource.Inline && compiled.Fragments == nil && l.resource.Kind.Node.Get("capability") != nil:
+		l.Diagnostics.Errorf("CEL_IN_NON_EVAL_FIELD", l.resource.Name, compiled.At,
+			"%s takes no expression at %s: the field is never evaluated", l.resource.KindName, DottedPath(at.path))
+	}
+	return Startup
+}
+
+// readsOnlySelf reports whether an expression in a body is settled by the instance's configuration.
+// It may then shape even a field that is otherwise read as written, such as a response's schema.
+func readsOnlySelf(compiled *Expr) bool {
+	readsSelf := false
+	for _, read := range compiled.Reads() {
+		if !slices.Contains([]string{"self", "variables", "secrets", "ports", "module"}, read[0]) {
+			return false
+		}
+		readsSelf = readsSelf || read[0] == "self"
+	}
+	return readsSelf
+}
+
+// embed reads the file of an `!include-text` or `!include-bytes`, relative to the module's folder.
+func (m *moduleCompiler) embed(node *manifest.Node, owner string) any {
+	written, _ := node.Scalar.(string)
+	data, err := m.readEmbedded(written)
+	if err != nil {
+		m.report(err, "ERR_INCLUDE_UNREADABLE", owner, node.At)
+	}
+	if node.Tag == manifest.TagIncludeText {
+		return string(data)
+	}
+	return data
+}
+
+func (m *moduleCompiler) readEmbedded(written string) ([]byte, error) {
+	if strings.TrimSpace(written) == "" || strings.Contains(written, "://") || strings.ContainsAny(written, "*?[{") {
+		return nil, fault.New("INCLUDE_PATH_INVALID", "'%s' must name one file of this module", written)
+	}
+	if !fs.ValidPath(path.Clean(written)) {
+		return nil, fault.New("INCLUDE_PATH_ESCAPES_MODULE", "'%s' lies outside the module's folder", written)
+	}
+	source, err := m.module.Source.Sibling(written)
+	if data, known := m.embedded[source]; known || err != nil {
+		return data, err
+	}
+	data, err := source.Read(maxEmbedBytes)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fault.New("ERR_INCLUDE_FILE_NOT_FOUND", "%w", err)
+	case fault.CodeOf(err) == fault.LimitExceeded:
+		return nil, fault.New("ERR_INCLUDE_FILE_TOO_LARGE", "%w", err)
+	case err != nil:
+		return nil, err
+	}
+	if m.embeddedBytes += len(data); m.embeddedBytes > maxEmbeddedBytes {
+		return nil, fault.Limit("embedded files may take %d MiB", maxEmbeddedBytes>>20)
+	}
+	m.embedded[source] = data
+	m.Sources = append(m.Sources, source)
+	return data, nil
+}
+
+// refuseEmbeds reports the embedded files under a node that belongs to no resource.
+func (m *moduleCompiler) refuseEmbeds(node *manifest.Node) {
+	if node.Tag == manifest.TagIncludeText || node.Tag == manifest.TagIncludeBytes {
+		m.Diagnostics.Errorf("INCLUDE_OUTSIDE_RESOURCE", m.module.Name, node.At, "%s works only in a resource; move it to the one that needs the file", node.Tag)
+	}
+	for _, item := range node.Items {
+		m.refuseEmbeds(item)
+	}
+	for _, field := range node.Fields {
+		m.refuseEmbeds(field.Value)
+	}
+}

@@ -1,0 +1,90 @@
+package program
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+const schemaCompileError = "SCHEMA_COMPILE_ERROR"
+
+// validate checks the module's schemas, and each of its documents against its kind's.
+func (m *moduleCompiler) validate() {
+	if m.Validators == nil {
+		return
+	}
+	module := m.module
+	for _, kind := range module.Kinds {
+		m.compileSchema(kind.Schema, kind.Name, kind.Node.Locate("schema"))
+		m.check(m.core.kindsByName["Definition"], kind.Name, kind.Node, kind.Node.Without("kind", "schema", "resources").Object(), configCode)
+	}
+	for _, t := range module.Types {
+		m.compileSchema(t.Schema, t.owner, t.At)
+	}
+	document := module.Document
+	m.check(document.Kind, document.Name, document.Node, document.Node.Without("kind", "metadata").Object().Merge(document.Config), configCode)
+	if module.Name == "" {
+		m.Diagnostics.Errorf("MISSING_KIND_OR_NAME", "", document.At, "a module needs `metadata.name`")
+	}
+	for _, input := range slices.Concat(module.Variables, module.Secrets) {
+		m.compileSchema(input.Schema, module.Name, input.At)
+	}
+	for resource := range module.Resources() {
+		if resource.Kind != nil && !resource.Forwards {
+			code := configCode
+			if definition := resource.Block.Definition; definition != nil && resource.Node == definition.Node.Get("base") {
+				code = baseCode
+			}
+			m.check(resource.Kind, resource.Name, resource.Node, resource.Config, code)
+		}
+	}
+}
+
+func (m *moduleCompiler) compileSchema(s *schema.Schema, owner string, at fault.Position) {
+	if s == nil {
+		return
+	}
+	if _, err := m.Validators.Persisted(s); err != nil {
+		m.report(err, schemaCompileError, owner, at)
+	}
+}
+
+func (m *moduleCompiler) check(kind *Kind, name string, node *manifest.Node, config *value.Map, code func(schema.Violation) string) {
+	if kind.Schema == nil {
+		return
+	}
+	validator, err := m.Validators.Persisted(kind.Schema)
+	if err != nil {
+		m.report(err, schemaCompileError, kind.Name, kind.Node.Locate("schema"))
+		return
+	}
+	_, err = validator.Apply(config)
+	violations, explained := errors.AsType[schema.Violations](err)
+	if err != nil && !explained {
+		m.report(err, code(schema.Violation{}), name, node.At)
+	}
+	for _, violation := range violations {
+		at := node.Locate(append(slices.Clone(violation.Path), violation.Property)...)
+		m.Diagnostics = append(m.Diagnostics, fault.Diagnostic{
+			Code: code(violation), Resource: name, At: at, Fix: violation.Fix,
+			Message: kind.QualifiedName() + ": " + schema.Violations{violation}.Error(),
+		})
+	}
+}
+
+// baseCode gives a problem in a `base` mapping the code that Telo has for it.
+func baseCode(violation schema.Violation) string {
+	switch {
+	case len(violation.Path) == 0 && violation.Keyword == "required":
+		return "BASE_MISSING_REQUIRED"
+	case len(violation.Path) == 0 && violation.Keyword == "additionalProperties":
+		return "BASE_UNKNOWN_FIELD"
+	}
+	return "BASE_SCHEMA_MISMATCH"
+}
+
+func configCode(schema.Violation) string { return "SCHEMA_VIOLATION" }
