@@ -1,0 +1,126 @@
+package kernel
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// App is one boot of a program.
+//
+// Init, RunTargets, Recover, Undo and Teardown block, and must be called one at a time. The other
+// methods may be called at any time. Every error that they return is free of secrets.
+type App struct {
+	runtime *Runtime
+	program *program.Program
+	host    Host
+	root    *container
+	ports   *value.Map
+
+	secrets Redactor
+	logger  *slog.Logger
+	events  eventBus
+	holds   effects.Counter
+	shared  sync.Map
+
+	// nodes counts the live resources, which bodies and scopes add to at run time.
+	nodes    atomic.Int64
+	inFlight atomic.Int64
+	stored   atomic.Int64
+	// undoing is set for good once unwinding has begun.
+	undoing atomic.Bool
+
+	// mu guards the outcome and the incarnation of every node.
+	mu sync.Mutex
+}
+
+// New prepares a boot of a compiled application, and reads its variables, secrets and ports from the
+// host's environment. Nothing has started when it returns.
+func (rt *Runtime) New(compiled *program.Program, host Host) (*App, error) {
+	if problems := compiled.Diagnostics.Errors(); len(problems) > 0 {
+		return nil, &fault.Error{Code: fault.ManifestInvalid, Message: problems[0].Message, Resource: problems[0].Resource, At: problems[0].At}
+	}
+	root := compiled.Root
+	if !root.IsApplication {
+		notRunnable := fault.New(fault.ManifestInvalid, "a Telo.Library cannot be run; import it from a Telo.Application")
+		return nil, fault.Locate(notRunnable, root.Name, root.Document.At)
+	}
+	app := &App{runtime: rt, program: compiled, host: host.withDefaults()}
+	app.logger = slog.New(redactingHandler{next: app.host.Log, secrets: &app.secrets})
+	inputs, err := app.readEnvironment()
+	if err != nil {
+		return nil, app.secrets.Error(err)
+	}
+	app.ports = inputs.ports
+	app.root = app.newModuleContainer(root, inputs, nil)
+	return app, nil
+}
+
+// Init creates and initializes resources in passes, until a pass makes no progress. If some are left,
+// it returns an error that leads with the root cause; Report has them all, and calling Init again
+// retries only those.
+func (a *App) Init(ctx context.Context) error {
+	if a.undoing.Load() {
+		return fault.New(fault.EffectScopeClosed, "the application is being unwound")
+	}
+	defer a.host.Changed()
+	if err := a.root.boot(ctx); err != nil {
+		return a.initFailure(err)
+	}
+	a.events.emit("Kernel.Initialized", nil)
+	return nil
+}
+
+// IsFatal reports whether an error of Init ended the boot, so that retrying is of no use.
+func IsFatal(err error) bool {
+	code := fault.CodeOf(err)
+	return code == fault.Fatal || code == fault.VisibilityDenied
+}
+
+func (a *App) initFailure(err error) error {
+	causes := a.Report().RootCauses()
+	if IsFatal(err) || fault.CodeOf(err) == fault.Cancelled || len(causes) == 0 {
+		return a.secrets.Error(err)
+	}
+	first := causes[0]
+	return &fault.Error{
+		Code: fault.InitializationFailed, Resource: first.Name, At: first.At,
+		Message: first.Code + ": " + first.Message,
+	}
+}
+
+// Held reports whether something, such as a listening server, keeps the application alive.
+func (a *App) Held() bool { return a.holds.Count() > 0 }
+
+// Idle returns a channel that is closed once nothing holds the application.
+func (a *App) Idle() <-chan struct{} { return a.holds.Idle() }
+
+// Ports returns the declared ports: their numbers, by name.
+func (a *App) Ports() *value.Map { return a.ports }
+
+// Secrets returns what removes the application's secrets from text.
+func (a *App) Secrets() *Redactor { return &a.secrets }
+
+// Run takes an application through its whole life: it initializes it, runs its targets, waits until
+// nothing holds it or ctx is cancelled, and tears it down. The report is the one before the teardown.
+func (a *App) Run(ctx context.Context) (Report, error) {
+	err := a.Init(ctx)
+	if err == nil {
+		err = a.RunTargets(ctx)
+	}
+	if err == nil {
+		select {
+		case <-a.Idle():
+		case <-ctx.Done():
+		}
+	}
+	report := a.Report()
+	return report, errors.Join(err, a.Teardown(context.WithoutCancel(ctx)))
+}

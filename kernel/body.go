@@ -1,0 +1,131 @@
+package kernel
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// body is the instance of a kind that is made of other resources, or that configures its parent kind.
+type body struct {
+	*program.Body
+	inside *container
+	// targets holds the node that serves each verb.
+	targets map[string]*node
+	mapping struct{ Inputs, Result Template }
+}
+
+func newBody(ctx context.Context, r *Resource) (Instance, error) {
+	declared := r.node.decl
+	home, err := r.node.in.module().through(declared.BodyVia)
+	if err != nil {
+		return nil, err
+	}
+	r.child = r.app.newContainer(declared.Kind.Body.Block, home, r.node, home.scope.With("self", r.self()))
+	if _, err := r.adopt(ctx, "the body of "+declared.KindName, r.child); err != nil {
+		return nil, err
+	}
+	b := &body{Body: declared.Kind.Body, inside: r.child, targets: map[string]*node{}}
+	for _, n := range b.inside.nodes {
+		if n.name, err = b.nameOf(ctx, n.name, n.decl.NameExpr); err != nil {
+			return nil, err
+		}
+	}
+	if b.Inherits {
+		b.inside.nodes[0].name = r.Name()
+	}
+	for verb, target := range b.Targets {
+		name, err := b.nameOf(ctx, target.Name, target.NameExpr)
+		if err != nil {
+			return nil, err
+		}
+		if b.targets[verb] = b.inside.named(name); b.targets[verb] == nil {
+			return nil, fault.Locate(fault.New(fault.ResourceNotFound, "`%s:` names '%s', which is not among the kind's `resources:`", verb, name), "", target.Node.At)
+		}
+	}
+	return b, value.Decode(b.Mapping.Config, &b.mapping)
+}
+
+// self returns the configuration as a body sees it.
+func (r *Resource) self() *value.Map {
+	metadata := r.node.decl.Node.Get("metadata").Object().With("name", r.Name())
+	return r.config.Merge(value.MapOf("kind", r.node.decl.KindName, "metadata", metadata, "name", r.Name()))
+}
+
+func (b *body) nameOf(ctx context.Context, written string, computed *program.Expr) (string, error) {
+	if computed == nil {
+		return written, nil
+	}
+	name, err := computed.Eval(ctx, b.inside.scope)
+	if text, isText := name.(string); isText || err != nil {
+		return text, err
+	}
+	return "", fault.Locate(fmt.Errorf("a name must be text, not %s", value.TypeName(name)), "", computed.At)
+}
+
+func (b *body) Init(ctx context.Context) error { return b.inside.boot(ctx) }
+
+func (b *body) target(verb string) (*Resource, error) {
+	if b.Inherits {
+		return b.inside.nodes[0].resource()
+	}
+	return b.targets[verb].resource()
+}
+
+func (b *body) Invoke(ctx context.Context, inputs *value.Map) (any, error) {
+	return b.call(ctx, "invoke", inputs)
+}
+
+func (b *body) Provide(ctx context.Context) (any, error) {
+	return b.call(ctx, "provide", value.NewMap(0))
+}
+
+func (b *body) Run(ctx context.Context) error {
+	target, err := b.target("run")
+	if err != nil {
+		return err
+	}
+	return target.run(ctx)
+}
+
+// call maps the inputs, calls the target under its own contract, and maps the result back.
+func (b *body) call(ctx context.Context, verb string, inputs *value.Map) (result any, err error) {
+	target, err := b.target(verb)
+	if err != nil {
+		return nil, err
+	}
+	scope := b.inside.scope.With("inputs", inputs)
+	if b.mapping.Inputs.IsSet() {
+		if inputs, err = b.mapping.Inputs.Inputs(ctx, scope); err != nil {
+			return nil, err
+		}
+	}
+	if b.Inherits && verb == "provide" {
+		result, err = target.provide(ctx)
+	} else {
+		result, err = target.invoke(ctx, inputs)
+	}
+	if err != nil || !b.mapping.Result.IsSet() {
+		return result, err
+	}
+	return b.mapping.Result.Eval(ctx, scope.With("result", result))
+}
+
+// serves reports whether a verb that the instance has a method for is really on offer. A body has
+// every method, and offers what its definition names.
+func (r *Resource) serves(verb string) bool {
+	b, templated := r.instance.(*body)
+	return !templated || b.Inherits || b.targets[verb] != nil
+}
+
+// delegate returns the resource that stands for this one where a module needs its instance, or nil.
+func (r *Resource) delegate() *Resource {
+	if b, templated := r.instance.(*body); templated && r.serves("mount") {
+		target, _ := b.target("mount")
+		return target
+	}
+	return nil
+}

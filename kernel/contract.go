@@ -1,0 +1,92 @@
+package kernel
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// contract is a type that is ready to check values. A nil contract claims nothing.
+type contract struct {
+	*program.Type
+	validator *schema.Validator
+	scope     *expr.Scope
+}
+
+// bindContracts runs before the controller, so that no instance can be reached unchecked.
+func (r *Resource) bindContracts() (err error) {
+	if r.input, err = r.contractFor("inputType", r.node.decl.Input); err != nil {
+		return err
+	}
+	r.output, err = r.contractFor("outputType", r.node.decl.Output)
+	return err
+}
+
+func (r *Resource) contractFor(field string, declared *program.Type) (*contract, error) {
+	// The configuration has the type that a body computed or was handed, if there is one.
+	if own, isType := r.config.At(field).(*program.Type); isType && !r.node.decl.Forwards {
+		declared = own
+	}
+	if declared == nil {
+		return nil, nil
+	}
+	return r.app.newContract(declared)
+}
+
+func (a *App) newContract(declared *program.Type) (*contract, error) {
+	if declared.Schema == nil {
+		return nil, fault.Locate(fault.Throw(fault.ContractUnresolvable, "the declared type does not resolve to a schema"), "", declared.At)
+	}
+	compile := a.host.Validators.Persisted
+	if declared.Computed {
+		compile = a.host.Validators.InMemory
+	}
+	validator, err := compile(declared.Schema)
+	if err != nil {
+		return nil, fault.Locate(fault.Throw(fault.ContractUnresolvable, "the declared type is unusable: %w", err), "", declared.At)
+	}
+	return &contract{Type: declared, validator: validator, scope: expr.NewScope(a.host.Clock.Now)}, nil
+}
+
+// acceptInputs checks a call's inputs, and returns them with their defaults.
+func (r *Resource) acceptInputs(ctx context.Context, inputs *value.Map) (*value.Map, error) {
+	if r.input == nil {
+		return inputs, nil
+	}
+	filled, err := r.input.validator.Apply(inputs)
+	if err != nil {
+		return nil, fault.Throw(fault.InputInvalid, "%s '%s': the inputs do not satisfy its inputType: %w", r.node.decl.KindName, r.Name(), err)
+	}
+	inputs, _ = filled.(*value.Map)
+	return inputs, r.input.checkRules(ctx, inputs)
+}
+
+// acceptResult checks a result, and converts its scalars to their declared types.
+func (r *Resource) acceptResult(ctx context.Context, result any) (any, error) {
+	if r.output == nil {
+		return result, nil
+	}
+	filled, err := r.output.validator.Apply(result)
+	if err != nil {
+		return nil, fault.Throw(fault.OutputInvalid, "%s '%s': the result does not satisfy its outputType: %w", r.node.decl.KindName, r.Name(), err)
+	}
+	return r.output.Schema.Normalize(filled), r.output.checkRules(ctx, filled)
+}
+
+func (c *contract) checkRules(ctx context.Context, data any) error {
+	for _, rule := range c.Rules {
+		verdict, err := rule.Condition.Eval(ctx, c.scope.With("this", data))
+		if err != nil {
+			return fault.Locate(fault.New("ERR_TYPE_VALIDATION_FAILED", "the rule %s cannot be evaluated: %w", rule.Code, err), "", rule.At)
+		}
+		if holds, _ := verdict.(bool); !holds {
+			return fault.Throw(rule.Code, "%s", cmp.Or(rule.Message, "the rule "+rule.Code+" is not satisfied"))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+package kernel
+
+import (
+	"context"
+
+	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// callCost is the work that one dispatch is charged, in the units of an expression's budget.
+const callCost = 32
+
+// enter is the gate of every dispatch. It refuses a call that is cancelled, too deep or over budget.
+func (r *Resource) enter(ctx context.Context) (context.Context, error) {
+	if ctx.Err() != nil {
+		return nil, cancellation(ctx)
+	}
+	call := &callContext{Context: ctx, app: r.app}
+	if caller := callOf(ctx); caller != nil {
+		if call.depth = caller.depth + 1; call.depth > maxCallDepth {
+			return nil, fault.Limit("calls may nest %d deep", maxCallDepth)
+		}
+	}
+	if !r.started.Load() {
+		r.started.Store(true)
+	}
+	return call, expr.Spend(ctx, callCost, 0)
+}
+
+// leave classifies the error of a dispatch. Whatever fails under a cancelled context was cancelled.
+func (r *Resource) leave(ctx context.Context, err error) error {
+	if ctx.Err() != nil && !fault.From(err).Thrown {
+		err = cancellation(ctx)
+	}
+	return r.node.locate(err)
+}
+
+func (r *Resource) invoke(ctx context.Context, inputs *value.Map) (any, error) {
+	if _, invocable := r.instance.(Invocable); !invocable || !r.serves("invoke") {
+		if _, runnable := r.instance.(Runnable); runnable && r.serves("run") {
+			return nil, r.run(ctx)
+		}
+		return nil, r.node.locate(fault.New(fault.NotInvokable, "'%s' is a %s, which cannot be invoked", r.Name(), r.node.decl.KindName))
+	}
+	if inputs == nil {
+		inputs = value.NewMap(0)
+	}
+	result, err := r.callInvoke(ctx, inputs)
+	if err != nil {
+		result, err = nil, r.leave(ctx, err)
+	}
+	if r.app.events.heard() {
+		r.emitInvoke(inputs, result, err)
+	}
+	return result, err
+}
+
+func (r *Resource) callInvoke(ctx context.Context, inputs *value.Map) (result any, err error) {
+	defer r.catchPanic(&err)
+	if ctx, err = r.enter(ctx); err != nil {
+		return nil, err
+	}
+	if inputs, err = r.acceptInputs(ctx, inputs); err != nil {
+		return nil, err
+	}
+	invocable, _ := r.instance.(Invocable)
+	if result, err = invocable.Invoke(ctx, inputs); err != nil {
+		return nil, err
+	}
+	return r.acceptResult(ctx, result)
+}
+
+func (r *Resource) provide(ctx context.Context) (result any, err error) {
+	provider, provides := r.instance.(Provider)
+	if !provides || !r.serves("provide") {
+		return nil, r.node.locate(fault.New(fault.NotInvokable, "'%s' is a %s, which provides no value", r.Name(), r.node.decl.KindName))
+	}
+	err = r.guard(ctx, func(ctx context.Context) (err error) {
+		if ctx, err = r.enter(ctx); err != nil {
+			return err
+		}
+		if result, err = provider.Provide(ctx); err != nil {
+			return err
+		}
+		result, err = r.acceptResult(ctx, result)
+		return err
+	})
+	if err != nil {
+		return nil, r.leave(ctx, err)
+	}
+	return result, nil
+}
+
+// run opens a frame for the run. If the run fails, is cancelled or cannot publish, that frame alone
+// unwinds; its refusals go on the event, and the error is passed on as it is.
+func (r *Resource) run(ctx context.Context) error {
+	runnable, runs := r.instance.(Runnable)
+	if !runs || !r.serves("run") {
+		return r.node.locate(fault.New(fault.NotRunnable, "'%s' is a %s, which cannot be run", r.Name(), r.node.decl.KindName))
+	}
+	framed, frame := r.effects.Open(ctx)
+	err := r.guard(framed, func(ctx context.Context) (err error) {
+		if ctx, err = r.enter(ctx); err != nil {
+			return err
+		}
+		if err := runnable.Run(ctx); err != nil {
+			return err
+		}
+		return r.Publish()
+	})
+	var refusals []effects.Refusal
+	if err == nil {
+		frame.Keep()
+	} else {
+		err = r.leave(ctx, err)
+		if refusals = frame.Unwind(context.WithoutCancel(ctx)); len(refusals) > 0 {
+			r.app.host.Changed()
+		}
+	}
+	if r.app.events.heard() {
+		r.emitRun(err, refusals)
+	}
+	return err
+}

@@ -1,0 +1,158 @@
+package kernel
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+)
+
+// Host is all that an application can reach outside itself. The zero Host grants nothing.
+type Host struct {
+	// Env is the application's whole environment.
+	Env map[string]string
+	// Args are the command-line arguments after the manifest's path.
+	Args []string
+
+	Stdin io.Reader
+	// Stdout and Stderr must be safe for concurrent use.
+	Stdout, Stderr io.Writer
+	// Terminal is set when Stdout shows colours.
+	Terminal bool
+	// Log receives the application's records, with its secrets removed.
+	Log slog.Handler
+
+	Clock     Clock
+	Network   Network
+	Disk      Disk
+	Processes Processes
+	// Scripts is nil where JavaScript and Starlark may run, and otherwise says why they may not.
+	Scripts error
+
+	// Fetcher gets the libraries that are imported by URL.
+	Fetcher manifest.Fetcher
+	// Validators is the cache that compiling bakes into and booting reads.
+	Validators *schema.Cache
+	Limits     Limits
+
+	// Durable is what effects that outlive the process need.
+	Durable Durable
+	// ClaimTick reports whether this boot may fire a schedule's tick. While two revisions of an
+	// application are alive, it lets only one of them fire each. Nil grants every tick.
+	ClaimTick func(schedule string, due time.Time) bool
+
+	// Changed is called when the application's Report may have changed, or when a resource that
+	// waits wants another Init. It must not block.
+	Changed func()
+}
+
+// Clock tells and passes the time.
+type Clock interface {
+	Now() time.Time
+	// Sleep waits for the duration, or returns the cause of the context's cancellation.
+	Sleep(ctx context.Context, duration time.Duration) error
+}
+
+// Network opens connections. Addresses are as the manifest wrote them; the host may map them.
+type Network interface {
+	Listen(ctx context.Context, network, address string) (net.Listener, error)
+	Dial(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// Disk reaches the files that an application names at run time. A relative name starts from its
+// working folder.
+type Disk interface {
+	// Open opens a file or a folder for reading.
+	Open(name string) (fs.File, error)
+	// Locate returns the real path at which name may be written, or refuses.
+	Locate(name string) (string, error)
+}
+
+// Processes starts other programs.
+type Processes interface {
+	// Command prepares a program with the application's working folder and environment.
+	Command(ctx context.Context, name string, args ...string) (*exec.Cmd, error)
+}
+
+// Limits bound an application. A zero field sets no bound, unless it names a default.
+type Limits struct {
+	// CallWork and CallBytes are the budget of one init, target, request or detached task.
+	CallWork, CallBytes int64
+	// CallsInFlight caps the requests and detached tasks that run at once.
+	CallsInFlight int
+	// StoreBytes caps what the application's in-memory stores and databases hold together.
+	StoreBytes int64
+	// Grace is how long a shutdown waits for each of: `finally` steps, requests in flight, and a
+	// resource's detached work. The default is 10 seconds.
+	Grace time.Duration
+}
+
+func (h Host) withDefaults() Host {
+	h.Stdin = cmp.Or[io.Reader](h.Stdin, strings.NewReader(""))
+	h.Stdout, h.Stderr = cmp.Or(h.Stdout, io.Discard), cmp.Or(h.Stderr, io.Discard)
+	h.Limits.Grace = cmp.Or(h.Limits.Grace, 10*time.Second)
+	if h.Log == nil {
+		h.Log = slog.DiscardHandler
+	}
+	if h.Clock == nil {
+		h.Clock = systemClock{}
+	}
+	if h.Network == nil {
+		h.Network = nothing{}
+	}
+	if h.Disk == nil {
+		h.Disk = nothing{}
+	}
+	if h.Processes == nil {
+		h.Processes = nothing{}
+	}
+	if h.Validators == nil {
+		h.Validators = schema.NewCache(schema.CacheOptions{})
+	}
+	if h.ClaimTick == nil {
+		h.ClaimTick = func(string, time.Time) bool { return true }
+	}
+	if h.Changed == nil {
+		h.Changed = func() {}
+	}
+	return h
+}
+
+type systemClock struct{}
+
+func (systemClock) Now() time.Time { return time.Now() }
+
+func (systemClock) Sleep(ctx context.Context, duration time.Duration) error {
+	timer := time.NewTimer(duration)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// nothing stands for a part of the host that was not granted.
+type nothing struct{}
+
+var errNotGranted = errors.New("this host does not allow it")
+
+func (nothing) Listen(context.Context, string, string) (net.Listener, error) {
+	return nil, errNotGranted
+}
+func (nothing) Dial(context.Context, string, string) (net.Conn, error) { return nil, errNotGranted }
+func (nothing) Open(string) (fs.File, error)                           { return nil, errNotGranted }
+func (nothing) Locate(string) (string, error)                          { return "", errNotGranted }
+func (nothing) Command(context.Context, string, ...string) (*exec.Cmd, error) {
+	return nil, errNotGranted
+}

@@ -1,0 +1,83 @@
+package kernel
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// importedModule is the instance of an import. It is initialized once all of its library is.
+type importedModule struct {
+	*container
+	inputs moduleInputs
+}
+
+func newImport(ctx context.Context, r *Resource) (Instance, error) {
+	library := r.node.decl.Import
+	variables, err := suppliedInputs("variables", library.Variables, r.config)
+	if err != nil {
+		return nil, err
+	}
+	secrets, err := suppliedInputs("secrets", library.Secrets, r.config)
+	if err != nil {
+		return nil, err
+	}
+	r.app.secrets.Add(secrets)
+	inputs := moduleInputs{variables: variables, secrets: secrets}
+	r.child = r.app.newModuleContainer(library, inputs, r.node)
+	r.app.mu.Lock()
+	r.node.inner = r.child
+	r.app.mu.Unlock()
+	_, err = r.adopt(ctx, "import "+r.Name(), r.child)
+	return &importedModule{container: r.child, inputs: inputs}, err
+}
+
+// suppliedInputs lays the importer's values over the library's defaults.
+func suppliedInputs(section string, declared []*program.Input, config *value.Map) (*value.Map, error) {
+	supplied := config.Map(section).Clone()
+	for _, input := range declared {
+		switch {
+		case supplied.Has(input.Name):
+		case input.HasDefault:
+			supplied.Set(input.Name, input.Default)
+		default:
+			return nil, fault.New(fault.ManifestInvalid, "the library requires %s.%s (%s), and the import does not provide it", section, input.Name, input.At)
+		}
+	}
+	return supplied, nil
+}
+
+func (m *importedModule) Init(ctx context.Context) error { return m.boot(ctx) }
+
+// Field serves resources.<Alias>.<name>: an export, or the import's variables or secrets.
+func (m *importedModule) Field(name string) (any, bool, error) {
+	switch exported := m.block.Module.Exports[name]; {
+	case exported != nil:
+		r, err := (&Ref{decl: exported, from: m.container}).Resource()
+		if err != nil {
+			return nil, false, err
+		}
+		return r.reading(), true, nil
+	case name == "variables":
+		return m.inputs.variables, true, nil
+	case name == "secrets":
+		return m.inputs.secrets, true, nil
+	}
+	return nil, false, nil
+}
+
+func (m *importedModule) Fields() (*value.Map, error) {
+	fields := value.MapOf("variables", m.inputs.variables, "secrets", m.inputs.secrets)
+	for _, name := range slices.Sorted(maps.Keys(m.block.Module.Exports)) {
+		exported, _, err := m.Field(name)
+		if err != nil {
+			return nil, err
+		}
+		fields.Set(name, exported)
+	}
+	return fields, nil
+}

@@ -1,0 +1,154 @@
+package kernel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// outcome is how a node's last attempt ended.
+type outcome struct {
+	state State
+	err   error
+	// initErr is what remains of a withheld resource's error once its inverses have succeeded.
+	initErr error
+}
+
+func (n *node) state() State {
+	n.in.app.mu.Lock()
+	defer n.in.app.mu.Unlock()
+	return n.outcome.state
+}
+
+func (n *node) incarnation() *Resource {
+	n.in.app.mu.Lock()
+	defer n.in.app.mu.Unlock()
+	return n.current
+}
+
+func (n *node) set(current *Resource, result outcome) {
+	n.in.app.mu.Lock()
+	defer n.in.app.mu.Unlock()
+	n.current, n.outcome = current, result
+}
+
+// create builds an incarnation from the declaration as written, unless a deferral has kept one.
+func (n *node) create(ctx context.Context) error {
+	if n.incarnation() != nil {
+		return nil
+	}
+	for ; n.needsMet < len(n.decl.Needs); n.needsMet++ {
+		if _, err := n.in.find(n.decl.Needs[n.needsMet]).resource(); err != nil {
+			return n.settle(nil, n.locate(err))
+		}
+	}
+	r := newResource(n)
+	if err := r.guard(r.app.budgeted(ctx), r.construct); err != nil {
+		return n.rollBack(ctx, r, nil, err)
+	}
+	n.everCreated = true
+	n.set(r, outcome{})
+	r.emitLifecycle("Created")
+	return nil
+}
+
+func (r *Resource) construct(ctx context.Context) error {
+	controller, err := r.app.runtime.controllerOf(r)
+	if err != nil {
+		return err
+	}
+	if err := r.configure(ctx); err != nil {
+		return err
+	}
+	if err := r.bindContracts(); err != nil {
+		return err
+	}
+	r.instance, err = controller(ctx, r)
+	return err
+}
+
+// init initializes the created incarnation, and publishes it before anything can reach it.
+func (n *node) init(ctx context.Context) error {
+	r := n.incarnation()
+	framed, frame := r.effects.Open(r.app.budgeted(ctx))
+	err := r.guard(framed, func(ctx context.Context) error {
+		if err := r.instance.Init(ctx); err != nil {
+			return err
+		}
+		return r.Publish()
+	})
+	if err != nil {
+		return n.rollBack(ctx, r, frame, err)
+	}
+	frame.Keep()
+	n.live.Store(r)
+	n.set(r, outcome{state: Initialized})
+	r.emitLifecycle("Initialized")
+	return nil
+}
+
+// rollBack undoes a failed attempt. A deferred init unwinds its own frame and keeps the instance; any
+// other failure unwinds everything and discards it. If an inverse refuses, the node is withheld.
+func (n *node) rollBack(ctx context.Context, r *Resource, initFrame *effects.Frame, cause error) error {
+	cause = n.locate(cause)
+	ctx = context.WithoutCancel(ctx)
+	var refusals []effects.Refusal
+	kept := r
+	if initFrame != nil && isDeferral(cause) {
+		refusals = initFrame.Unwind(ctx)
+	} else {
+		refusals, kept = r.unwind(ctx), nil
+	}
+	if len(refusals) == 0 {
+		return n.settle(kept, cause)
+	}
+	withheld := n.locate(fault.New(fault.EffectRecoveryFailed, "init failed (%s: %v) and could not be rolled back: %s",
+		fault.CodeOf(cause), cause, joinRefusals(refusals)))
+	n.set(r, outcome{state: Withheld, err: withheld, initErr: cause})
+	return withheld
+}
+
+func (n *node) settle(kept *Resource, err error) error {
+	state := Failed
+	if isDeferral(err) {
+		if state = Deferred; errors.Is(err, errWaiting) {
+			state = Waiting
+		}
+	}
+	n.set(kept, outcome{state: state, err: err})
+	return err
+}
+
+// locate gives an error this node's name and place, unless it has its own that users can edit.
+func (n *node) locate(err error) error {
+	located := fault.Locate(err, n.path(), n.at())
+	if module := n.in.block.Module; module.Builtin != nil && located.At.File == module.Source.String() {
+		located.At = n.at()
+	}
+	return located
+}
+
+// guard runs a controller's code, and turns its panic into the failure of this one call.
+func (r *Resource) guard(ctx context.Context, work func(context.Context) error) (err error) {
+	defer r.catchPanic(&err)
+	return work(ctx)
+}
+
+func (r *Resource) catchPanic(err *error) {
+	if panicked := recover(); panicked != nil {
+		r.Logger().Error("A controller panicked", "panic", fmt.Sprint(panicked), "stack", string(debug.Stack()))
+		*err = fmt.Errorf("the controller of %s panicked: %v", r.node.decl.KindName, panicked)
+	}
+}
+
+func (r *Resource) emitLifecycle(stage string) {
+	if r.app.events.heard() {
+		kind := r.node.decl.KindName
+		r.app.events.emit(kind+"."+r.Name()+"."+stage, value.MapOf("resource", value.MapOf("kind", kind, "name", r.Name())))
+	}
+}

@@ -1,0 +1,144 @@
+package kernel
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// Address returns where the resource lies in its program, through imports and bodies. Unlike Path it
+// is unique, but it holds only for these very manifests. It is empty inside a `with` scope, whose
+// resources do not outlive a call.
+func (r *Resource) Address() string {
+	var indexes []string
+	for n := r.node; n != nil; n = n.in.owner {
+		if owner := n.in.owner; owner != nil && !owner.nests() {
+			return ""
+		}
+		indexes = append(indexes, strconv.Itoa(n.decl.Index))
+	}
+	slices.Reverse(indexes)
+	return strings.Join(indexes, ".")
+}
+
+// Identity returns a name that is unique in the application, and that stays the same when other parts
+// of the manifests change: the names of the resource and of all that it lies inside.
+func (r *Resource) Identity() string {
+	var names []string
+	for n := r.node; n != nil; n = n.in.owner {
+		names = append(names, n.name)
+	}
+	slices.Reverse(names)
+	return strings.Join(names, ".")
+}
+
+// RunField runs the steps in one field of the resource at an Address, with the given variables added.
+// It boots only what those steps need, and not the resource itself. The caller tears the App down.
+func (a *App) RunField(ctx context.Context, address, field string, variables *value.Map) error {
+	n, err := a.reach(ctx, address)
+	if err == nil {
+		err = n.runField(a.budgeted(ctx), field, variables)
+	}
+	if err != nil {
+		return a.secrets.Error(err)
+	}
+	return nil
+}
+
+// reach creates the imports and templated resources around an address, without initializing them.
+func (a *App) reach(ctx context.Context, address string) (n *node, _ error) {
+	c := a.root
+	for step := range strings.SplitSeq(address, ".") {
+		if n != nil {
+			if err := n.onDemand(ctx, n.create); err != nil {
+				return nil, err
+			}
+			c = n.incarnation().child
+		}
+		index, err := strconv.Atoi(step)
+		if err != nil || c == nil || index < 0 || index >= len(c.nodes) {
+			return nil, fault.New(fault.ResourceNotFound, "the manifests have no resource at the address '%s'", address)
+		}
+		n = c.nodes[index]
+	}
+	return n, nil
+}
+
+func (n *node) runField(ctx context.Context, field string, variables *value.Map) error {
+	for _, need := range n.decl.NeedsOf(field) {
+		if err := n.in.find(need).demand(ctx, map[*node]bool{n: true}); err != nil {
+			return err
+		}
+	}
+	bound, err := n.in.bind(ctx, n.decl.Config.At(field))
+	if err != nil {
+		return err
+	}
+	var steps Steps
+	if err := value.Decode(bound, &steps); err != nil {
+		return err
+	}
+	if _, err := steps.Run(ctx, withAll(n.in.scope, variables)); err != nil {
+		return n.locate(err)
+	}
+	return nil
+}
+
+func withAll(scope *expr.Scope, variables *value.Map) *expr.Scope {
+	for name, v := range variables.All() {
+		scope = scope.With(name, v)
+	}
+	return scope
+}
+
+// demand initializes a node, and all that its calls can reach.
+func (n *node) demand(ctx context.Context, seen map[*node]bool) error {
+	if seen[n] {
+		return nil
+	}
+	seen[n] = true
+	if err := n.onDemand(ctx, n.start); err != nil {
+		return err
+	}
+	for _, need := range n.decl.NeedsOf("") {
+		if err := n.in.find(need).demand(ctx, seen); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *node) start(ctx context.Context) error {
+	if n.live.Load() != nil {
+		return nil
+	}
+	if err := n.create(ctx); err != nil {
+		return err
+	}
+	if err := n.init(ctx); err != nil {
+		return err
+	}
+	n.in.initialized = append(n.in.initialized, n)
+	return nil
+}
+
+// onDemand repeats an attempt, each time after initializing what it was deferred for.
+func (n *node) onDemand(ctx context.Context, attempt func(context.Context) error) error {
+	n.demanded = true
+	defer func() { n.demanded = false }()
+	for {
+		err := attempt(ctx)
+		blocker := blockerOf(err)
+		if !isDeferral(err) || blocker == nil || blocker.demanded || blocker.live.Load() != nil {
+			return err
+		}
+		if err := blocker.onDemand(ctx, blocker.start); err != nil {
+			return err
+		}
+	}
+}

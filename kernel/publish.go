@@ -1,0 +1,89 @@
+package kernel
+
+import (
+	"context"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+const statusKey = "status"
+
+// Publish takes a new snapshot of the instance for expressions to read.
+func (r *Resource) Publish() error {
+	snapshot := value.NewMap(0)
+	if source, publishes := r.instance.(Snapshotter); publishes {
+		published, err := source.Snapshot()
+		if err != nil {
+			return err
+		}
+		if published != nil {
+			snapshot = published
+		}
+	}
+	if r.node.decl.Kind.Status != nil && snapshot.Has(statusKey) {
+		return fault.New(fault.StatusKeyCollision, "%s declares `status:`, so its snapshot may not have a field of that name", r.node.decl.KindName)
+	}
+	r.snapshot.Store(snapshot)
+	return nil
+}
+
+// SetStatus reports what a started resource has observed, in place of its last report.
+func (r *Resource) SetStatus(status *value.Map) error {
+	declared := r.node.decl
+	if declared.Kind.Status == nil {
+		return fault.New(fault.StatusUndeclared, "%s reports observed state and declares no `status:`", declared.KindName)
+	}
+	if !r.started.Load() {
+		return fault.New(fault.StatusBeforeStart, "%s reports observed state before it has started", declared.KindName)
+	}
+	shape, err := r.app.newContract(declared.Kind.Status)
+	if err != nil {
+		return err
+	}
+	if err := shape.validator.Check(status); err != nil {
+		return fault.New(fault.StatusInvalid, "%s reports observed state that does not match its `status:`: %w", declared.KindName, err)
+	}
+	r.status.Store(status)
+	return nil
+}
+
+// reading returns the value of resources.<name>.
+func (r *Resource) reading() any {
+	if body, templated := r.instance.(*body); templated && body.Inherits {
+		return r.delegate().reading()
+	}
+	if imported, isImport := r.instance.(*importedModule); isImport {
+		return imported
+	}
+	snapshot, status := r.snapshot.Load(), r.status.Load()
+	switch {
+	case r.node.decl.Kind.Status == nil:
+		return snapshot
+	case status == nil:
+		return unobserved{r}
+	}
+	return snapshot.With(statusKey, status)
+}
+
+// unobserved is the reading of a resource that has not reported its status yet.
+type unobserved struct{ r *Resource }
+
+func (u unobserved) Field(name string) (any, bool, error) {
+	if name != statusKey {
+		field, found := u.r.snapshot.Load().Get(name)
+		return field, found, nil
+	}
+	why := "has not started: list it in `targets:` before whatever reads it"
+	if u.r.started.Load() {
+		why = "has started, and has reported nothing yet"
+	}
+	return nil, false, fault.New(fault.StatusUnavailable, "the status of '%s' is unavailable: it %s", u.r.Path(), why)
+}
+
+func (u unobserved) Fields() (*value.Map, error) { return u.r.snapshot.Load(), nil }
+
+// typeInstance is the instance of a Telo.JsonSchema, whose work the compiler has done.
+type typeInstance struct{ NoInit }
+
+func newType(context.Context, *Resource) (Instance, error) { return typeInstance{}, nil }

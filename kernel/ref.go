@@ -1,0 +1,113 @@
+package kernel
+
+import (
+	"context"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// Ref is a reference in a configuration, written as `!ref` or as an inline resource. Outside of steps,
+// its target is initialized before the controller is called.
+type Ref struct {
+	decl *program.Ref
+	from *container
+}
+
+// Name returns the reference as written.
+func (ref *Ref) Name() string { return ref.decl.Name }
+
+// Declaration returns what the compiler knows of the target.
+func (ref *Ref) Declaration() *program.Resource { return ref.decl.Target }
+
+// In returns the reference as an open scope sees it. One to a scoped resource resolves only this way.
+func (ref *Ref) In(scope *expr.Scope) *Ref {
+	if ref.from.find(ref.decl.Nearest()) != nil {
+		return ref
+	}
+	return &Ref{decl: ref.decl, from: containerOf(scope)}
+}
+
+// Resource returns the target, or a deferral if it is not initialized.
+func (ref *Ref) Resource() (*Resource, error) {
+	n, err := ref.node()
+	if err != nil {
+		return nil, err
+	}
+	return n.resource()
+}
+
+func (ref *Ref) node() (*node, error) {
+	home, err := ref.from.through(ref.decl.Via)
+	if err != nil {
+		return nil, err
+	}
+	if n := home.find(ref.decl.Target); n != nil {
+		return n, nil
+	}
+	return nil, fault.New(fault.ResourceNotFound, "'%s' exists only while its scope is open", ref.Name())
+}
+
+// Invoke calls the target under its contract. A target that can only be run is run, and gives nil.
+func (ref *Ref) Invoke(ctx context.Context, inputs *value.Map) (any, error) {
+	r, err := ref.Resource()
+	if err != nil {
+		return nil, err
+	}
+	return r.invoke(ctx, inputs)
+}
+
+// Run runs the target.
+func (ref *Ref) Run(ctx context.Context) error {
+	r, err := ref.Resource()
+	if err != nil {
+		return err
+	}
+	return r.run(ctx)
+}
+
+// Provide asks the target for its value, under its contract.
+func (ref *Ref) Provide(ctx context.Context) (any, error) {
+	r, err := ref.Resource()
+	if err != nil {
+		return nil, err
+	}
+	return r.provide(ctx)
+}
+
+// As returns the target's instance as a T, for what a module offers beside the kernel's verbs. The
+// instance of a kind that inherits is its parent's, and that of a templated mount is what it mounts.
+func As[T any](ref *Ref) (T, error) {
+	var none T
+	r, err := ref.Resource()
+	if err != nil {
+		return none, err
+	}
+	for ; r != nil; r = r.delegate() {
+		if instance, fits := r.instance.(T); fits {
+			return instance, nil
+		}
+	}
+	mismatch := fault.New("ERR_REF_UNRESOLVED", "'%s' is a %s, which cannot be used here", ref.Name(), ref.decl.Target.KindName)
+	return none, fault.Locate(mismatch, "", ref.decl.At)
+}
+
+// Pending keeps validators out of a live resource.
+func (*Ref) Pending() {}
+
+// Field lets a body read a resource that it was handed, as in `self.table.table`.
+func (ref *Ref) Field(name string) (any, bool, error) {
+	fields, err := ref.Fields()
+	return fields.At(name), fields.Has(name), err
+}
+
+// Fields returns the target's configuration under what it has published.
+func (ref *Ref) Fields() (*value.Map, error) {
+	r, err := ref.Resource()
+	if err != nil {
+		return nil, err
+	}
+	return r.self().Merge(r.snapshot.Load()), nil
+}

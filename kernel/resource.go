@@ -1,0 +1,148 @@
+package kernel
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"sync/atomic"
+
+	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// Resource is one incarnation of a declared resource, and its controller's way to the kernel.
+type Resource struct {
+	app  *App
+	node *node
+	// Set while it is created, and fixed from then on.
+	config        *value.Map
+	scope         *expr.Scope
+	input, output *contract
+	instance      Instance
+	// child is the container of an import or of a templated resource's body.
+	child *container
+
+	effects  *effects.Scope
+	detached effects.Counter
+	lifetime context.Context //nolint:containedctx // It outlives every call, and ends with the resource.
+	end      context.CancelCauseFunc
+
+	started  atomic.Bool
+	snapshot atomic.Pointer[value.Map]
+	status   atomic.Pointer[value.Map]
+}
+
+func newResource(n *node) *Resource {
+	r := &Resource{app: n.in.app, node: n, scope: n.in.scope, effects: effects.NewScope()}
+	r.lifetime, r.end = context.WithCancelCause(context.Background())
+	return r
+}
+
+// Name returns the resource's name in its module.
+func (r *Resource) Name() string { return r.node.name }
+
+// Path returns the name behind those of the imports that lead to it, such as Billing.db.
+func (r *Resource) Path() string { return r.node.path() }
+
+// Declaration returns what the compiler knows of the resource.
+func (r *Resource) Declaration() *program.Resource { return r.node.decl }
+
+// Pinned reports whether the import of the resource's kind pins a version in a range, such as "<0.27.0".
+func (r *Resource) Pinned(versions string) bool {
+	return r.node.decl.Version != "" && program.VersionIn(r.node.decl.Version, versions)
+}
+
+// Config returns the configuration, with its defaults filled and its startup expressions evaluated.
+func (r *Resource) Config() *value.Map { return r.config }
+
+// Scope returns the variables that the resource's expressions see. A controller extends it with its
+// own, such as `inputs`.
+func (r *Resource) Scope() *expr.Scope { return r.scope }
+
+// Host returns the application's host, which must not be changed.
+func (r *Resource) Host() *Host { return &r.app.host }
+
+// Runtime returns the runtime, for a controller that compiles or runs other manifests.
+func (r *Resource) Runtime() *Runtime { return r.app.runtime }
+
+// Program returns the application's program.
+func (r *Resource) Program() *program.Program { return r.app.program }
+
+// Secrets returns what removes the application's secrets from text, and learns new ones.
+func (r *Resource) Secrets() *Redactor { return &r.app.secrets }
+
+// File resolves a path that the configuration names, relative to the module that holds the resource.
+// It reaches the files that came with the manifests; Host.Disk reaches those of the working folder.
+func (r *Resource) File(path string) (manifest.Source, error) {
+	n := r.node
+	for n.in.block.Module.Builtin != nil && n.in.owner != nil {
+		n = n.in.owner
+	}
+	return n.in.block.Module.Source.Sibling(path)
+}
+
+// Logger returns the application's logger, with the resource named.
+func (r *Resource) Logger() *slog.Logger {
+	return r.app.logger.With(slog.Group("resource", "kind", r.node.decl.Kind.QualifiedName(), "name", r.Path()))
+}
+
+// Effect runs an action and records its inverse in the frame of the creation, init or run that ctx
+// belongs to, or else in the innermost one.
+func (r *Resource) Effect(ctx context.Context, reason string, action effects.Action) (*effects.Effect, error) {
+	effect, err := r.effects.Do(ctx, reason, action)
+	if errors.Is(err, effects.ErrScopeClosed) {
+		return nil, fault.New(fault.EffectScopeClosed, "%w", err)
+	}
+	return effect, err
+}
+
+// Open is Effect for something whose inverse is to close it.
+func Open[T io.Closer](ctx context.Context, r *Resource, reason string, open func(context.Context) (T, error)) (T, error) {
+	var opened T
+	_, err := r.Effect(ctx, reason, func(ctx context.Context) (_ effects.Inverse, err error) {
+		opened, err = open(ctx)
+		return func(context.Context) error { return opened.Close() }, err
+	})
+	return opened, err
+}
+
+// Hold keeps the application alive until its inverse runs. It is an effects.Action, so the caller
+// decides which frame owns it: r.Effect(ctx, "hold", r.Hold).
+func (r *Resource) Hold(context.Context) (effects.Inverse, error) {
+	release := r.app.holds.Take()
+	return func(context.Context) error {
+		release()
+		r.app.host.Changed()
+		return nil
+	}, nil
+}
+
+// Wake asks for another Init of a resource that is Waiting.
+func (r *Resource) Wake() { r.app.host.Changed() }
+
+// Schema prepares a schema that an author wrote in a field. It is never persisted.
+func (r *Resource) Schema(document any) (*schema.Schema, *schema.Validator, error) {
+	prepared, err := schema.New(document, r.app.program.Resolve)
+	if err != nil {
+		return nil, nil, err
+	}
+	validator, err := r.app.host.Validators.InMemory(prepared)
+	return prepared, validator, err
+}
+
+// Shared returns the one T that the application's resources share, making it on first use.
+func Shared[T any](r *Resource, create func() *T) *T {
+	key := (*T)(nil)
+	shared, found := r.app.shared.Load(key)
+	if !found {
+		shared, _ = r.app.shared.LoadOrStore(key, create())
+	}
+	typed, _ := shared.(*T)
+	return typed
+}

@@ -1,0 +1,85 @@
+// Package kernel boots a compiled program: multi-pass init, dispatch and teardown.
+//
+// A Runtime holds the modules of a binary, compiles programs, and makes an App of a program and a
+// Host. Everything outside the process reaches an App through its Host, so that thousands of them
+// can share one.
+package kernel
+
+import (
+	"context"
+	"slices"
+
+	"github.com/telo-operator/telo-operator/kernel/analysis"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+)
+
+// Module is a library that a binary carries: kind definitions with their Go controllers.
+type Module struct {
+	// Name is the last part of its references: builtin:<Name> and oci://ghcr.io/telorun/<Name>.
+	Name string
+	// Versions is the range of pinned versions that it serves, such as ">=0.20.0 <0.29.0". Modules
+	// with different ranges may share a name; the first serves imports that pin no version.
+	Versions string
+	// Manifest is the text of its Telo.Library. It imports other modules as builtin:<Name>.
+	Manifest string
+	// Controllers holds a controller for each Telo.Definition that neither has a body nor inherits.
+	Controllers map[string]Controller
+}
+
+// Runtime is the compiler and the modules of a binary. It is safe for concurrent use.
+type Runtime struct {
+	compiler    *program.Compiler
+	builtins    []*program.Builtin
+	controllers map[*program.Builtin]map[string]Controller
+}
+
+// NewRuntime returns a runtime with the given modules. It reads none of them until one is imported.
+func NewRuntime(modules ...Module) *Runtime {
+	rt := &Runtime{controllers: map[*program.Builtin]map[string]Controller{}}
+	for _, module := range modules {
+		builtin := &program.Builtin{Name: module.Name, Versions: module.Versions, Manifest: module.Manifest}
+		rt.builtins = append(rt.builtins, builtin)
+		rt.controllers[builtin] = module.Controllers
+	}
+	rt.compiler = program.NewCompiler(rt.builtins)
+	return rt
+}
+
+// Compile compiles and checks the manifest at entry, and bakes its validators into the host's cache.
+// The program can be booted if its diagnostics hold no error.
+func (rt *Runtime) Compile(ctx context.Context, entry manifest.Source, host Host) *program.Program {
+	options := compileOptions(host)
+	compiled := analyze(rt.compiler.Compile(ctx, entry, options), options)
+	if len(compiled.Diagnostics.Errors()) == 0 {
+		compiled.Bake(options.Validators)
+	}
+	return compiled
+}
+
+// CompileModules compiles each of the runtime's modules with all the checks that a user's library
+// gets. Importing a module skips those, so tests must call this.
+func (rt *Runtime) CompileModules(ctx context.Context) []*program.Program {
+	options := compileOptions(Host{})
+	programs := make([]*program.Program, len(rt.builtins))
+	for i, builtin := range rt.builtins {
+		programs[i] = analyze(rt.compiler.CompileBuiltin(ctx, builtin, options), options)
+	}
+	return programs
+}
+
+func compileOptions(host Host) program.Options {
+	if host.Validators == nil {
+		host.Validators = schema.NewCache(schema.CacheOptions{})
+	}
+	return program.Options{Validators: host.Validators, Fetcher: host.Fetcher}
+}
+
+func analyze(compiled *program.Program, options program.Options) *program.Program {
+	if compiled.Root != nil {
+		compiled.Diagnostics = slices.Concat(compiled.Diagnostics, analysis.Check(compiled, options.Validators))
+	}
+	compiled.Diagnostics = compiled.Diagnostics.Sorted()
+	return compiled
+}

@@ -1,0 +1,42 @@
+package kernel
+
+import (
+	"context"
+	"errors"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+)
+
+// Scoped is a field of resources that live for one call, such as a sequence's `with`.
+type Scoped struct {
+	decl *program.Scope
+	from *container
+}
+
+// Pending keeps validators out of a scope.
+func (*Scoped) Pending() {}
+
+// Open boots a fresh set of the resources for owner, calls work with a scope that sees them, and tears
+// them down. A nil Scoped just calls work.
+func (s *Scoped) Open(ctx context.Context, owner *Resource, work func(scope *expr.Scope) error) error {
+	if s == nil {
+		return work(owner.scope)
+	}
+	inside := owner.app.newContainer(s.decl.Block, s.from, owner.node, owner.scope)
+	opened, err := owner.adopt(ctx, "with", inside)
+	if err != nil {
+		inside.teardown(ctx)
+		return err
+	}
+	if err = inside.boot(ctx); err == nil {
+		err = work(inside.scope)
+	}
+	// Nobody will try again, so nothing is spared.
+	refusal := opened.Dispose(context.WithValue(context.WithoutCancel(ctx), relentlessKey{}, true))
+	if refusal != nil {
+		return errors.Join(err, fault.New(fault.EffectRecoveryFailed, "%w", refusal))
+	}
+	return err
+}

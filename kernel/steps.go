@@ -1,0 +1,182 @@
+package kernel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// stepCost is the work that one step is charged, so that an empty loop runs out of budget too.
+const stepCost = 8
+
+// Steps is a list of steps in a configuration: a field whose items are telo://manifest#/$defs/Step.
+type Steps []Step
+
+// Step is one step of any form.
+type Step struct {
+	name string
+	form stepForm
+}
+
+type stepForm interface {
+	execute(ctx context.Context, f flow, name string) error
+}
+
+// flow is where a step runs. Results are shared by all the steps of one run, however they nest.
+type flow struct {
+	scope   *expr.Scope
+	results **value.Map
+}
+
+func (f flow) variables() *expr.Scope { return f.scope.With("steps", *f.results) }
+
+// record makes a new map, because an expression may have kept the old one.
+func (f flow) record(name string, result any) {
+	*f.results = (*f.results).With(name, value.MapOf("result", result))
+}
+
+// Run runs the steps in order, and returns the value of `steps` after the last.
+func (s Steps) Run(ctx context.Context, scope *expr.Scope) (*value.Map, error) {
+	results := value.NewMap(0)
+	err := s.execute(ctx, flow{scope: scope, results: &results})
+	return results, err
+}
+
+func (s Steps) execute(ctx context.Context, f flow) error {
+	if len(s) == 0 {
+		return proceed(ctx)
+	}
+	for _, step := range s {
+		err := proceed(ctx)
+		if err == nil {
+			err = step.form.execute(ctx, f, step.name)
+		}
+		if err != nil {
+			failure := fault.From(err)
+			if failure.Step == "" {
+				failure.Step = step.name
+			}
+			return failure
+		}
+	}
+	return nil
+}
+
+func proceed(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return cancellation(ctx)
+	}
+	return expr.Spend(ctx, stepCost, 0)
+}
+
+// DecodeValue reads a step, whose form is told by the key that it has.
+func (s *Step) DecodeValue(written any) (err error) {
+	fields, _ := written.(*value.Map)
+	s.name = fields.Text("name")
+	switch {
+	case fields.Has("invoke"):
+		s.form, err = decodeForm[invokeStep](fields)
+	case fields.Has("if"):
+		s.form, err = decodeForm[ifStep](fields)
+	case fields.Has("while"):
+		s.form, err = decodeForm[whileStep](fields)
+	case fields.Has("switch"):
+		s.form, err = decodeForm[switchStep](fields)
+	case fields.Has("try"):
+		s.form, err = decodeForm[tryStep](fields)
+	case fields.Has("throw"):
+		s.form, err = decodeForm[throwStep](fields)
+	case fields.Has("value"):
+		s.form, err = decodeForm[valueStep](fields)
+	default:
+		err = errors.New("a step needs one of invoke, value, if, while, switch, try and throw")
+	}
+	return err
+}
+
+func decodeForm[F stepForm](fields *value.Map) (stepForm, error) {
+	var form F
+	err := value.Decode(fields, &form)
+	return form, err
+}
+
+type valueStep struct{ Value Template }
+
+func (s valueStep) execute(ctx context.Context, f flow, name string) error {
+	result, err := s.Value.Eval(ctx, f.variables())
+	if err != nil {
+		return fmt.Errorf("step '%s': %w", name, err)
+	}
+	f.record(name, result)
+	return nil
+}
+
+type branch struct {
+	If   Template
+	Then Steps
+}
+
+type ifStep struct {
+	If     Template
+	Then   Steps
+	Elseif []branch
+	Else   Steps
+}
+
+func (s ifStep) execute(ctx context.Context, f flow, _ string) error {
+	for _, candidate := range append([]branch{{If: s.If, Then: s.Then}}, s.Elseif...) {
+		verdict, err := candidate.If.Eval(ctx, f.variables())
+		if err != nil {
+			return err
+		}
+		if value.Truthy(verdict) {
+			return candidate.Then.execute(ctx, f)
+		}
+	}
+	return s.Else.execute(ctx, f)
+}
+
+type whileStep struct {
+	While Template
+	Do    Steps
+}
+
+func (s whileStep) execute(ctx context.Context, f flow, _ string) error {
+	for {
+		verdict, err := s.While.Eval(ctx, f.variables())
+		if err != nil || !value.Truthy(verdict) {
+			return err
+		}
+		if err := s.Do.execute(ctx, f); err != nil {
+			return err
+		}
+	}
+}
+
+type switchStep struct {
+	Switch  Template
+	Cases   map[string]Steps
+	Default Steps
+}
+
+func (s switchStep) execute(ctx context.Context, f flow, name string) error {
+	selector, err := s.Switch.Eval(ctx, f.variables())
+	if err != nil {
+		return err
+	}
+	key, err := value.Text(selector)
+	if err != nil {
+		return err
+	}
+	if chosen, matches := s.Cases[key]; matches {
+		return chosen.execute(ctx, f)
+	}
+	if s.Default == nil {
+		return fmt.Errorf("step '%s' has no matching case for %q, and no default", name, key)
+	}
+	return s.Default.execute(ctx, f)
+}

@@ -1,0 +1,78 @@
+package kernel
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+type throwStep struct{ Throw Template }
+
+func (s throwStep) execute(ctx context.Context, f flow, name string) error {
+	fields, err := Eval[*value.Map](ctx, s.Throw, f.variables())
+	if err != nil {
+		return err
+	}
+	code := fields.Text("code")
+	if code == "" {
+		return fault.Throw("INVALID_THROW_STEP", "step '%s': throw.code must be text that is not empty", name)
+	}
+	return fault.Throw(code, "%s", cmp.Or(fields.Text("message"), code)).WithData(fields.At("data"))
+}
+
+type tryStep struct {
+	When                Template
+	Try, Catch, Finally Steps
+}
+
+func (s tryStep) execute(ctx context.Context, f flow, name string) error {
+	if wanted, err := s.When.Holds(ctx, f.variables()); !wanted || err != nil {
+		return err
+	}
+	seeing := func(err error) flow {
+		return flow{scope: f.scope.With("error", Caught(ctx, err, name)), results: f.results}
+	}
+	err := s.Try.execute(ctx, f)
+	if s.Catch != nil && Catchable(ctx, err) {
+		err = s.Catch.execute(ctx, seeing(err))
+	}
+	if s.Finally == nil {
+		return err
+	}
+	cleanup, stop := withGrace(ctx)
+	defer stop()
+	return cmp.Or(s.Finally.execute(cleanup, seeing(err)), err)
+}
+
+// withGrace returns the context for cleaning up: one that has the grace period left if ctx is over.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	call := callOf(ctx)
+	if ctx.Err() == nil || call == nil {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(context.WithoutCancel(ctx), call.app.host.Limits.Grace)
+}
+
+// Catchable reports whether a manifest may handle err. It may not handle the cancellation of its own
+// call, nor a deferral, which the boot must see.
+func Catchable(ctx context.Context, err error) bool {
+	return err != nil && ctx.Err() == nil && !isDeferral(err)
+}
+
+// Caught returns the value of the variable `error` for err, without secrets: null for no error. The
+// failures of expressions, scripts and SQL have the code INTERNAL_ERROR.
+func Caught(ctx context.Context, err error, step string) any {
+	if err == nil {
+		return nil
+	}
+	failure := fault.From(err)
+	if call := callOf(ctx); call != nil {
+		failure = call.app.secrets.Error(err)
+	}
+	if !failure.Thrown && failure.Code != fault.LimitExceeded {
+		failure.Code = fault.Internal
+	}
+	return value.MapOf("message", cmp.Or(failure.Message, failure.Code), "code", failure.Code, "data", failure.Data, "step", step)
+}

@@ -1,0 +1,132 @@
+package kernel
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+type invokeStep struct {
+	Invoke                       *Ref
+	When, Inputs, Retry, Timeout Template
+}
+
+func (s invokeStep) execute(ctx context.Context, f flow, name string) error {
+	variables := f.variables()
+	if wanted, err := s.When.Holds(ctx, variables); !wanted || err != nil {
+		return err
+	}
+	inputs, err := s.Inputs.Inputs(ctx, variables)
+	if err != nil {
+		return err
+	}
+	if s.Invoke == nil {
+		return fault.New(fault.ResourceNotFound, "step '%s' has nothing to invoke", name)
+	}
+	target := s.Invoke.In(f.scope)
+	var result any
+	if s.Retry.IsSet() || s.Timeout.IsSet() {
+		result, err = s.persist(ctx, target, inputs, variables, name)
+	} else {
+		result, err = target.Invoke(ctx, inputs)
+	}
+	if err == nil && name != "" {
+		f.record(name, result)
+	}
+	return err
+}
+
+// persist invokes with the step's retry policy, and its timeout on each attempt.
+func (s invokeStep) persist(ctx context.Context, target *Ref, inputs *value.Map, variables *expr.Scope, name string) (any, error) {
+	policy, err := Eval[RetryPolicy](ctx, s.Retry, variables)
+	if err != nil {
+		return nil, err
+	}
+	timeout, err := Eval[time.Duration](ctx, s.Timeout, variables)
+	if err != nil {
+		return nil, err
+	}
+	for retries := 0; ; retries++ {
+		result, err := invokeWithin(ctx, timeout, target, inputs, name)
+		if retries >= policy.Attempts || !Catchable(ctx, err) || !policy.covers(fault.CodeOf(err)) {
+			return result, err
+		}
+		if target.from.app.host.Clock.Sleep(ctx, policy.Backoff(retries)) != nil {
+			return nil, cancellation(ctx)
+		}
+	}
+}
+
+func invokeWithin(ctx context.Context, timeout time.Duration, target *Ref, inputs *value.Map, step string) (any, error) {
+	if timeout == 0 {
+		return target.Invoke(ctx, inputs)
+	}
+	expired := fault.Throw(fault.StepTimeout, "step '%s' exceeded its timeout of %dms", step, timeout.Milliseconds()).
+		WithData(value.MapOf("step", step, "timeout", float64(timeout.Milliseconds())))
+	// The context is cancelled only by the timer, because a stream in the result may still need it.
+	attempt, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(timeout, func() { cancel(expired) })
+	result, err := target.Invoke(attempt, inputs)
+	timer.Stop()
+	if err != nil && errors.Is(context.Cause(attempt), expired) {
+		return nil, expired
+	}
+	if !holdsStream(result) {
+		cancel(nil)
+	}
+	return result, err
+}
+
+func holdsStream(result any) bool {
+	for leaf := range value.Leaves(result) {
+		if _, isStream := leaf.(*value.Stream); isStream {
+			return true
+		}
+	}
+	return false
+}
+
+// RetryPolicy is a telo://manifest#/$defs/RetryPolicy.
+type RetryPolicy struct {
+	// Attempts counts those after the first.
+	Attempts     int
+	InitialDelay *time.Duration
+	// Delay is the older spelling of InitialDelay.
+	Delay        *time.Duration
+	MaxDelay     *time.Duration
+	Factor       float64
+	Jitter       string
+	NonRetryable []string
+}
+
+// Backoff returns how long to wait when a call has been retried so many times already.
+func (p RetryPolicy) Backoff(retries int) time.Duration {
+	first := *cmp.Or(p.InitialDelay, p.Delay, new(250*time.Millisecond))
+	longest := *cmp.Or(p.MaxDelay, new(32*time.Second))
+	if first == 0 {
+		return 0
+	}
+	delay := min(float64(first)*math.Pow(cmp.Or(p.Factor, 2), float64(retries)), float64(longest))
+	if p.Jitter != "none" {
+		delay *= rand.Float64() //nolint:gosec // Jitter needs no secrecy.
+	}
+	return time.Duration(delay)
+}
+
+// covers leaves out the failures that would repeat exactly.
+func (p RetryPolicy) covers(code string) bool {
+	switch code {
+	case fault.Cancelled, fault.InputInvalid, fault.OutputInvalid, fault.ContractUnresolvable,
+		fault.ResourceNotFound, fault.NotInvokable, fault.LimitExceeded:
+		return false
+	}
+	return !slices.Contains(p.NonRetryable, code)
+}

@@ -1,0 +1,98 @@
+package kernel
+
+import (
+	"context"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// target is an entry of an application's `targets`: a resource to run, perhaps behind a `when`, or
+// a step that invokes one.
+type target struct {
+	Ref  *Ref
+	When Template
+	Name string
+	call *invokeStep
+}
+
+func decodeTarget(written any) (t target, err error) {
+	if ref, bare := written.(*Ref); bare {
+		return target{Ref: ref}, nil
+	}
+	if err := value.Decode(written, &t); err != nil || t.Ref != nil {
+		return t, err
+	}
+	t.call = &invokeStep{}
+	if err := value.Decode(written, t.call); err != nil {
+		return t, err
+	}
+	// The gate is evaluated once, by the target.
+	t.Ref, t.call.When = t.call.Invoke, Template{}
+	if t.Ref == nil {
+		return t, fault.New(fault.ManifestInvalid, "a target is a !ref, or a map with `ref` or `invoke`")
+	}
+	return t, nil
+}
+
+// RunTargets runs the application's targets in order, after a successful Init. It returns when each
+// has finished or, being a service, is serving; or at the first that fails.
+func (a *App) RunTargets(ctx context.Context) error {
+	document := a.program.Root.Document
+	if err := a.runTargets(ctx, document.Config.List("targets")); err != nil {
+		return a.secrets.Error(fault.Locate(err, document.Name, document.Node.Locate("targets")))
+	}
+	return nil
+}
+
+func (a *App) runTargets(ctx context.Context, declared []any) error {
+	a.events.emit("Kernel.Starting", nil)
+	results := value.NewMap(0)
+	f := flow{scope: a.root.scope, results: &results}
+	for _, entry := range declared {
+		bound, err := a.root.bind(ctx, entry)
+		if err != nil {
+			return err
+		}
+		t, err := decodeTarget(bound)
+		if err != nil {
+			return err
+		}
+		if err := t.run(a.budgeted(ctx), f); err != nil {
+			return err
+		}
+	}
+	a.events.emit("Kernel.Started", nil)
+	return nil
+}
+
+func (t target) run(ctx context.Context, f flow) error {
+	if wanted, err := t.When.Holds(ctx, f.variables()); !wanted || err != nil {
+		return err
+	}
+	r, err := t.Ref.Resource()
+	if err != nil {
+		return err
+	}
+	r.show(outcome{state: Running})
+	if t.call != nil {
+		err = t.call.execute(ctx, f, t.Name)
+	} else {
+		err = r.run(ctx)
+	}
+	switch {
+	case err != nil:
+		r.show(outcome{state: Failed, err: r.node.locate(err)})
+	case !r.node.decl.Kind.Is(program.Service):
+		r.show(outcome{state: Completed})
+	}
+	return err
+}
+
+// show puts a target's progress in the report. Other calls leave the report alone, so that a busy
+// application looks settled.
+func (r *Resource) show(progress outcome) {
+	r.node.set(r, progress)
+	r.app.host.Changed()
+}

@@ -1,0 +1,167 @@
+package kernel
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+)
+
+// relentlessKey marks the context of a teardown that will not be repeated, and so spares nothing.
+type relentlessKey struct{}
+
+// Teardown unwinds every resource, dependents first and log sinks last. It goes on past a refusal,
+// and returns one ERR_EFFECT_RECOVERY_FAILED for each resource that had any.
+func (a *App) Teardown(ctx context.Context) error {
+	return a.Undo(context.WithValue(ctx, relentlessKey{}, true))
+}
+
+// Undo is a Teardown that can be repeated until it succeeds: it spares what a refusing resource
+// depends on, so that the inverse can still work when the next call retries it.
+func (a *App) Undo(ctx context.Context) error {
+	defer a.host.Changed()
+	if !a.undoing.Swap(true) {
+		a.events.emit("Kernel.Stopping", nil)
+	}
+	failures := a.root.teardown(ctx)
+	for i, failure := range failures {
+		failures[i] = a.secrets.Error(failure)
+	}
+	return errors.Join(failures...)
+}
+
+func (c *container) teardown(ctx context.Context) (failures []error) {
+	spared := map[*node]bool{}
+	for _, n := range c.teardownOrder() {
+		if !spared[n] {
+			err := n.teardown(ctx)
+			if err == nil {
+				continue
+			}
+			failures = append(failures, err)
+		}
+		if ctx.Value(relentlessKey{}) == nil {
+			for _, need := range n.decl.Needs {
+				spared[c.find(need)] = true
+			}
+		}
+	}
+	if !c.released {
+		c.released = true
+		c.app.nodes.Add(-int64(len(c.nodes)))
+	}
+	return failures
+}
+
+func (c *container) teardownOrder() []*node {
+	order, listed := slices.Clone(c.initialized), make(map[*node]bool, len(c.nodes))
+	for _, n := range order {
+		listed[n] = true
+	}
+	for _, n := range c.nodes {
+		if !listed[n] {
+			order = append(order, n)
+		}
+	}
+	slices.Reverse(order)
+	isSink := func(n *node) bool { return n.decl.Kind.Is(program.Sink) }
+	sinks := slices.DeleteFunc(slices.Clone(order), func(n *node) bool { return !isSink(n) })
+	return append(slices.DeleteFunc(order, isSink), sinks...)
+}
+
+func (n *node) teardown(ctx context.Context) error {
+	r := n.incarnation()
+	if r == nil {
+		return nil
+	}
+	r.effects.Retry(ctx)
+	refusals := r.unwind(ctx)
+	if n.live.Swap(nil) != nil {
+		r.emitLifecycle("Teardown")
+	}
+	if len(refusals) > 0 {
+		return n.locate(fault.New(fault.EffectRecoveryFailed, "%s", joinRefusals(refusals)))
+	}
+	n.forget()
+	return nil
+}
+
+// forget drops the unwound incarnation. The failure of a boot stays, to explain a discarded import.
+func (n *node) forget() {
+	n.in.app.mu.Lock()
+	defer n.in.app.mu.Unlock()
+	switch n.current = nil; {
+	case n.outcome.err == nil:
+		n.outcome = outcome{}
+	case n.outcome.state == Withheld:
+		n.outcome = outcome{state: Failed, err: n.outcome.initErr}
+	}
+}
+
+// unwind undoes all of an incarnation, then waits a bounded time for its detached work. It returns
+// the refusals that stand.
+func (r *Resource) unwind(ctx context.Context) []effects.Refusal {
+	r.effects.Unwind(ctx)
+	if r.detached.Count() > 0 {
+		grace, stop := context.WithTimeout(ctx, r.app.host.Limits.Grace)
+		defer stop()
+		select {
+		case <-r.detached.Idle():
+		case <-grace.Done():
+			r.Logger().Warn("Abandoned detached work that did not finish in time", "tasks", r.detached.Count())
+		}
+	}
+	r.end(fault.Throw(fault.Cancelled, "the resource was torn down"))
+	return r.effects.Refusals()
+}
+
+// adopt makes a container a child of the resource: it is torn down before the effects that the
+// resource has recorded so far.
+func (r *Resource) adopt(ctx context.Context, reason string, child *container) (*effects.Effect, error) {
+	return r.Effect(ctx, reason, func(context.Context) (effects.Inverse, error) {
+		return func(ctx context.Context) error {
+			var described []string
+			for _, failure := range child.teardown(ctx) {
+				described = append(described, fault.From(failure).Resource+": "+failure.Error())
+			}
+			if described != nil {
+				return errors.New(strings.Join(described, "; "))
+			}
+			return nil
+		}, nil
+	})
+}
+
+// Recover retries the inverses that have refused. A withheld resource whose inverses all succeed is
+// released, and the next Init builds it anew. It reports whether no refusal is left.
+func (a *App) Recover(ctx context.Context) bool {
+	defer a.host.Changed()
+	return a.root.recover(ctx)
+}
+
+func (c *container) recover(ctx context.Context) bool {
+	clean := true
+	for _, n := range c.teardownOrder() {
+		switch r := n.incarnation(); {
+		case r == nil:
+		case n.state() == Withheld:
+			clean = n.teardown(ctx) == nil && clean
+		default:
+			clean = len(r.effects.Retry(ctx)) == 0 && clean
+			clean = (r.child == nil || r.child.recover(ctx)) && clean
+		}
+	}
+	return clean
+}
+
+func joinRefusals(refusals []effects.Refusal) string {
+	described := make([]string, len(refusals))
+	for i, refusal := range refusals {
+		described[i] = refusal.Error()
+	}
+	return strings.Join(described, "; ")
+}

@@ -1,0 +1,155 @@
+package kernel
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// Template is a part of a configuration that may hold expressions for the controller to evaluate.
+// The zero Template stands for an absent field, and evaluates to nil.
+type Template struct {
+	written any
+	// fill is nil if nothing is left to evaluate.
+	fill evaluator
+}
+
+type evaluator func(context.Context, *expr.Scope) (any, error)
+
+// NewTemplate prepares a part of a configuration.
+func NewTemplate(written any) Template {
+	return Template{written: written, fill: compileTemplate(written)}
+}
+
+// DecodeValue lets a Template be a field of a decoded configuration.
+func (t *Template) DecodeValue(written any) error {
+	*t = NewTemplate(written)
+	return nil
+}
+
+// IsSet reports whether the field was written.
+func (t Template) IsSet() bool { return t.written != nil }
+
+// Constant returns the template's value if it holds no expression.
+func (t Template) Constant() (any, bool) { return t.written, t.fill == nil }
+
+// Eval returns the template with its expressions replaced by their values.
+func (t Template) Eval(ctx context.Context, scope *expr.Scope) (any, error) {
+	if t.fill == nil {
+		return t.written, nil
+	}
+	return t.fill(ctx, scope)
+}
+
+// Holds evaluates a guard such as `when`. An absent guard holds.
+func (t Template) Holds(ctx context.Context, scope *expr.Scope) (bool, error) {
+	if !t.IsSet() {
+		return true, nil
+	}
+	verdict, err := t.Eval(ctx, scope)
+	return value.Truthy(verdict), err
+}
+
+// Inputs evaluates the arguments of a call. Absent ones are an empty map.
+func (t Template) Inputs(ctx context.Context, scope *expr.Scope) (*value.Map, error) {
+	evaluated, err := t.Eval(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	switch inputs := evaluated.(type) {
+	case *value.Map:
+		return inputs, nil
+	case value.Object:
+		return inputs.Fields()
+	case nil:
+		return value.NewMap(0), nil
+	}
+	return nil, fault.Throw(fault.InputInvalid, "inputs must be an object, not %s", value.TypeName(evaluated))
+}
+
+// Eval evaluates a template and decodes the result into a T.
+func Eval[T any](ctx context.Context, t Template, scope *expr.Scope) (T, error) {
+	var decoded T
+	evaluated, err := t.Eval(ctx, scope)
+	if err != nil {
+		return decoded, err
+	}
+	if err = value.Decode(evaluated, &decoded); err != nil {
+		if e, isExpr := t.written.(*program.Expr); isExpr {
+			err = fault.Locate(fmt.Errorf("%s: %w", program.DottedPath(e.Path), err), "", e.At)
+		}
+	}
+	return decoded, err
+}
+
+// Bindings are the named values of a field such as Run.Value's `bindings`.
+type Bindings map[string]func(context.Context, *expr.Scope) (any, error)
+
+// DecodeValue lets Bindings be a field of a decoded configuration.
+func (b *Bindings) DecodeValue(written any) error {
+	var templates map[string]Template
+	if err := value.Decode(written, &templates); err != nil {
+		return err
+	}
+	*b = make(Bindings, len(templates))
+	for name, template := range templates {
+		(*b)[name] = template.Eval
+	}
+	return nil
+}
+
+// Over returns scope with the bindings, each of which is computed when it is first read.
+func (b Bindings) Over(scope *expr.Scope) *expr.Scope {
+	if len(b) == 0 {
+		return scope
+	}
+	return scope.WithBindings(b)
+}
+
+func compileTemplate(written any) evaluator {
+	switch written := written.(type) {
+	case *program.Expr:
+		return written.Eval
+	case []any:
+		if fill := compileMembers(written); fill != nil {
+			return func(ctx context.Context, scope *expr.Scope) (any, error) { return fill(ctx, scope) }
+		}
+	case *value.Map:
+		if fill := compileMembers(written.Values()); fill != nil {
+			return func(ctx context.Context, scope *expr.Scope) (any, error) {
+				values, err := fill(ctx, scope)
+				if err != nil {
+					return nil, err
+				}
+				return written.Refill(values), nil
+			}
+		}
+	}
+	return nil
+}
+
+func compileMembers(written []any) func(context.Context, *expr.Scope) ([]any, error) {
+	fills, constant := make([]evaluator, len(written)), true
+	for i, member := range written {
+		fills[i] = compileTemplate(member)
+		constant = constant && fills[i] == nil
+	}
+	if constant {
+		return nil
+	}
+	return func(ctx context.Context, scope *expr.Scope) (values []any, err error) {
+		values = make([]any, len(written))
+		for i, fill := range fills {
+			if fill == nil {
+				values[i] = written[i]
+			} else if values[i], err = fill(ctx, scope); err != nil {
+				return nil, err
+			}
+		}
+		return values, nil
+	}
+}

@@ -1,0 +1,104 @@
+package kernel
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+)
+
+// maxCallDepth bounds recursion, and with it the stack of a call.
+const maxCallDepth = 256
+
+// callContext is the context of work that a resource does.
+type callContext struct {
+	context.Context //nolint:containedctx // It is a context, and saves an allocation on each call.
+	app             *App
+	depth           int
+}
+
+type callKey struct{}
+
+func (c *callContext) Value(key any) any {
+	if key == (callKey{}) {
+		return c
+	}
+	return c.Context.Value(key)
+}
+
+func callOf(ctx context.Context) *callContext {
+	call, _ := ctx.Value(callKey{}).(*callContext)
+	return call
+}
+
+// budgeted returns a context with a fresh budget, unless ctx belongs to a call of this application
+// that has one.
+func (a *App) budgeted(ctx context.Context) context.Context {
+	if call := callOf(ctx); call != nil && call.app == a {
+		return ctx
+	}
+	if limits := a.host.Limits; limits.CallWork > 0 || limits.CallBytes > 0 {
+		ctx = expr.WithBudget(ctx, expr.NewBudget(cmp.Or(limits.CallWork, math.MaxInt64), cmp.Or(limits.CallBytes, math.MaxInt64)))
+	}
+	depth := 0
+	if outer := callOf(ctx); outer != nil {
+		depth = outer.depth + 1
+	}
+	return &callContext{Context: ctx, app: a, depth: depth}
+}
+
+// Context returns a context that lasts as long as the resource, and carries nothing of any call.
+func (r *Resource) Context() context.Context { return r.lifetime }
+
+// Begin admits work that arrives from outside, such as a request or a tick, and gives it a budget.
+// ctx must derive from Context, not from that of a call. The caller calls done when the work is over.
+// Past the host's cap on calls in flight, it fails with ERR_LIMIT_EXCEEDED.
+func (r *Resource) Begin(ctx context.Context) (_ context.Context, done func(), _ error) {
+	a := r.app
+	if limit := a.host.Limits.CallsInFlight; a.inFlight.Add(1) > int64(limit) && limit > 0 {
+		a.inFlight.Add(-1)
+		return nil, nil, fault.Limit("an application may have %d calls in flight", limit)
+	}
+	return a.budgeted(ctx), a.endCall, nil
+}
+
+func (a *App) endCall() { a.inFlight.Add(-1) }
+
+// Detach runs work in the background, outside the call that asks for it: it inherits no
+// cancellation and no transaction. Teardown waits a while for it. A failure is logged.
+func (r *Resource) Detach(work func(ctx context.Context) error) error {
+	if r.lifetime.Err() != nil {
+		return cancellation(r.lifetime)
+	}
+	ctx, done, err := r.Begin(r.lifetime)
+	if err != nil {
+		return err
+	}
+	release := r.detached.Take()
+	go func() {
+		defer release()
+		defer done()
+		if err := r.guard(ctx, work); err != nil && ctx.Err() == nil {
+			r.Logger().Error("Detached work failed", "error", fault.Describe(r.node.locate(err)))
+		}
+	}()
+	return nil
+}
+
+// Reserve counts bytes that an in-memory store takes, or gives back if they are negative, against
+// the host's limit. A reservation that fails is not counted.
+func (r *Resource) Reserve(bytes int64) error {
+	limit := r.app.host.Limits.StoreBytes
+	if r.app.stored.Add(bytes) > limit && limit > 0 && bytes > 0 {
+		r.app.stored.Add(-bytes)
+		return fault.Limit("an application's in-memory stores may hold %d MiB", limit>>20)
+	}
+	return nil
+}
+
+// cancellation returns the error for a context that is done.
+func cancellation(ctx context.Context) error {
+	return fault.Throw(fault.Cancelled, "cancelled: %v", context.Cause(ctx))
+}
