@@ -1,0 +1,90 @@
+package run
+
+import (
+	"context"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+const invalidCollection = "INVALID_COLLECTION"
+
+// iteration is the configuration of a Run.Iteration or a Run.Projection.
+type iteration struct {
+	Collection, Concurrency, Outputs kernel.Template
+	Steps                            kernel.Steps
+	Catches                          []fallback
+}
+
+func newIteration(_ context.Context, r *kernel.Resource, config iteration) (kernel.Instance, error) {
+	return job{recovering(r, config.Catches, config.iterate)}, nil
+}
+
+func newProjection(_ context.Context, r *kernel.Resource, config iteration) (kernel.Instance, error) {
+	return recovering(r, config.Catches, config.project), nil
+}
+
+func (it iteration) iterate(ctx context.Context, scope *expr.Scope) (any, error) {
+	collection, err := it.Collection.Eval(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	stream, isStream := collection.(*value.Stream)
+	if list, isList := collection.([]any); isList {
+		stream, scope = value.StreamOf(list...), scope.With("items", list)
+	} else if !isStream {
+		return nil, fault.Throw(invalidCollection, "the collection is neither an array nor a stream, but %s", value.TypeName(collection))
+	}
+	return nil, it.each(ctx, scope, stream, func(ctx context.Context, scope *expr.Scope, _ int) error {
+		_, err := it.Steps.Run(ctx, scope)
+		return err
+	})
+}
+
+func (it iteration) project(ctx context.Context, scope *expr.Scope) (any, error) {
+	collection, err := it.Collection.Eval(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	list, isList := collection.([]any)
+	if !isList {
+		return nil, fault.Throw(invalidCollection, "the collection is not an array, but %s", value.TypeName(collection))
+	}
+	results := make([]any, len(list))
+	return results, it.each(ctx, scope.With("items", list), value.StreamOf(list...), func(ctx context.Context, scope *expr.Scope, index int) error {
+		steps, err := it.Steps.Run(ctx, scope)
+		if err == nil {
+			results[index], err = result(ctx, it.Outputs, scope, steps)
+		}
+		return err
+	})
+}
+
+// each calls handle for every item. After a failure it starts no more, and waits for those in progress.
+func (it iteration) each(ctx context.Context, scope *expr.Scope, items *value.Stream, handle func(context.Context, *expr.Scope, int) error) error {
+	defer items.Close()
+	written, err := it.Concurrency.Eval(ctx, scope)
+	if err != nil {
+		return err
+	}
+	concurrency, isWhole := value.AsInt(written)
+	if !it.Concurrency.IsSet() {
+		concurrency, isWhole = 1, true
+	}
+	if !isWhole || concurrency < 1 {
+		return fault.Throw("INVALID_CONCURRENCY", "concurrency must be an integer >= 1")
+	}
+	crew := newCrew(concurrency)
+	for index := 0; crew.admit(); index++ {
+		item, err := items.Next(ctx)
+		if err != nil {
+			return crew.finish(err)
+		}
+		crew.start(ctx, func(ctx context.Context) error {
+			return handle(ctx, scope.With("item", item).With("index", int64(index)), index)
+		})
+	}
+	return crew.finish(nil)
+}
