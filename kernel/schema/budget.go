@@ -12,6 +12,7 @@ const (
 	baseSteps       = 2_000_000
 	stepsPerElement = 100
 	bytesPerStep    = 32
+	namesPerStep    = 8
 	// maxNesting allows sixteen subschemas inside each other at every level of a value.
 	maxNesting = 16 * value.MaxDepth
 	// timeLimit stops what steps cannot measure: many matches that each stay just inside their own limit.

@@ -7,16 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
-)
-
-// Limits on a schema together with those it refers to.
-const (
-	// maxSubschemas is low because the library takes quadratic time in it.
-	maxSubschemas   = 10_000
-	maxSchemaValues = 1_000_000
-	maxSchemaBytes  = 32 << 20
 )
 
 // reference is a use of another document. It is optional under an unknown keyword, where it may be data.
@@ -44,9 +35,8 @@ func (p place) under(name string) place {
 
 // canonicalizer rewrites schemas so that what cannot change a validator cannot change its key (V4).
 type canonicalizer struct {
-	subschemas, values, bytes int
-	numeric                   bool
-	err                       error
+	size
+	numeric bool
 
 	ids        map[string]bool
 	references []reference
@@ -66,19 +56,11 @@ func (c *canonicalizer) document(uri string, document any) (any, []reference, er
 
 // schema rewrites a subschema or a list of them.
 func (c *canonicalizer) schema(v any, at place) any {
-	if _, isBool := v.(bool); isBool && !at.loose {
-		c.subschemas++
+	if items, isList := v.([]any); isList {
+		return c.list(items, at, c.schema)
 	}
-	switch v := v.(type) {
-	case []any:
-		return c.list(v, at, c.schema)
-	case *value.Map:
-		c.subschemas++
-		c.bytes += at.pathBytes
-		if !c.admit(at) {
-			return nil
-		}
-		return c.keywords(v, at)
+	if keywords, isMap := v.(*value.Map); isMap && c.admit(v, at) {
+		return c.keywords(keywords, at)
 	}
 	return c.data(v, at)
 }
@@ -92,7 +74,6 @@ func (c *canonicalizer) keywords(given *value.Map, at place) *value.Map {
 	canonical := value.NewMap(given.Len())
 	for _, keyword := range slices.Sorted(slices.Values(given.Keys())) {
 		member, inner := given.At(keyword), at.under(keyword)
-		c.bytes += len(keyword)
 		switch roleOf(keyword) {
 		case holdsData:
 			member = c.data(member, inner)
@@ -142,15 +123,12 @@ func join(base *url.URL, target string) *url.URL {
 
 // data copies a value in which no key is a keyword, with each expression as its source.
 func (c *canonicalizer) data(v any, at place) any {
-	if !c.admit(at) {
+	if c.err != nil {
 		return nil
 	}
 	switch v := v.(type) {
-	case nil, bool, float64, int64, uint64, time.Time, time.Duration:
-	case string:
-		c.bytes += len(v)
-	case []byte:
-		c.bytes += len(v)
+	case nil, bool, float64, int64, uint64, string, []byte, time.Time, time.Duration:
+		c.admit(v, at)
 	case []any:
 		return c.list(v, at, c.data)
 	case *value.Map:
@@ -170,7 +148,7 @@ type expression interface {
 }
 
 func (c *canonicalizer) list(items []any, at place, rewrite func(any, place) any) any {
-	if !c.admit(at) {
+	if !c.admit(nil, at) {
 		return nil
 	}
 	rewritten := make([]any, len(items))
@@ -182,28 +160,12 @@ func (c *canonicalizer) list(items []any, at place, rewrite func(any, place) any
 
 func (c *canonicalizer) members(v any, at place, rewrite func(any, place) any) any {
 	members, isMap := v.(*value.Map)
-	if !isMap || !c.admit(at) {
+	if !isMap || !c.admit(v, at) {
 		return c.data(v, at)
 	}
 	rewritten := make([]any, members.Len())
 	for i, name := range members.Keys() {
-		c.bytes += len(name)
 		rewritten[i] = rewrite(members.Values()[i], at.under(name))
 	}
 	return members.Refill(rewritten)
-}
-
-// admit counts one value, and reports whether the schema is still within its limits.
-func (c *canonicalizer) admit(at place) bool {
-	c.values++
-	switch {
-	case c.err != nil:
-	case at.depth > value.MaxDepth:
-		c.err = fault.Limit("a schema may nest %d levels deep", value.MaxDepth)
-	case c.subschemas > maxSubschemas:
-		c.err = fault.Limit("a schema, with those it refers to, may have %d subschemas", maxSubschemas)
-	case c.values > maxSchemaValues || c.bytes > maxSchemaBytes:
-		c.err = fault.Limit("a schema, with those it refers to, may hold %d values and %d MiB", maxSchemaValues, maxSchemaBytes>>20)
-	}
-	return c.err == nil
 }

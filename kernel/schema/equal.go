@@ -27,7 +27,7 @@ func (w *walker) choices(n *node, v any) verdict {
 
 func (w *walker) among(members []any, v any) verdict {
 	if text, isText := v.(string); isText {
-		w.spend(len(members) / bytesPerStep)
+		w.spend(len(members) / namesPerStep)
 		return verdictOf(slices.ContainsFunc(members, func(member any) bool { return member == text }))
 	}
 	result := no

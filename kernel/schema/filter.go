@@ -88,6 +88,8 @@ func (f *filter) shape(nodes []*node, v any) any {
 		}
 	}
 	switch is := typeOf(v); {
+	case wanted == objectType && is == nullType:
+		return value.NewMap(0)
 	case wanted == objectType:
 		return f.object(nodes, v)
 	case wanted == arrayType && (is == arrayType || is == nullType):
@@ -105,7 +107,7 @@ func (f *filter) shape(nodes []*node, v any) any {
 	if double, isDouble := number.(float64); isDouble && wanted == integerType {
 		number = math.Trunc(double)
 	}
-	if !ok || !wanted.admits(typeOf(number)) {
+	if !ok || wanted&^numberType != 0 || !wanted.admits(typeOf(number)) {
 		f.failType(v, wanted)
 	}
 	return number
@@ -222,14 +224,14 @@ func (f *filter) object(nodes []*node, v any) any {
 // declared adds to shaped the declared properties that are required, or all that it still lacks.
 func (f *filter) declared(nodes []*node, object, shaped *value.Map, onlyRequired bool) {
 	for _, n := range nodes {
-		if n.object == nil || !f.spend(len(n.object.names)*len(nodes)) {
+		if n.object == nil || !f.spend(len(n.object.names)*len(nodes)/namesPerStep) {
 			continue
 		}
 		for i, name := range n.object.names {
-			if shaped.Has(name) || onlyRequired && !isRequired(nodes, name) {
+			property := n.object.properties[i]
+			if property.mode == nothing || onlyRequired && !isRequired(nodes, name) || shaped.Has(name) {
 				continue
 			}
-			property := n.object.properties[i]
 			if member, found := object.Get(name); found {
 				shaped.Set(name, f.property(nodes, nil, name, member))
 			} else if property.fallback != nil {
@@ -247,7 +249,7 @@ func isRequired(nodes []*node, name string) bool {
 
 func (f *filter) undeclared(rules *objectRules, object, shaped *value.Map) {
 	for name, member := range object.All() {
-		if shaped.Has(name) {
+		if shaped.Has(name) || rules.property(name) != nil {
 			continue
 		}
 		rule := rules.additional

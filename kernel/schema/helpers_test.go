@@ -64,3 +64,5 @@ func validatorOf(t testing.TB, text string, others ...string) *Validator {
 	t.Helper()
 	return baked(t, schemaOf(t, text, others...))
 }
+
+func valuesOf(v any) []any { return v.(*value.Map).Values() }

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -15,31 +16,55 @@ import (
 
 // compile has the library check and resolve the schema, and lowers the result.
 func (s *Schema) compile() (*Validator, error) {
-	l := newLowerer(s.documents)
+	patterns := &patternEngine{checked: map[string]bool{}}
+	l := newLowerer(newLibrary(s.documents, patterns), s.documents)
 	l.lower(l.resolve(localBase), &scope{})
 	if l.err != nil {
-		return nil, l.err
+		return nil, cmp.Or(patterns.overrun(), l.err)
 	}
 	return &Validator{nodes: l.nodes}, nil
 }
 
-func newLibrary(documents map[string]any) *jsonschema.Compiler {
+func newLibrary(documents map[string]any, patterns *patternEngine) *jsonschema.Compiler {
 	library := jsonschema.NewCompiler()
 	library.DefaultDraft(jsonschema.Draft2019)
 	library.UseLoader(documentLoader(documents))
-	patterns := map[string]jsonschema.Regexp{}
-	library.UseRegexpEngine(func(source string) (jsonschema.Regexp, error) {
-		if patterns[source] == nil {
-			compiled, err := ecma.Compile(source, "u")
-			if err != nil {
-				return nil, err
-			}
-			patterns[source] = libraryPattern{compiled}
-		}
-		return patterns[source], nil
-	})
+	library.UseRegexpEngine(patterns.compile)
 	return library
 }
+
+// patternEngine checks each pattern of a schema once, and all of them within the time limit.
+type patternEngine struct {
+	checked map[string]bool
+	spent   time.Duration
+}
+
+func (e *patternEngine) compile(source string) (jsonschema.Regexp, error) {
+	if e.checked[source] {
+		return libraryPattern(source), nil
+	}
+	if err := e.overrun(); err != nil {
+		return nil, err
+	}
+	start := time.Now()
+	_, err := ecma.Compile(source, "u")
+	e.spent += time.Since(start)
+	e.checked[source] = err == nil
+	return libraryPattern(source), err
+}
+
+func (e *patternEngine) overrun() error {
+	if e.spent > timeLimit {
+		return fault.Limit("the patterns of a schema may take %s to compile", timeLimit)
+	}
+	return nil
+}
+
+// libraryPattern only carries a pattern to the lowerer: the library never checks a value with it.
+type libraryPattern string
+
+func (p libraryPattern) String() string          { return string(p) }
+func (p libraryPattern) MatchString(string) bool { return false }
 
 // documentLoader replaces the library's own loader, which reads files.
 type documentLoader map[string]any
@@ -61,13 +86,6 @@ func (d documentLoader) Load(uri string) (any, error) {
 	return value.ToNative(plain), err
 }
 
-type libraryPattern struct{ *ecma.Regexp }
-
-func (p libraryPattern) MatchString(text string) bool {
-	matched, _ := p.Regexp.MatchString(text)
-	return matched
-}
-
 // libraryError puts the library's complaint about a schema on one line.
 func libraryError(err error) error {
 	message := err.Error()
@@ -80,6 +98,9 @@ func libraryError(err error) error {
 		}
 	}
 	message = strings.Join(strings.Fields(strings.ReplaceAll(message, localBase, "")), " ")
+	if half := 2 * maxQuoted; len(message) > 2*half {
+		message = strings.ToValidUTF8(message[:half]+"…"+message[len(message)-half:], "")
+	}
 	return fmt.Errorf("invalid schema: %s", message)
 }
 
@@ -96,5 +117,3 @@ func deepestCause(tree *jsonschema.ValidationError) *jsonschema.ValidationError 
 	}
 	return deepest
 }
-
-func tooManyNodes() error { return fault.Limit("a schema may compile to %d checks", maxNodes) }

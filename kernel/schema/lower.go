@@ -8,6 +8,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -26,9 +27,9 @@ type scoped struct {
 	scope  *scope
 }
 
-func newLowerer(documents map[string]any) *lowerer {
+func newLowerer(library *jsonschema.Compiler, documents map[string]any) *lowerer {
 	return &lowerer{
-		library: newLibrary(documents), documents: documents,
+		library: library, documents: documents,
 		lowered: map[scoped]*node{}, anchors: map[string]map[string]*jsonschema.Schema{},
 	}
 }
@@ -56,6 +57,9 @@ func (l *lowerer) lower(schema *jsonschema.Schema, outer *scope) *node {
 	}
 	source, resource := l.locate(schema.Location)
 	s := subschema{schema, l, source, outer.enter(resource, l.anchorsOf(resource))}
+	if len(s.scope.anchors) > maxAnchors {
+		l.err = fault.Limit("a schema may have %d dynamic anchors in scope", maxAnchors)
+	}
 	if known := l.lowered[scoped{schema, s.scope}]; known != nil {
 		return known
 	}
@@ -82,7 +86,7 @@ func (l *lowerer) lower(schema *jsonschema.Schema, outer *scope) *node {
 
 func (l *lowerer) add() *node {
 	if len(l.nodes) == maxNodes {
-		l.err = tooManyNodes()
+		l.err = fault.Limit("a schema may compile to %d checks", maxNodes)
 	}
 	l.nodes = append(l.nodes, &node{})
 	return l.nodes[len(l.nodes)-1]

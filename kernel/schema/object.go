@@ -39,7 +39,7 @@ func (w *walker) object(n *node, object *value.Map) (any, verdict) {
 
 func (w *walker) fillProperties(rules *objectRules, given *value.Map) *value.Map {
 	filled := given
-	w.spend(len(rules.properties))
+	w.spend(len(rules.properties) / namesPerStep)
 	for i, property := range rules.properties {
 		if property.fallback == nil || given.Has(rules.names[i]) {
 			continue

@@ -14,6 +14,9 @@ import (
 // recursiveAnchor is the name under which $recursiveAnchor counts as a dynamic anchor.
 const recursiveAnchor = ""
 
+// maxAnchors bounds the size of a scope, of which there may be as many as there are nodes.
+const maxAnchors = 64
+
 // scope holds the outermost dynamic anchor of each name on the way to a subschema. A subschema is
 // lowered once for each scope that reaches it, so a dynamic reference becomes an ordinary one.
 type scope struct {

@@ -20,7 +20,9 @@ import (
 const TimeLimit = time.Second
 
 const (
-	maxPatternBytes = 32 << 10
+	// Compiling takes more than linear time in the size of a pattern and in its groups.
+	maxPatternBytes = 16 << 10
+	maxGroups       = 256
 	// maxBacktracking bounds the memory of one match, in machine words.
 	maxBacktracking = 4 << 20
 )
@@ -37,8 +39,8 @@ type Regexp struct {
 // Compile reads a pattern as JavaScript's new RegExp(pattern, flags) does, except that text is
 // always matched by code point and that the v flag means no more than u.
 func Compile(pattern, flags string) (*Regexp, error) {
-	if len(pattern) > maxPatternBytes {
-		return nil, fault.Limit("a pattern may take %d KiB", maxPatternBytes>>10)
+	if len(pattern) > maxPatternBytes || strings.Count(pattern, "(") > maxGroups {
+		return nil, fault.Limit("a pattern may take %d KiB and have %d opening parentheses", maxPatternBytes>>10, maxGroups)
 	}
 	options, err := parseFlags(flags)
 	if err != nil {

@@ -46,7 +46,7 @@ func TestMatchesAsJavaScriptDoes(t *testing.T) {
 }
 
 func TestRefusesBadPatternsAndFlags(t *testing.T) {
-	for _, c := range [][2]string{{`(`, ""}, {`a)(b`, "y"}, {`\_`, "u"}, {`a`, "x"}, {`a`, "ii"}, {strings.Repeat("a", 1<<20), ""}} {
+	for _, c := range [][2]string{{`(`, ""}, {`a)(b`, "y"}, {`\_`, "u"}, {`a`, "x"}, {`a`, "ii"}, {strings.Repeat("a", 1<<20), ""}, {strings.Repeat("()", 300), ""}} {
 		_, err := Compile(c[0], c[1])
 		assert.Error(t, err, "%.20q", c)
 	}
