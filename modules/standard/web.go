@@ -1,7 +1,10 @@
 package standard
 
-import "github.com/telo-operator/telo-operator/kernel"
+import (
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/modules/codec"
+)
 
 func web() []kernel.Module {
-	return nil
+	return []kernel.Module{codec.Module}
 }
