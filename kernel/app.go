@@ -3,12 +3,12 @@ package kernel
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/logging"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -25,7 +25,7 @@ type App struct {
 	ports   *value.Map
 
 	secrets Redactor
-	logger  *slog.Logger
+	logs    *logging.Router
 	events  eventBus
 	holds   effects.Counter
 	shared  sync.Map
@@ -53,13 +53,15 @@ func (rt *Runtime) New(compiled *program.Program, host Host) (*App, error) {
 		return nil, fault.Locate(notRunnable, root.Name, root.Document.At)
 	}
 	app := &App{runtime: rt, program: compiled, host: host.withDefaults()}
-	app.logger = slog.New(redactingHandler{next: app.host.Log, secrets: &app.secrets})
 	inputs, err := app.readEnvironment()
 	if err != nil {
 		return nil, app.secrets.Error(err)
 	}
 	app.ports = inputs.ports
 	app.root = app.newModuleContainer(root, inputs, nil)
+	if err := app.startLogging(); err != nil {
+		return nil, app.secrets.Error(err)
+	}
 	return app, nil
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/logging"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -19,7 +20,9 @@ type container struct {
 	owner *node
 	depth int
 	scope *expr.Scope
-	nodes []*node
+	// logPolicy is set on the container of a module.
+	logPolicy *logging.Policy
+	nodes     []*node
 	// initialized lists nodes in the order of their init, which teardown reverses.
 	initialized []*node
 	// released is set once the nodes no longer count against the application's limit.

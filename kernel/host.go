@@ -28,7 +28,8 @@ type Host struct {
 	Stdout, Stderr io.Writer
 	// Terminal is set when Stdout shows colours.
 	Terminal bool
-	// Log receives the application's records, with its secrets removed.
+	// Log receives the application's records, with its secrets removed, unless it lists sinks of its
+	// own. Without Log they go to Stderr.
 	Log slog.Handler
 
 	Clock     Clock
@@ -100,9 +101,6 @@ func (h Host) withDefaults() Host {
 	h.Stdin = cmp.Or[io.Reader](h.Stdin, strings.NewReader(""))
 	h.Stdout, h.Stderr = cmp.Or(h.Stdout, io.Discard), cmp.Or(h.Stderr, io.Discard)
 	h.Limits.Grace = cmp.Or(h.Limits.Grace, 10*time.Second)
-	if h.Log == nil {
-		h.Log = slog.DiscardHandler
-	}
 	if h.Clock == nil {
 		h.Clock = systemClock{}
 	}

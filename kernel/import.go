@@ -28,7 +28,12 @@ func newImport(ctx context.Context, r *Resource) (Instance, error) {
 	}
 	r.app.secrets.Add(secrets)
 	inputs := moduleInputs{variables: variables, secrets: secrets}
+	logPolicy, err := r.node.in.logPolicy.Narrow(r.config.Map("logging"))
+	if err != nil {
+		return nil, err
+	}
 	r.child = r.app.newModuleContainer(library, inputs, r.node)
+	r.child.logPolicy = logPolicy
 	r.app.mu.Lock()
 	r.node.inner = r.child
 	r.app.mu.Unlock()

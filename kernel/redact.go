@@ -2,10 +2,7 @@ package kernel
 
 import (
 	"cmp"
-	"context"
 	"encoding/base64"
-	"fmt"
-	"log/slog"
 	"maps"
 	"net/url"
 	"slices"
@@ -130,59 +127,4 @@ func (r *Redactor) code(code string) string {
 		return redacted
 	}
 	return code
-}
-
-// redactingHandler removes secrets from log records.
-type redactingHandler struct {
-	next    slog.Handler
-	secrets *Redactor
-}
-
-func (h redactingHandler) Enabled(ctx context.Context, level slog.Level) bool {
-	return h.next.Enabled(ctx, level)
-}
-
-func (h redactingHandler) Handle(ctx context.Context, record slog.Record) error {
-	clean := slog.NewRecord(record.Time, record.Level, h.secrets.Text(record.Message), record.PC)
-	record.Attrs(func(attr slog.Attr) bool {
-		clean.AddAttrs(h.attr(attr))
-		return true
-	})
-	return h.next.Handle(ctx, clean)
-}
-
-func (h redactingHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	h.next = h.next.WithAttrs(h.attrs(attrs))
-	return h
-}
-
-func (h redactingHandler) WithGroup(name string) slog.Handler {
-	h.next = h.next.WithGroup(name)
-	return h
-}
-
-func (h redactingHandler) attrs(attrs []slog.Attr) []slog.Attr {
-	clean := make([]slog.Attr, len(attrs))
-	for i, attr := range attrs {
-		clean[i] = h.attr(attr)
-	}
-	return clean
-}
-
-func (h redactingHandler) attr(attr slog.Attr) slog.Attr {
-	switch v := attr.Value.Resolve(); v.Kind() {
-	case slog.KindString:
-		return slog.String(attr.Key, h.secrets.Text(v.String()))
-	case slog.KindGroup:
-		return slog.Attr{Key: attr.Key, Value: slog.GroupValue(h.attrs(v.Group())...)}
-	case slog.KindAny:
-		switch data := v.Any().(type) {
-		case *value.Map, []any, nil:
-			return slog.Any(attr.Key, h.secrets.Value(data))
-		default:
-			return slog.String(attr.Key, h.secrets.Text(fmt.Sprint(data)))
-		}
-	default:
-		return attr
-	}
 }

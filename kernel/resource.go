@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"sync/atomic"
 
 	"github.com/telo-operator/telo-operator/effects"
@@ -85,11 +84,6 @@ func (r *Resource) File(path string) (manifest.Source, error) {
 		n = n.in.owner
 	}
 	return n.in.block.Module.Source.Sibling(path)
-}
-
-// Logger returns the application's logger, with the resource named.
-func (r *Resource) Logger() *slog.Logger {
-	return r.app.logger.With(slog.Group("resource", "kind", r.node.decl.Kind.QualifiedName(), "name", r.Path()))
 }
 
 // Effect runs an action and records its inverse in the frame of the creation, init or run that ctx

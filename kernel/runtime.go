@@ -44,6 +44,7 @@ func NewRuntime(modules ...Module) *Runtime {
 		rt.controllers[builtin] = module.Controllers
 	}
 	rt.compiler = program.NewCompiler(rt.builtins)
+	rt.controllers[rt.compiler.Core()] = coreControllers()
 	return rt
 }
 
@@ -81,5 +82,23 @@ func analyze(compiled *program.Program, options program.Options) *program.Progra
 		compiled.Diagnostics = slices.Concat(compiled.Diagnostics, analysis.Check(compiled, options.Validators))
 	}
 	compiled.Diagnostics = compiled.Diagnostics.Sorted()
+	quoteSources(compiled)
 	return compiled
+}
+
+// quoteSources gives each diagnostic its line of the manifest. The diagnostics are sorted by file.
+func quoteSources(compiled *program.Program) {
+	var file string
+	var lines []string
+	for i, problem := range compiled.Diagnostics {
+		if problem.At.File != file {
+			file, lines = problem.At.File, nil
+			if known := slices.IndexFunc(compiled.Sources, func(s manifest.Source) bool { return s.String() == file }); known >= 0 {
+				lines = compiled.Sources[known].Lines()
+			}
+		}
+		if line := problem.At.Line; line > 0 && line <= len(lines) {
+			compiled.Diagnostics[i].SourceLine = lines[line-1]
+		}
+	}
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
@@ -129,4 +131,11 @@ func (s Source) unreadable(err error) error {
 		err = withPath.Err
 	}
 	return fmt.Errorf("cannot read %s: %w", s, err)
+}
+
+// Lines returns the file's lines for quoting in a message, or none if it cannot be read.
+func (s Source) Lines() []string {
+	data, _ := s.Read(MaxBytes)
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	return strings.Split(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")
 }

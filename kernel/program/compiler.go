@@ -12,6 +12,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/schema"
@@ -56,6 +57,9 @@ func NewCompiler(builtins []*Builtin) *Compiler {
 	return c
 }
 
+// Core returns the module of the kinds that all others know as Telo.<Name>.
+func (c *Compiler) Core() *Builtin { return c.core }
+
 func (b *Builtin) source() manifest.Source {
 	files := fstest.MapFS{manifest.DefaultFile: {Data: []byte(b.Manifest)}}
 	return manifest.Source{Bundle: &manifest.Bundle{Files: files, Origin: "builtin:" + b.Name}, Path: manifest.DefaultFile}
@@ -95,13 +99,19 @@ type compilation struct {
 	weights       map[*Module]int
 	embedded      map[manifest.Source][]byte
 	embeddedBytes int
-	declared      int
+	// expressions holds what has been compiled, by its text.
+	expressions     map[expressionKey]*expr.Expr
+	expressionBytes int
+	// interrupted returns the error of a cancelled compilation.
+	interrupted func() error
+	declared    int
 }
 
 func (c *Compiler) compile(ctx context.Context, entry manifest.Source, builtin *Builtin, options Options) *Program {
 	run := &compilation{
 		Program: &Program{}, Options: options, compiler: c,
 		loaded: map[manifest.Source]*Module{}, weights: map[*Module]int{}, embedded: map[manifest.Source][]byte{},
+		expressions: map[expressionKey]*expr.Expr{}, interrupted: ctx.Err,
 	}
 	if builtin != c.core {
 		run.core = run.adopt(c.core)

@@ -31,6 +31,38 @@ metadata: { name: Sink }
 kind: Telo.Abstract
 metadata: { name: Template }
 ---
+kind: Telo.Abstract
+metadata: { name: LogSink }
+capability: Self.Sink
+schema:
+  type: object
+  x-telo-eval: compile
+  properties:
+    level: { $ref: "telo://manifest#/$defs/LogLevel" }
+    buffer: { type: integer, minimum: 1 }
+    on_full: { enum: [block, drop_new, drop_old] }
+    flush_interval: { $ref: "telo://manifest#/$defs/Duration" }
+---
+kind: Telo.Definition
+metadata: { name: ConsoleSink }
+extends: Self.LogSink
+schema:
+  additionalProperties: false
+  properties:
+    destination: { enum: [stderr, stdout] }
+    encoding: { enum: [auto, pretty, json] }
+    color: { enum: [auto, always, never] }
+---
+kind: Telo.Definition
+metadata: { name: FileSink }
+extends: Self.LogSink
+schema:
+  required: [destination]
+  additionalProperties: false
+  properties:
+    destination: { type: string }
+    encoding: { enum: [json, pretty] }
+---
 kind: Telo.Definition
 metadata: { name: JsonSchema }
 capability: Self.Type
@@ -75,7 +107,10 @@ schema:
     variables: { type: object, x-telo-eval: compile }
     secrets: { type: object, x-telo-eval: compile }
     runtime: { type: [string, array], items: { type: string } }
-    logging: { type: object, x-telo-eval: compile }
+    logging:
+      $ref: "telo://manifest#/$defs/Logging"
+      x-telo-eval: compile
+      not: { required: [sinks] }
 ---
 kind: Telo.Abstract
 metadata: { name: Module }
@@ -129,7 +164,7 @@ schema:
           env: { type: string }
           protocol: { enum: [tcp, udp] }
           default: { type: integer, minimum: 1, maximum: 65535 }
-    logging: { type: object, x-telo-eval: compile }
+    logging: { $ref: "telo://manifest#/$defs/Logging", x-telo-eval: compile }
     targets:
       type: array
       x-telo-step-context: { invoke: invoke, outputType: outputType }
@@ -152,6 +187,30 @@ schema:
     ResourceRef: { type: object }
     JsonSchema7: { type: [object, boolean] }
     KindSchema: { type: [object, boolean] }
+    LogLevel: { enum: [trace, debug, info, warn, error, fatal] }
+    Duration: { type: string, pattern: '^\s*\d+(\.\d+)?\s*(ms|s|m|h)\s*$' }
+    Logging:
+      type: object
+      additionalProperties: false
+      properties:
+        level: { $ref: "#/$defs/LogLevel" }
+        attributes: { type: object }
+        sinks: { type: array, items: { type: object, x-telo-ref: { kind: Self.LogSink, use: dependency } } }
+        redact:
+          type: object
+          additionalProperties: false
+          properties:
+            paths: { type: array, items: { type: string } }
+            censor: { type: string }
+            remove: { type: boolean }
+        sampling:
+          type: object
+          additionalProperties: false
+          properties:
+            first: { type: integer, minimum: 0 }
+            thereafter: { type: integer, minimum: 0 }
+            tick: { $ref: "#/$defs/Duration" }
+            sampleErrors: { type: boolean }
     RetryAttempts: { type: integer, minimum: 0, default: 0 }
     RetryPolicy:
       type: object

@@ -43,6 +43,9 @@ func (m *moduleCompiler) lowerResource(resource *Resource) {
 			return
 		}
 		resource.Version = link.version()
+		if len(link.via) > 0 && link.via[0].Node.Get("logging") != nil {
+			resource.KindImport = link.via[0]
+		}
 		if link.Kind.Body != nil {
 			resource.BodyVia = slices.Concat(link.via, link.Kind.bodyVia)
 		}

@@ -65,6 +65,7 @@ func edgesOf(resource *Resource, field string) []edge {
 	if len(resource.BodyVia) > 0 {
 		add(resource.BodyVia[0], false)
 	}
+	add(resource.KindImport, false)
 	for _, ref := range resource.Refs {
 		if covers(ref.Path) {
 			add(ref.Nearest(), ref.InSteps)

@@ -104,6 +104,8 @@ type Resource struct {
 	Kind     *Kind
 	// Version is the version that the import of a built-in kind pins, or empty.
 	Version string
+	// KindImport is the import that brings the kind, if that sets `logging` for it.
+	KindImport *Resource
 	// BodyVia leads, import by import, to the module that defines the body of a templated kind.
 	BodyVia []*Resource
 

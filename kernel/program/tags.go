@@ -7,14 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
 
 const (
-	celSyntaxError = "CEL_SYNTAX_ERROR"
-	maxEmbedBytes  = 32 << 20
+	maxEmbedBytes = 32 << 20
 	// maxEmbeddedBytes bounds all the files that one application embeds.
 	maxEmbeddedBytes = 64 << 20
 )
@@ -43,33 +41,6 @@ func (l *lowering) scalar(node *manifest.Node, at place) any {
 		l.Diagnostics.Errorf("UNKNOWN_ENGINE", l.resource.Name, node.At, "unknown tag %s%s", node.Tag, fault.Hint(node.Tag, known))
 	}
 	return node.Scalar
-}
-
-// expression compiles a scalar, or returns nil if it holds no expression. A broken one is reported
-// and has no parts.
-func (m *moduleCompiler) expression(node *manifest.Node, owner string) *Expr {
-	text, _ := node.Scalar.(string)
-	compiled := &Expr{Source: text, At: node.At}
-	var single *expr.Expr
-	var err error
-	switch {
-	case node.Tag == manifest.TagSQL:
-		compiled.Fragments, compiled.Parts, err = expr.Split(text)
-	case node.Tag == manifest.TagCEL:
-		single, err = expr.Compile(text)
-	case node.Tag != "":
-		return nil
-	default:
-		if single, err = expr.CompileText(text); single == nil && err == nil {
-			return nil
-		}
-	}
-	if err != nil {
-		m.report(err, celSyntaxError, owner, node.At)
-	} else if single != nil {
-		compiled.Parts = []*expr.Expr{single}
-	}
-	return compiled
 }
 
 func (l *lowering) phaseOf(compiled *Expr, at place) Phase {

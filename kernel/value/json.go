@@ -83,7 +83,7 @@ func appendJSON(out []byte, v any, depth int) ([]byte, error) {
 	case bool:
 		return strconv.AppendBool(out, v), nil
 	case string:
-		return appendQuoted(out, v), nil
+		return AppendQuoted(out, v), nil
 	case float64:
 		return appendDouble(out, v), nil
 	case int64:
@@ -94,7 +94,7 @@ func appendJSON(out []byte, v any, depth int) ([]byte, error) {
 		return append(base64.StdEncoding.AppendEncode(append(out, '"'), v), '"'), nil
 	case time.Time, time.Duration:
 		text, err := Text(v)
-		return appendQuoted(out, text), err
+		return AppendQuoted(out, text), err
 	case []any:
 		return appendMembers(append(out, '['), nil, v, ']', depth)
 	case *Map:
@@ -115,7 +115,7 @@ func appendMembers(out []byte, keys []string, values []any, closer byte, depth i
 			out = append(out, ',')
 		}
 		if keys != nil {
-			out = append(appendQuoted(out, keys[i]), ':')
+			out = append(AppendQuoted(out, keys[i]), ':')
 		}
 		var err error
 		if out, err = appendJSON(out, member, depth+1); err != nil {
@@ -125,7 +125,8 @@ func appendMembers(out []byte, keys []string, values []any, closer byte, depth i
 	return append(out, closer), nil
 }
 
-func appendQuoted(out []byte, text string) []byte {
+// AppendQuoted appends text as a JSON string.
+func AppendQuoted(out []byte, text string) []byte {
 	// Its only error reports invalid UTF-8, which it has replaced.
 	out, _ = jsontext.AppendQuote(out, text)
 	return out

@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// ToNative converts v for libraries that expect map[string]any. The order of keys is lost.
+// ToNative converts v for libraries that expect map[string]any. The order of keys is lost. Call
+// CheckLimits first on a value that an expression made.
 func ToNative(v any) any {
 	switch v := v.(type) {
 	case *Map:

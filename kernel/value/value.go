@@ -115,11 +115,14 @@ func Truthy(v any) bool {
 }
 
 // Equal compares deeply. Numbers compare across their types, and maps without regard to order.
-func Equal(a, b any) bool {
+// A value past the limits equals nothing; CheckLimits tells that apart.
+func Equal(a, b any) bool { return new(walk).equal(a, b, 0) }
+
+func (w *walk) equal(a, b any, depth int) bool {
 	switch a := a.(type) {
 	case float64, int64, uint64:
-		order, comparable := CompareNumbers(a, b)
-		return comparable && order == 0
+		order, ordered := CompareNumbers(a, b)
+		return ordered && order == 0
 	case []byte:
 		b, ok := b.([]byte)
 		return ok && bytes.Equal(a, b)
@@ -128,14 +131,14 @@ func Equal(a, b any) bool {
 		return ok && a.Equal(b)
 	case []any:
 		b, ok := b.([]any)
-		return ok && slices.EqualFunc(a, b, Equal)
+		return ok && w.enter(len(a), depth) == nil && slices.EqualFunc(a, b, func(x, y any) bool { return w.equal(x, y, depth+1) })
 	case *Map:
 		b, ok := b.(*Map)
-		if !ok || a.Len() != b.Len() {
+		if !ok || a.Len() != b.Len() || w.enter(a.Len(), depth) != nil {
 			return false
 		}
 		for key, mine := range a.All() {
-			if theirs, found := b.Get(key); !found || !Equal(mine, theirs) {
+			if theirs, found := b.Get(key); !found || !w.equal(mine, theirs, depth+1) {
 				return false
 			}
 		}

@@ -3,48 +3,72 @@ package value
 import (
 	"iter"
 	"slices"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
-// Leaves iterates over everything in v that is neither a list nor a map.
-func Leaves(v any) iter.Seq[any] {
-	return func(yield func(any) bool) { visitLeaves(v, yield) }
+// walk bounds a traversal. Values share their parts, so one that is small in memory can be
+// exponential as a tree.
+type walk struct{ elements int }
+
+func (w *walk) enter(members, depth int) error {
+	if w.elements += members; w.elements > MaxElements {
+		return fault.Limit("a value may hold %d elements", MaxElements)
+	}
+	if depth >= MaxDepth {
+		return fault.Limit("a value may nest %d levels deep", MaxDepth)
+	}
+	return nil
 }
 
-func visitLeaves(v any, yield func(any) bool) bool {
-	var children []any
+// Leaves iterates over everything in v that is neither a list nor a map. It ends at the limits of a value.
+func Leaves(v any) iter.Seq[any] {
+	return func(yield func(any) bool) { new(walk).leaves(v, 0, yield) }
+}
+
+func (w *walk) leaves(v any, depth int, yield func(any) bool) bool {
+	var members []any
 	switch v := v.(type) {
 	case *Map:
-		children = v.Values()
+		members = v.Values()
 	case []any:
-		children = v
+		members = v
 	default:
 		return yield(v)
 	}
-	for _, child := range children {
-		if !visitLeaves(child, yield) {
+	if w.enter(len(members), depth) != nil {
+		return false
+	}
+	for _, member := range members {
+		if !w.leaves(member, depth+1, yield) {
 			return false
 		}
 	}
 	return true
 }
 
-// Rewrite returns v with each leaf replaced by what replace gives for it. A replacement must report
-// whether it differs, so that the untouched parts of v are shared and not copied.
-func Rewrite(v any, replace func(leaf any) (replacement any, changed bool, err error)) (any, error) {
-	rewritten, _, err := rewrite(v, replace)
-	return rewritten, err
+// Replacer gives what stands in for a leaf, and whether that differs from it.
+type Replacer func(leaf any) (replacement any, changed bool, err error)
+
+// Rewrite returns v with its leaves replaced. The parts of v in which nothing changes are shared.
+func Rewrite(v any, replace Replacer) (any, error) {
+	rewritten, _, err := new(walk).rewrite(v, 0, replace)
+	if err != nil {
+		return nil, err
+	}
+	return rewritten, nil
 }
 
-func rewrite(v any, replace func(any) (any, bool, error)) (any, bool, error) {
+func (w *walk) rewrite(v any, depth int, replace Replacer) (any, bool, error) {
 	switch v := v.(type) {
 	case *Map:
-		values, changed, err := rewriteAll(v.Values(), replace)
+		values, changed, err := w.rewriteAll(v.Values(), depth, replace)
 		if !changed {
 			return v, false, err
 		}
 		return v.Refill(values), true, nil
 	case []any:
-		return rewriteAll(v, replace)
+		return w.rewriteAll(v, depth, replace)
 	}
 	replacement, changed, err := replace(v)
 	if !changed {
@@ -53,19 +77,28 @@ func rewrite(v any, replace func(any) (any, bool, error)) (any, bool, error) {
 	return replacement, true, err
 }
 
-func rewriteAll(values []any, replace func(any) (any, bool, error)) ([]any, bool, error) {
+func (w *walk) rewriteAll(members []any, depth int, replace Replacer) ([]any, bool, error) {
+	if err := w.enter(len(members), depth); err != nil {
+		return nil, false, err
+	}
 	copied := false
-	for i, v := range values {
-		replacement, changed, err := rewrite(v, replace)
+	for i, member := range members {
+		replacement, changed, err := w.rewrite(member, depth+1, replace)
 		if err != nil {
 			return nil, false, err
 		}
 		if changed {
 			if !copied {
-				values, copied = slices.Clone(values), true
+				members, copied = slices.Clone(members), true
 			}
-			values[i] = replacement
+			members[i] = replacement
 		}
 	}
-	return values, copied, nil
+	return members, copied, nil
+}
+
+// CheckLimits returns an error if v holds too many elements or nests too deep.
+func CheckLimits(v any) error {
+	_, err := Rewrite(v, func(any) (any, bool, error) { return nil, false, nil })
+	return err
 }

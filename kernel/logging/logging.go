@@ -1,0 +1,118 @@
+// Package logging turns the records of log/slog into Telo's, and sends them to an application's sinks.
+package logging
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// The levels that Telo has beside those of log/slog.
+const (
+	LevelTrace = slog.LevelDebug - 4
+	LevelFatal = slog.LevelError + 4
+)
+
+// EventKey is the attribute that names a record's class of event, such as http.server.request.
+const EventKey = "event_name"
+
+var levelNames = []string{"TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"}
+
+// Level is a level in a configuration, written as its name.
+type Level slog.Level
+
+// DecodeValue reads a level's name.
+func (l *Level) DecodeValue(v any) error {
+	name, _ := v.(string)
+	position := slices.Index(levelNames, strings.ToUpper(name))
+	if position < 0 {
+		return fmt.Errorf("a level is one of %s", strings.ToLower(strings.Join(levelNames, ", ")))
+	}
+	*l = Level(LevelTrace + slog.Level(4*position))
+	return nil
+}
+
+func levelName(level slog.Level) string {
+	return levelNames[min(max(int(level-LevelTrace)/4, 0), len(levelNames)-1)]
+}
+
+// Origin is the resource that a record comes from.
+type Origin struct {
+	Kind, Name string
+	// Module is the name of the module that declares the resource, and Scope the imports that lead there.
+	Module, Scope string
+}
+
+// Record is one line of the log, with its secrets removed.
+type Record struct {
+	Origin
+	Time       time.Time
+	Level      slog.Level
+	Message    string
+	Event      string
+	Attributes *value.Map
+}
+
+// Sink is a destination of records. It is called in parallel.
+type Sink interface {
+	// Wants reports whether the sink takes a level, in a module whose own threshold is given.
+	Wants(ctx context.Context, level, threshold slog.Level) bool
+	Write(ctx context.Context, record Record) error
+}
+
+// Secrets removes an application's secrets.
+type Secrets interface {
+	Text(text string) string
+	Value(v any) any
+}
+
+// Router holds the sinks of one application.
+type Router struct {
+	secrets  Secrets
+	fallback []Sink
+
+	mu       sync.Mutex
+	attached atomic.Pointer[[]Sink]
+}
+
+// NewRouter returns a router that writes to fallback whenever no sink is attached.
+func NewRouter(fallback Sink, secrets Secrets) *Router {
+	r := &Router{secrets: secrets, fallback: []Sink{fallback}}
+	r.attached.Store(new([]Sink))
+	return r
+}
+
+// Attach adds a sink, and returns what removes it.
+func (r *Router) Attach(sink Sink) (detach func()) {
+	r.edit(func(sinks []Sink) []Sink { return append(sinks, sink) })
+	return func() {
+		r.edit(func(sinks []Sink) []Sink {
+			return slices.DeleteFunc(sinks, func(other Sink) bool { return other == sink })
+		})
+	}
+}
+
+func (r *Router) edit(change func([]Sink) []Sink) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.attached.Store(new(change(slices.Clone(*r.attached.Load()))))
+}
+
+func (r *Router) sinks() []Sink {
+	if attached := *r.attached.Load(); len(attached) > 0 {
+		return attached
+	}
+	return r.fallback
+}
+
+// Logger returns the logger of a resource.
+func (r *Router) Logger(origin Origin, policy *Policy) *slog.Logger {
+	return slog.New(&handler{router: r, origin: origin, policy: policy, bound: policy.Attributes})
+}

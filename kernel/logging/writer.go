@@ -1,0 +1,169 @@
+package logging
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// Format is how a console or a file sink writes. Empty fields mean "auto".
+type Format struct {
+	// Level replaces the threshold of every module.
+	Level           *Level
+	Encoding, Color string
+}
+
+// Writer is a sink that writes each record at once, as one line, and so drops none.
+type Writer struct {
+	level           *Level
+	pretty, colored bool
+
+	mu   sync.Mutex
+	out  io.Writer
+	line []byte
+}
+
+// NewWriter returns a sink that writes to out. env tells whether colours are wanted.
+func NewWriter(out io.Writer, format Format, env map[string]string) *Writer {
+	terminal := isTerminal(out)
+	return &Writer{
+		out:     out,
+		level:   format.Level,
+		pretty:  format.Encoding == "pretty" || (format.Encoding != "json" && terminal),
+		colored: format.Color == "always" || (format.Color != "never" && wantsColor(env, terminal)),
+	}
+}
+
+func isTerminal(out io.Writer) bool {
+	file, isFile := out.(interface{ Stat() (fs.FileInfo, error) })
+	if !isFile {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&fs.ModeCharDevice != 0
+}
+
+func wantsColor(env map[string]string, terminal bool) bool {
+	switch {
+	case env["NO_COLOR"] != "":
+		return false
+	case env["FORCE_COLOR"] != "":
+		return env["FORCE_COLOR"] != "0"
+	case env["CLICOLOR_FORCE"] != "" && env["CLICOLOR_FORCE"] != "0":
+		return true
+	}
+	return terminal && env["CLICOLOR"] != "0" && env["TERM"] != "dumb"
+}
+
+// Wants goes by the sink's own level if it has one.
+func (w *Writer) Wants(_ context.Context, level, threshold slog.Level) bool {
+	if w.level != nil {
+		threshold = slog.Level(*w.level)
+	}
+	return level >= threshold
+}
+
+func (w *Writer) Write(_ context.Context, record Record) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.pretty {
+		w.line = w.appendPretty(w.line[:0], record)
+	} else {
+		w.line = appendJSON(w.line[:0], record)
+	}
+	w.line = append(w.line, '\n')
+	_, err := w.out.Write(w.line)
+	return err
+}
+
+// severityOfInfo is OpenTelemetry's number for INFO. Its scale has the same steps as that of log/slog.
+const severityOfInfo = 9
+
+func appendJSON(line []byte, record Record) []byte {
+	line = record.Time.UTC().AppendFormat(append(line, `{"time":"`...), "2006-01-02T15:04:05.000000000Z")
+	line = append(append(append(line, `","level":"`...), levelName(record.Level)...), `","severity":`...)
+	line = strconv.AppendInt(line, int64(record.Level)+severityOfInfo, 10)
+	line = appendText(line, `,"msg":`, record.Message)
+	line = appendText(line, `,"resource":{"kind":`, record.Kind)
+	line = appendText(line, `,"name":`, record.Name)
+	line = append(appendText(line, `,"id":`, record.Kind+"."+record.Name), '}')
+	if record.Scope != "" {
+		line = appendText(appendText(line, `,"module":`, record.Module), `,"scope":`, record.Scope)
+	}
+	if record.Attributes.Len() > 0 {
+		line = appendSorted(append(line, `,"attributes":`...), record.Attributes)
+	}
+	if record.Event != "" {
+		line = appendText(line, `,"event_name":`, record.Event)
+	}
+	return append(line, '}')
+}
+
+func appendText(line []byte, key, text string) []byte {
+	return value.AppendQuoted(append(line, key...), text)
+}
+
+// appendSorted writes maps with their keys in order, so that equal records are equal lines.
+func appendSorted(line []byte, v any) []byte {
+	object, isMap := v.(*value.Map)
+	if !isMap {
+		encoded, err := value.AppendJSON(line, v)
+		if err != nil {
+			return value.AppendQuoted(line, err.Error())
+		}
+		return encoded
+	}
+	keys := object.Keys()
+	if !slices.IsSorted(keys) {
+		keys = slices.Sorted(slices.Values(keys))
+	}
+	line = append(line, '{')
+	for i, key := range keys {
+		if i > 0 {
+			line = append(line, ',')
+		}
+		line = appendSorted(append(value.AppendQuoted(line, key), ':'), object.At(key))
+	}
+	return append(line, '}')
+}
+
+var levelColors = map[string]string{"TRACE": "2", "DEBUG": "34", "INFO": "32", "WARN": "33", "ERROR": "31", "FATAL": "1;41"}
+
+func (w *Writer) appendPretty(line []byte, record Record) []byte {
+	level := levelName(record.Level)
+	line = fmt.Appendf(line, "%s %s %s.%s  %s", record.Time.Format("15:04:05.000"),
+		w.paint(levelColors[level], fmt.Sprintf("%-5s", level)), record.Kind, record.Name, quoteIf(record.Message, unicode.IsControl))
+	separator := "  "
+	for key, v := range record.Attributes.All() {
+		text, _ := value.Text(v)
+		line = fmt.Appendf(line, "%s%s=%s", separator, w.paint("2", key), quoteIf(text, func(r rune) bool {
+			return unicode.IsSpace(r) || unicode.IsControl(r) || r == '"' || r == '='
+		}))
+		separator = " "
+	}
+	return line
+}
+
+// quoteIf keeps text from forging a line or steering the terminal.
+func quoteIf(text string, special func(rune) bool) string {
+	if strings.ContainsFunc(text, special) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+func (w *Writer) paint(color, text string) string {
+	if !w.colored {
+		return text
+	}
+	return "\x1b[" + color + "m" + text + "\x1b[0m"
+}

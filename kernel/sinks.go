@@ -1,0 +1,103 @@
+package kernel
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/logging"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// coreControllers serve the kinds that every module knows as Telo.<Name>.
+func coreControllers() map[string]Controller {
+	return map[string]Controller{"ConsoleSink": Configured(newConsoleSink), "FileSink": Configured(newFileSink)}
+}
+
+// startLogging reads the application's `logging:`. Until a sink that it lists is created, records go
+// where they would without one.
+func (a *App) startLogging() error {
+	var fallback logging.Sink = logging.HandlerSink{Handler: a.host.Log}
+	if a.host.Log == nil {
+		fallback = logging.NewWriter(a.host.Stderr, logging.Format{}, a.host.Env)
+	}
+	a.logs = logging.NewRouter(fallback, &a.secrets)
+	document := a.program.Root.Document
+	bound, err := a.root.bind(a.budgeted(context.Background()), document.Config.Map("logging").Without("sinks"))
+	if err == nil {
+		block, _ := bound.(*value.Map)
+		a.root.logPolicy, err = new(logging.Policy).Narrow(block)
+	}
+	if err != nil {
+		return fault.Locate(fault.New(fault.ManifestInvalid, "%w", err), document.Name, document.Node.Locate("logging"))
+	}
+	return nil
+}
+
+// Logger returns the resource's logger. Its policy is that of the import which brings the resource's
+// kind, if that sets one, and otherwise that of the resource's own module.
+func (r *Resource) Logger() *slog.Logger {
+	home := r.node.in.module()
+	origin := logging.Origin{Kind: r.node.decl.Kind.QualifiedName(), Name: r.Name(), Module: home.block.Module.Name}
+	if home.owner != nil {
+		origin.Scope = home.owner.path()
+	}
+	policy := home.logPolicy
+	if imported := r.node.decl.KindImport; imported != nil {
+		if library := home.find(imported).live.Load(); library != nil {
+			policy = library.child.logPolicy
+		}
+	}
+	return r.app.logs.Logger(origin, policy)
+}
+
+type sinkConfig struct {
+	logging.Format
+	Destination string
+}
+
+func newConsoleSink(ctx context.Context, r *Resource, config sinkConfig) (Instance, error) {
+	if config.Destination == "stdout" {
+		return NoInit{}, r.attachSink(ctx, r.app.host.Stdout, config.Format)
+	}
+	return NoInit{}, r.attachSink(ctx, r.app.host.Stderr, config.Format)
+}
+
+func newFileSink(ctx context.Context, r *Resource, config sinkConfig) (Instance, error) {
+	path, err := r.app.host.Disk.Locate(config.Destination)
+	if err != nil {
+		return nil, err
+	}
+	file, err := Open(ctx, r, "log file "+config.Destination, func(context.Context) (*os.File, error) {
+		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+			return nil, err
+		}
+		return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600) //nolint:gosec // The host chose the path.
+	})
+	if err != nil {
+		return nil, err
+	}
+	return NoInit{}, r.attachSink(ctx, file, config.Format)
+}
+
+// attachSink sends the log to out, if the application lists the resource among its sinks.
+func (r *Resource) attachSink(ctx context.Context, out io.Writer, format logging.Format) error {
+	listed := slices.ContainsFunc(r.app.program.Root.Document.Refs, func(ref *program.Ref) bool { return ref.Target == r.node.decl })
+	if !listed {
+		return nil
+	}
+	_, err := r.Effect(ctx, "log sink", func(context.Context) (effects.Inverse, error) {
+		detach := r.app.logs.Attach(logging.NewWriter(out, format, r.app.host.Env))
+		return func(context.Context) error {
+			detach()
+			return nil
+		}, nil
+	})
+	return err
+}
