@@ -1,0 +1,108 @@
+package assert
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/program"
+)
+
+type expectedDiagnostic struct {
+	Code, Message string
+	Fix           *string
+}
+
+func (e expectedDiagnostic) matches(d fault.Diagnostic) bool {
+	return (e.Code == "" || e.Code == d.Code) && strings.Contains(d.Message, e.Message) &&
+		(e.Fix == nil || d.Fix != "" && strings.Contains(d.Fix, *e.Fix))
+}
+
+func (e expectedDiagnostic) String() string {
+	text := cmp.Or(e.Code, "*")
+	if e.Message != "" {
+		text += fmt.Sprintf(" containing %q", e.Message)
+	}
+	if e.Fix != nil {
+		text += fmt.Sprintf(" with the fix %q", *e.Fix)
+	}
+	return text
+}
+
+type manifestConfig struct {
+	Source string
+	Expect struct {
+		Errors, Warnings []expectedDiagnostic
+		LoadError        string
+	}
+}
+
+type manifestCheck struct {
+	kernel.NoInit
+	manifestConfig
+	r *kernel.Resource
+}
+
+func newManifest(_ context.Context, r *kernel.Resource, config manifestConfig) (kernel.Instance, error) {
+	return &manifestCheck{manifestConfig: config, r: r}, nil
+}
+
+func (m *manifestCheck) Run(ctx context.Context) error {
+	source, err := m.r.File(m.Source)
+	if err != nil {
+		return err
+	}
+	reported := m.r.Runtime().Compile(ctx, source, *m.r.Host()).Diagnostics
+	v := newVerdict(m.r, "Manifest")
+	if m.Expect.LoadError != "" {
+		m.checkLoadError(v, reported)
+	} else {
+		m.checkDiagnostics(v, reported)
+	}
+	if v.failures != nil {
+		for _, d := range reported {
+			fmt.Fprintf(&v.lines, "    reported: %s\n", d)
+		}
+	}
+	return v.announce()
+}
+
+func (m *manifestCheck) checkLoadError(v *verdict, reported fault.Diagnostics) {
+	for _, d := range reported {
+		if (d.Code == program.LoadFailed || d.Code == manifest.ParseFailed) && strings.Contains(d.Message, m.Expect.LoadError) {
+			v.pass("load error: %s", d.Message)
+			return
+		}
+	}
+	v.fail("expected load error containing %q", m.Expect.LoadError)
+}
+
+func (m *manifestCheck) checkDiagnostics(v *verdict, reported fault.Diagnostics) {
+	errs := reported.Errors()
+	if len(errs) == 0 && len(m.Expect.Errors) == 0 {
+		v.pass("no errors")
+	}
+	for _, d := range errs {
+		// What could not be loaded was not checked, so other errors prove little.
+		if len(m.Expect.Errors) == 0 || d.Code == program.LoadFailed {
+			v.fail("unexpected error %s: %s", d.Code, d.Message)
+		}
+	}
+	expect(v, "error", m.Expect.Errors, errs)
+	expect(v, "warning", m.Expect.Warnings, slices.DeleteFunc(slices.Clone(reported), func(d fault.Diagnostic) bool { return !d.Warning }))
+}
+
+func expect(v *verdict, severity string, expected []expectedDiagnostic, reported fault.Diagnostics) {
+	for _, e := range expected {
+		if slices.ContainsFunc(reported, e.matches) {
+			v.pass("%s %s", severity, e)
+		} else {
+			v.fail("expected %s %s: not found", severity, e)
+		}
+	}
+}
