@@ -1,0 +1,116 @@
+version: "2"
+
+run:
+  build-tags: [e2e]
+  allow-parallel-runners: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - containedctx
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - forbidigo
+    - forcetypeassert
+    - funlen
+    - gocheckcompilerdirectives
+    - gochecknoinits
+    - gocritic
+    - gosec
+    - intrange
+    - misspell
+    - modernize
+    - nolintlint
+    - revive
+    - testifylint
+    - unconvert
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+  settings:
+    depguard:
+      rules:
+        effects:
+          list-mode: strict
+          files: ["**/effects/*.go", "!$test"]
+          allow: [$gostd]
+        kernel:
+          files: ["**/kernel/**", "!$test"]
+          deny:
+            - pkg: github.com/telo-operator/telo-operator/modules
+              desc: modules are values that each binary lists
+        portable:
+          files: ["**/kernel/**", "**/effects/**", "**/modules/**"]
+          deny:
+            - pkg: k8s.io
+              desc: Kubernetes is reached through the host
+            - pkg: sigs.k8s.io
+              desc: Kubernetes is reached through the host
+            - pkg: github.com/telo-operator/telo-operator/api
+              desc: Kubernetes is reached through the host
+            - pkg: github.com/telo-operator/telo-operator/cluster
+              desc: imports point from cluster to kernel
+            - pkg: github.com/telo-operator/telo-operator/controllers
+              desc: imports point from controllers to kernel
+        cluster:
+          files: ["**/cluster/**", "**/api/**", "!$test"]
+          deny:
+            - pkg: github.com/telo-operator/telo-operator/controllers
+              desc: imports point from controllers to cluster
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^os\.(Getenv|LookupEnv|Environ|ExpandEnv|Setenv|Chdir|Exit|Stdin|Stdout|Stderr)$
+          msg: thousands of kernels share the process; use the host
+        - pattern: ^http\.(DefaultClient|DefaultTransport|Get|Head|Post|PostForm|ProxyFromEnvironment)$
+          msg: dial through the host
+        - pattern: ^net\.(Dial|DialTimeout|Listen)$
+          msg: use the host's network
+        - pattern: ^(fmt\.Print(f|ln)?|log\.(Fatal|Print)(f|ln)?)$
+          msg: write to the host's streams
+    funlen:
+      lines: 80
+      statements: -1
+    gosec:
+      excludes:
+        - G104 # errcheck does this
+        - G115 # flags every integer conversion
+        - G301 # applications' files get ordinary permissions
+        - G302
+        - G306
+        - G304 # opening the files that a manifest names is the product; the host confines them
+    misspell:
+      mode: restricted
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    testifylint:
+      disable: [float-compare, require-error]
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path-except: ^(kernel|effects|modules)/
+      - linters: [containedctx, forbidigo, forcetypeassert, funlen, gosec]
+        path: _test\.go$
+      - linters: [gosec]
+        path: ^(test|hack)/
+      # Kubebuilder's layout registers types in init.
+      - linters: [gochecknoinits]
+        path: ^api/
+      # A method that implements an interface needs no comment of its own.
+      - linters: [revive]
+        text: "^exported: exported method"
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/telo-operator/telo-operator]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

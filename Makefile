@@ -1,0 +1,43 @@
+# Tools and Kubernetes binaries are installed into bin/ on first use: see hack/tool.
+
+IMAGE ?= ghcr.io/telo-operator/telo-operator:latest
+CONTROLLER_GEN = go tool -modfile=hack/tools/go.mod controller-gen
+# The packages whose tests use PostgreSQL or Redis when hack/with-databases provides them.
+DATABASE_PACKAGES = $(shell grep -rlE 'TELO_TEST_(POSTGRES|REDIS)_URL' modules | xargs -n1 dirname | sort -u | sed 's|^|./|')
+
+.PHONY: help
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+.PHONY: build
+build: ## Build bin/manager and bin/telo
+	CGO_ENABLED=0 go build -o bin/ ./cmd/...
+
+.PHONY: generate
+generate: ## Generate the deep copies, the CRD and the manager's roles
+	$(CONTROLLER_GEN) object paths=./api/...
+	$(CONTROLLER_GEN) crd rbac:roleName=telo-manager paths='{./api/...,./controllers/...,./cmd/manager/...}' \
+		output:crd:dir=config/crd/bases output:rbac:dir=config/rbac
+
+.PHONY: lint
+lint: ## Run go vet and golangci-lint
+	go vet -tags e2e ./...
+	"$$(hack/tool golangci-lint)/golangci-lint" run
+
+.PHONY: test
+test: kubernetes ## Run the tests, with the race detector
+	go test -race -timeout 30m ./...
+
+.PHONY: e2e
+e2e: kubernetes ## Test the real manager with kubectl, and the modules with PostgreSQL and Redis
+	hack/with-databases go test -tags e2e -count 1 -timeout 30m ./test/e2e/... $(DATABASE_PACKAGES)
+
+.PHONY: demo
+demo: kubernetes ## Run the operator on a local control plane; ONCE=1 exits after showing it
+	go build -o bin/demo ./hack/demo
+	@bin/demo $(if $(ONCE),--once)
+
+# Packages are tested in parallel, and must not race to install these.
+.PHONY: kubernetes
+kubernetes:
+	@hack/tool kubernetes >/dev/null
