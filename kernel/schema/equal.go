@@ -45,18 +45,17 @@ func (w *walker) equal(a, b any) verdict {
 		return no
 	}
 	defer w.ascend()
-	result := yes
 	switch b := b.(type) {
 	case []any:
 		a, isList := a.([]any)
-		result = verdictOf(isList && len(a) == len(b))
+		result := verdictOf(isList && len(a) == len(b))
 		for i := 0; i < len(b) && result != no; i++ {
 			result = min(result, w.equal(a[i], b[i]))
 		}
 		return result
 	case *value.Map:
 		a, isMap := a.(*value.Map)
-		result = verdictOf(isMap && a.Len() == b.Len())
+		result := verdictOf(isMap && a.Len() == b.Len())
 		for i := 0; i < b.Len() && result != no; i++ {
 			member, found := a.Get(b.Keys()[i])
 			result = min(result, verdictOf(found), w.equal(member, b.Values()[i]))

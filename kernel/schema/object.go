@@ -87,7 +87,8 @@ func (w *walker) properties(rules *objectRules, object *value.Map) (*value.Map, 
 }
 
 func (w *walker) property(rules *objectRules, object *value.Map, name string, v any) (any, verdict) {
-	result, next := yes, yes
+	var next verdict
+	result := yes
 	declared := rules.property(name)
 	known := declared != nil
 	if known {

@@ -160,7 +160,8 @@ func (w *walker) typed(n *node, v any) (any, verdict) {
 }
 
 func (w *walker) logic(rules *logicRules, v any) (any, verdict) {
-	result, next := yes, yes
+	var next verdict
+	result := yes
 	if rules.not != nil {
 		if result = yes - w.probe(rules.not, v); result == no {
 			w.fail(v, "not", "must NOT match the schema in not")
