@@ -48,12 +48,15 @@ func TestRunawayChecksAreStopped(t *testing.T) {
 }
 
 func TestLargeValuesAreWithinTheBudget(t *testing.T) {
-	items := make([]any, 300_000)
+	// Comparing every pair would be over the budget, and hashing the texts is over its base.
+	text, items := strings.Repeat("a", 1<<20), make([]any, 20_000)
 	for i := range items {
 		items[i] = float64(i)
 	}
-	branches := strings.Repeat(`{"type": "string"}, `, 8)
-	require.NoError(t, validatorOf(t, `{"uniqueItems": true, "items": {"anyOf": [`+branches+`{"type": "integer"}]}}`).Check(items))
+	for i := range baseSteps*bytesPerStep/len(text) + 2 {
+		items[i] = text[i:]
+	}
+	require.NoError(t, validatorOf(t, `{"uniqueItems": true}`).Check(items))
 
 	deep := parse(t, strings.Repeat("[", value.MaxDepth)+strings.Repeat("]", value.MaxDepth))
 	require.NoError(t, validatorOf(t, `{"anyOf": [{"allOf": [{"items": {"$ref": "#"}}]}]}`).Check(deep))
