@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/logging"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -33,6 +34,7 @@ type App struct {
 	// nodes counts the live resources, which bodies and scopes add to at run time.
 	nodes    atomic.Int64
 	inFlight atomic.Int64
+	memory   expr.Memory
 	stored   atomic.Int64
 	// undoing is set for good once unwinding has begun.
 	undoing atomic.Bool
@@ -53,6 +55,7 @@ func (rt *Runtime) New(compiled *program.Program, host Host) (*App, error) {
 		return nil, fault.Locate(notRunnable, root.Name, root.Document.At)
 	}
 	app := &App{runtime: rt, program: compiled, host: host.withDefaults()}
+	app.memory.Limit = host.Limits.BytesInFlight
 	inputs, err := app.readEnvironment()
 	if err != nil {
 		return nil, app.secrets.Error(err)

@@ -86,8 +86,11 @@ type Processes interface {
 
 // Limits bound an application. A zero field sets no bound, unless it names a default.
 type Limits struct {
-	// CallWork and CallBytes are the budget of one init, target, request or detached task.
+	// CallWork and CallBytes are the budget of one init, target, request or detached task. A call
+	// earns CallWork anew each minute, and its loops give their garbage back.
 	CallWork, CallBytes int64
+	// BytesInFlight is the budget of all running calls together.
+	BytesInFlight int64
 	// CallsInFlight caps the requests and detached tasks that run at once.
 	CallsInFlight int
 	// StoreBytes caps what the application's in-memory stores and databases hold together.

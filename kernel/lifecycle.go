@@ -48,7 +48,9 @@ func (n *node) create(ctx context.Context) error {
 		}
 	}
 	r := newResource(n)
-	if err := r.guard(r.app.budgeted(ctx), r.construct); err != nil {
+	ctx, release := r.app.budgeted(ctx)
+	defer release()
+	if err := r.guard(ctx, r.construct); err != nil {
 		return n.rollBack(ctx, r, nil, err)
 	}
 	n.everCreated = true
@@ -75,7 +77,9 @@ func (r *Resource) construct(ctx context.Context) error {
 // init initializes the created incarnation, and publishes it before anything can reach it.
 func (n *node) init(ctx context.Context) error {
 	r := n.incarnation()
-	framed, frame := r.effects.Open(r.app.budgeted(ctx))
+	budgeted, release := r.app.budgeted(ctx)
+	defer release()
+	framed, frame := r.effects.Open(budgeted)
 	err := r.guard(framed, func(ctx context.Context) error {
 		if err := r.instance.Init(ctx); err != nil {
 			return err

@@ -42,7 +42,9 @@ func (r *Resource) Identity() string {
 func (a *App) RunField(ctx context.Context, address, field string, variables *value.Map) error {
 	n, err := a.reach(ctx, address)
 	if err == nil {
-		err = n.runField(a.budgeted(ctx), field, variables)
+		ctx, release := a.budgeted(ctx)
+		defer release()
+		err = n.runField(ctx, field, variables)
 	}
 	if err != nil {
 		return a.secrets.Error(err)

@@ -29,7 +29,9 @@ func (a *App) startLogging() error {
 	}
 	a.logs = logging.NewRouter(fallback, &a.secrets)
 	document := a.program.Root.Document
-	bound, err := a.root.bind(a.budgeted(context.Background()), document.Config.Map("logging").Without("sinks"))
+	ctx, release := a.budgeted(context.Background())
+	defer release()
+	bound, err := a.root.bind(ctx, document.Config.Map("logging").Without("sinks"))
 	if err == nil {
 		block, _ := bound.(*value.Map)
 		a.root.logPolicy, err = new(logging.Policy).Narrow(block)

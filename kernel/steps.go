@@ -146,7 +146,8 @@ type whileStep struct {
 }
 
 func (s whileStep) execute(ctx context.Context, f flow, _ string) error {
-	for {
+	ctx, turn := expr.NewTurn(ctx)
+	for ; ; turn.Next(*f.results) {
 		verdict, err := s.While.Eval(ctx, f.variables())
 		if err != nil || !value.Truthy(verdict) {
 			return err

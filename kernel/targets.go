@@ -59,7 +59,7 @@ func (a *App) runTargets(ctx context.Context, declared []any) error {
 		if err != nil {
 			return err
 		}
-		if err := t.run(a.budgeted(ctx), f); err != nil {
+		if err := a.runTarget(ctx, t, f); err != nil {
 			return err
 		}
 	}
@@ -67,7 +67,9 @@ func (a *App) runTargets(ctx context.Context, declared []any) error {
 	return nil
 }
 
-func (t target) run(ctx context.Context, f flow) error {
+func (a *App) runTarget(ctx context.Context, t target, f flow) error {
+	ctx, release := a.budgeted(ctx)
+	defer release()
 	if wanted, err := t.When.Holds(ctx, f.variables()); !wanted || err != nil {
 		return err
 	}

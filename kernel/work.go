@@ -33,20 +33,23 @@ func callOf(ctx context.Context) *callContext {
 	return call
 }
 
-// budgeted returns a context with a fresh budget, unless ctx belongs to a call of this application
-// that has one.
-func (a *App) budgeted(ctx context.Context) context.Context {
-	if call := callOf(ctx); call != nil && call.app == a {
-		return ctx
+// budgeted returns a context with a fresh budget and what releases that, unless ctx belongs to a call
+// of this application already.
+func (a *App) budgeted(ctx context.Context) (_ context.Context, release func()) {
+	outer, call := callOf(ctx), &callContext{Context: ctx, app: a}
+	if outer != nil && outer.app == a {
+		return ctx, func() {}
 	}
-	if limits := a.host.Limits; limits.CallWork > 0 || limits.CallBytes > 0 {
-		ctx = expr.WithBudget(ctx, expr.NewBudget(cmp.Or(limits.CallWork, math.MaxInt64), cmp.Or(limits.CallBytes, math.MaxInt64)))
+	if outer != nil {
+		call.depth = outer.depth + 1
 	}
-	depth := 0
-	if outer := callOf(ctx); outer != nil {
-		depth = outer.depth + 1
+	limits := a.host.Limits
+	if limits.CallWork == 0 && limits.CallBytes == 0 && limits.BytesInFlight == 0 {
+		return call, func() {}
 	}
-	return &callContext{Context: ctx, app: a, depth: depth}
+	budget := expr.NewBudget(cmp.Or(limits.CallWork, math.MaxInt64), limits.CallBytes).Within(&a.memory)
+	call.Context = expr.WithBudget(ctx, budget)
+	return call, budget.Release
 }
 
 // Context returns a context that lasts as long as the resource, and carries nothing of any call.
@@ -61,10 +64,12 @@ func (r *Resource) Begin(ctx context.Context) (_ context.Context, done func(), _
 		a.inFlight.Add(-1)
 		return nil, nil, fault.Limit("an application may have %d calls in flight", limit)
 	}
-	return a.budgeted(ctx), a.endCall, nil
+	ctx, release := a.budgeted(ctx)
+	return ctx, func() {
+		release()
+		a.inFlight.Add(-1)
+	}, nil
 }
-
-func (a *App) endCall() { a.inFlight.Add(-1) }
 
 // Detach runs work in the background, outside the call that asks for it: it inherits no
 // cancellation and no transaction. Teardown waits a while for it. A failure is logged.

@@ -2,39 +2,177 @@ package expr
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+const (
+	// refillPeriod is the time in which a call earns its budget of work anew. A call that mostly
+	// waits can so go on for ever, and one that spins cannot.
+	refillPeriod = time.Minute
+	// worthMeasuring is the least garbage for which a loop's live values are measured.
+	worthMeasuring = 256 << 10
+	leafBytes      = 16
 )
 
 // Budget bounds what one inbound call may do, in all its goroutines. A unit of work is about one
-// operator, or one item visited. Bytes count all that is allocated, whether or not it is kept.
+// operator, or one item visited. Bytes count all that is allocated, until a Turn gives garbage back.
 type Budget struct {
-	maxWork, maxBytes int64
-	work, bytes       atomic.Int64
+	maxWork  int64
+	work     atomic.Int64
+	memory   Memory
+	exceeded atomic.Pointer[fault.Error]
+
+	mu       sync.Mutex
+	refilled time.Time
 }
 
-type budgetKey struct{}
+// Memory counts bytes against a limit, and against those of the memories that it lies within.
+type Memory struct {
+	// Limit is no limit if it is zero.
+	Limit  int64
+	used   atomic.Int64
+	within *Memory
+	// released is set once the bytes no longer count in the outer memories.
+	released atomic.Bool
+}
+
+// add returns the innermost memory whose limit the bytes pass, or nil.
+func (m *Memory) add(bytes int64) (passed *Memory) {
+	for ; m != nil; m = m.within {
+		if m.used.Add(bytes) > m.Limit && m.Limit > 0 && passed == nil {
+			passed = m
+		}
+		if m.released.Load() {
+			break
+		}
+	}
+	return passed
+}
+
+// account is what a context carries: the call's budget, and the innermost memory to charge.
+type account struct {
+	budget *Budget
+	memory *Memory
+}
+
+type accountKey struct{}
 
 // NewBudget returns a budget that allows so much work and so many bytes.
-func NewBudget(work, bytes int64) *Budget { return &Budget{maxWork: work, maxBytes: bytes} }
+func NewBudget(work, bytes int64) *Budget {
+	return &Budget{maxWork: work, memory: Memory{Limit: bytes}, refilled: time.Now()}
+}
+
+// Within makes the budget's bytes count against a memory that calls share, until it is released.
+func (b *Budget) Within(shared *Memory) *Budget {
+	b.memory.within = shared
+	return b
+}
+
+// Release takes the bytes of a call that is over out of the shared memory.
+func (b *Budget) Release() {
+	if !b.memory.released.Swap(true) {
+		b.memory.within.add(-b.memory.used.Load())
+	}
+}
 
 // WithBudget returns a context whose evaluations are charged to budget.
 func WithBudget(ctx context.Context, budget *Budget) context.Context {
-	return context.WithValue(ctx, budgetKey{}, budget)
+	return context.WithValue(ctx, accountKey{}, account{budget: budget, memory: &budget.memory})
 }
 
 // Spend charges the budget in ctx, if there is one. It fails from the moment that the budget is
 // exceeded.
 func Spend(ctx context.Context, work, bytes int64) error {
-	budget, _ := ctx.Value(budgetKey{}).(*Budget)
-	switch {
-	case budget == nil:
+	charged, found := ctx.Value(accountKey{}).(account)
+	if !found {
 		return nil
-	case budget.work.Add(work) > budget.maxWork:
-		return fault.Limit("one call has a budget of %d units of work", budget.maxWork)
-	case budget.bytes.Add(bytes) > budget.maxBytes:
-		return fault.Limit("one call has a budget of %d bytes of memory", budget.maxBytes)
+	}
+	b := charged.budget
+	if exceeded := b.exceeded.Load(); exceeded != nil {
+		return exceeded
+	}
+	if exceeded := charged.spend(work, bytes); exceeded != nil {
+		b.exceeded.Store(exceeded)
+		return exceeded
 	}
 	return nil
+}
+
+func (a account) spend(work, bytes int64) *fault.Error {
+	if b := a.budget; b.work.Add(work) > b.maxWork && !b.refill() {
+		return fault.Limit("one call has a budget of %d units of work", b.maxWork)
+	}
+	if bytes == 0 {
+		return nil
+	}
+	switch passed := a.memory.add(bytes); passed {
+	case nil:
+		return nil
+	case &a.budget.memory:
+		return fault.Limit("one call has a budget of %d bytes of memory", passed.Limit)
+	default:
+		return fault.Limit("the calls in flight have a budget of %d bytes of memory together", passed.Limit)
+	}
+}
+
+// refill forgives the work that the time since the last refill has earned, and reports whether that
+// is enough.
+func (b *Budget) refill() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	now := time.Now()
+	earned := min(now.Sub(b.refilled).Seconds()/refillPeriod.Seconds(), 1) * float64(b.maxWork)
+	b.refilled = now
+	return b.work.Add(-int64(earned)) <= b.maxWork
+}
+
+// Turn counts the bytes that the body of a loop allocates, so that its garbage can be given back. A
+// nil Turn, which is what a call without a budget gets, does nothing. It is used by one goroutine.
+type Turn struct {
+	memory Memory
+	kept   int64
+}
+
+// NewTurn returns a context in which bytes are charged to a new Turn.
+func NewTurn(ctx context.Context) (context.Context, *Turn) {
+	outer, found := ctx.Value(accountKey{}).(account)
+	if !found {
+		return ctx, nil
+	}
+	turn := &Turn{memory: Memory{within: outer.memory}}
+	return context.WithValue(ctx, accountKey{}, account{budget: outer.budget, memory: &turn.memory}), turn
+}
+
+// End gives back all that the turn allocated beyond the size of live, which outlasts it.
+func (t *Turn) End(live any) {
+	if t == nil || t.memory.used.Load() == 0 {
+		return
+	}
+	used := t.memory.used.Load()
+	t.kept = 0
+	for leaf := range value.Leaves(live) {
+		switch t.kept += leafBytes; leaf := leaf.(type) {
+		case string:
+			t.kept += int64(len(leaf))
+		case []byte:
+			t.kept += int64(len(leaf))
+		}
+		if t.kept >= used {
+			t.kept = used
+			return
+		}
+	}
+	t.memory.add(t.kept - used)
+}
+
+// Next is End for a loop that goes on in the same Turn. It measures only when that pays.
+func (t *Turn) Next(live any) {
+	if t != nil && t.memory.used.Load() > 2*t.kept+worthMeasuring {
+		t.End(live)
+	}
 }

@@ -37,9 +37,9 @@ func (it iteration) iterate(ctx context.Context, scope *expr.Scope) (any, error)
 	} else if !isStream {
 		return nil, fault.Throw(invalidCollection, "the collection is neither an array nor a stream, but %s", value.TypeName(collection))
 	}
-	return nil, it.each(ctx, scope, stream, func(ctx context.Context, scope *expr.Scope, _ int) error {
+	return nil, it.each(ctx, scope, stream, func(ctx context.Context, scope *expr.Scope, _ int) (any, error) {
 		_, err := it.Steps.Run(ctx, scope)
-		return err
+		return nil, err
 	})
 }
 
@@ -53,17 +53,20 @@ func (it iteration) project(ctx context.Context, scope *expr.Scope) (any, error)
 		return nil, fault.Throw(invalidCollection, "the collection is not an array, but %s", value.TypeName(collection))
 	}
 	results := make([]any, len(list))
-	return results, it.each(ctx, scope.With("items", list), value.StreamOf(list...), func(ctx context.Context, scope *expr.Scope, index int) error {
+	return results, it.each(ctx, scope.With("items", list), value.StreamOf(list...), func(ctx context.Context, scope *expr.Scope, index int) (any, error) {
 		steps, err := it.Steps.Run(ctx, scope)
 		if err == nil {
 			results[index], err = result(ctx, it.Outputs, scope, steps)
 		}
-		return err
+		return results[index], err
 	})
 }
 
+// itemHandler handles one item, and returns what it keeps of it.
+type itemHandler func(ctx context.Context, scope *expr.Scope, index int) (kept any, err error)
+
 // each calls handle for every item. After a failure it starts no more, and waits for those in progress.
-func (it iteration) each(ctx context.Context, scope *expr.Scope, items *value.Stream, handle func(context.Context, *expr.Scope, int) error) error {
+func (it iteration) each(ctx context.Context, scope *expr.Scope, items *value.Stream, handle itemHandler) error {
 	defer items.Close()
 	written, err := it.Concurrency.Eval(ctx, scope)
 	if err != nil {
@@ -78,12 +81,15 @@ func (it iteration) each(ctx context.Context, scope *expr.Scope, items *value.St
 	}
 	crew := newCrew(concurrency)
 	for index := 0; crew.admit(); index++ {
+		ctx, memory := expr.NewTurn(ctx)
 		item, err := items.Next(ctx)
 		if err != nil {
 			return crew.finish(err)
 		}
 		crew.start(ctx, func(ctx context.Context) error {
-			return handle(ctx, scope.With("item", item).With("index", int64(index)), index)
+			kept, err := handle(ctx, scope.With("item", item).With("index", int64(index)), index)
+			memory.End(kept)
+			return err
 		})
 	}
 	return crew.finish(nil)

@@ -32,6 +32,7 @@ func (l loop) run(ctx context.Context, outer *expr.Scope) (any, error) {
 	}
 	var previous any
 	steps := value.NewMap(0)
+	ctx, memory := expr.NewTurn(ctx)
 	for turn := int64(0); ; turn++ {
 		scope := outer.With("iteration", turn).With("previous", previous)
 		again := float64(turn) < limit
@@ -47,6 +48,7 @@ func (l loop) run(ctx context.Context, outer *expr.Scope) (any, error) {
 			return nil, err
 		}
 		previous = steps
+		memory.Next(steps)
 	}
 }
 
