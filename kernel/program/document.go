@@ -13,6 +13,9 @@ import (
 // Schema documents are made canonical as they are read: aliases, which mean something only in the
 // module that wrote them, become module IDs. They can then be merged and shared between modules.
 
+// borrowedKeyword marks a `$ref` that was written as `x-telo-schema-from`.
+const borrowedKeyword = "x-telo-borrowed"
+
 // typeLink is a `$ref` to a type or a kind of some module.
 type typeLink struct {
 	module *Module
@@ -68,6 +71,10 @@ func (m *moduleCompiler) setCanonical(object *value.Map, field manifest.Field) b
 		name, pointer, _ := strings.Cut(text, "/")
 		if link, miss := m.lookupKind(name); link.Kind != nil {
 			object.Set("$ref", "telo://"+link.Kind.ID+"#/"+pointer)
+			object.Set(borrowedKeyword, true)
+			if m.readKind(link.Kind) && atPointer(link.Kind.Document, "/"+pointer) == nil {
+				m.Diagnostics.Errorf("SCHEMA_FROM_MISSING_PATH", "", field.Value.At, "the schema of %s has nothing at /%s", name, pointer)
+			}
 		} else if miss != nil {
 			m.Diagnostics.Errorf("SCHEMA_FROM_MISSING_PATH", "", field.Value.At, "%s", miss.Message)
 		}

@@ -3,6 +3,7 @@ package program
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/schema"
@@ -117,8 +118,11 @@ func (m *moduleCompiler) ancestor(kind *Kind, field string) kindLink {
 	}
 	link, miss := m.lookupKind(name)
 	if miss != nil {
-		if field == "extends" && miss.Code == "UNDEFINED_KIND" {
+		if alias, _, _ := strings.Cut(name, "."); field == "extends" {
 			miss.Code = "EXTENDS_UNKNOWN_TARGET"
+			if alias != "Telo" && m.moduleNamed(alias) == nil {
+				miss.Code = "EXTENDS_MALFORMED"
+			}
 		}
 		m.report(miss, "", kind.Name, node.At)
 	}

@@ -14,8 +14,18 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
 
-// LoadFailed is the code of a file or a library that cannot be loaded.
-const LoadFailed = "MANIFEST_LOAD_FAILED"
+// The codes of a file or a library that cannot be loaded.
+const (
+	LoadFailed          = "MANIFEST_LOAD_FAILED"
+	importUnresolved    = "IMPORT_UNRESOLVED"
+	invalidImportSource = "INVALID_IMPORT_SOURCE"
+	invalidImportTarget = "INVALID_IMPORT_TARGET"
+)
+
+// IsLoadFailure reports whether a diagnostic's code means that a file was not loaded.
+func IsLoadFailure(code string) bool {
+	return slices.Contains([]string{LoadFailed, manifest.ParseFailed, importUnresolved, invalidImportSource, invalidImportTarget}, code)
+}
 
 const maxImportDepth = 256
 
@@ -56,7 +66,11 @@ func (c *compilation) load(ctx context.Context, source manifest.Source, builtin 
 		err = fault.Limit("imports may nest %d deep", maxImportDepth)
 	}
 	if err != nil {
-		c.report(err, LoadFailed, "", from)
+		code := LoadFailed
+		if len(c.loading) > 0 {
+			code = importUnresolved
+		}
+		c.report(err, code, "", from)
 		return nil
 	}
 
@@ -96,12 +110,12 @@ func (c *compilation) readModule(source manifest.Source) (header *manifest.Node,
 	imported := len(c.loading) > 0
 	switch {
 	case header == nil && imported:
-		return nil, nil, fmt.Errorf("the import did not resolve to a Telo.Library: %s has no such document", source)
+		return nil, nil, fault.New(invalidImportTarget, "the import did not resolve to a Telo.Library: %s has no such document", source)
 	case header == nil:
 		return nil, nil, fault.Locate(errors.New("the file has no Telo.Application or Telo.Library document"), "",
 			fault.Position{File: source.String(), Line: 1, Column: 1})
 	case imported && header.Get("kind").Text() == applicationKind:
-		return nil, nil, fmt.Errorf("%s is a Telo.Application, and only a Telo.Library can be imported", source)
+		return nil, nil, fault.New(invalidImportTarget, "%s is a Telo.Application, and only a Telo.Library can be imported", source)
 	}
 	return header, rest, checkRequiredVersion(header)
 }
@@ -109,12 +123,30 @@ func (c *compilation) readModule(source manifest.Source) (header *manifest.Node,
 // checkRequiredVersion comes first, because a module for a newer Telo would fail in confusing ways.
 func checkRequiredVersion(header *manifest.Node) error {
 	required := header.Get("requires").Get("telo").Text()
-	if _, err := semver.NewConstraint(required); err == nil && !VersionIn(LanguageVersion, required) {
+	if satisfiable(required) && !VersionIn(LanguageVersion, required) {
 		tooNew := fault.New("MODULE_REQUIRES_NEWER_RUNTIME", "the module '%s' requires telo '%s', and this runtime reads %s",
 			header.Get("metadata").Get("name").Text(), required, LanguageVersion)
 		return fault.Locate(tooNew, "", header.Locate("requires", "telo"))
 	}
 	return nil
+}
+
+var versionBound = regexp.MustCompile(`^[<>]=?(\d+\.\d+\.\d+)$`)
+
+// satisfiable reports whether a range is made of plain bounds that some version meets. Any other is a
+// mistake for the analysis to report.
+func satisfiable(versions string) bool {
+	candidates := []string{"0.0.0"}
+	for _, term := range strings.Fields(versions) {
+		match := versionBound.FindStringSubmatch(term)
+		if match == nil {
+			return false
+		}
+		if bound, err := semver.NewVersion(match[1]); err == nil {
+			candidates = append(candidates, match[1], bound.IncPatch().String())
+		}
+	}
+	return slices.ContainsFunc(candidates, func(candidate string) bool { return VersionIn(candidate, versions) })
 }
 
 // includes returns the documents of the partial files that a module lists.
@@ -192,7 +224,7 @@ func (c *compilation) loadImport(ctx context.Context, importer *Module, referenc
 	switch {
 	case err != nil:
 	case reference == "":
-		err = errors.New("the import needs a source: a relative path, or an oci:// or https:// reference")
+		err = fault.New(invalidImportSource, "the import needs a source: a relative path, or an oci:// or https:// reference")
 	case !strings.Contains(reference, "://"):
 		source, err = importer.Source.Sibling(reference)
 	case c.Fetcher == nil:
@@ -203,7 +235,7 @@ func (c *compilation) loadImport(ctx context.Context, importer *Module, referenc
 		source, err = c.Fetcher.Fetch(ctx, reference)
 	}
 	if err != nil {
-		c.report(err, LoadFailed, "", at)
+		c.report(err, importUnresolved, "", at)
 		return nil, ""
 	}
 	return c.load(ctx, source.Manifest(), nil, at), ""

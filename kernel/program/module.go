@@ -59,6 +59,7 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 	m.lowerBlock(module.Block)
 	m.lowerDocument()
 	m.readExports()
+	m.projectContracts()
 	m.finishTypes()
 	m.order(module.Block)
 	m.validate()

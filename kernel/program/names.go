@@ -103,6 +103,21 @@ func (m *moduleCompiler) lookupKind(name string) (kindLink, *fault.Error) {
 	return kindLink{}, fault.New("UNDEFINED_KIND", "unknown kind '%s'%s", name, fault.Hint(name, m.kindNames()))
 }
 
+// FindKind resolves `Alias.Kind` as it is written in the module. It returns nil for a miss.
+func (m *Module) FindKind(name string) *Kind {
+	alias, short, _ := strings.Cut(name, ".")
+	switch imported := m.Imports[alias]; {
+	case imported != nil && imported.Import != nil:
+		link, _ := imported.Import.exportedKind(short)
+		return link.Kind
+	case alias == "Self" || alias == m.Name:
+		return m.kindsByName[short]
+	case alias == "Telo":
+		return m.Document.Kind.Module.kindsByName[short]
+	}
+	return nil
+}
+
 // findKind is lookupKind with the miss reported.
 func (m *moduleCompiler) findKind(name, resource string, at fault.Position) kindLink {
 	link, miss := m.lookupKind(name)

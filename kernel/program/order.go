@@ -67,7 +67,7 @@ func edgesOf(resource *Resource, field string) []edge {
 	}
 	add(resource.KindImport, false)
 	for _, ref := range resource.Refs {
-		if covers(ref.Path) {
+		if covers(ref.Path) && (ref.Slot == nil || !ref.Slot.ShapeOnly) {
 			add(ref.Nearest(), ref.InSteps)
 		}
 	}

@@ -26,6 +26,8 @@ type Slot struct {
 	Kinds []string
 	// TakesType is set for a reference slot that names a type, not an instance.
 	TakesType bool
+	// ShapeOnly is set for a reference slot whose target is only described, so need not be initialized.
+	ShapeOnly bool
 	// Phase applies to this place and all under it, unless it is Never.
 	Phase Phase
 	// Scope is set for a list of scoped resources, to the pointers of the fields that see them.
@@ -193,7 +195,7 @@ func (s Subschema) children(values ...any) []Subschema {
 func (s *Slot) annotate(node *value.Map) {
 	if reference, found := node.Get("x-telo-ref"); found {
 		if structured, isMap := reference.(*value.Map); isMap {
-			reference = structured.At("kind")
+			reference, s.ShapeOnly = structured.At("kind"), structured.At("use") == "schema"
 		}
 		s.Kinds = append(append([]string{}, s.Kinds...), texts(reference)...)
 		s.TakesType = slices.Contains(s.Kinds, TypeKind) || slices.Contains(s.Kinds, JSONSchema)

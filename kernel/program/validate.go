@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -53,7 +54,7 @@ func (m *moduleCompiler) compileSchema(s *schema.Schema, owner string, at fault.
 	}
 }
 
-func (m *moduleCompiler) check(kind *Kind, name string, node *manifest.Node, config *value.Map, code func(schema.Violation) string) {
+func (m *moduleCompiler) check(kind *Kind, name string, node *manifest.Node, config *value.Map, code func(*Kind, schema.Violation) string) {
 	if kind.Schema == nil {
 		return
 	}
@@ -65,19 +66,19 @@ func (m *moduleCompiler) check(kind *Kind, name string, node *manifest.Node, con
 	_, err = validator.Apply(config)
 	violations, explained := errors.AsType[schema.Violations](err)
 	if err != nil && !explained {
-		m.report(err, code(schema.Violation{}), name, node.At)
+		m.report(err, code(kind, schema.Violation{}), name, node.At)
 	}
 	for _, violation := range violations {
 		at := node.Locate(append(slices.Clone(violation.Path), violation.Property)...)
 		m.Diagnostics = append(m.Diagnostics, fault.Diagnostic{
-			Code: code(violation), Resource: name, At: at, Fix: violation.Fix,
+			Code: code(kind, violation), Resource: name, At: at, Fix: violation.Fix,
 			Message: kind.QualifiedName() + ": " + schema.Violations{violation}.Error(),
 		})
 	}
 }
 
 // baseCode gives a problem in a `base` mapping the code that Telo has for it.
-func baseCode(violation schema.Violation) string {
+func baseCode(_ *Kind, violation schema.Violation) string {
 	switch {
 	case len(violation.Path) == 0 && violation.Keyword == "required":
 		return "BASE_MISSING_REQUIRED"
@@ -87,4 +88,14 @@ func baseCode(violation schema.Violation) string {
 	return "BASE_SCHEMA_MISMATCH"
 }
 
-func configCode(schema.Violation) string { return "SCHEMA_VIOLATION" }
+// configCode tells a problem with a schema that the kind borrows from one with its own.
+func configCode(kind *Kind, violation schema.Violation) string {
+	slot := kind.Slots
+	for _, key := range violation.Path {
+		slot = cmp.Or(slot.Field(key), slot.Item())
+		if _, borrowed := slot.Annotation(borrowedKeyword); borrowed {
+			return "DEPENDENT_SCHEMA_MISMATCH"
+		}
+	}
+	return "SCHEMA_VIOLATION"
+}
