@@ -1,0 +1,91 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// TeloApplicationStatus tells where an application stands. It holds no secrets.
+type TeloApplicationStatus struct {
+	// ObservedGeneration is the generation of the spec that this status is about.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Conditions are Ready, Validated and Initialized; and, while they are true, Reconciling,
+	// Stalled, Deferred, Withheld and RecoveryFailed.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Revision identifies the files and the environment that were last attempted.
+	// +optional
+	Revision string `json:"revision,omitempty"`
+
+	// ReadyRevision is the last revision that became ready. It serves until another does.
+	// +optional
+	ReadyRevision string `json:"readyRevision,omitempty"`
+
+	// Resources are those of the attempted revision, root causes first. At most 100 are listed.
+	// +listType=atomic
+	// +optional
+	Resources []ResourceStatus `json:"resources,omitempty"`
+
+	// Effects are the durable effects, those in trouble first. At most 100 are listed.
+	// +listType=atomic
+	// +optional
+	Effects []EffectStatus `json:"effects,omitempty"`
+
+	// Ports are the ports that the ready revision listens on.
+	// +listType=atomic
+	// +optional
+	Ports []PortStatus `json:"ports,omitempty"`
+
+	// LastHandledReconcileAt is the last value of the annotation reconcile.fluxcd.io/requestedAt
+	// that was acted on.
+	// +optional
+	LastHandledReconcileAt string `json:"lastHandledReconcileAt,omitempty"`
+}
+
+// ResourceStatus tells where one resource of the manifests stands.
+type ResourceStatus struct {
+	// Name carries the path of imports, as in Billing.db.
+	Name string `json:"name"`
+	// Kind is the kind as the manifest writes it.
+	// +optional
+	Kind string `json:"kind,omitempty"`
+	// State is Initialized, Running, Completed, Waiting, Deferred, Failed or Withheld.
+	State string `json:"state"`
+	// Code is the code of its error.
+	// +optional
+	Code string `json:"code,omitempty"`
+	// Message is the text of its error.
+	// +optional
+	Message string `json:"message,omitempty"`
+	// BlockedBy is the root cause that a deferred resource waits for.
+	// +optional
+	BlockedBy string `json:"blockedBy,omitempty"`
+	// Location is a file and a line, such as telo.yaml:12.
+	// +optional
+	Location string `json:"location,omitempty"`
+}
+
+// EffectStatus tells where one durable effect stands.
+type EffectStatus struct {
+	// ID is what the annotation telo.run/forget takes.
+	ID string `json:"id"`
+	// Resource is the resource that declares the effect.
+	Resource string `json:"resource"`
+	// Description says what was done.
+	Description string `json:"description"`
+	// State is Pending, Done, Undoing or Refusing.
+	State string `json:"state"`
+}
+
+// PortStatus tells where a declared port is served.
+type PortStatus struct {
+	// Name is the port's name in the Service.
+	Name string `json:"name"`
+	// Port is the number that the manifest declares.
+	Port int32 `json:"port"`
+	// Address is the host:port at which it is served now.
+	// +optional
+	Address string `json:"address,omitempty"`
+}

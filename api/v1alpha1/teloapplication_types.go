@@ -1,0 +1,176 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// TeloApplication runs a Telo manifest, and undoes what it did when it is deleted.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=telo
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",message="the name must suit a Service: at most 63 lower-case letters, digits and hyphens, starting with a letter"
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Address",type=string,priority=1,JSONPath=`.status.ports[0].address`
+// +kubebuilder:printcolumn:name="Revision",type=string,priority=1,JSONPath=`.status.readyRevision`
+type TeloApplication struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +required
+	Spec TeloApplicationSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status TeloApplicationStatus `json:"status,omitzero"`
+}
+
+// TeloApplicationList is a list of applications.
+// +kubebuilder:object:root=true
+type TeloApplicationList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []TeloApplication `json:"items"`
+}
+
+// TeloApplicationSpec is an application's files, its environment, and how it is operated.
+type TeloApplicationSpec struct {
+	// Manifest is the text of telo.yaml. It is text because kubectl and kustomize drop YAML tags
+	// such as !ref.
+	// +optional
+	Manifest string `json:"manifest,omitempty"`
+
+	// Files are other text files by relative path: libraries, includes and static assets.
+	// +optional
+	Files map[string]string `json:"files,omitempty"`
+
+	// BinaryFiles are other files by relative path, in base64.
+	// +optional
+	BinaryFiles map[string][]byte `json:"binaryFiles,omitempty"`
+
+	// FilesFrom adds the keys of ConfigMaps as files. It may supply telo.yaml.
+	// +listType=atomic
+	// +optional
+	FilesFrom []FilesSource `json:"filesFrom,omitempty"`
+
+	// Env and EnvFrom are the application's whole environment. Env wins over EnvFrom.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Env []EnvVar `json:"env,omitempty"`
+
+	// EnvFrom adds all the keys of Secrets and ConfigMaps to the environment. The last source wins.
+	// +listType=atomic
+	// +optional
+	EnvFrom []corev1.EnvFromSource `json:"envFrom,omitempty"`
+
+	// ServiceAccountName is the identity with which Kube.Object reads and writes. The default is
+	// the namespace's ServiceAccount "default".
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	// +optional
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
+
+	// DependsOn lists applications of this namespace that must be Ready before a new revision
+	// starts. When both are being deleted, this one goes first.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	DependsOn []Reference `json:"dependsOn,omitempty"`
+
+	// Suspend stops new revisions, retries and drift repair. What runs keeps running, and deletion
+	// still undoes.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+
+	// Timeout is how long a revision may take before it is Stalled. The default is 5m.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:Pattern=`^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`
+	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="must be a positive duration, such as 90s or 5m"
+	// +optional
+	Timeout *metav1.Duration `json:"timeout,omitempty"`
+
+	// OnFailure is what happens to a revision that is not ready at its timeout. Retry, the default,
+	// goes on trying. Rollback unwinds it, and waits for a change.
+	// +optional
+	OnFailure FailurePolicy `json:"onFailure,omitempty"`
+
+	// DeletionPolicy is what deletion does to durable effects. Revert, the default, undoes them.
+	// Orphan leaves them in place.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+}
+
+// FailurePolicy is what happens to a revision that timed out.
+// +kubebuilder:validation:Enum=Retry;Rollback
+type FailurePolicy string
+
+// The failure policies.
+const (
+	Retry    FailurePolicy = "Retry"
+	Rollback FailurePolicy = "Rollback"
+)
+
+// DeletionPolicy is what deletion does to durable effects.
+// +kubebuilder:validation:Enum=Revert;Orphan
+type DeletionPolicy string
+
+// The deletion policies.
+const (
+	Revert DeletionPolicy = "Revert"
+	Orphan DeletionPolicy = "Orphan"
+)
+
+// Reference names an object in the application's namespace.
+type Reference struct {
+	// Name is the object's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +required
+	Name string `json:"name"`
+}
+
+// FilesSource is a ConfigMap whose keys become files.
+type FilesSource struct {
+	// ConfigMapRef names the ConfigMap.
+	// +required
+	ConfigMapRef Reference `json:"configMapRef"`
+
+	// Path is the folder that the files go in. The default is that of telo.yaml.
+	// +optional
+	Path string `json:"path,omitempty"`
+}
+
+// EnvVar is one environment variable.
+// +kubebuilder:validation:XValidation:rule="!(has(self.value) && has(self.valueFrom))",message="value and valueFrom exclude each other"
+type EnvVar struct {
+	// Name is the variable's name.
+	// +kubebuilder:validation:MinLength=1
+	// +required
+	Name string `json:"name"`
+
+	// Value is the variable's text. As in a container, $(NAME) stands for a variable that is
+	// defined earlier, and $$ for a dollar sign.
+	// +optional
+	Value string `json:"value,omitempty"`
+
+	// ValueFrom takes the text from a Secret or a ConfigMap.
+	// +optional
+	ValueFrom *EnvVarSource `json:"valueFrom,omitempty"`
+}
+
+// EnvVarSource is a key of a Secret or of a ConfigMap.
+// +kubebuilder:validation:ExactlyOneOf=secretKeyRef;configMapKeyRef
+type EnvVarSource struct {
+	// SecretKeyRef selects a key of a Secret.
+	// +optional
+	SecretKeyRef *corev1.SecretKeySelector `json:"secretKeyRef,omitempty"`
+
+	// ConfigMapKeyRef selects a key of a ConfigMap.
+	// +optional
+	ConfigMapKeyRef *corev1.ConfigMapKeySelector `json:"configMapKeyRef,omitempty"`
+}
