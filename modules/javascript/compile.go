@@ -1,0 +1,60 @@
+package javascript
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/parser"
+	esbuild "github.com/evanw/esbuild/pkg/api"
+)
+
+// The code becomes a function's body, so its top-level variables are fresh on each call. The prologue
+// has no line break, which keeps the code's line numbers.
+const (
+	prologue = `var __script = function (input, telo) { "use strict"; `
+	epilogue = `
+;if (typeof main !== "function") throw new Error("the script must declare a function main(input)");
+return main(input); };`
+)
+
+// compile returns a program that evaluates to the script's function.
+func compile(name, code string) (*goja.Program, error) {
+	if code == "" {
+		return nil, errors.New("the script is missing code")
+	}
+	source := prologue + code + epilogue
+	if program, err := compileEnclosed(name, source); err == nil {
+		return program, nil
+	}
+	lowered, err := lower(source)
+	if err != nil {
+		return nil, err
+	}
+	return compileEnclosed(name, lowered)
+}
+
+// compileEnclosed keeps the source's declarations, esbuild's helpers among them, out of globalThis.
+func compileEnclosed(name, source string) (*goja.Program, error) {
+	// goja would read the file that a sourceMappingURL comment names.
+	tree, err := goja.Parse(name, "(() => { "+source+"\nreturn __script; })()", parser.WithDisableSourceMaps)
+	if err != nil {
+		return nil, err
+	}
+	return goja.CompileAST(tree, true)
+}
+
+// lower rewrites the syntax that goja lacks.
+func lower(source string) (string, error) {
+	result := esbuild.Transform(source, esbuild.TransformOptions{
+		Supported: map[string]bool{"async-generator": false, "for-await": false, "using": false},
+	})
+	if len(result.Errors) == 0 {
+		return string(result.Code), nil
+	}
+	first := result.Errors[0]
+	if first.Location == nil {
+		return "", fmt.Errorf("SyntaxError: %s", first.Text)
+	}
+	return "", fmt.Errorf("SyntaxError on line %d of the code: %s", first.Location.Line, first.Text)
+}

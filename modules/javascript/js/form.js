@@ -1,0 +1,92 @@
+const { Buffer, viewOf } = host.library("buffer");
+
+const contents = new WeakMap();
+
+function bytesOf(part) {
+  if (part instanceof Blob) return contents.get(part);
+  return ArrayBuffer.isView(part) || part instanceof ArrayBuffer ? viewOf(part) : Buffer.from(String(part));
+}
+
+class Blob {
+  constructor(parts = [], { type = "" } = {}) {
+    contents.set(this, Buffer.concat(Array.from(parts, bytesOf)));
+    this.size = contents.get(this).length;
+    this.type = /^[ -~]*$/.test(type) ? String(type).toLowerCase() : "";
+  }
+  async bytes() {
+    return new Uint8Array(bytesOf(this));
+  }
+  async arrayBuffer() {
+    return (await this.bytes()).buffer;
+  }
+  async text() {
+    return bytesOf(this).toString();
+  }
+  slice(start, end, type) {
+    return new Blob([bytesOf(this).subarray(start, end)], { type });
+  }
+  stream() {
+    return ReadableStream.from([new Uint8Array(bytesOf(this))]);
+  }
+}
+
+class File extends Blob {
+  constructor(parts, name, options = {}) {
+    super(parts, options);
+    this.name = String(name);
+    this.lastModified = options.lastModified ?? Date.now();
+  }
+}
+
+class FormData {
+  #entries = [];
+
+  append(name, value, filename) {
+    const held = value instanceof Blob ? new File([value], filename ?? value.name ?? "blob", { type: value.type }) : String(value);
+    this.#entries.push([String(name), held]);
+  }
+  set(name, value, filename) {
+    this.delete(name);
+    this.append(name, value, filename);
+  }
+  delete(name) {
+    this.#entries = this.#entries.filter(([known]) => known !== name);
+  }
+  getAll(name) {
+    return this.#entries.filter(([known]) => known === name).map(([, value]) => value);
+  }
+  get(name) {
+    return this.getAll(name)[0] ?? null;
+  }
+  has(name) {
+    return this.get(name) !== null;
+  }
+  entries() {
+    return this.#entries.values();
+  }
+  [Symbol.iterator]() {
+    return this.entries();
+  }
+}
+
+function multipart(form) {
+  const boundary = `formdata-${host.uuid()}`;
+  const quote = (text) => `"${text.replace(/["\r\n]/g, (special) => encodeURIComponent(special))}"`;
+  const parts = Array.from(form).flatMap(([name, value]) => [
+    `--${boundary}\r\nContent-Disposition: form-data; name=${quote(name)}`,
+    value instanceof File ? `; filename=${quote(value.name)}\r\nContent-Type: ${value.type || "application/octet-stream"}` : "",
+    "\r\n\r\n", value, "\r\n",
+  ]);
+  return new Blob([...parts, `--${boundary}--\r\n`], { type: `multipart/form-data; boundary=${boundary}` });
+}
+
+// Returns the bytes of a body that is not a stream, with the media type that it implies.
+function encodeBody(body) {
+  if (body instanceof FormData) body = multipart(body);
+  if (body instanceof Blob) return [bytesOf(body), body.type];
+  if (ArrayBuffer.isView(body) || body instanceof ArrayBuffer) return [Buffer.from(viewOf(body))];
+  const isForm = typeof body === "object" && body instanceof URLSearchParams;
+  return [bytesOf(body), isForm ? "application/x-www-form-urlencoded;charset=UTF-8" : "text/plain;charset=UTF-8"];
+}
+
+return { Blob, File, FormData, encodeBody };
