@@ -39,7 +39,7 @@ func (p *Parser) Parse(file string, data []byte) ([]*Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, syntaxError(file, err)
+			return nil, syntaxError(file, data, err)
 		}
 		for _, content := range document.Content {
 			root, err := reader.node(content, 0)
@@ -53,11 +53,14 @@ func (p *Parser) Parse(file string, data []byte) ([]*Node, error) {
 	}
 }
 
-func syntaxError(file string, err error) error {
+func syntaxError(file string, data []byte, err error) error {
 	failure := &fault.Error{Code: ParseFailed, Message: err.Error(), At: fault.Position{File: file}}
 	if syntax, found := errors.AsType[*yaml.LoadError](err); found {
 		failure.Message = strings.TrimSpace(syntax.Message + " " + syntax.ContextMsg)
 		failure.At.Line, failure.At.Column = syntax.Mark.Line, syntax.Mark.Column
+		if all := lines(data); syntax.Mark.Line > 0 && syntax.Mark.Line <= len(all) && strings.HasPrefix(strings.TrimLeft(all[syntax.Mark.Line-1], " "), "\t") {
+			failure.Message = "a line is indented with a tab; YAML allows only spaces"
+		}
 	}
 	return failure
 }

@@ -136,6 +136,10 @@ func (s Source) unreadable(err error) error {
 // Lines returns the file's lines for quoting in a message, or none if it cannot be read.
 func (s Source) Lines() []string {
 	data, _ := s.Read(MaxBytes)
+	return lines(data)
+}
+
+func lines(data []byte) []string {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	return strings.Split(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")
 }
