@@ -1,7 +1,11 @@
 package standard
 
-import "github.com/telo-operator/telo-operator/kernel"
+import (
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/modules/sql"
+	"github.com/telo-operator/telo-operator/modules/sqlite"
+)
 
 func data() []kernel.Module {
-	return nil
+	return []kernel.Module{sql.Module, sql.Legacy, sqlite.Module, sqlite.Legacy}
 }

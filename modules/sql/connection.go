@@ -1,0 +1,116 @@
+package sql
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+
+	"github.com/telo-operator/telo-operator/kernel"
+)
+
+// Connection is the instance of every kind that extends Sql.Connection. It is safe for concurrent use.
+type Connection struct {
+	Dialect Dialect
+
+	resource *kernel.Resource
+	log      *slog.Logger
+	open     func(context.Context) (Driver, error)
+	driver   Driver
+	claims   sync.Map
+}
+
+// NewConnection returns an instance whose Init calls open, which records what it opens as an effect.
+func NewConnection(r *kernel.Resource, dialect Dialect, open func(context.Context) (Driver, error)) *Connection {
+	return &Connection{Dialect: dialect, resource: r, log: r.Logger(), open: open}
+}
+
+// Init connects.
+func (c *Connection) Init(ctx context.Context) (err error) {
+	c.driver, err = c.open(ctx)
+	return err
+}
+
+// Claim gives a thing in the database to the first owner who asks for it, and returns its owner.
+func (c *Connection) Claim(thing, owner string) string {
+	claimed, _ := c.claims.LoadOrStore(thing, owner)
+	first, _ := claimed.(string)
+	return first
+}
+
+// Execute runs a statement, in the transaction that ctx has open on this connection if there is one.
+func (c *Connection) Execute(ctx context.Context, statement Statement) (result Result, _ error) {
+	clock := c.resource.Host().Clock
+	began := clock.Now()
+	err := c.WithSession(ctx, func(session Session) (err error) {
+		result, err = session.Execute(ctx, statement)
+		return err
+	})
+	if err == nil && c.log.Enabled(ctx, slog.LevelDebug) {
+		c.log.DebugContext(ctx, "Statement executed", "db.query.text", statement.Text,
+			"db.response.returned_rows", len(result.Rows), "db.client.operation.duration", clock.Now().Sub(began).Seconds())
+	}
+	return result, err
+}
+
+// WithSession lends work the session of the open transaction, or else a free one.
+func (c *Connection) WithSession(ctx context.Context, work func(Session) error) error {
+	if open := c.zoneOf(ctx); open != nil {
+		return open.lend(work)
+	}
+	session, err := c.driver.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer session.Release()
+	return work(session)
+}
+
+// Transact runs work in a transaction, which travels in its context. It joins one that is open.
+func (c *Connection) Transact(ctx context.Context, work func(context.Context) error) error {
+	if c.zoneOf(ctx) != nil {
+		return work(ctx)
+	}
+	err := c.WithSession(ctx, func(session Session) error {
+		return session.Atomically(ctx, func() error {
+			c.log.DebugContext(ctx, "Transaction started")
+			open := &zone{session: session}
+			defer open.end()
+			return work(context.WithValue(ctx, zoneKey{c}, open))
+		})
+	})
+	if err != nil {
+		c.log.DebugContext(ctx, "Transaction rolled back", "error", err)
+	} else {
+		c.log.DebugContext(ctx, "Transaction committed")
+	}
+	return err
+}
+
+type zoneKey struct{ connection *Connection }
+
+func (c *Connection) zoneOf(ctx context.Context) *zone {
+	open, _ := ctx.Value(zoneKey{c}).(*zone)
+	return open
+}
+
+// zone is an open transaction. Steps that run in parallel inside it take turns on its session.
+type zone struct {
+	mu      sync.Mutex
+	session Session
+}
+
+func (z *zone) lend(work func(Session) error) error {
+	z.mu.Lock()
+	defer z.mu.Unlock()
+	if z.session == nil {
+		return errors.New("the statement belongs to a transaction that is over")
+	}
+	return work(z.session)
+}
+
+func (z *zone) end() {
+	z.mu.Lock()
+	defer z.mu.Unlock()
+	z.session = nil
+}

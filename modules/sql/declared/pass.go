@@ -1,0 +1,178 @@
+package declared
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/sql"
+)
+
+// pass is one run of a schema, which holds the namespace's lock.
+type pass struct {
+	*schema
+	session sql.Session
+	ledger  *ledger
+	log     *slog.Logger
+
+	// recorded holds the migrations that were applied before it.
+	recorded []string
+	plan     *plan
+	history  []release
+	now      time.Time
+
+	applied, tombstoned, revived, reclaimed []string
+	pending                                 []*value.Map
+}
+
+func (s *schema) newPass(session sql.Session) *pass {
+	return &pass{schema: s, session: session, log: s.resource.Logger(), ledger: &ledger{
+		session: session, dialect: s.connection.Dialect, engine: s.engine,
+		migrations: s.ledgerTable("migrations"), versions: s.ledgerTable("versions"), tombstones: s.ledgerTable("tombstones"),
+	}}
+}
+
+// run records the version only after all changes succeeded, so that a failure brings no drop nearer.
+func (p *pass) run(ctx context.Context) (*value.Map, error) {
+	for _, stage := range []func(context.Context) error{
+		p.openLedger, p.migrate(p.BeforeMigrations), p.compare, p.reconcile, p.migrate(p.Migrations), p.record, p.reclaim,
+	} {
+		if err := stage(ctx); err != nil {
+			return nil, err
+		}
+	}
+	head := p.history[len(p.history)-1]
+	return value.MapOf(
+		"version", head.Version, "digest", head.Digest, "sequence", value.Whole(head.Sequence),
+		"migrationsApplied", value.List(p.applied), "orphanedMigrations", value.List(p.orphans(ctx)),
+		"tombstoned", value.List(p.tombstoned), "revived", value.List(p.revived), "inertRenames", value.List(p.plan.inertRenames),
+		"reclaimed", value.List(p.reclaimed), "pendingReclamation", value.List(p.pending),
+	), nil
+}
+
+func (p *pass) openLedger(ctx context.Context) (err error) {
+	if err := p.ledger.create(ctx); err != nil {
+		return err
+	}
+	p.recorded, err = sql.Texts(ctx, p.session, "key", p.ledger.migrations)
+	return err
+}
+
+func (p *pass) migrate(migrations sql.Migrations) func(context.Context) error {
+	return func(ctx context.Context) error {
+		for _, key := range migrations.Pending(p.recorded) {
+			err := p.session.Atomically(ctx, func() error {
+				if err := migrations.Apply(ctx, p.session, key); err != nil {
+					return err
+				}
+				return p.ledger.recordMigration(ctx, key)
+			})
+			if err != nil {
+				return err
+			}
+			p.applied = append(p.applied, key)
+		}
+		return nil
+	}
+}
+
+func (p *pass) orphans(ctx context.Context) []string {
+	orphans := slices.DeleteFunc(p.recorded, func(key string) bool {
+		_, before := p.BeforeMigrations[key]
+		_, after := p.Migrations[key]
+		return before || after
+	})
+	for _, key := range orphans {
+		p.log.InfoContext(ctx, "Applied migration has no declaration", "sql.migration.name", key)
+	}
+	return orphans
+}
+
+func (p *pass) compare(ctx context.Context) (err error) {
+	p.plan = &plan{engine: p.engine}
+	if p.plan.declared, err = snapshotOf(p.tables); err != nil {
+		return err
+	}
+	if p.plan.owned, err = p.ledger.lastDeclared(ctx); err != nil {
+		return err
+	}
+	if p.plan.buried, err = p.ledger.buried(ctx); err != nil {
+		return err
+	}
+	p.plan.findRemovals()
+	for _, table := range p.tables {
+		live, err := p.engine.Inspect(ctx, p.session, table.Name)
+		if err != nil {
+			return err
+		}
+		p.plan.compare(table, live)
+	}
+	if refusals := p.plan.refusals; len(refusals) > 0 {
+		return fmt.Errorf("%d declared change(s) cannot be applied safely: %s", len(refusals), strings.Join(refusals, "; "))
+	}
+	return nil
+}
+
+func (p *pass) reconcile(ctx context.Context) error {
+	changes := p.plan.ordered()
+	err := p.session.Atomically(ctx, func() error {
+		for _, c := range changes {
+			for _, statement := range c.statements {
+				if err := p.session.Script(ctx, statement); err != nil {
+					return fmt.Errorf("%s: %w", c.object, err)
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, c := range changes {
+		p.log.InfoContext(ctx, "Schema reconciled", objectAttribute, c.String())
+	}
+	return nil
+}
+
+const objectAttribute = "sql.schema.object"
+
+// record is atomic, because what the new declaration lacks is known only from the one that it replaces.
+func (p *pass) record(ctx context.Context) error {
+	digest, err := p.plan.declared.digest()
+	if err != nil {
+		return err
+	}
+	if p.now, err = p.ledger.now(ctx); err != nil {
+		return err
+	}
+	return p.session.Atomically(ctx, func() (err error) {
+		current := release{Version: p.Version, Digest: digest, FirstSeenAt: timestamp{p.now}}
+		if p.history, err = p.ledger.recordRelease(ctx, current, p.plan.declared); err != nil {
+			return err
+		}
+		return p.recordTombstones(ctx)
+	})
+}
+
+func (p *pass) recordTombstones(ctx context.Context) error {
+	for _, gone := range p.plan.removals {
+		if err := p.ledger.bury(ctx, gone, p.history[len(p.history)-1], p.now); err != nil {
+			return err
+		}
+		p.tombstoned = append(p.tombstoned, gone.String())
+		p.log.InfoContext(ctx, "Schema object tombstoned", objectAttribute, gone.String(), "sql.schema.version", p.Version)
+	}
+	for _, t := range p.plan.buried {
+		if p.plan.isDeclared(t.object()) {
+			if err := p.ledger.forget(ctx, t.object()); err != nil {
+				return err
+			}
+			p.revived = append(p.revived, t.object().String())
+		}
+	}
+	return nil
+}

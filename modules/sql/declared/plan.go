@@ -1,0 +1,157 @@
+package declared
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/sql"
+)
+
+// change is what one object needs.
+type change struct {
+	object
+	statements []string
+}
+
+// removal is an object that is no longer declared. Nothing is done to it but to record that.
+type removal struct {
+	object
+	definition string
+}
+
+// plan is the difference between the declaration and the database. Making it changes nothing.
+type plan struct {
+	engine Engine
+	// declared is this run's declaration, and owned the last run's.
+	declared, owned snapshot
+	buried          []tombstone
+
+	changes      []change
+	refusals     []string
+	removals     []removal
+	inertRenames []string
+}
+
+func (p *plan) add(o object, statements []string, refusal error) {
+	if refusal != nil {
+		p.refusals = append(p.refusals, fmt.Sprintf("%s: %v", o.path(), refusal))
+	} else if len(statements) > 0 {
+		p.changes = append(p.changes, change{o, statements})
+	}
+}
+
+// ordered returns the changes so that whatever one builds on comes before it.
+func (p *plan) ordered() []change {
+	phases := []string{tableKind, columnKind, indexKind, foreignKeyKind}
+	return slices.SortedStableFunc(slices.Values(p.changes), func(a, b change) int {
+		return slices.Index(phases, a.kind) - slices.Index(phases, b.kind)
+	})
+}
+
+func (p *plan) compare(table *Table, live *LiveTable) {
+	if live == nil {
+		p.add(object{kind: tableKind, table: table.Name}, []string{p.engine.CreateTable(table)}, nil)
+	} else {
+		for _, column := range table.Columns {
+			p.compareColumn(object{columnKind, table.Name, column.Name}, column, live)
+			p.followRename(table.Name, column, live)
+		}
+	}
+	for _, index := range table.Indexes {
+		p.compareIndex(object{indexKind, table.Name, index.Name}, index, live)
+	}
+	for _, key := range table.ForeignKeys {
+		statements, refusal := p.engine.SetForeignKey(table.Name, live, key)
+		p.add(object{foreignKeyKind, table.Name, key.Name}, statements, refusal)
+	}
+}
+
+// redeclared reports whether any of the fields of an object differs from the last declaration.
+func (p *plan) redeclared(o object, fields ...string) bool {
+	before, now := p.owned.definition(o.key()), p.declared.definition(o.key())
+	return before != nil && slices.ContainsFunc(fields, func(field string) bool { return !value.Equal(before.At(field), now.At(field)) })
+}
+
+func (p *plan) compareColumn(o object, column Column, live *LiveTable) {
+	if existing, found := live.Columns[p.engine.Fold(column.Name)]; found {
+		statements, refusal := p.engine.AlterColumn(o.table, existing, column, p.redeclared(o, "default", "defaultExpression"))
+		p.add(o, statements, refusal)
+		return
+	}
+	statements, refusal := p.addColumn(o.table, column, live)
+	p.add(o, statements, refusal)
+}
+
+// addColumn renames by copying, so that a version that still runs keeps its column.
+func (p *plan) addColumn(table string, column Column, live *LiveTable) ([]string, error) {
+	statements := []string{"ALTER TABLE " + p.engine.Qualify(table) + " ADD COLUMN " + p.engine.ColumnDefinition(column)}
+	if source, renamed := live.Columns[p.engine.Fold(column.RenamedFrom)]; renamed {
+		if err := p.engine.CheckCopy(source, column); err != nil {
+			return nil, fmt.Errorf("renamedFrom '%s': %w", column.RenamedFrom, err)
+		}
+		from := sql.Quote(column.RenamedFrom)
+		update := "UPDATE " + p.engine.Qualify(table) + " SET " + sql.Quote(column.Name) + " = " + from
+		if !column.Nullable {
+			update += " WHERE " + from + " IS NOT NULL"
+		}
+		statements = append(statements, update)
+	}
+	if !column.Nullable && !column.HasDefault() {
+		return nil, errors.New("a column that is NOT NULL with no default cannot be added to an existing table; give it a default, or make it nullable")
+	}
+	return statements, nil
+}
+
+func (p *plan) followRename(table string, column Column, live *LiveTable) {
+	source := object{columnKind, table, column.RenamedFrom}
+	if _, present := live.Columns[p.engine.Fold(source.name)]; present {
+		p.remove(source)
+	} else if source.name != "" && !p.isBuried(source) {
+		p.inertRenames = append(p.inertRenames, fmt.Sprintf("%s (renamedFrom %s)", object{columnKind, table, column.Name}, source.name))
+	}
+}
+
+func (p *plan) compareIndex(o object, index Index, live *LiveTable) {
+	statements := []string{index.Create(p.engine.Qualify(o.table))}
+	if live != nil {
+		if existing, found := live.Indexes[p.engine.Fold(index.Name)]; found {
+			sameColumns := slices.EqualFunc(existing.Columns, index.Columns, func(a, b string) bool { return p.engine.Fold(a) == p.engine.Fold(b) })
+			if sameColumns && existing.Unique == index.Unique && !p.redeclared(o, "options") {
+				return
+			}
+			statements = slices.Insert(statements, 0, "DROP INDEX "+p.engine.Qualify(index.Name))
+		}
+	}
+	p.add(o, statements, nil)
+}
+
+// findRemovals notes what the last run declared and this one does not. A table stands for its parts.
+func (p *plan) findRemovals() {
+	for _, key := range p.owned.Keys() {
+		if o := p.owned.object(key); o.kind == tableKind || p.isDeclared(object{kind: tableKind, table: o.table}) {
+			p.remove(o)
+		}
+	}
+}
+
+func (p *plan) remove(o object) {
+	if p.isDeclared(o) || p.isBuried(o) || slices.ContainsFunc(p.removals, func(known removal) bool { return known.object == o }) {
+		return
+	}
+	definition := p.owned.Text(o.key())
+	if definition == "" {
+		definition = fmt.Sprintf(`{"name":%q}`, o.name)
+	}
+	p.removals = append(p.removals, removal{o, definition})
+}
+
+func (p *plan) isDeclared(o object) bool {
+	folded := p.engine.Fold(o.key())
+	return p.declared.Has(o.key()) || slices.ContainsFunc(p.declared.Keys(), func(key string) bool { return p.engine.Fold(key) == folded })
+}
+
+func (p *plan) isBuried(o object) bool {
+	return slices.ContainsFunc(p.buried, func(t tombstone) bool { return t.object() == o })
+}

@@ -1,0 +1,36 @@
+package sql
+
+import (
+	"context"
+	"errors"
+)
+
+// Driver is an engine's side of a Connection. It is safe for concurrent use.
+type Driver interface {
+	// Acquire waits for a session, which is the caller's alone until it releases it.
+	Acquire(ctx context.Context) (Session, error)
+}
+
+// Session is one line to a database. It is not safe for concurrent use.
+type Session interface {
+	Execute(ctx context.Context, statement Statement) (Result, error)
+	// Script runs any number of statements, which take no values.
+	Script(ctx context.Context, text string) error
+	// Atomically keeps all that work does on the session if it succeeds, and nothing otherwise. It nests.
+	Atomically(ctx context.Context, work func() error) error
+	// Exclusively runs work while no other session of any process does so under that name.
+	Exclusively(ctx context.Context, name string, work func() error) error
+	Release()
+}
+
+// ErrRolledBack is what a transaction fails with if its steps go on after the database gave it up.
+var ErrRolledBack = errors.New("the transaction has ended early, because one of its statements failed or ended it")
+
+// Statement is one statement with the values for its placeholders.
+type Statement struct {
+	Text string
+	Args []any
+	// Declared asks for columns as a declared table types them: every number as a number, and
+	// dates and intervals as text.
+	Declared bool
+}

@@ -1,0 +1,253 @@
+kind: Telo.Library
+metadata:
+  name: SQL
+  version: 0.22.1
+  description: Statements and transactions on a database that `sqlite` or `postgres` connects to.
+exports:
+  kinds: [Connection, Query, Command, Transaction, Selection, Table, Schema]
+---
+kind: Telo.Abstract
+metadata:
+  name: Connection
+  description: A database of any engine.
+capability: Telo.Provider
+---
+kind: Telo.Definition
+metadata:
+  name: Query
+  description: Runs a statement. Gives its `rows`, and their number as `rowCount`.
+capability: Telo.Invocable
+schema:
+  type: object
+  properties:
+    connection:
+      description: The database. The default is that of `transaction`.
+      x-telo-ref: { kind: Self.Connection, use: dependency }
+    transaction:
+      description: Requires that every call comes through a transaction on the same connection.
+      x-telo-ref: { kind: Self.Transaction, use: dependency }
+      x-telo-requires-zone:
+        zone: Self.Transaction
+        key: [/connection, /transaction/connection]
+        reason: the query would run outside any transaction
+    inputs:
+      description: What a call passes. Written here, it serves a call that passes no `sql`.
+      type: object
+      required: [sql]
+      properties:
+        sql: { description: "The statement. Under the tag `!sql`, its expressions are bound as values.", type: string }
+        bindings: { description: "Values for placeholders written by hand: `?` on SQLite, `$1` on PostgreSQL.", type: array }
+---
+kind: Telo.Definition
+metadata:
+  name: Command
+  description: Runs a statement. Gives any `rows` that it returns, and the number that it changed as `rowCount`.
+capability: Telo.Invocable
+schema:
+  type: object
+  properties:
+    connection:
+      description: The database. The default is that of `transaction`.
+      x-telo-ref: { kind: Self.Connection, use: dependency }
+    transaction:
+      description: Requires that every call comes through a transaction on the same connection.
+      x-telo-ref: { kind: Self.Transaction, use: dependency }
+      x-telo-requires-zone:
+        zone: Self.Transaction
+        key: [/connection, /transaction/connection]
+        reason: the statement would run outside any transaction
+    inputs:
+      description: What a call passes. Written here, it serves a call that passes no `sql`.
+      type: object
+      required: [sql]
+      properties:
+        sql: { description: "The statement. Under the tag `!sql`, its expressions are bound as values.", type: string }
+        bindings: { description: "Values for placeholders written by hand: `?` on SQLite, `$1` on PostgreSQL.", type: array }
+---
+kind: Telo.Definition
+metadata:
+  name: Transaction
+  description: Calls a resource, and keeps what its statements on the connection did only if it succeeds.
+capability: Telo.Invocable
+schema:
+  type: object
+  required: [connection, steps]
+  properties:
+    connection:
+      description: The database. If a transaction is open on it already, this one is part of that.
+      x-telo-ref: { kind: Self.Connection, use: dependency }
+    steps:
+      description: What to call, usually a sequence. Its result is the transaction's.
+      x-telo-ref: { kind: Telo.Executable, use: call, inputs: /inputs }
+      x-telo-provides-zone:
+        key: /connection
+        atomic: a rollback takes back every write made in here
+        noSuspend: an open transaction cannot outlive its process
+    inputs:
+      description: The inputs of `steps`. Expressions see the call's own as `inputs`.
+      type: object
+      additionalProperties: true
+      x-telo-context: { type: object, properties: { inputs: {} } }
+---
+kind: Telo.Definition
+metadata:
+  name: Selection
+  description: A SELECT that is put together from fields. Gives `rows` and `rowCount`.
+capability: Telo.Invocable
+schema:
+  type: object
+  required: [from]
+  properties:
+    connection:
+      description: The database. The default is that of `transaction`.
+      x-telo-ref: { kind: Self.Connection, use: dependency }
+    transaction:
+      description: Requires that every call comes through a transaction on the same connection.
+      x-telo-ref: { kind: Self.Transaction, use: dependency }
+      x-telo-requires-zone:
+        zone: Self.Transaction
+        key: [/connection, /transaction/connection]
+        reason: the selection would run outside any transaction
+    from: { description: The table., type: string, x-telo-eval: compile }
+    columns:
+      description: "Each a name, `{column, as}`, or `{expr, as}` with SQL in `expr`. The default is all."
+      type: array
+      x-telo-eval: compile
+    distinct: { description: Leaves out repeated rows., type: boolean, x-telo-eval: compile }
+    distinctOn:
+      description: Keeps the first of the rows that agree in these columns. PostgreSQL only.
+      type: array
+      items: { type: string }
+      x-telo-eval: compile
+    where:
+      description: >-
+        Clauses that must all hold: `{column, op, value}`, `{column, op, ref}` to compare two columns,
+        `{sql, bindings}` with `$1` for the first binding, `{and: [...]}`, `{or: [...]}` or `{not: ...}`.
+        `op` is `eq`, `ne`, `lt`, `lte`, `gt`, `gte`, `like`, `ilike`, `in`, `is_null` or `is_not_null`.
+        One whose `when` is false is left out.
+      type: array
+      items: { type: object }
+      x-telo-context: &call { type: object, properties: { inputs: {} } }
+    groupBy: { description: The columns to group by., type: array, items: { type: string }, x-telo-eval: compile }
+    having:
+      description: Clauses like those of `where`, for the groups.
+      type: array
+      items: { type: object }
+      x-telo-context: *call
+    orderBy:
+      description: How to sort.
+      type: array
+      x-telo-eval: compile
+      items:
+        type: object
+        properties:
+          column: { description: What to sort by., type: string }
+          direction: { description: The default is `asc`., type: string, enum: [asc, desc] }
+    limit: { description: The most rows to give., x-telo-context: *call }
+    offset: { description: How many rows to skip., x-telo-context: *call }
+    inputType:
+      description: The contract of the inputs, with their defaults.
+      x-telo-ref: { kind: Telo.Type, use: schema }
+    outputType:
+      description: The contract of the result.
+      x-telo-ref: { kind: Telo.Type, use: schema }
+---
+kind: Telo.Abstract
+metadata:
+  name: Table
+  description: A declared table. Each engine has its own kind, with its own column types.
+capability: Telo.Provider
+schema:
+  type: object
+  properties:
+    table: { description: Its name in the database., type: string }
+    columns: { description: "Its columns, by name.", type: object }
+    indexes: { description: "Its indexes, by name.", type: object }
+    foreignKeys: { description: "Its foreign keys, by name.", type: object }
+  x-telo-resource-rules:
+    - in: /indexes
+      code: SQL_INDEX_UNKNOWN_COLUMN
+      condition: !cel "this.columns.all(name, name in self.columns)"
+      message: covers a column that the table does not declare.
+    - in: /foreignKeys
+      code: SQL_FOREIGN_KEY_UNKNOWN_COLUMN
+      condition: !cel "this.columns.all(name, name in self.columns)"
+      message: starts from a column that the table does not declare.
+    - in: /foreignKeys
+      code: SQL_FOREIGN_KEY_ARITY_MISMATCH
+      condition: !cel "size(this.references.columns) == size(this.columns)"
+      message: must reference as many columns as it has.
+    - in: /columns
+      code: SQL_RENAME_FROM_SELF
+      condition: !cel "!has(this.renamedFrom) || this.renamedFrom != key"
+      message: has its own name as renamedFrom.
+    - in: /columns
+      code: SQL_RENAME_SOURCE_STILL_DECLARED
+      condition: !cel "!has(this.renamedFrom) || !(this.renamedFrom in self.columns)"
+      message: is renamed from a column that is still declared. Remove the old one.
+    - code: SQL_COMPOSITE_PRIMARY_KEY
+      condition: !cel "size(self.columns.filter(name, has(self.columns[name].primaryKey) && self.columns[name].primaryKey)) < 2"
+      message: has primaryKey on several columns. Create a table with such a key in a migration.
+---
+kind: Telo.Abstract
+metadata:
+  name: Schema
+  description: Makes a database match its declared tables. Each engine has its own kind.
+capability: Telo.Runnable
+schema:
+  type: object
+  dependencies: { reclaim: [version] }
+  properties:
+    version:
+      description: The application's release, usually `module.version`. `reclaim` counts these.
+      type: string
+      x-telo-eval: compile
+    ledger:
+      description: >-
+        Keeps the history in the tables `telo_schema_<ledger>_*`, not `telo_schema_*`. Schemas that share a
+        namespace each need their own. Under a new name, every migration runs again.
+      type: string
+      pattern: '^[a-z][a-z0-9_]*$'
+    reclaim:
+      description: Allows dropping what is no longer declared, once both waits are over. Without it nothing is dropped.
+      type: object
+      required: [afterVersions, afterDuration]
+      additionalProperties: false
+      properties:
+        afterVersions:
+          description: How many later versions must have run. Going back to an earlier one starts both waits again.
+          type: integer
+          minimum: 1
+        afterDuration:
+          description: How long to wait, such as `30d`, by the database's clock.
+          type: string
+          pattern: '^\s*\d+(\.\d+)?\s*(ms|s|m|h|d)\s*$'
+  x-telo-resource-rules:
+    - code: SQL_RECLAIM_DURATION_DISABLED
+      severity: warning
+      condition: !cel "!has(self.reclaim) || self.reclaim.afterDuration != '0ms'"
+      message: has reclaim.afterDuration at 0ms, so a few quick releases are enough to drop data.
+status:
+  type: object
+  properties:
+    version: { description: The version that was recorded., type: string }
+    digest: { description: A hash of the declared tables., type: string }
+    sequence: { description: The version's place in the history., type: integer }
+    migrationsApplied: { description: "The migrations that this run applied, in order.", type: array, items: &text { type: string } }
+    orphanedMigrations: { description: Applied migrations that are no longer declared., type: array, items: *text }
+    tombstoned: { description: "What this run found to be no longer declared, and kept.", type: array, items: *text }
+    revived: { description: What was waiting to be dropped and is declared again., type: array, items: *text }
+    inertRenames: { description: Columns whose `renamedFrom` has done its work and can go., type: array, items: *text }
+    reclaimed: { description: What this run dropped., type: array, items: *text }
+    pendingReclamation:
+      description: What is kept although it is no longer declared.
+      type: array
+      items:
+        type: object
+        properties:
+          object: { description: "Such as `column users.nick`.", type: string }
+          missingSinceVersion: { description: The first version without it., type: string }
+          versionsRemaining: { description: Versions still to wait for. Null without `reclaim`., type: [integer, "null"] }
+          msRemaining: { description: Milliseconds still to wait. Null without `reclaim`., type: [integer, "null"] }
+          eligible: { description: Whether both waits are over., type: boolean }
+          unreclaimable: { description: "Why the engine cannot drop it, if so.", type: [string, "null"] }
