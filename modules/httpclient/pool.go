@@ -1,0 +1,113 @@
+package httpclient
+
+import (
+	"context"
+	"maps"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/kernel"
+)
+
+const (
+	connectTimeout = 30 * time.Second
+	idleTimeout    = 30 * time.Second
+	maxIdle        = 128
+	maxHeaderBytes = 256 << 10
+)
+
+// pool holds the connections that an application's resources share.
+type pool struct {
+	network   kernel.Network
+	transport *http.Transport
+
+	mu    sync.Mutex
+	users int
+	open  map[*connection]struct{}
+}
+
+func poolOf(r *kernel.Resource) *pool {
+	return kernel.Shared(r, func() *pool {
+		p := &pool{network: r.Host().Network, open: map[*connection]struct{}{}}
+		// It has no Proxy, so every connection is one that the host has judged.
+		p.transport = &http.Transport{
+			DialContext:            p.dial,
+			ForceAttemptHTTP2:      true,
+			TLSHandshakeTimeout:    connectTimeout,
+			IdleConnTimeout:        idleTimeout,
+			MaxIdleConns:           maxIdle,
+			MaxIdleConnsPerHost:    maxIdle,
+			MaxResponseHeaderBytes: maxHeaderBytes,
+		}
+		return p
+	})
+}
+
+// Transport returns the application's transport, which dials through its host. It records an effect
+// of r: the connections are closed when the last resource that uses them is unwound.
+func Transport(ctx context.Context, r *kernel.Resource) (http.RoundTripper, error) {
+	p := poolOf(r)
+	// A stream may outlive the `with` scope that fetched it. It ends with its call.
+	isScoped := r.Address() == ""
+	_, err := r.Effect(ctx, "HTTP connections", func(context.Context) (effects.Inverse, error) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.users++
+		return func(context.Context) error {
+			p.release(isScoped)
+			return nil
+		}, nil
+	})
+	return p.transport, err
+}
+
+// CloseIdleConnections closes the application's connections that carry no request. A server calls it
+// as it shuts down, so as not to wait for its own application to hang up.
+func CloseIdleConnections(r *kernel.Resource) { poolOf(r).transport.CloseIdleConnections() }
+
+func (p *pool) release(spareBusy bool) {
+	p.mu.Lock()
+	p.users--
+	var busy map[*connection]struct{}
+	isLast := p.users == 0
+	if isLast && !spareBusy {
+		busy = maps.Clone(p.open)
+	}
+	p.mu.Unlock()
+	if isLast {
+		p.transport.CloseIdleConnections()
+	}
+	for c := range busy {
+		_ = c.Close()
+	}
+}
+
+func (p *pool) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	// net/http lets a dial outlive the request that began it.
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	dialled, err := p.network.Dial(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	c := &connection{Conn: dialled, pool: p}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.open[c] = struct{}{}
+	return c, nil
+}
+
+type connection struct {
+	net.Conn
+	pool *pool
+}
+
+func (c *connection) Close() error {
+	c.pool.mu.Lock()
+	delete(c.pool.open, c)
+	c.pool.mu.Unlock()
+	return c.Conn.Close()
+}

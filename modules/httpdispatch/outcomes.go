@@ -1,0 +1,153 @@
+package httpdispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// Outcomes are the responses that a route can give. They are immutable.
+type Outcomes struct {
+	Returns, Catches []Outcome
+}
+
+// Outcome is one entry of `returns` or `catches`.
+type Outcome struct {
+	Status  int
+	Content []Representation
+
+	when, headers kernel.Template
+}
+
+// Representation is an outcome's body in one media type.
+type Representation struct {
+	MediaType string
+	// Schema is nil if none is declared.
+	Schema *schema.Schema
+
+	label
+	// body is nil where the handler's result, or the error, is the body.
+	body      *kernel.Template
+	headers   kernel.Template
+	encoder   *kernel.Ref
+	validator *schema.Validator
+	filter    *schema.Schema
+}
+
+// Compile prepares the `returns` and `catches` of a route's configuration.
+func Compile(ctx context.Context, r *kernel.Resource, route *value.Map) (outcomes Outcomes, err error) {
+	if outcomes.Returns, err = compileList(ctx, r, route, "returns"); err != nil {
+		return outcomes, err
+	}
+	if outcomes.Catches, err = compileList(ctx, r, route, "catches"); err != nil {
+		return outcomes, err
+	}
+	outcomes.assignFilters()
+	return outcomes, nil
+}
+
+// assignFilters lets the first schema of a status filter the other bodies of that status too.
+func (o Outcomes) assignFilters() {
+	byStatus := map[int]*schema.Schema{}
+	for _, outcome := range o.Returns {
+		for i, content := range outcome.Content {
+			if outcome.Content[i].filter = content.Schema; byStatus[outcome.Status] == nil {
+				byStatus[outcome.Status] = content.Schema
+			}
+		}
+	}
+	for _, outcome := range slices.Concat(o.Returns, o.Catches) {
+		for i, content := range outcome.Content {
+			if content.Schema == nil {
+				outcome.Content[i].filter = byStatus[outcome.Status]
+			}
+		}
+	}
+}
+
+func compileList(ctx context.Context, r *kernel.Resource, route *value.Map, field string) ([]Outcome, error) {
+	entries := route.List(field)
+	outcomes := make([]Outcome, len(entries))
+	for i, entry := range entries {
+		written, _ := entry.(*value.Map)
+		if err := outcomes[i].compile(ctx, r, written); err != nil {
+			return nil, fmt.Errorf("%s[%d]: %w", field, i, err)
+		}
+	}
+	return outcomes, nil
+}
+
+func (o *Outcome) compile(ctx context.Context, r *kernel.Resource, written *value.Map) (err error) {
+	if o.Status, err = kernel.Eval[int](ctx, kernel.NewTemplate(written.At("status")), r.Scope()); err != nil {
+		return fmt.Errorf("status: %w", err)
+	}
+	if o.Status < 100 || o.Status > 599 {
+		return fmt.Errorf("%d is not a status code", o.Status)
+	}
+	o.when = kernel.NewTemplate(written.At("when"))
+	if written.Text("mode") == "stream" && Reads(written.At("when"), "result") {
+		return errors.New("with mode: stream, 'when:' may read `request` but not `result`, which is a stream that nobody has read yet")
+	}
+	if o.headers, err = compileHeaders(written); err != nil {
+		return err
+	}
+	for mediaType, fields := range written.Map("content").All() {
+		content := Representation{MediaType: mediaType, label: labelOf(mediaType)}
+		described, _ := fields.(*value.Map)
+		if err := content.compile(ctx, r, described); err != nil {
+			return fmt.Errorf("content[%s]: %w", mediaType, err)
+		}
+		o.Content = append(o.Content, content)
+	}
+	return nil
+}
+
+func (c *Representation) compile(ctx context.Context, r *kernel.Resource, written *value.Map) (err error) {
+	if body, given := written.Get("body"); given {
+		c.body = new(kernel.NewTemplate(body))
+	}
+	c.encoder, _ = written.At("encoder").(*kernel.Ref)
+	if c.headers, err = compileHeaders(written); err != nil {
+		return err
+	}
+	document, err := kernel.NewTemplate(written.At("schema")).Eval(ctx, r.Scope())
+	if document != nil && err == nil {
+		c.Schema, c.validator, err = r.Schema(document)
+	}
+	return err
+}
+
+func compileHeaders(written *value.Map) (kernel.Template, error) {
+	if slices.ContainsFunc(written.Map("headers").Keys(), isContentType) {
+		return kernel.Template{}, errors.New("headers declares 'Content-Type', which is forbidden: it is the key under `content`")
+	}
+	return kernel.NewTemplate(written.At("headers")), nil
+}
+
+func isContentType(header string) bool { return strings.EqualFold(header, "content-type") }
+
+// Reads reports whether an expression in a part of a configuration may read the given path, such as
+// request.headers: it names that path, something inside it, or something around it.
+func Reads(written any, path ...string) bool {
+	overlaps := func(read []string) bool {
+		shared := min(len(read), len(path))
+		return slices.Equal(read[:shared], path[:shared])
+	}
+	for leaf := range value.Leaves(written) {
+		if e, isExpr := leaf.(*program.Expr); isExpr {
+			for _, part := range e.Parts {
+				if slices.ContainsFunc(part.Paths(), overlaps) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}

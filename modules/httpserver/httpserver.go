@@ -1,0 +1,31 @@
+// Package httpserver serves HTTP: a Server listens, and routes requests to the mounts Api, Static and
+// Reference.
+package httpserver
+
+import (
+	_ "embed"
+
+	"github.com/telo-operator/telo-operator/kernel"
+)
+
+//go:embed telo.yaml
+var manifest string
+
+// Module is the module "http-server".
+var Module = kernel.Module{
+	Name:     "http-server",
+	Versions: ">=0.12.0 <0.30.0",
+	Manifest: manifest,
+	Controllers: map[string]kernel.Controller{
+		"Server":    kernel.Configured(newServer),
+		"Api":       kernel.Configured(newAPI),
+		"Reference": kernel.Configured(newReference),
+		"Static":    kernel.Configured(newStatic),
+	},
+}
+
+// mount is the instance of a Telo.Mount. Several servers may attach one, each more than once.
+type mount interface {
+	// attach adds routes to the server. The prefix is empty, or starts with a slash and ends without.
+	attach(s *server, prefix string) error
+}

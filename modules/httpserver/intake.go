@@ -1,0 +1,126 @@
+package httpserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// The keys of `request`, which every request shares.
+var (
+	requestWithBody    = value.MapOf("method", nil, "path", nil, "params", nil, "query", nil, "headers", nil, "body", nil, "ip", nil)
+	requestWithoutBody = requestWithBody.Without("body")
+)
+
+// intake makes the variable `request` for one operation. It leaves null the fields that neither a
+// schema nor an expression looks at.
+type intake struct {
+	params, query, headers, body part
+	wantsText, wantsIP           bool
+	streamsBody                  bool
+}
+
+// part is a field of the request that may have a schema.
+type part struct {
+	name      string
+	wanted    bool
+	schema    *schema.Schema
+	validator *schema.Validator
+}
+
+func newIntake(r *kernel.Resource, schemas *value.Map, reads func(field string) bool) (_ *intake, err error) {
+	in := &intake{wantsText: reads("method") || reads("path"), wantsIP: reads("ip"), streamsBody: isStream(schemas.Map("body"))}
+	if in.streamsBody {
+		schemas = schemas.Without("body")
+	}
+	if headers := schemas.Map("headers"); headers != nil {
+		schemas = schemas.With("headers", lowerNames(headers))
+	}
+	in.params.name, in.query.name, in.headers.name, in.body.name = "params", "query", "headers", "body"
+	for _, p := range []*part{&in.params, &in.query, &in.headers, &in.body} {
+		document := schemas.At(p.name)
+		if p.wanted = document != nil || reads(p.name); document == nil {
+			continue
+		}
+		if p.schema, p.validator, err = r.Schema(document); err != nil {
+			return nil, fmt.Errorf("request.schema.%s: %w", p.name, err)
+		}
+	}
+	return in, nil
+}
+
+func isStream(document *value.Map) bool {
+	return cmp.Or(document.Text("x-telo-type"), document.Map("x-telo-type").Text("name")) == "Telo.Stream" ||
+		value.Truthy(document.At("x-telo-stream"))
+}
+
+// lowerNames lets a schema spell header names in any case.
+func lowerNames(document *value.Map) *value.Map {
+	properties := value.NewMap(document.Map("properties").Len())
+	for name, property := range document.Map("properties").All() {
+		properties.Set(strings.ToLower(name), property)
+	}
+	required := make([]any, 0, len(document.List("required")))
+	for _, name := range document.List("required") {
+		required = append(required, strings.ToLower(fmt.Sprint(name)))
+	}
+	return document.Merge(value.MapOf("properties", properties, "required", required))
+}
+
+func (in *intake) read(ctx context.Context, x *exchange) (*value.Map, error) {
+	body, hasBody, err := x.body(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var method, path, params, query, headers, ip any
+	if in.wantsText {
+		method, path = x.request.Method, validText(x.target)
+	}
+	if in.wantsIP {
+		ip = x.clientAddress()
+	}
+	if in.params.wanted {
+		params, err = in.params.accept(x.paramValues())
+	}
+	if err == nil && carriesBody(x.request.Method) {
+		body, err = in.acceptBody(x, body)
+	}
+	if err == nil && in.query.wanted {
+		query, err = in.query.accept(parseQuery(x.query))
+	}
+	if err == nil && in.headers.wanted {
+		headers, err = in.headers.accept(x.headerValues())
+	}
+	if hasBody || body != nil {
+		return requestWithBody.Refill([]any{method, path, params, query, headers, body, ip}), err
+	}
+	return requestWithoutBody.Refill([]any{method, path, params, query, headers, ip}), err
+}
+
+func (in *intake) acceptBody(x *exchange, body any) (any, error) {
+	if in.streamsBody && x.upload == nil {
+		return nil, fault.Throw("ERR_REQUEST_BODY_NOT_STREAMED",
+			"the route takes a stream, but the server does not stream bodies of the type %q: list it in contentTypeParsers with `stream: true`",
+			x.header("Content-Type"))
+	}
+	return in.body.accept(body)
+}
+
+// accept converts a value to the declared types, checks it, and fills its defaults.
+func (p *part) accept(v any) (any, error) {
+	if p.schema == nil {
+		return v, nil
+	}
+	accepted, err := p.validator.Apply(p.schema.Coerce(v))
+	if violations, explained := errors.AsType[schema.Violations](err); explained {
+		return nil, &invalidPart{location: p.name, violation: violations[0]}
+	}
+	return accepted, err
+}

@@ -1,0 +1,85 @@
+package httpserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"path"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/httpdispatch"
+)
+
+type referenceConfig struct{ Title, Theme string }
+
+type reference struct {
+	kernel.NoInit
+	referenceConfig
+	// implied is set for the one that old versions of the server mount by themselves.
+	implied bool
+}
+
+func newReference(_ context.Context, _ *kernel.Resource, config referenceConfig) (kernel.Instance, error) {
+	return &reference{referenceConfig: config}, nil
+}
+
+func (r *reference) attach(s *server, prefix string) error {
+	if s.OpenAPI == nil {
+		return errors.New("the server declares no `openapi:` block, so there is nothing to show; add `openapi.info` to it")
+	}
+	add := func(at string, serve func(context.Context, *exchange) error) error {
+		return s.router.add(http.MethodGet, at, route{serve: serve, yields: r.implied})
+	}
+	err := cmp.Or(
+		add(prefix+"/", rendered("text/html; charset=utf-8", r.page)),
+		add(prefix+"/openapi.json", rendered("application/json; charset=utf-8", (*value.Map).MarshalJSON)),
+		add(prefix+"/openapi.yaml", rendered("application/yaml", asYAML)))
+	if err != nil || prefix == "" {
+		return err
+	}
+	// The page's links are relative. So is this one, which holds behind a proxy that adds a prefix.
+	return add(prefix, func(ctx context.Context, x *exchange) error {
+		location := value.MapOf("Location", "./"+path.Base(x.path)+"/")
+		return x.send(ctx, httpdispatch.Response{Status: http.StatusMovedPermanently, Headers: location})
+	})
+}
+
+// rendered serves one form of the server's OpenAPI document.
+func rendered(contentType string, render func(document *value.Map) ([]byte, error)) func(context.Context, *exchange) error {
+	return func(ctx context.Context, x *exchange) error {
+		url := cmp.Or(x.server.BaseURL, "/")
+		if x.server.TrustForwardedHeaders && x.server.BaseURL == "" {
+			url = x.origin()
+		}
+		body, err := render(x.server.document(url))
+		if err != nil {
+			return err
+		}
+		return x.send(ctx, httpdispatch.Response{Status: http.StatusOK, ContentType: contentType, Body: body})
+	}
+}
+
+// asYAML goes by way of JSON, which is YAML already, to keep the order of keys.
+func asYAML(document *value.Map) ([]byte, error) {
+	text, err := document.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	var root yaml.Node
+	if err := yaml.Unmarshal(text, &root); err != nil {
+		return nil, err
+	}
+	clearStyles(&root)
+	return yaml.Marshal(&root)
+}
+
+func clearStyles(node *yaml.Node) {
+	node.Style = 0
+	for _, child := range node.Content {
+		clearStyles(child)
+	}
+}

@@ -1,0 +1,147 @@
+package httpserver
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"mime"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/telo-operator/telo-operator/kernel"
+)
+
+// maxListedFiles bounds the routes that a folder adds.
+const maxListedFiles = 10_000
+
+type staticConfig struct {
+	Root, Index string
+	SpaFallback bool
+	MaxAge      *int
+	Immutable   bool
+}
+
+type static struct {
+	kernel.NoInit
+	staticConfig
+	folder       folder
+	cacheControl string
+	// digests holds the ETags of files that have no time, by name. Such files never change.
+	digests sync.Map
+}
+
+func newStatic(_ context.Context, r *kernel.Resource, config staticConfig) (kernel.Instance, error) {
+	root, err := r.File(config.Root)
+	if err != nil {
+		return nil, fmt.Errorf("root: %w", err)
+	}
+	// The folder may be one that the application makes later.
+	if info, err := fs.Stat(root.Bundle.Files, root.Path); err != nil {
+		r.Logger().Warn("The root of the static files does not exist", "root", config.Root)
+	} else if !info.IsDir() {
+		return nil, fmt.Errorf("root: '%s' is a file, not a folder", config.Root)
+	}
+	s := &static{staticConfig: config, folder: folder{files: root.Bundle.Files, root: root.Path}}
+	if s.MaxAge != nil {
+		if s.cacheControl = fmt.Sprintf("public, max-age=%d", *s.MaxAge); s.Immutable {
+			s.cacheControl += ", immutable"
+		}
+	}
+	return s, nil
+}
+
+func (s *static) attach(to *server, prefix string) error {
+	err := to.router.add(http.MethodGet, prefix+"/*", route{yields: s.SpaFallback, serve: func(ctx context.Context, x *exchange) error {
+		return s.serve(ctx, x, x.params[len(x.params)-1])
+	}})
+	if err != nil || !s.SpaFallback {
+		return err
+	}
+	// The files of a single-page application win over an API's parameters, as in /app.js and /{code}.
+	err = s.addFile(to, cmp.Or(prefix, "/"), "")
+	for _, name := range append(s.folder.list(maxListedFiles), "") {
+		err = errors.Join(err, s.addFile(to, prefix+"/"+name, name))
+	}
+	return err
+}
+
+func (s *static) addFile(to *server, at, name string) error {
+	return to.router.insert(http.MethodGet, literalPattern(at), route{yields: true, pattern: at, serve: func(ctx context.Context, x *exchange) error {
+		return s.serve(ctx, x, name)
+	}})
+}
+
+func (s *static) serve(ctx context.Context, x *exchange, name string) error {
+	if slices.Contains(strings.Split(name, "/"), "..") {
+		return &refusal{status: http.StatusForbidden, message: "The path leaves the folder"}
+	}
+	if name == "" || strings.HasSuffix(name, "/") {
+		name += s.Index
+	}
+	err := s.sendFile(x, name, s.cacheControl)
+	if errors.Is(err, fs.ErrNotExist) && s.SpaFallback {
+		// Unlike the file that was asked for, this answer may change with the next release.
+		err = s.sendFile(x, s.Index, "")
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return x.notFound(ctx)
+	}
+	return err
+}
+
+func (s *static) sendFile(x *exchange, name, cacheControl string) error {
+	name = path.Clean("/" + name)[1:]
+	file, info, err := s.folder.open(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	content, err := seekable(file)
+	if err != nil {
+		return err
+	}
+	tag, err := s.entityTag(name, info, content)
+	if err != nil {
+		return err
+	}
+	x.Header().Set("Etag", tag)
+	x.Header().Set("Content-Type", cmp.Or(mime.TypeByExtension(path.Ext(name)), "application/octet-stream"))
+	if cacheControl != "" {
+		x.Header().Set("Cache-Control", cacheControl)
+	}
+	http.ServeContent(x, x.request, "", info.ModTime(), content)
+	return nil
+}
+
+func seekable(file fs.File) (io.ReadSeeker, error) {
+	if content, can := file.(io.ReadSeeker); can {
+		return content, nil
+	}
+	data, err := io.ReadAll(file)
+	return bytes.NewReader(data), err
+}
+
+func (s *static) entityTag(name string, info fs.FileInfo, content io.ReadSeeker) (string, error) {
+	if modified := info.ModTime(); modified.Unix() > 0 {
+		return fmt.Sprintf(`W/"%x-%x"`, info.Size(), modified.UnixNano()), nil
+	}
+	if known, found := s.digests.Load(name); found {
+		return fmt.Sprint(known), nil
+	}
+	digest := sha256.New()
+	if _, err := io.Copy(digest, content); err != nil {
+		return "", err
+	}
+	tag := fmt.Sprintf(`"%x"`, digest.Sum(nil)[:16])
+	s.digests.Store(name, tag)
+	_, err := content.Seek(0, io.SeekStart)
+	return tag, err
+}

@@ -1,0 +1,341 @@
+kind: Telo.Library
+metadata:
+  name: HttpServer
+  version: 0.28.0
+  description: Serves HTTP. A server mounts APIs, static files and a reference page under paths.
+imports:
+  HttpDispatch: builtin:http-dispatch
+  Codec: builtin:codec
+exports:
+  kinds: [Server, Api, Reference, Static]
+---
+kind: Telo.Definition
+metadata:
+  name: Server
+  description: Listens on a port and serves its mounts, from when it is run as a target.
+capability: Telo.Service
+schema:
+  type: object
+  required: [port, mounts]
+  properties:
+    host: { description: The address to listen on., type: string, default: 0.0.0.0, x-telo-eval: compile }
+    port:
+      description: The port to listen on, usually one of the application's `ports`.
+      type: integer
+      minimum: 1
+      maximum: 65535
+      x-telo-type: Telo.TcpPort
+      x-telo-eval: compile
+    baseUrl: { description: "The URL that clients use, for the OpenAPI document.", type: string, x-telo-eval: compile }
+    trustForwardedHeaders:
+      description: Believe every proxy, and take the OpenAPI document's URL from X-Forwarded-Proto and X-Forwarded-Host.
+      type: boolean
+      default: false
+      x-telo-eval: compile
+    trustProxy:
+      description: >-
+        How many proxies stand in front, or true for any number. `request.ip` then comes from X-Forwarded-For, which
+        a client can forge if there are fewer. It wins over `trustForwardedHeaders`.
+      type: [boolean, integer]
+      x-telo-eval: compile
+    openapi:
+      description: Describes the mounted routes in an OpenAPI document, which a `Reference` serves.
+      type: object
+      required: [info]
+      x-telo-eval: compile
+      properties:
+        info:
+          description: The document's `info`.
+          type: object
+          required: [title, version]
+          properties:
+            title: { description: The API's name., type: string }
+            version: { description: The API's version., type: string }
+    mounts:
+      description: What is served, and where.
+      type: array
+      x-telo-eval: compile
+      items:
+        type: object
+        required: [mount]
+        additionalProperties: false
+        properties:
+          path: { description: "The prefix of its paths. By default, none.", type: string }
+          mount:
+            description: An API, static files, a reference page, or a kind made of one.
+            x-telo-ref: { kind: Telo.Mount, use: dependency }
+          when: { description: False leaves the mount out. It is decided at startup., type: boolean, default: true }
+          logging:
+            description: The access log under this path.
+            type: object
+            additionalProperties: false
+            properties:
+              level:
+                description: The lowest level that is kept. `warn` leaves only responses with a 5xx status.
+                type: string
+                enum: [trace, debug, info, warn, error, fatal]
+    contentTypeParsers:
+      description: Media types of request bodies to accept, beside JSON, plain text and multipart.
+      type: array
+      x-telo-eval: compile
+      items:
+        type: object
+        required: [contentType]
+        additionalProperties: false
+        not: { required: [parser, stream] }
+        properties:
+          contentType: { description: "The media type, or `*` for all others. By default its body is text.", type: string }
+          parser:
+            description: Is called with the text as `body`. Its result becomes the request's body.
+            x-telo-ref: { kind: Telo.Executable, use: trigger.inbound }
+          stream: { description: "Hands the body to the route unread, as a stream of bytes of any length.", type: boolean }
+    cors:
+      description: Lets pages of other origins call the server.
+      type: object
+      additionalProperties: false
+      x-telo-eval: compile
+      properties:
+        origin:
+          description: "One origin, a list, `*` (the default), true for whichever asks, or false for none."
+          oneOf: [{ type: string }, { type: boolean }, &list { type: array, items: { type: string } }]
+        methods:
+          description: The allowed methods. By default GET, HEAD and POST.
+          oneOf: &textOrList [{ type: string }, *list]
+        allowedHeaders: { description: "The allowed request headers. By default, those asked for.", oneOf: *textOrList }
+        exposedHeaders: { description: The response headers that pages may read., oneOf: *textOrList }
+        credentials: { description: Allows cookies and HTTP authentication., type: boolean }
+        maxAge: { description: For how many seconds a browser may remember a preflight., type: integer }
+        cacheControl:
+          description: The Cache-Control of preflights, or its `max-age` in seconds.
+          oneOf: [{ type: integer }, { type: string }]
+        preflightContinue: { description: Passes preflights on to an OPTIONS route., type: boolean }
+        optionsSuccessStatus: { description: The status of a preflight. By default 204., type: integer }
+        preflight: { description: False leaves OPTIONS requests to the routes., type: boolean }
+        strictPreflight: { description: False accepts a preflight without Origin or Access-Control-Request-Method., type: boolean }
+        hideOptionsRoute: { description: False lists preflights in the OpenAPI document., type: boolean }
+    notFoundHandler:
+      description: Answers the requests that no route takes.
+      type: object
+      properties:
+        invoke:
+          description: The handler. Without `returns`, its result's `status`, `headers` and `body` are the response.
+          x-telo-ref: { kind: Telo.Executable, use: trigger.inbound, inputs: /inputs }
+        inputs:
+          description: The handler's inputs, which it gets again under `inputs`. By default, `request`.
+          type: object
+          additionalProperties: true
+          x-telo-context:
+            type: object
+            additionalProperties: false
+            properties:
+              request: &request
+                type: object
+                x-telo-context-from: request/schema
+                properties:
+                  query: &open { type: object, additionalProperties: true }
+                  body: *open
+                  headers: *open
+                  params: *open
+                  path: { type: string }
+                  method: { type: string }
+                  ip: { type: string }
+        returns:
+          description: Responses for the handler's result, as in a route.
+          x-telo-outcome-list: returns
+          x-telo-schema-from: HttpDispatch.Outcomes/$defs/Returns
+          x-telo-context:
+            type: object
+            properties: { request: *request, result: *open }
+        catches:
+          description: Responses for errors that the handler throws, as in a route.
+          x-telo-outcome-list: catches
+          x-telo-catches-for: invoke
+          x-telo-schema-from: HttpDispatch.Outcomes/$defs/Catches
+          x-telo-context:
+            type: object
+            properties: { request: *request, error: *open }
+---
+kind: Telo.Definition
+metadata:
+  name: Api
+  description: Routes, each of which checks a request, calls a handler and renders what comes of it.
+capability: Telo.Mount
+topology: Router
+schema:
+  type: object
+  required: [routes]
+  properties:
+    routes:
+      description: The routes. Their order does not matter, since the most specific path wins.
+      type: array
+      x-telo-topology-role: entries
+      items:
+        type: object
+        required: [request, returns]
+        additionalProperties: false
+        properties:
+          operationId: { description: The operation's name in OpenAPI., type: string }
+          summary: { description: One line for OpenAPI., type: string }
+          description: { description: More text for OpenAPI., type: string }
+          tags: { description: The operation's groups in OpenAPI., type: array, items: { type: string } }
+          request:
+            description: The `method` and `path` to match, and a `schema` for `params`, `query`, `body` and `headers`.
+            x-telo-topology-role: matcher
+            x-telo-schema-from: HttpDispatch.Request/$defs/Matcher
+          inputs:
+            description: The handler's inputs, computed from `request`. By default, `request` itself under that name.
+            type: object
+            additionalProperties: true
+            x-telo-context:
+              type: object
+              additionalProperties: false
+              properties:
+                request:
+                  type: object
+                  x-telo-context-from: request/schema
+                  properties:
+                    query: &open { type: object, additionalProperties: true }
+                    body: *open
+                    headers: *open
+                    params: *open
+                    path: &text { type: string }
+                    method: *text
+                    ip: *text
+          handler:
+            description: What is called for each request. A route without one only renders.
+            x-telo-topology-role: handler
+            x-telo-ref: { kind: Telo.Executable, use: trigger.inbound, inputs: /inputs }
+            x-telo-context:
+              type: object
+              additionalProperties: false
+              properties: { inputs: *open, result: *open }
+          returns:
+            description: Responses for the handler's `result`. The first whose `when` holds is sent, or else the one without.
+            type: array
+            x-telo-outcome-list: returns
+            x-telo-context:
+              type: object
+              additionalProperties: false
+              properties:
+                request: &request
+                  type: object
+                  x-telo-context-from: request/schema
+                  properties: { path: *text, method: *text, ip: *text }
+                result: { type: object, additionalProperties: true, x-telo-context-ref-from: handler/outputType }
+            items:
+              type: object
+              required: [status]
+              additionalProperties: false
+              properties:
+                status: &status { description: The status code., type: integer, minimum: 100, maximum: 599 }
+                when: { description: The condition for this response. That of a stream cannot read `result`., type: boolean }
+                mode:
+                  description: "`buffer`, the default, sends `body`. `stream` sends the result's `output` through `encoder`."
+                  type: string
+                  enum: [buffer, stream]
+                headers: &headers
+                  description: Response headers, other than Content-Type.
+                  type: object
+                  additionalProperties: { type: string }
+                content:
+                  description: The body for each media type, among which the Accept header chooses. Absent for an empty response.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    additionalProperties: false
+                    properties:
+                      body: { description: "Text and bytes are sent as they are, and the rest as JSON. By default, the result." }
+                      schema: { description: "Checks the body, removes what it does not declare, and goes into OpenAPI.", type: object }
+                      encoder:
+                        description: Turns the stream into bytes.
+                        x-telo-ref: { kind: Codec.Encoder, use: call }
+                      headers: &typeHeaders
+                        description: Headers for this media type, which win over the others.
+                        type: object
+                        additionalProperties: { type: string }
+              oneOf:
+                - properties:
+                    mode: { const: buffer }
+                    content:
+                      type: object
+                      additionalProperties: { type: object, not: { required: [encoder] } }
+                - required: [mode, content]
+                  properties:
+                    mode: { const: stream }
+                    content:
+                      type: object
+                      minProperties: 1
+                      additionalProperties: { type: object, required: [encoder], not: { required: [body] } }
+          catches:
+            description: Responses for an `error` that the handler throws. Other failures give a 500.
+            type: array
+            x-telo-outcome-list: catches
+            x-telo-catches-for: handler
+            x-telo-context:
+              type: object
+              additionalProperties: false
+              properties:
+                request: *request
+                error:
+                  type: object
+                  additionalProperties: false
+                  properties: { code: *text, message: *text, data: *open }
+            items:
+              type: object
+              required: [status]
+              additionalProperties: false
+              properties:
+                status: *status
+                when: { description: The condition for this response., type: boolean }
+                headers: *headers
+                content:
+                  description: The body for each media type, among which the Accept header chooses.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    additionalProperties: false
+                    properties:
+                      body: { description: "The body. By default, `{error: {code, message, data}}` as JSON." }
+                      schema: { description: Checks the body., type: object }
+                      headers: *typeHeaders
+---
+kind: Telo.Definition
+metadata:
+  name: Reference
+  description: Serves the server's OpenAPI document as a page, and as `openapi.json` and `openapi.yaml` beside it.
+capability: Telo.Mount
+schema:
+  type: object
+  additionalProperties: false
+  properties:
+    title: { description: "The page's title. By default, the API's.", type: string, x-telo-eval: compile }
+    theme:
+      description: The page's accent colour.
+      type: string
+      default: default
+      x-telo-eval: compile
+      enum: [default, alternate, moon, purple, solarized, bluePlanet, deepSpace, saturn, kepler, elysiajs, fastify, mars, laserwave, none]
+  x-telo-referrer-rules:
+    - referrer: Self.Server
+      condition: !cel has(referrer.openapi)
+      code: HTTP_REFERENCE_WITHOUT_OPENAPI
+      message: "mounts a Reference but declares no `openapi:` block; add `openapi.info` to the server"
+---
+kind: Telo.Definition
+metadata:
+  name: Static
+  description: Serves the files of a folder, with ranges and conditional requests.
+capability: Telo.Mount
+schema:
+  type: object
+  required: [root]
+  properties:
+    root: { description: "The folder, relative to the manifest.", type: string, x-telo-eval: compile }
+    index: { description: The file that stands for a folder., type: string, default: index.html, x-telo-eval: compile }
+    spaFallback:
+      description: Answers with the root's index where there is no file, for pages that do their own routing.
+      type: boolean
+      default: false
+      x-telo-eval: compile
+    maxAge: { description: For how many seconds files may be cached., type: integer, minimum: 0, x-telo-eval: compile }
+    immutable: { description: Tells caches that files never change. It needs `maxAge`., type: boolean, default: false, x-telo-eval: compile }
