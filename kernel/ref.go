@@ -16,6 +16,13 @@ type Ref struct {
 	from *container
 }
 
+// Named returns a reference to a resource that the configuration names in plain data, and whether
+// there is one.
+func (r *Resource) Named(name string) (*Ref, bool) {
+	target := r.node.in.block.Lookup(name)
+	return &Ref{decl: &program.Ref{Name: name, Target: target, At: r.node.decl.At}, from: r.node.in}, target != nil
+}
+
 // Name returns the reference as written.
 func (ref *Ref) Name() string { return ref.decl.Name }
 

@@ -122,7 +122,7 @@ func (r *Resource) Wake() { r.app.host.Changed() }
 
 // Schema prepares a schema that an author wrote in a field. It is never persisted.
 func (r *Resource) Schema(document any) (*schema.Schema, *schema.Validator, error) {
-	prepared, err := schema.New(document, r.app.program.Resolve)
+	prepared, err := schema.New(program.ExpandShorthand(document), r.app.program.Resolve)
 	if err != nil {
 		return nil, nil, err
 	}

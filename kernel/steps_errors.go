@@ -74,5 +74,10 @@ func Caught(ctx context.Context, err error, step string) any {
 	if !failure.Thrown && failure.Code != fault.LimitExceeded {
 		failure.Code = fault.Internal
 	}
-	return value.MapOf("message", cmp.Or(failure.Message, failure.Code), "code", failure.Code, "data", failure.Data, "step", step)
+	caught := value.MapOf("message", cmp.Or(failure.Message, failure.Code), "code", failure.Code)
+	if failure.Data != nil {
+		caught.Set("data", failure.Data)
+	}
+	caught.Set("step", step)
+	return caught
 }

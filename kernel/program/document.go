@@ -229,3 +229,22 @@ func mergeSchemas(documents ...*value.Map) *value.Map {
 	}
 	return merged
 }
+
+// ExpandShorthand turns a bare map of property schemas, which Telo accepts in place of a schema, into
+// the closed object that requires them all. Any other document is returned as it is.
+func ExpandShorthand(document any) any {
+	properties, _ := document.(*value.Map)
+	keywords := []string{
+		"properties", "patternProperties", "additionalProperties", "propertyNames", "dependencies", "items",
+		"contains", "not", "if", "const", "default", "$defs", "definitions",
+	}
+	for name, property := range properties.All() {
+		if _, isMap := property.(*value.Map); !isMap || slices.Contains(keywords, name) || strings.HasPrefix(name, "x-telo-") {
+			return document
+		}
+	}
+	if properties.Len() == 0 {
+		return document
+	}
+	return value.MapOf("type", "object", "properties", properties, "required", value.List(properties.Keys()), "additionalProperties", false)
+}

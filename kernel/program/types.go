@@ -177,7 +177,7 @@ func (m *moduleCompiler) typeNamed(site typeSite, node *manifest.Node) *Type {
 // fillType reads `schema`, `extends` and `rules`. A child takes its parents' shapes, not their rules.
 func (m *moduleCompiler) fillType(t *Type, site typeSite, node *manifest.Node) {
 	if written := node.Get("schema"); written != nil {
-		t.Document = site.read(written)
+		t.Document = ExpandShorthand(site.read(written))
 	}
 	parents := node.Get("extends").Elements()
 	if node.Get("extends").Text() != "" {
