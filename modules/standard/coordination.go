@@ -1,7 +1,10 @@
 package standard
 
-import "github.com/telo-operator/telo-operator/kernel"
+import (
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/modules/kvstore"
+)
 
 func coordination() []kernel.Module {
-	return nil
+	return []kernel.Module{kvstore.Module}
 }
