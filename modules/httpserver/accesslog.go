@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/logging"
 )
 
 // accessLog writes the server's records. It builds none that its level would drop, and goes to the
@@ -33,12 +34,9 @@ func newAccessLog(r *kernel.Resource) *accessLog {
 	return &accessLog{handler: r.Logger().Handler(), clock: r.Host().Clock}
 }
 
-func (l *accessLog) setFloor(prefix, level string) {
-	// The levels are four apart, as in slog.
-	if rank := slices.Index([]string{"trace", "debug", "info", "warn", "error", "fatal"}, level); rank >= 0 {
-		l.floors = append(l.floors, floor{prefix, slog.LevelDebug + slog.Level(4*(rank-1))})
-		slices.SortStableFunc(l.floors, func(a, b floor) int { return len(b.prefix) - len(a.prefix) })
-	}
+func (l *accessLog) setFloor(prefix string, level slog.Level) {
+	l.floors = append(l.floors, floor{prefix, level})
+	slices.SortStableFunc(l.floors, func(a, b floor) int { return len(b.prefix) - len(a.prefix) })
 }
 
 func (l *accessLog) keeps(ctx context.Context, x *exchange, level slog.Level) bool {
@@ -92,7 +90,7 @@ func (l *accessLog) event(ctx context.Context, level slog.Level, event, message 
 	record := slog.NewRecord(l.clock.Now(), level, message, 0)
 	record.AddAttrs(attrs...)
 	if event != "" {
-		record.AddAttrs(slog.String("event_name", event))
+		record.AddAttrs(slog.String(logging.EventKey, event))
 	}
 	// A log that cannot be written must not fail a request.
 	_ = l.handler.Handle(ctx, record)

@@ -2,6 +2,7 @@ package httpserver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"math"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/logging"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -32,7 +34,7 @@ type mountConfig struct {
 	Path    string
 	Mount   *kernel.Ref
 	When    *bool
-	Logging struct{ Level string }
+	Logging struct{ Level *logging.Level }
 }
 
 type server struct {
@@ -56,7 +58,7 @@ func newServer(ctx context.Context, r *kernel.Resource, config serverConfig) (_ 
 	s := &server{serverConfig: config, r: r, proxies: config.trustedProxies(), parsers: newParsers(config.ContentTypeParsers)}
 	s.buffers.New = func() any { return new([]byte) }
 	if s.Port == 0 {
-		return nil, fmt.Errorf("`port` is null: give it a default")
+		return nil, errors.New("`port` is null: give it a default")
 	}
 	if s.cors, err = newCORS(config.CORS); err != nil {
 		return nil, err
@@ -94,7 +96,9 @@ func (s *server) Init(ctx context.Context) error {
 		if err := mounted.attach(s, prefix); err != nil {
 			return fmt.Errorf("cannot mount '%s': %w", entry.Mount.Name(), err)
 		}
-		s.log.setFloor(prefix, entry.Logging.Level)
+		if level := entry.Logging.Level; level != nil {
+			s.log.setFloor(prefix, slog.Level(*level))
+		}
 	}
 	if s.OpenAPI != nil && s.r.Pinned("<0.27.0") {
 		return (&reference{implied: true}).attach(s, "/reference")
