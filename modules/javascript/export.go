@@ -48,8 +48,12 @@ func (x *exporter) export(v goja.Value, depth int) any {
 // omitted reports whether JSON would leave v out of an object.
 func omitted(v goja.Value) bool {
 	_, isSymbol := v.(*goja.Symbol)
-	_, isFunction := goja.AssertFunction(v)
-	return v == nil || goja.IsUndefined(v) || isSymbol || isFunction
+	return v == nil || goja.IsUndefined(v) || isSymbol || isFunction(v)
+}
+
+func isFunction(v goja.Value) bool {
+	_, callable := goja.AssertFunction(v)
+	return callable
 }
 
 func (x *exporter) exportBigInt(whole *big.Int) any {
@@ -83,7 +87,7 @@ func (x *exporter) exportObject(object *goja.Object, depth int) any {
 		raw, _ := object.Export().([]byte)
 		x.count(0, int64(len(raw)))
 		return bytes.Clone(raw)
-	case !omitted(object.GetSymbol(goja.SymAsyncIterator)):
+	case isFunction(object.GetSymbol(goja.SymAsyncIterator)):
 		return x.script.exportStream(object)
 	}
 	if simple := x.apply(x.core.simplified, object); !simple.SameAs(object) {
