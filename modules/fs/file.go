@@ -1,0 +1,136 @@
+package fs
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+type readInputs struct{ Path, Encoding string }
+
+func (f folder) read(ctx context.Context, inputs readInputs) (any, error) {
+	name := f.resolve(inputs.Path)
+	f.locks.of(name).RLock()
+	defer f.locks.of(name).RUnlock()
+	content, err := f.load(ctx, name)
+	if err != nil {
+		return nil, failed("read", name, err)
+	}
+	if inputs.Encoding == "base64" {
+		return value.MapOf("content", base64.StdEncoding.EncodeToString(content), "size", int64(len(content))), nil
+	}
+	text, err := unicode.UTF8.NewDecoder().Bytes(content)
+	return value.MapOf("content", string(text), "size", int64(len(content))), err
+}
+
+func (f folder) load(ctx context.Context, name string) ([]byte, error) {
+	file, err := f.disk.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if err := admit(ctx, info.Size()); err != nil {
+		return nil, err
+	}
+	// A device or a growing file holds more than its size says.
+	content, err := io.ReadAll(io.LimitReader(file, value.MaxBytes+1))
+	if err == nil && len(content) > value.MaxBytes {
+		err = admit(ctx, int64(len(content)))
+	}
+	return content, err
+}
+
+// admit checks and charges the size of a file that is about to be held in memory.
+func admit(ctx context.Context, size int64) error {
+	if size > value.MaxBytes {
+		return fault.Limit("a file that is held whole may have %d MiB", value.MaxBytes>>20)
+	}
+	return expr.Spend(ctx, 0, size)
+}
+
+type writeInputs struct {
+	Path, Encoding string
+	Content        any
+	CreateParents  bool
+}
+
+func (w writeInputs) bytes() ([]byte, error) {
+	if raw, isBytes := w.Content.([]byte); isBytes {
+		return raw, nil
+	}
+	text, _ := w.Content.(string)
+	if w.Encoding != "base64" {
+		return []byte(text), nil
+	}
+	// Either alphabet is accepted, wrapped or not, and padded or not.
+	digits := strings.NewReplacer("-", "+", "_", "/", " ", "", "\t", "", "\r", "", "\n", "").Replace(text)
+	return base64.RawStdEncoding.DecodeString(strings.TrimRight(digits, "="))
+}
+
+func (f folder) write(ctx context.Context, inputs writeInputs) (any, error) {
+	name := f.resolve(inputs.Path)
+	content, err := inputs.bytes()
+	if err != nil {
+		return nil, failed("write", name, err)
+	}
+	f.locks.of(name).Lock()
+	defer f.locks.of(name).Unlock()
+	return value.MapOf("bytesWritten", int64(len(content))), failed("write", name, f.store(ctx, name, content, inputs.CreateParents))
+}
+
+// store writes in place, so that the file keeps its links, its permissions and those who have it open.
+func (f folder) store(ctx context.Context, name string, content []byte, createParents bool) error {
+	located, err := f.disk.Locate(name)
+	if err == nil && createParents {
+		err = os.MkdirAll(filepath.Dir(located), 0o777)
+	}
+	if err == nil {
+		err = os.WriteFile(located, content, 0o666)
+	}
+	if err == nil {
+		f.resource.Logger().DebugContext(ctx, "Wrote", "file.path", name, "file.size", len(content))
+	}
+	return err
+}
+
+type editInputs struct {
+	Path                 string
+	OldString, NewString []byte
+	ReplaceAll           bool
+}
+
+func (f folder) edit(ctx context.Context, inputs editInputs) (any, error) {
+	name := f.resolve(inputs.Path)
+	f.locks.of(name).Lock()
+	defer f.locks.of(name).Unlock()
+	content, err := f.load(ctx, name)
+	if err != nil {
+		return nil, failed("read", name, err)
+	}
+	matches := bytes.Count(content, inputs.OldString)
+	switch {
+	case matches == 0:
+		return nil, fmt.Errorf("oldString not found in '%s'", name)
+	case matches > 1 && !inputs.ReplaceAll:
+		return nil, fmt.Errorf("oldString matches %d times in '%s': make it longer, or set replaceAll", matches, name)
+	}
+	if err = admit(ctx, int64(len(content)+matches*(len(inputs.NewString)-len(inputs.OldString)))); err == nil {
+		err = f.store(ctx, name, bytes.ReplaceAll(content, inputs.OldString, inputs.NewString), false)
+	}
+	return value.MapOf("replacements", int64(matches)), failed("write", name, err)
+}
