@@ -1,0 +1,128 @@
+// Package confine builds the host of a shared application. Such an application runs in the manager's
+// process, and must get no more than a pod in its namespace would.
+package confine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/telo-operator/telo-operator/cluster/owned"
+	"github.com/telo-operator/telo-operator/cluster/ports"
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// limits are for a manager with 512 MiB: a few applications at their worst fit beside the rest.
+func limits() kernel.Limits {
+	return kernel.Limits{
+		CallWork:      50_000_000,
+		CallBytes:     48 << 20,
+		BytesInFlight: 64 << 20,
+		CallsInFlight: 256,
+		StoreBytes:    32 << 20,
+	}
+}
+
+const useDedicated = "give the application a pod of its own with spec.dedicated"
+
+var (
+	errScripts = errors.New("a shared application may not run scripts, because their memory cannot be bounded; " +
+		useDedicated + ", or start the manager with --allow-scripts")
+	errProcesses = errors.New("a shared application may not start programs; " + useDedicated)
+)
+
+// Confiner makes sandboxes. It is safe for concurrent use.
+type Confiner struct {
+	options Options
+	clients owned.Clients
+	table   *ports.Table
+	log     logr.Logger
+	egress  egressPolicy
+}
+
+// New returns a confiner. Applications' output goes to log.
+func New(options Options, clients owned.Clients, table *ports.Table, log logr.Logger) (*Confiner, error) {
+	own, err := ownAddresses()
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the manager's addresses: %w", err)
+	}
+	if options.StateDir != "" {
+		if options.StateDir, err = filepath.Abs(options.StateDir); err == nil {
+			err = os.MkdirAll(filepath.Join(options.StateDir, stateFormat), 0o700)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot use --state-dir: %w", err)
+		}
+	}
+	egress := egressPolicy{own: append(own, table.Advertised()), allowed: options.AllowEgress}
+	return &Confiner{options: options, clients: clients, table: table, log: log, egress: egress}, nil
+}
+
+// Sandbox is what one boot of a shared application can reach.
+type Sandbox struct {
+	host   kernel.Host
+	ports  *ports.Revision
+	output *output
+}
+
+// Open returns a sandbox for one boot, which the caller closes. It fails with the code StateMissing
+// if the application has written files that are not there.
+func (c *Confiner) Open(ctx context.Context, app client.Object, bundle fs.FS, env map[string]string) (*Sandbox, error) {
+	state, err := c.openState(ctx, app)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sandbox{
+		ports:  c.table.Revision(client.ObjectKeyFromObject(app)),
+		output: newOutput(c.log.WithValues("namespace", app.GetNamespace(), "application", app.GetName())),
+	}
+	s.host = kernel.Host{
+		Env:    env,
+		Stdout: &s.output.stdout, Stderr: &s.output.stderr, Log: s.output.handler(),
+		Network:   &network{dialer: dialer{confiner: c, namespace: app.GetNamespace()}, ports: s.ports},
+		Disk:      disk{bundle: bundle, state: state},
+		Processes: noProcesses{},
+		Limits:    limits(),
+	}
+	if !c.options.AllowScripts {
+		s.host.Scripts = errScripts
+	}
+	return s, nil
+}
+
+// Host returns the confined host. The caller adds the validators, the fetcher and the ledger.
+func (s *Sandbox) Host() kernel.Host { return s.host }
+
+// Attach tells the sandbox the ports and the secrets of its application. Call it before Init.
+func (s *Sandbox) Attach(app *kernel.App) {
+	s.output.secrets.Store(app.Secrets())
+	for name, number := range app.Ports().All() {
+		text, _ := value.Text(number)
+		if port, err := parsePort(text); err == nil {
+			s.ports.Declare(name, port)
+		}
+	}
+}
+
+// HandOver sends new connections to this boot. Call it before tearing the previous one down.
+func (s *Sandbox) HandOver() { s.ports.HandOver() }
+
+// Close gives up the boot's ports, and logs what is left of its output.
+func (s *Sandbox) Close() {
+	s.ports.Close()
+	s.output.flush()
+}
+
+type noProcesses struct{}
+
+func (noProcesses) Command(context.Context, string, ...string) (*exec.Cmd, error) {
+	return nil, errProcesses
+}

@@ -1,0 +1,164 @@
+// Package testenv runs a real control plane, kubectl and the manager on loopback, for tests and
+// for the demo.
+package testenv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/telo-operator/telo-operator/api/v1alpha1"
+)
+
+// StateNamespace is the manager's own namespace.
+const StateNamespace = "telo-system"
+
+// patience is long enough for a busy machine. Nothing waits for it unless something is broken.
+const patience = 3 * time.Minute
+
+// Options choose the parts of a control plane.
+type Options struct {
+	// Controllers adds the garbage collector and the namespace and ServiceAccount controllers.
+	Controllers bool
+}
+
+// Cluster is a control plane with the CRD installed. It has no node, so no pod runs.
+type Cluster struct {
+	// Config, Client and the file Kubeconfig act as the cluster's administrator.
+	Config     *rest.Config
+	Client     client.WithWatch
+	Kubeconfig string
+	Scheme     *k8sruntime.Scheme
+	// ManagerConfig has only the rights that the manager is installed with.
+	ManagerConfig *rest.Config
+
+	env               *envtest.Environment
+	assets, dir       string
+	managerKubeconfig string
+	managerBinary     func() (string, error)
+	controllers       *process
+}
+
+// Root returns the project's folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Run runs a package's tests against one cluster, and returns the exit code for TestMain.
+func Run(m *testing.M, options Options, cluster **Cluster) int {
+	started, err := Start(options)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "cannot start the control plane:", err)
+		return 1
+	}
+	*cluster = started
+	code := m.Run()
+	if err := started.Stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "cannot stop the control plane:", err)
+		return 1
+	}
+	return code
+}
+
+// Start starts a control plane from the binaries in KUBEBUILDER_ASSETS, or else from those that
+// `make test` gets.
+func Start(options Options) (*Cluster, error) {
+	// Only the first logger counts, so one that the caller has set stays.
+	log.SetLogger(logr.Discard())
+	assets, err := exec.Command(filepath.Join(Root(), "hack", "tool"), "kubernetes").Output()
+	if failure, exited := errors.AsType[*exec.ExitError](err); exited {
+		return nil, fmt.Errorf("%w: %s", err, failure.Stderr)
+	} else if err != nil {
+		return nil, err
+	}
+	c := &Cluster{assets: string(assets), Scheme: k8sruntime.NewScheme()}
+	c.managerBinary = sync.OnceValues(c.buildManager)
+	if c.dir, err = os.MkdirTemp("", "telo-cluster-"); err != nil {
+		return nil, err
+	}
+	if err := c.start(options); err != nil {
+		return nil, errors.Join(err, c.Stop())
+	}
+	return c, nil
+}
+
+func (c *Cluster) start(options Options) (err error) {
+	c.env = &envtest.Environment{
+		BinaryAssetsDirectory:    c.assets,
+		UseExistingCluster:       new(false),
+		CRDDirectoryPaths:        []string{filepath.Join(Root(), "config", "crd", "bases")},
+		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: patience},
+		ErrorIfCRDPathMissing:    true,
+		ControlPlaneStartTimeout: patience,
+		ControlPlaneStopTimeout:  patience,
+	}
+	c.env.ControlPlane.GetAPIServer().Configure().
+		Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none").
+		Set("service-cluster-ip-range", "10.96.0.0/16").
+		Set("shutdown-watch-termination-grace-period", "1s").
+		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
+	if c.Config, err = c.env.Start(); err != nil {
+		return err
+	}
+	types := k8sruntime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
+	if err := types.AddToScheme(c.Scheme); err != nil {
+		return err
+	}
+	if c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: c.Scheme}); err != nil {
+		return err
+	}
+	c.Kubeconfig = filepath.Join(c.dir, "kubeconfig")
+	if err := os.WriteFile(c.Kubeconfig, c.env.KubeConfig, 0o600); err != nil {
+		return err
+	}
+	if err := c.addManagerIdentity(context.Background()); err != nil || !options.Controllers {
+		return err
+	}
+	c.controllers, err = startProcess(io.Discard, filepath.Join(c.assets, "kube-controller-manager"),
+		"--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400",
+		"--controllers=garbage-collector-controller,namespace-controller,serviceaccount-controller,clusterrole-aggregation-controller")
+	if err != nil {
+		return err
+	}
+	return c.controllers.await(func(ctx context.Context) error {
+		return c.Client.Get(ctx, client.ObjectKey{Namespace: "default", Name: "default"}, &corev1.ServiceAccount{})
+	})
+}
+
+// Stop ends the control plane and removes its files.
+func (c *Cluster) Stop() error {
+	if c.controllers != nil {
+		c.controllers.Kill()
+	}
+	return errors.Join(c.env.Stop(), os.RemoveAll(c.dir))
+}
+
+// Namespace makes a namespace for one test. It lasts as long as the cluster.
+func (c *Cluster) Namespace(t testing.TB) string {
+	t.Helper()
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
+	require.NoError(t, c.Client.Create(t.Context(), namespace))
+	return namespace.Name
+}
