@@ -15,6 +15,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/modules/console"
 	"github.com/telo-operator/telo-operator/modules/run"
 )
 
@@ -42,6 +43,8 @@ func TestCompileErrors(t *testing.T) {
 	}
 }
 
+var bundleRuntime = kernel.NewRuntime(run.Module, console.Module)
+
 func compileBundle(t testing.TB, files map[string]string) fault.Diagnostics {
 	t.Helper()
 	bundle := fstest.MapFS{}
@@ -49,7 +52,7 @@ func compileBundle(t testing.TB, files map[string]string) fault.Diagnostics {
 		bundle[name] = &fstest.MapFile{Data: []byte(text)}
 	}
 	entry := manifest.Source{Bundle: &manifest.Bundle{Files: bundle}, Path: manifest.DefaultFile}
-	return kernel.NewRuntime(run.Module).Compile(t.Context(), entry, kernel.Host{}).Diagnostics.Errors()
+	return bundleRuntime.Compile(t.Context(), entry, kernel.Host{}).Diagnostics.Errors()
 }
 
 const bareApplication = "kind: Telo.Application\nmetadata: { name: Test }\n"

@@ -51,9 +51,9 @@ type Host struct {
 	// application are alive, it lets only one of them fire each. Nil grants every tick.
 	ClaimTick func(schedule string, due time.Time) bool
 
-	// Changed is called when the application's Report may have changed, or when a resource that
-	// waits wants another Init. It must not block.
-	Changed func()
+	// Changed is called when the application's Report may have changed, and Wake when a resource that
+	// is Waiting wants another Init. Neither may block.
+	Changed, Wake func()
 }
 
 // Clock tells and passes the time.
@@ -124,6 +124,9 @@ func (h Host) withDefaults() Host {
 	}
 	if h.Changed == nil {
 		h.Changed = func() {}
+	}
+	if h.Wake == nil {
+		h.Wake = func() {}
 	}
 	return h
 }

@@ -71,7 +71,7 @@ func TestV3AContractThatDoesNotResolveIsNeverLeftUnchecked(t *testing.T) {
 kind: Telo.Definition
 metadata: { name: Typed }
 capability: Telo.Invocable
-schema: { type: object }
+schema: { type: object, properties: { shape: {} } }
 resources:
   - { kind: Run.Value, metadata: { name: body }, inputType: { schema: !cel self.shape }, value: 1 }
 invoke: body

@@ -38,7 +38,7 @@ func TestALoopIsChargedForWhatItKeepsAndNotForItsGarbage(t *testing.T) {
 	const loop = `
   - { name: n, value: !cel "0" }
   - { name: kept, value: [] }
-  - name: loop
+  - name: grow
     while: !cel steps.n.result < 200
     do:
       - { name: n, value: !cel steps.n.result + 1 }

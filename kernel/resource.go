@@ -118,7 +118,7 @@ func (r *Resource) Hold(context.Context) (effects.Inverse, error) {
 }
 
 // Wake asks for another Init of a resource that is Waiting.
-func (r *Resource) Wake() { r.app.host.Changed() }
+func (r *Resource) Wake() { r.app.host.Wake() }
 
 // Schema prepares a schema that an author wrote in a field. It is never persisted.
 func (r *Resource) Schema(document any) (*schema.Schema, *schema.Validator, error) {

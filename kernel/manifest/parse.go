@@ -23,13 +23,16 @@ const (
 
 // Parser reads the files of one application, and counts them against the limits together.
 type Parser struct {
+	// Data is set for YAML that is no manifest, in which a tag on a map or a list means nothing.
+	Data bool
+
 	bytes, nodes int
 }
 
 // Parse returns the documents of a file, without the empty ones. Its error is a *fault.Error.
 func (p *Parser) Parse(file string, data []byte) ([]*Node, error) {
 	if p.bytes += len(data); p.bytes > MaxBytes {
-		return nil, fault.Locate(fault.Limit("manifests may take %d MiB", MaxBytes>>20), "", fault.Position{File: file})
+		return nil, fault.Locate(fault.Limit("YAML may take %d MiB", MaxBytes>>20), "", fault.Position{File: file})
 	}
 	reader := fileReader{Parser: p, file: file, anchors: map[*yaml.Node]anchored{}}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
@@ -92,9 +95,9 @@ func (r *fileReader) count(source *yaml.Node, nodes, depth int) error {
 	r.deepest = max(r.deepest, depth)
 	switch {
 	case r.nodes > MaxNodes:
-		return fault.Locate(fault.Limit("manifests may hold %d YAML nodes, aliases included", MaxNodes), "", r.position(source))
+		return fault.Locate(fault.Limit("YAML may hold %d nodes, aliases included", MaxNodes), "", r.position(source))
 	case depth > value.MaxDepth:
-		return fault.Locate(fault.Limit("a manifest may nest %d levels deep", value.MaxDepth), "", r.position(source))
+		return fault.Locate(fault.Limit("YAML may nest %d levels deep", value.MaxDepth), "", r.position(source))
 	}
 	return nil
 }
@@ -123,11 +126,13 @@ func (r *fileReader) node(source *yaml.Node, depth int) (*Node, error) {
 func (r *fileReader) content(source *yaml.Node, depth int) (*Node, error) {
 	node := &Node{At: r.position(source)}
 	if source.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(source.Tag, "!!") {
-		if source.Kind != yaml.ScalarNode {
+		if source.Kind == yaml.ScalarNode {
+			node.Tag, node.Scalar = source.Tag, source.Value
+			return node, nil
+		}
+		if !r.Data {
 			return nil, r.fail(source, "the tag %s takes text; put the value in quotes", source.Tag)
 		}
-		node.Tag, node.Scalar = source.Tag, source.Value
-		return node, nil
 	}
 	switch source.Kind {
 	case yaml.MappingNode:

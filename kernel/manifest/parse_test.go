@@ -83,10 +83,10 @@ func TestLimits(t *testing.T) {
 		fmt.Fprintf(&tower, "l%d: &l%[1]d [[[[[[[[[[*l%d]]]]]]]]]]\n", i+1, i)
 	}
 	for want, text := range map[string]string{
-		"YAML nodes":  laughs.String(),
-		"256 levels":  strings.Repeat("[", 300) + strings.Repeat("]", 300),
-		"levels deep": tower.String(),
-		"16 MiB":      strings.Repeat("#", manifest.MaxBytes+1),
+		"1000000 nodes": laughs.String(),
+		"256 levels":    strings.Repeat("[", 300) + strings.Repeat("]", 300),
+		"levels deep":   tower.String(),
+		"16 MiB":        strings.Repeat("#", manifest.MaxBytes+1),
 	} {
 		_, err := new(manifest.Parser).Parse("telo.yaml", []byte(text))
 		require.ErrorContains(t, err, want)
