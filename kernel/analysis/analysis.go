@@ -1,13 +1,128 @@
 // Package analysis finds the mistakes in a compiled program that would otherwise show at run time.
+//
+// An error stops a manifest from running, so it is given only where Telo gives one. These passes
+// see further than Telo's do, into scopes, bodies and libraries, and what they find there is a
+// warning. docs/diagnostics.md lists the codes.
 package analysis
 
 import (
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 )
 
+// checker is the state of one call of Check.
+type checker struct {
+	program    *program.Program
+	validators *schema.Cache
+	findings
+
+	// subjects holds every resource whose kind resolved, and checked those that the passes visit.
+	subjects map[*program.Resource]*subject
+	checked  []*subject
+	// referrers holds the places that refer to each resource.
+	referrers map[*program.Resource][]*place
+	kindsByID map[string]*program.Kind
+	types     typeIndex
+
+	globals     memo[*program.Module, *globals]
+	selves      memo[*program.Kind, expr.Type]
+	slots       memo[*program.Kind, []*program.Slot]
+	bindings    memo[*program.Kind, bindingSites]
+	contracts   memo[*program.Type, contract]
+	anchors     memo[string, *schema.Validator]
+	catchLists  memo[*program.Slot, []string]
+	implemented memo[*program.Kind, []string]
+	thrown      memo[thrownKey, *thrown]
+	rules       memo[rulesKey, []*rule]
+	ruleBudget  *expr.Budget
+}
+
 // Check returns the problems of a program, which may be incomplete after errors of the compiler.
-func Check(*program.Program, *schema.Cache) fault.Diagnostics {
-	return nil
+func Check(compiled *program.Program, validators *schema.Cache) fault.Diagnostics {
+	c := newChecker(compiled, validators)
+	for _, module := range compiled.Modules {
+		if c.checks(module) {
+			c.checkModule(module)
+		}
+	}
+	for _, s := range c.checked {
+		if !c.full() {
+			c.checkResource(s)
+		}
+	}
+	c.checkZoneRequirements()
+	c.checkZoneRegions()
+	c.checkVersions()
+	c.checkUnused()
+	return c.diagnostics
+}
+
+func newChecker(compiled *program.Program, validators *schema.Cache) *checker {
+	c := &checker{
+		program: compiled, validators: validators, findings: newFindings(compiled.Diagnostics),
+		subjects: map[*program.Resource]*subject{}, referrers: map[*program.Resource][]*place{},
+		kindsByID: map[string]*program.Kind{}, ruleBudget: expr.NewBudget(maxRuleWork, maxRuleBytes),
+	}
+	for _, module := range compiled.Modules {
+		for _, kind := range module.Kinds {
+			c.kindsByID[kind.ID] = kind
+		}
+		c.addSubjects(module)
+	}
+	c.types = c.indexTypes()
+	return c
+}
+
+// checks leaves out the built-in modules that a program imports: their own tests check them.
+func (c *checker) checks(module *program.Module) bool {
+	return module.Builtin == nil || module == c.program.Root
+}
+
+func (c *checker) checkModule(module *program.Module) {
+	c.checkModuleNames(module)
+	c.checkModuleMetadata(module)
+	c.checkRequires(module)
+	c.checkTypes(module)
+	for _, kind := range module.Kinds {
+		c.checkDefinition(kind)
+		c.checkAnnotations(kind)
+		c.checkKindMetadata(kind)
+	}
+}
+
+func (c *checker) checkResource(s *subject) {
+	c.checkNames(s)
+	c.checkExpressions(s)
+	c.checkBindings(s)
+	c.checkOwnContract(s)
+	c.checkLogging(s)
+	c.checkRules(s)
+	for _, p := range s.places {
+		c.checkReference(p)
+		c.checkCall(p)
+		c.checkValueType(p)
+		c.checkDependentSchema(p)
+		c.checkOutcomes(p)
+	}
+}
+
+// memo computes a value once for each key. The zero memo is ready to use.
+type memo[K comparable, V any] struct{ known map[K]V }
+
+func (m *memo[K, V]) get(key K, compute func() V) V {
+	v, found := m.known[key]
+	if !found {
+		v = compute()
+		m.set(key, v)
+	}
+	return v
+}
+
+func (m *memo[K, V]) set(key K, v V) {
+	if m.known == nil {
+		m.known = map[K]V{}
+	}
+	m.known[key] = v
 }

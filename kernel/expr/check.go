@@ -36,6 +36,8 @@ type Env struct {
 	Variables map[string]Type
 	// AllowUnknown makes every other variable dyn, rather than a problem.
 	AllowUnknown bool
+	// WarnOfUnknown makes every other variable a warning, rather than an error.
+	WarnOfUnknown bool
 	// Resolve, which may be nil, returns the target of a $ref that does not start with "#".
 	Resolve func(ref string) (Type, bool)
 }

@@ -23,7 +23,7 @@ func (c *checker) ident(n *node) inferred {
 		return plain(kindType)
 	}
 	if !c.env.AllowUnknown && n.name != "google" {
-		c.undefined(n, n.name, slices.Sorted(maps.Keys(c.env.Variables)), false)
+		c.undefined(n, n.name, slices.Sorted(maps.Keys(c.env.Variables)), c.env.WarnOfUnknown)
 	}
 	return plain(kindDyn)
 }
@@ -62,13 +62,13 @@ func (c *checker) readable(n *node, holder inferred, index kind) bool {
 	operand, schema := n.args[0], holder.declared.schema()
 	if name, _ := valueType(schema); name == streamType {
 		message := fmt.Sprintf("'%s' yields a stream, which has no members: pass it whole to a resource that reads it", operand)
-		c.report(Problem{Code: CodeUnknownField, Message: message, Warning: holder.declared.loose}, nil, nil)
+		c.report(Problem{Code: CodeUnknownField, Message: message, Warning: holder.declared.Loose}, nil, nil)
 		return false
 	}
 	if c.probing {
 		return true
 	}
-	if !holder.declared.loose && slices.Contains(typeNames(schema), "null") && !slices.Contains(c.guarded, guardKey(operand)) {
+	if !holder.declared.Loose && slices.Contains(typeNames(schema), "null") && !slices.Contains(c.guarded, guardKey(operand)) {
 		message := fmt.Sprintf("'%s' may be null: guard it, as in '%[1]s != null && …' or '%[1]s == null ? … : %s'", operand, n)
 		c.report(Problem{Code: CodeNullableAccess, Message: message}, nil, nil)
 	}
@@ -90,7 +90,7 @@ func (c *checker) field(n *node, holder Type, name string) inferred {
 	properties := schema.Map("properties")
 	if property, found := properties.Get(name); found {
 		child := holder.child(property)
-		child.loose = child.loose || n.op == opIndex
+		child.Loose = child.Loose || n.op == opIndex
 		return declaredAs(child, holder.TypedFields)
 	}
 	additional := schema.At("additionalProperties")
@@ -98,7 +98,7 @@ func (c *checker) field(n *node, holder Type, name string) inferred {
 	case holder.TypedFields && !c.probing:
 		c.mistyped(fmt.Errorf("No such key: %s in '%s'%s", name, n.args[0], alternatives(name, properties.Keys()))) //nolint:staticcheck // Telo's phrase.
 	case holder.TypedFields || properties == nil || additional == true || isSchema || schema.Has("patternProperties"):
-	case !holder.loose && n.op == opSelect:
+	case !holder.Loose && n.op == opSelect:
 		c.undefined(n, name, properties.Keys(), false)
 	case additional == false && !c.probing:
 		c.undefined(n, name, properties.Keys(), true)
@@ -118,7 +118,7 @@ func (c *checker) item(holder inferred) inferred {
 // behindRefs follows references, which Telo does not do when it checks an access.
 func (c *checker) behindRefs(t Type) Type {
 	target := c.env.follow(t)
-	target.loose = target.loose || target.schema() != t.schema()
+	target.Loose = target.Loose || target.schema() != t.schema()
 	return target
 }
 

@@ -86,7 +86,7 @@ func (f *fitter) admits(field, result Type) bool {
 func (f *fitter) conflict(source, target Type, path string) string {
 	source, target = f.env.follow(source), f.env.follow(target)
 	from, to := source.schema(), target.schema()
-	if from == nil || to == nil || source.loose || target.loose || from.Has("allOf") || to.Has("allOf") || f.exhausted() {
+	if from == nil || to == nil || source.Loose || target.Loose || from.Has("allOf") || to.Has("allOf") || f.exhausted() {
 		return ""
 	}
 	if sources := source.branches(); sources != nil {

@@ -98,21 +98,3 @@ func (e *Expr) Paths() [][]string {
 	visit(e.tree, nil)
 	return paths
 }
-
-// VaryingCalls returns the functions in the expression that give another result each time, such
-// as uuidv4, sorted.
-func (e *Expr) VaryingCalls() []string {
-	var names []string
-	var visit func(n *node)
-	visit = func(n *node) {
-		if n.op == opCall && slices.ContainsFunc(candidates(n), func(o *overload) bool { return o.varies }) {
-			names = append(names, n.name)
-		}
-		for _, arg := range n.args {
-			visit(arg)
-		}
-	}
-	visit(e.tree)
-	slices.Sort(names)
-	return slices.Compact(names)
-}

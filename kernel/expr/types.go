@@ -30,11 +30,12 @@ type Type struct {
 	// TypedFields gives the direct fields their types in operators and calls, and makes any other
 	// field a CEL_TYPE_ERROR. Telo does this for `ports` and `module`, and in imports.
 	TypedFields bool
+	// Loose is set if Telo would not know Schema here, so that it must cause no error. A field that
+	// a closed object lacks is then a warning.
+	Loose bool
 
 	// kinds is the static type of a result, if it has one.
 	kinds kind
-	// loose is set if Telo would not know Schema here, so that it must cause no error.
-	loose bool
 }
 
 func (t Type) schema() *value.Map {
@@ -52,11 +53,40 @@ func (t Type) root() any {
 // child returns the type of a schema that stands inside t's.
 func (t Type) child(schema any) Type {
 	if embedded, ok := schema.(Type); ok {
-		embedded.loose = embedded.loose || t.loose
+		embedded.Loose = embedded.Loose || t.Loose
 		return embedded
 	}
-	return Type{Schema: schema, Root: t.root(), loose: t.loose}
+	return Type{Schema: schema, Root: t.root(), Loose: t.Loose}
 }
+
+// Field returns the type of the property that path leads to. It follows no references.
+func (t Type) Field(path ...string) (Type, bool) {
+	for _, name := range path {
+		property, found := t.schema().Map("properties").Get(name)
+		if !found {
+			return Type{}, false
+		}
+		t = t.child(property)
+	}
+	return t, true
+}
+
+// Item returns the type of what a list holds or a stream yields.
+func (t Type) Item() Type {
+	if t.IsStream() {
+		return t.element()
+	}
+	return t.child(t.schema().At("items"))
+}
+
+// ValueType returns the schema's x-telo-type, such as Telo.Bytes, or "".
+func (t Type) ValueType() string {
+	name, _ := valueType(t.schema())
+	return name
+}
+
+// IsStream reports whether reading the value uses it up.
+func (t Type) IsStream() bool { return t.ValueType() == streamType }
 
 // follow replaces a reference with its target. One that leads nowhere is dyn.
 func (env Env) follow(t Type) Type {
@@ -67,7 +97,7 @@ func (env Env) follow(t Type) Type {
 		}
 		if pointer, isLocal := strings.CutPrefix(ref, "#"); isLocal {
 			t = t.child(atPointer(t.root(), pointer))
-			t.loose = true
+			t.Loose = true
 			continue
 		}
 		if env.Resolve == nil {
@@ -189,14 +219,14 @@ func container(k kind, items inferred) inferred {
 
 // declaredAs returns the type of a value with a schema. Only if typed do operators rely on it.
 func declaredAs(declared Type, typed bool) inferred {
-	if typed && !declared.loose {
+	if typed && !declared.Loose {
 		return inferred{kinds: kindOfSchema(declared.schema()), declared: declared}
 	}
 	return inferred{kinds: kindDyn, declared: declared}
 }
 
 func (t inferred) loosened() inferred {
-	t.declared.loose, t.declared.TypedFields = true, false
+	t.declared.Loose, t.declared.TypedFields = true, false
 	return t
 }
 
@@ -234,7 +264,7 @@ func (t inferred) export() Type {
 	if result.Schema != nil {
 		return result
 	}
-	result.loose = true
+	result.Loose = true
 	for _, json := range jsonTypes {
 		if json.kind == t.kinds {
 			result.Schema = value.MapOf("type", json.name)

@@ -1,0 +1,138 @@
+package analysis
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// typeIndex says which types Telo cannot read before it runs.
+type typeIndex struct {
+	// hidden holds the named types of scopes and the insides of libraries, and those that are only
+	// a reference to another.
+	hidden map[*program.Type]bool
+	// named holds the documents of named types, which a type that is only a reference shares.
+	named map[*value.Map]bool
+}
+
+func (c *checker) indexTypes() typeIndex {
+	index := typeIndex{hidden: map[*program.Type]bool{}, named: map[*value.Map]bool{}}
+	for _, s := range c.checked {
+		if s.Declares != nil {
+			index.hidden[s.Declares] = s.standing&(documents|exported) == 0 || s.Node.Get("schema").Get("$ref") != nil
+			index.named[asMap(s.Declares.Document)] = true
+		}
+	}
+	return index
+}
+
+// declaredType returns the type of an expression that reads data of a declared type.
+func (c *checker) declaredType(t *program.Type) expr.Type {
+	if t == nil || t.Computed || asMap(t.Document) == nil {
+		return expr.Type{}
+	}
+	return expr.Type{Schema: t.Document, Loose: c.types.hidden[t] || (t.Name == "" && c.types.named[asMap(t.Document)])}
+}
+
+// contract is a type that values are checked against. The zero contract takes anything.
+type contract struct {
+	expr.Type
+	validator *schema.Validator
+	// enforced is set if Telo validates against it too.
+	enforced bool
+}
+
+// contractFor prepares a type on its own.
+func (c *checker) contractFor(declared *program.Type) contract {
+	return c.contracts.get(declared, func() contract {
+		t := c.declaredType(declared)
+		if t.Schema == nil || declared.Schema == nil {
+			return contract{}
+		}
+		// The compiler reports a schema that does not compile.
+		validator, _ := c.validators.Persisted(declared.Schema)
+		return contract{Type: t, validator: validator, enforced: !t.Loose && !refersToNamedType(t.Schema)}
+	})
+}
+
+// contractOf prepares the input or the output type of a resource, as its callers see it.
+func (c *checker) contractOf(resource *program.Resource, declared *program.Type) contract {
+	s := c.subjects[resource]
+	if s == nil || declared == nil {
+		return contract{}
+	}
+	prepared := c.contractFor(declared)
+	if isOwn := declared != s.Kind.Input && declared != s.Kind.Output; isOwn && s.standing&(documents|exported|inStep) == 0 {
+		prepared.Loose, prepared.enforced = true, false
+	}
+	return prepared
+}
+
+// derived prepares a schema that no manifest holds as it is.
+func (c *checker) derived(document any) *schema.Validator {
+	prepared, err := schema.New(document, c.program.Resolve)
+	if err != nil {
+		return nil
+	}
+	validator, _ := c.validators.InMemory(prepared)
+	return validator
+}
+
+// refersToNamedType tells the schemas that Telo's checker cannot compile, and so passes over.
+func refersToNamedType(document any) bool {
+	return slices.ContainsFunc(asTexts(document), func(text string) bool { return strings.HasPrefix(text, "telo://module.") })
+}
+
+// mismatch is one way in which a value breaks a contract.
+type mismatch struct {
+	schema.Violation
+	// place is where it shows: the wrong value, the unknown field, or the object that lacks one.
+	place *place
+}
+
+// mismatches checks the value at a place, and leaves out what the compiler has reported there.
+func (c *checker) mismatches(p *place, against contract) []mismatch {
+	if against.validator == nil {
+		return nil
+	}
+	_, err := against.validator.Apply(p.value)
+	violations, _ := errors.AsType[schema.Violations](err)
+	var found []mismatch
+	for _, violation := range violations {
+		at := p.at(violation.Path...)
+		if at.object().Has(violation.Property) {
+			at = at.at(violation.Property)
+		}
+		if !c.brokenAt[at.position()] {
+			found = append(found, mismatch{Violation: violation, place: at})
+		}
+	}
+	return found
+}
+
+// checkValueType checks a field that must have the type that another field declares.
+func (c *checker) checkValueType(p *place) {
+	field := p.annotationText("x-telo-value-schema-from")
+	if field == "" {
+		return
+	}
+	declared, _ := p.owner.Config.At(field).(*program.Type)
+	against := c.contractFor(declared)
+	report := c.about(p.owner, documents|inStep).enforcedIf(against.enforced && !p.behindRef)
+	for _, m := range c.mismatches(p, against) {
+		report.fixedBy(m.Fix).fail("SCHEMA_VIOLATION", m.place.position(), "`%s` does not satisfy the type declared at `%s`: %s", p, field, m.Violation)
+	}
+}
+
+// checkOwnContract checks how a resource declares its contract.
+func (c *checker) checkOwnContract(s *subject) {
+	if fields := s.Kind.Slots.Fields; s.Config.Map("inputs") != nil && fields["inputs"] == nil && fields["inputType"] != nil {
+		c.about(s, documents).enforcedIf(!s.root.at("inputType").inherited).fail("CONTRACT_INPUTS_SCHEMA_FORM", s.Node.Locate("inputs"),
+			"`inputs:` holds values and declares no contract; write the schema under `inputType:`")
+	}
+}

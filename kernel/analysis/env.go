@@ -1,0 +1,150 @@
+package analysis
+
+import (
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+const (
+	contextKeyword      = "x-telo-context"
+	errorContextKeyword = "x-telo-error-context"
+)
+
+// envKey is all that the variables of an expression depend on, within one resource.
+type envKey struct {
+	// context is the place whose x-telo-context applies. It may be the host of the resource.
+	context *place
+	// failure is the schema of `error`.
+	failure *value.Map
+	// closed is set where no controller adds variables of its own.
+	closed bool
+	// guided is set where Telo has a context. Elsewhere it checks no field of a variable.
+	guided      bool
+	readsStatus bool
+}
+
+func (c *checker) envAt(p *place, e *program.Expr) expr.Env {
+	key := envKey{
+		context: contextOf(p), closed: p.stepList != nil || p.phase == program.Startup,
+		guided: c.isGuided(p), readsStatus: len(statusReads(e)) > 0,
+	}
+	if catch := p.nearest(errorContextKeyword); catch != nil {
+		key.failure = asMap(catch.annotation(errorContextKeyword))
+	}
+	return p.owner.envs.get(key, func() expr.Env { return c.newEnv(p.owner, key) })
+}
+
+// contextOf returns the place whose x-telo-context describes p. A slot's context also reaches
+// into a resource that is written in it.
+func contextOf(p *place) *place {
+	if context := p.nearest(contextKeyword); context != nil {
+		return context
+	}
+	if s := p.owner; s.standing == inline && s.host.annotation(contextKeyword) != nil {
+		return s.host
+	}
+	return nil
+}
+
+func (c *checker) isGuided(p *place) bool {
+	switch s := p.owner; {
+	case s.standing == inBody:
+		return true
+	case s.standing&(inStep|scoped) != 0:
+		return c.isGuided(s.host)
+	case p.inherited:
+		return false
+	}
+	context := contextOf(p)
+	return (context != nil && !context.behindRef) || p.nearest(errorContextKeyword) != nil || !c.stepsOf(p.owner).Loose
+}
+
+func (c *checker) newEnv(s *subject, key envKey) expr.Env {
+	env := expr.Env{Variables: map[string]expr.Type{}, Resolve: c.resolveType}
+	// Telo reads the annotations of a resource's kind only if the resource is a document.
+	known := key.guided && s.standing&(documents|exported) != 0
+	context := c.contextVariables(s, key.context)
+	if steps := c.stepsOf(s); steps.Schema != nil {
+		context["steps"] = steps
+	}
+	if key.failure != nil {
+		context["error"] = expr.Type{Schema: key.failure}
+	}
+	for name, t := range context {
+		t.Loose = t.Loose || !known
+		env.Variables[name] = t
+	}
+	switch {
+	case key.context != nil:
+		env.AllowUnknown = asMap(key.context.annotation(contextKeyword)).At("additionalProperties") == true
+		env.WarnOfUnknown = !known || key.context.behindRef
+	default:
+		env.AllowUnknown, env.WarnOfUnknown = !key.closed, true
+	}
+	c.addGlobals(env.Variables, s, key)
+	if s.standing == inBody {
+		c.enterBody(&env, s)
+	}
+	return env
+}
+
+func (c *checker) addGlobals(variables map[string]expr.Type, s *subject, key envKey) {
+	g := *c.globalsOf(s.module())
+	switch {
+	case s.Import != nil:
+		// What an import is given cannot wait for a resource, nor for a port.
+		nothing := expr.Type{Schema: objectOf(nil, false), TypedFields: true}
+		g.variables, g.secrets, g.resources, g.ports = withTypedFields(g.variables), withTypedFields(g.secrets), nothing, nothing
+	case key.guided:
+	case key.readsStatus:
+		g.variables.Loose, g.secrets.Loose, g.resources = true, true, g.statuses
+	default:
+		g.variables.Loose, g.secrets.Loose, g.resources.Loose = true, true, true
+	}
+	if s.Resource == s.module().Document {
+		g.variables = withTypedFields(c.globalsOf(s.module()).variables)
+	}
+	for name, t := range map[string]expr.Type{
+		"variables": g.variables, "secrets": g.secrets, "resources": g.resources, "ports": g.ports, "module": g.module,
+	} {
+		if _, shadowed := variables[name]; !shadowed {
+			variables[name] = t
+		}
+	}
+}
+
+// enterBody adds what the expressions of a templated kind can read.
+func (c *checker) enterBody(env *expr.Env, s *subject) {
+	kind := s.Block.Definition
+	env.Variables["self"], env.WarnOfUnknown = c.selfOf(kind), false
+	if s.isMapping() {
+		env.AllowUnknown = false
+		env.Variables["inputs"], env.Variables["result"] = c.declaredType(kind.Input), c.resultOf(kind)
+		return
+	}
+	for _, name := range []string{"request", "result", "steps", "error"} {
+		if _, declared := env.Variables[name]; !declared {
+			env.Variables[name] = expr.Type{}
+		}
+	}
+}
+
+// resultOf returns the type of `result` in the mapping of a templated kind.
+func (c *checker) resultOf(kind *program.Kind) expr.Type {
+	target, named := dispatchTarget(kind)
+	if target == nil {
+		return expr.Type{}
+	}
+	result := c.declaredType(target.Output)
+	result.Loose = result.Loose || !named || target.Output != target.Kind.Output || target.Kind.Node.Get("outputType") == nil
+	return result
+}
+
+// resolveType is the expr.Env's resolver of references to named types.
+func (c *checker) resolveType(reference string) (expr.Type, bool) {
+	target, found := program.Subschema{Node: value.MapOf("$ref", reference)}.Follow(c.program.Resolve)
+	return expr.Type{Schema: target.Node, Root: target.Root, Loose: strings.Contains(reference, "#")}, found
+}

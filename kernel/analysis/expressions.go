@@ -1,0 +1,97 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/program"
+)
+
+func (c *checker) checkExpressions(s *subject) {
+	placed := make(map[*program.Expr]*place, len(s.Exprs))
+	for _, p := range s.places {
+		if e, isExpr := p.value.(*program.Expr); isExpr {
+			placed[e] = p
+		}
+	}
+	for _, e := range append(computedNames(s), s.Exprs...) {
+		p := placed[e]
+		if p == nil {
+			// It is a name, or part of a type, in a templated kind.
+			p = s.root.child(cmp.Or(strings.Join(e.Path, "."), "name or type"), nil, e)
+			p.phase = program.Startup
+		}
+		if !c.brokenAt[e.At] && !c.full() {
+			c.checkExpression(p, e)
+		}
+	}
+}
+
+func computedNames(s *subject) []*program.Expr {
+	names := []*program.Expr{s.NameExpr}
+	if s.isMapping() {
+		for _, target := range s.Block.Definition.Body.Targets {
+			names = append(names, target.NameExpr)
+		}
+	}
+	return slices.DeleteFunc(names, func(name *program.Expr) bool { return name == nil })
+}
+
+func (c *checker) checkExpression(p *place, e *program.Expr) {
+	if !c.checkStatusReads(p, e) {
+		return
+	}
+	report, env, tag := c.about(p.owner, ^private), c.envAt(p, e), "!cel"
+	if e.Fragments != nil {
+		tag = "!sql"
+	}
+	for _, part := range e.Parts {
+		result, problems := part.Check(env)
+		for _, problem := range problems {
+			mended := report.enforcedIf(!problem.Warning)
+			if problem.Fix != "" {
+				mended = mended.fixedBy(strings.Replace(e.Source, part.Source(), problem.Fix, 1))
+			}
+			mended.fail(problem.Code, e.At, "%s at '%s': %s", tag, p, problem.Message)
+		}
+		if problems == nil && e.Fragments == nil {
+			c.checkFit(p, result, env)
+		}
+		if varying := part.VaryingCalls(); varying != nil && p.isSettledAtStartup() {
+			report.warn("CEL_NONDETERMINISTIC_IN_COMPILE_FIELD", e.At,
+				"'%s' is evaluated once at startup, so `%s()` keeps its first value; for a new one on each call, use it in a step", p, strings.Join(varying, "()`, `"))
+		}
+	}
+}
+
+// isSettledAtStartup reports whether the kind itself says that the field is evaluated once.
+func (p *place) isSettledAtStartup() bool {
+	return p.phase == program.Startup && p.owner.standing != inBody && p.owner.Kind.Node.Get("capability") != nil
+}
+
+// checkFit compares the result of an expression with the field that it fills.
+func (c *checker) checkFit(p *place, result expr.Type, env expr.Env) {
+	if !p.hasOneSchema() {
+		return
+	}
+	field := p.slot.Schemas[0]
+	for _, problem := range result.Fit(expr.Type{Schema: field.Node, Root: field.Root}, env) {
+		c.about(p.owner, documents).fail(problem.Code, p.position(), "CEL at '%s' %s", p, problem.Message)
+	}
+}
+
+// hasOneSchema reports whether the place's first schema is sure to apply: no union or reference
+// lies on the way to it.
+func (p *place) hasOneSchema() bool {
+	if p.slot == nil || p.parent == nil {
+		return p.slot != nil
+	}
+	if !p.parent.hasOneSchema() {
+		return false
+	}
+	above, own := p.parent.slot.Schemas[0].Node, p.slot.Schemas[0].Node
+	return own == above.Map("properties").Map(p.key) || own == above.Map("items") ||
+		(own == above.Map("additionalProperties") && !above.Has("patternProperties"))
+}

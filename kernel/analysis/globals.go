@@ -1,0 +1,141 @@
+package analysis
+
+import (
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// globals holds the types of what every expression of a module can read.
+type globals struct {
+	variables, secrets, ports, module expr.Type
+	// resources has every name of the module. statuses has the same fields, and allows others.
+	resources, statuses expr.Type
+}
+
+func isGlobal(name string) bool {
+	return name == "variables" || name == "secrets" || name == "ports" || name == "module" || name == "resources"
+}
+
+func (c *checker) globalsOf(module *program.Module) *globals {
+	return c.globals.get(module, func() *globals {
+		readings, isRoot := c.readings(module), module == c.program.Root
+		return &globals{
+			variables: inputsType(module.Variables), secrets: inputsType(module.Secrets),
+			ports: portsType(module.Ports), module: metadataType(module.Metadata),
+			resources: expr.Type{Schema: objectOf(readings, false), Loose: !isRoot},
+			statuses:  expr.Type{Schema: objectOf(readings, true), Loose: !isRoot},
+		}
+	})
+}
+
+// inputsType is open if nothing is declared, as in Telo.
+func inputsType(inputs []*program.Input) expr.Type {
+	properties := value.NewMap(len(inputs))
+	for _, input := range inputs {
+		properties.Set(input.Name, expr.Type{Schema: input.Declaration})
+	}
+	return expr.Type{Schema: objectOf(properties, len(inputs) == 0)}
+}
+
+func portsType(ports []*program.Input) expr.Type {
+	properties := value.NewMap(len(ports))
+	for _, port := range ports {
+		brand := "Telo.TcpPort"
+		if port.Declaration.Text("protocol") == "udp" {
+			brand = "Telo.UdpPort"
+		}
+		properties.Set(port.Name, value.MapOf("type", "integer", "x-telo-type", brand))
+	}
+	return withTypedFields(expr.Type{Schema: objectOf(properties, len(ports) == 0)})
+}
+
+func metadataType(metadata *value.Map) expr.Type {
+	properties := value.NewMap(metadata.Len())
+	for key, field := range metadata.All() {
+		properties.Set(key, value.NewMap(0))
+		if _, isText := field.(string); isText {
+			properties.Set(key, typed("string"))
+		}
+	}
+	return withTypedFields(expr.Type{Schema: objectOf(properties, metadata.Len() == 0)})
+}
+
+// withTypedFields lets operators rely on the types of an object's fields, if it has any.
+func withTypedFields(t expr.Type) expr.Type {
+	t.TypedFields = asMap(t.Schema).Map("properties").Len() > 0
+	return t
+}
+
+// readings returns the type of resources.<name> for each name. Like Telo, it does not tell a
+// module's scopes apart, and lets the root name what any library exports or imports.
+func (c *checker) readings(module *program.Module) *value.Map {
+	readings, unknown := value.NewMap(len(module.Block.Resources)), value.NewMap(0)
+	for resource := range module.Resources() {
+		if readings.Has(resource.Name) {
+			readings.Set(resource.Name, unknown)
+		} else {
+			readings.Set(resource.Name, readingOf(resource))
+		}
+	}
+	if module != c.program.Root {
+		return readings
+	}
+	for _, library := range c.program.Modules {
+		for _, name := range append(sortedKeys(library.Exports), sortedKeys(library.Imports)...) {
+			if !readings.Has(name) {
+				readings.Set(name, unknown)
+			}
+		}
+	}
+	return readings
+}
+
+func readingOf(resource *program.Resource) *value.Map {
+	library := resource.Import
+	if library == nil {
+		return readingOfKind(resource.Kind)
+	}
+	exports := value.NewMap(len(library.Exports))
+	for name, ref := range library.Exports {
+		exports.Set(name, readingOfKind(ref.Target.Kind))
+	}
+	return objectOf(exports, true)
+}
+
+// readingOfKind knows only the observed state: no schema describes the rest of a snapshot.
+func readingOfKind(kind *program.Kind) *value.Map {
+	if kind == nil || kind.Status == nil {
+		return value.NewMap(0)
+	}
+	status := asMap(kind.Status.Document).With("additionalProperties", false)
+	return objectOf(value.MapOf("status", expr.Type{Schema: status}), true)
+}
+
+// selfOf returns the type of `self` in the body of a kind.
+func (c *checker) selfOf(kind *program.Kind) expr.Type {
+	return c.selves.get(kind, func() expr.Type {
+		properties := c.withReadings(kind.Document, kind.Slots).Map("properties").Merge(value.MapOf(
+			"name", typed("string"), "kind", typed("string"), "metadata", objectOf(value.MapOf("name", typed("string")), true)))
+		return expr.Type{Schema: objectOf(properties, false), Root: kind.Document}
+	})
+}
+
+// withReadings replaces the reference slots of a schema by what an expression reads through them.
+func (c *checker) withReadings(schema *value.Map, slot *program.Slot) *value.Map {
+	switch {
+	case slot == nil:
+		return schema
+	case len(slot.Kinds) == 1:
+		return readingOfKind(c.kindsByID[slot.Kinds[0]])
+	case slot.Kinds != nil:
+		return value.NewMap(0)
+	case schema.Map("properties") == nil:
+		return schema
+	}
+	properties := schema.Map("properties").Clone()
+	for key, property := range schema.Map("properties").All() {
+		properties.Set(key, c.withReadings(asMap(property), slot.Field(key)))
+	}
+	return schema.With("properties", properties)
+}

@@ -1,0 +1,191 @@
+package analysis
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// place is a position in a resource's configuration, with the slot that describes it. Its value is
+// nil if nothing is written there.
+type place struct {
+	owner  *subject
+	parent *place
+	key    string
+	slot   *program.Slot
+	value  any
+
+	phase program.Phase
+	// stepList is the outermost list of steps that the place is, or lies in.
+	stepList *place
+	// Telo finds no annotation behind a local `$ref`, and few in a field that is inherited.
+	behindRef, inherited bool
+}
+
+func rootPlace(s *subject) *place {
+	return &place{owner: s, slot: s.Kind.Slots, value: s.Config, phase: s.Kind.Slots.Phase}
+}
+
+// at returns the place that keys lead to from p.
+func (p *place) at(keys ...string) *place {
+	for _, key := range keys {
+		if list, isList := p.value.([]any); isList {
+			p = p.child(key, p.slot.Item(), itemAt(list, key))
+		} else {
+			p = p.child(key, p.slot.Field(key), p.object().At(key))
+		}
+	}
+	return p
+}
+
+func itemAt(list []any, key string) any {
+	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(list) {
+		return list[i]
+	}
+	return nil
+}
+
+func (p *place) child(key string, slot *program.Slot, v any) *place {
+	child := *p
+	child.parent, child.key, child.slot, child.value = p, key, slot, v
+	if kind := p.owner.Kind; p.parent == nil && kind.Parent != nil {
+		child.inherited = kind.Node.Get("schema").Get("properties").Get(key) == nil
+	}
+	if slot == nil {
+		return &child
+	}
+	if slot.Phase != program.Never {
+		child.phase = slot.Phase
+	}
+	if slot.Steps && p.stepList == nil {
+		child.stepList = &child
+	}
+	child.behindRef = p.behindRef || slices.ContainsFunc(slot.Schemas, func(sub program.Subschema) bool {
+		return strings.HasPrefix(sub.Node.Text("$ref"), "#")
+	})
+	return &child
+}
+
+func (p *place) walk(visit func(*place)) {
+	visit(p)
+	for key, field := range p.object().All() {
+		p.child(key, p.slot.Field(key), field).walk(visit)
+	}
+	for _, item := range p.items() {
+		item.walk(visit)
+	}
+}
+
+func (p *place) items() []*place {
+	list, _ := p.value.([]any)
+	items := make([]*place, len(list))
+	for i, item := range list {
+		items[i] = p.child(strconv.Itoa(i), p.slot.Item(), item)
+	}
+	return items
+}
+
+func (p *place) object() *value.Map { return asMap(p.value) }
+
+func (p *place) isItem() bool { return p.parent != nil && isList(p.parent.value) }
+
+// enclosing returns the object that holds the place, through any lists.
+func (p *place) enclosing() *place {
+	for p.isItem() {
+		p = p.parent
+	}
+	if p.parent == nil {
+		return p
+	}
+	return p.parent
+}
+
+// target returns the resource that is referred to or declared here, or nil.
+func (p *place) target() *program.Resource {
+	if ref, isRef := p.value.(*program.Ref); isRef {
+		return ref.Target
+	}
+	return nil
+}
+
+// nearest returns the innermost place at or above p whose slot has an annotation, or nil.
+func (p *place) nearest(keyword string) *place {
+	for ; p != nil; p = p.parent {
+		if p.annotation(keyword) != nil {
+			return p
+		}
+	}
+	return nil
+}
+
+func (p *place) annotation(keyword string) any {
+	annotation, _ := p.slot.Annotation(keyword)
+	return annotation
+}
+
+func (p *place) annotationText(keyword string) string { return asText(p.annotation(keyword)) }
+
+func (p *place) path() []string {
+	var path []string
+	for ; p.parent != nil; p = p.parent {
+		path = append(path, p.key)
+	}
+	slices.Reverse(path)
+	return path
+}
+
+func (p *place) String() string { return program.DottedPath(p.path()) }
+
+// position is that of an expression or a reference itself, and otherwise of the key.
+func (p *place) position() fault.Position {
+	switch leaf := p.value.(type) {
+	case *program.Expr:
+		return leaf.At
+	case *program.Ref:
+		return leaf.At
+	}
+	return p.owner.Node.Locate(p.path()...)
+}
+
+// slotsOf returns every slot of a kind, in a fixed order.
+func (c *checker) slotsOf(kind *program.Kind) []*program.Slot {
+	return c.slots.get(kind, func() []*program.Slot {
+		var slots []*program.Slot
+		seen := map[*program.Slot]bool{nil: true}
+		add := func(slot *program.Slot) {
+			if !seen[slot] {
+				seen[slot], slots = true, append(slots, slot)
+			}
+		}
+		add(kind.Slots)
+		for i := 0; i < len(slots); i++ {
+			for _, key := range sortedKeys(slots[i].Fields) {
+				add(slots[i].Fields[key])
+			}
+			add(slots[i].Rest)
+			add(slots[i].Items)
+		}
+		return slots
+	})
+}
+
+// soleExpression returns the expression of a value that is one, or nil.
+func soleExpression(v any) *expr.Expr {
+	if e, isExpr := v.(*program.Expr); isExpr && e.Fragments == nil && len(e.Parts) == 1 {
+		return e.Parts[0]
+	}
+	return nil
+}
+
+// chainOf returns the path that a value reads, if it is an expression that does nothing else.
+func chainOf(v any) []string {
+	if e := soleExpression(v); e != nil {
+		return e.Chain()
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// maxThrown bounds the codes that are tracked for one resource, since each caller copies them.
+const maxThrown = 200
+
+// thrown is what a call can fail with. Both a missing and a surplus code make an error of a
+// `catches` list, so this finds exactly the codes that Telo finds.
+type thrown struct {
+	// codes holds the schema of each code's data, or nil.
+	codes map[string]*manifest.Node
+	// unbounded is set if there may be other codes, and untracked if nothing can be said.
+	unbounded, untracked bool
+	// plain is set if a failure without a code of its own is possible.
+	plain bool
+}
+
+// thrownKey has the module that asks, because a library's insides are known only to itself.
+type thrownKey struct {
+	resource *program.Resource
+	from     *program.Module
+}
+
+func (t *thrown) add(other *thrown) {
+	t.unbounded, t.untracked, t.plain = t.unbounded || other.unbounded, t.untracked || other.untracked, t.plain || other.plain
+	if t.untracked = t.untracked || len(t.codes) > maxThrown; !t.untracked {
+		for code, data := range other.codes {
+			t.addCode(code, data)
+		}
+	}
+}
+
+func (t *thrown) addCode(code string, data *manifest.Node) {
+	if t.codes == nil {
+		t.codes = map[string]*manifest.Node{}
+	}
+	if t.codes[code] == nil {
+		t.codes[code] = data
+	}
+}
+
+func throwsFlag(kind *program.Kind, flag string) bool {
+	return kind.Node.Get("throws").Get(flag).Value() == true
+}
+
+// thrownBy returns what a resource throws, as seen from a module.
+func (c *checker) thrownBy(resource *program.Resource, from *program.Module) *thrown {
+	s, key := c.subjects[resource], thrownKey{resource, from}
+	if s == nil || c.broken[s.Name] {
+		return &thrown{untracked: true}
+	}
+	return c.thrown.get(key, func() *thrown {
+		// A recursive call adds nothing.
+		c.thrown.set(key, &thrown{})
+		result := &thrown{unbounded: throwsFlag(s.Kind, "passthrough")}
+		for _, code := range s.Kind.Node.Get("throws").Get("codes").Entries() {
+			result.addCode(code.Key, code.Value.Get("data"))
+		}
+		switch {
+		case !throwsFlag(s.Kind, "inherit"):
+		case s.standing&(inStep|scoped) != 0:
+			result.unbounded = true
+		default:
+			for _, key := range s.Config.Keys() {
+				if list := s.root.at(key); list.stepList == list {
+					stepThrows{c, from, fieldsOfSteps(list).invoke, nil}.addList(result, list.value)
+				}
+			}
+		}
+		return result
+	})
+}
+
+// stepThrows adds up what steps throw.
+type stepThrows struct {
+	*checker
+	from   *program.Module
+	invoke string
+	// caught is what `error` may be, inside a `catch`.
+	caught *thrown
+}
+
+func (w stepThrows) addList(result *thrown, steps any) {
+	list, _ := steps.([]any)
+	for _, step := range list {
+		w.addStep(result, asMap(step))
+	}
+}
+
+func (w stepThrows) addStep(result *thrown, step *value.Map) {
+	switch {
+	case step.Has(w.invoke):
+		result.plain = true
+		w.addCall(result, step)
+	case step.Map("throw") != nil:
+		w.addCode(result, step.Map("throw").At("code"))
+	case step.Has("catch"):
+		handler := w
+		handler.caught = &thrown{}
+		w.addList(handler.caught, step.At("try"))
+		result.unbounded = result.unbounded || handler.caught.unbounded
+		handler.addList(result, step.At("catch"))
+		w.addList(result, step.At("finally"))
+	default:
+		for _, key := range []string{"try", "finally", "then", "else", "elseif", "do", "default"} {
+			w.addList(result, step.At(key))
+		}
+		for _, steps := range step.Map("cases").Values() {
+			w.addList(result, steps)
+		}
+	}
+}
+
+func (w stepThrows) addCall(result *thrown, step *value.Map) {
+	ref, isRef := step.At(w.invoke).(*program.Ref)
+	if !isRef {
+		return
+	}
+	switch target := w.subjects[ref.Target]; {
+	case target != nil && target.standing == private && target.module() != w.from:
+	case target != nil && throwsFlag(target.Kind, "passthrough"):
+		w.addCode(result, step.Map("inputs").At("code"))
+	default:
+		result.add(w.thrownBy(ref.Target, w.from))
+	}
+}
+
+// addCode adds a code that is written out, or that of the error in hand.
+func (w stepThrows) addCode(result *thrown, code any) {
+	if e := soleExpression(code); e != nil {
+		if constant, isConstant := e.Constant(); isConstant {
+			code = constant
+		}
+	}
+	switch {
+	case asText(code) != "":
+		result.addCode(asText(code), nil)
+	case w.caught != nil && slices.Equal(chainOf(code), []string{"error", "code"}):
+		result.add(&thrown{codes: w.caught.codes, untracked: w.caught.untracked})
+		if w.caught.plain {
+			result.addCode(fault.Internal, nil)
+		}
+	default:
+		result.unbounded = true
+	}
+}
