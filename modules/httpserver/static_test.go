@@ -1,0 +1,105 @@
+package httpserver_test
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/modules/codec"
+	"github.com/telo-operator/telo-operator/modules/httpdispatch"
+	"github.com/telo-operator/telo-operator/modules/httpserver"
+)
+
+const publicFiles = `
+-- public/index.html --
+home
+-- public/app.js --
+0123456789
+-- public/docs/index.html --
+docs
+-- public/.env --
+private
+-- public/.well-known/security.txt --
+contact
+-- private.txt --
+private
+`
+
+func TestStaticFilesAreServedWithValidators(t *testing.T) {
+	s := newSite(t, "mounts: [{ path: /s, mount: { kind: Http.Static, root: ./public, maxAge: 60, immutable: true } }]"+publicFiles).start()
+	assert.Equal(t, "home\n", s.get("/s/").body)
+	assert.Equal(t, "docs\n", s.get("/s/docs/").body)
+	assert.Equal(t, "contact\n", s.get("/s/.well-known/security.txt").body)
+	assert.Equal(t, http.StatusNotFound, s.get("/s/docs").status)
+
+	script := s.get("/s/app.js")
+	assert.Contains(t, script.header.Get(contentType), "javascript")
+	assert.Equal(t, "public, max-age=60, immutable", script.header.Get("Cache-Control"))
+	assert.Equal(t, http.StatusNotModified, s.get("/s/app.js", "If-None-Match", script.header.Get("Etag")).status)
+	assert.Equal(t, "234", s.get("/s/app.js", "Range", "bytes=2-4").body)
+}
+
+func TestStaticFilesNeverLeaveTheirRoot(t *testing.T) {
+	s := newSite(t, "mounts: [{ mount: { kind: Http.Static, root: public } }]"+publicFiles)
+	for name, target := range map[string]string{
+		"inside": "docs/../app.js", "up": "../private.txt", "folder": "..", "absolute": filepath.Join(s.Dir, "private.txt"), "loop": "loop",
+	} {
+		require.NoError(t, os.Symlink(target, filepath.Join(s.Dir, "public", name)))
+	}
+	s.start()
+	assert.Equal(t, "0123456789\n", s.get("/inside").body)
+	for _, path := range []string{
+		"/../private.txt", "/%2e%2e/private.txt", "/..%2fprivate.txt", "/docs/../../private.txt", "/" + s.Dir + "/private.txt",
+		"/up", "/folder/private.txt", "/absolute", "/loop", "/.env", "/app.js%00",
+	} {
+		assert.Contains(t, []int{http.StatusForbidden, http.StatusNotFound}, s.get(path).status, path)
+	}
+}
+
+func TestASinglePageApplicationSharesItsPrefixWithAnAPI(t *testing.T) {
+	s := newSite(t, `
+mounts:
+  - mount: { kind: Http.Static, root: public, spaFallback: true, maxAge: 60 }
+  - mount:
+      kind: Http.Api
+      routes: [{ request: { method: GET, path: "/{code}" }, returns: [{ status: 200, content: { text/plain: { body: api } } }] }]`+publicFiles).start()
+	for path, want := range map[string]string{"/": "home\n", "/app.js": "0123456789\n", "/abc": "api", "/deep/link": "home\n"} {
+		assert.Equal(t, want, s.get(path).body, path)
+	}
+	assert.Empty(t, s.get("/deep/link").header.Get("Cache-Control"))
+	assert.Equal(t, http.StatusNotFound, s.send("POST /deep/link", "").status)
+}
+
+func TestFilesWithoutATimeAreTaggedByTheirContent(t *testing.T) {
+	tagOf := func(content string) string {
+		s := newSite(t, "")
+		runtime := kernel.NewRuntime(httpserver.Module, httpdispatch.Module, codec.Module)
+		files := fstest.MapFS{"public/a.txt": {Data: []byte(content)}, "telo.yaml": {Data: []byte(`
+kind: Telo.Application
+metadata: { name: Test, version: 1.0.0 }
+imports: { Http: builtin:http-server }
+targets: [!ref server]
+---
+kind: Http.Server
+metadata: { name: server }
+port: 8080
+mounts: [{ mount: { kind: Http.Static, root: public } }]
+`)}}
+		app, err := runtime.New(runtime.Compile(t.Context(), manifest.Source{Bundle: &manifest.Bundle{Files: files}, Path: "telo.yaml"}, s.Host), s.Host)
+		require.NoError(t, err)
+		require.NoError(t, app.Init(t.Context()))
+		require.NoError(t, app.RunTargets(t.Context()))
+		answer := s.get("/a.txt", "Connection", "close")
+		require.NoError(t, app.Teardown(t.Context()))
+		assert.Equal(t, content, answer.body)
+		return answer.header.Get("Etag")
+	}
+	assert.NotEqual(t, tagOf("one"), tagOf("two"))
+}
