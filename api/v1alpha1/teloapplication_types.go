@@ -43,6 +43,12 @@ type TeloApplicationSpec struct {
 	// +optional
 	Manifest string `json:"manifest,omitempty"`
 
+	// ManifestPath is where the manifest lies among the files, for one that imports from a folder
+	// above its own. The default is telo.yaml.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	ManifestPath string `json:"manifestPath,omitempty"`
+
 	// Files are other text files by relative path: libraries, includes and static assets.
 	// +optional
 	Files map[string]string `json:"files,omitempty"`
@@ -140,7 +146,7 @@ type FilesSource struct {
 	// +required
 	ConfigMapRef Reference `json:"configMapRef"`
 
-	// Path is the folder that the files go in. The default is that of telo.yaml.
+	// Path is the folder that the files go in. The default is the root of the files.
 	// +optional
 	Path string `json:"path,omitempty"`
 }

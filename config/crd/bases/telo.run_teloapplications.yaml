@@ -254,7 +254,7 @@ spec:
                       type: object
                     path:
                       description: Path is the folder that the files go in. The default
-                        is that of telo.yaml.
+                        is the root of the files.
                       type: string
                   required:
                   - configMapRef
@@ -265,6 +265,12 @@ spec:
                 description: |-
                   Manifest is the text of telo.yaml. It is text because kubectl and kustomize drop YAML tags
                   such as !ref.
+                type: string
+              manifestPath:
+                description: |-
+                  ManifestPath is where the manifest lies among the files, for one that imports from a folder
+                  above its own. The default is telo.yaml.
+                maxLength: 1024
                 type: string
               onFailure:
                 description: |-
