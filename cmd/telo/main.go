@@ -1,62 +1,80 @@
-// Command telo runs and checks Telo manifests.
+// Command telo runs, checks and packs Telo manifests.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/telo-operator/telo-operator/kernel"
-	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/kernel/local"
-	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/modules/standard"
 )
 
+// shutdownLimit ends a shutdown before Kubernetes, by default, kills the pod.
+const shutdownLimit = 28 * time.Second
+
+// errReported is a failure that has been explained already.
+var errReported = errors.New("failed")
+
 func main() {
-	os.Exit(run(os.Args[1], os.Args[2]))
+	if err := execute(interruptible(), os.Args[1:]); err != nil {
+		if !errors.Is(err, errReported) {
+			fmt.Fprintln(os.Stderr, "telo:", err)
+		}
+		os.Exit(1)
+	}
 }
 
-func run(verb, path string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	env := map[string]string{}
-	for _, entry := range os.Environ() {
-		key, text, _ := strings.Cut(entry, "=")
-		env[key] = text
-	}
-	workDir, _ := os.Getwd()
-	host := local.Host(workDir, env)
-	host.Stdin, host.Stdout, host.Stderr, host.Log = os.Stdin, os.Stdout, os.Stderr, slog.NewJSONHandler(os.Stderr, nil)
-	host.Validators = schema.NewCache(schema.CacheOptions{})
-	runtime := kernel.NewRuntime(standard.Modules()...)
-	compiled := runtime.Compile(ctx, local.Source(workDir, path), host)
-	for _, problem := range compiled.Diagnostics {
-		fmt.Fprintln(os.Stderr, problem)
-	}
-	if len(compiled.Diagnostics.Errors()) > 0 {
-		return 1
-	}
-	if verb == "check" {
-		return 0
-	}
-	app, err := runtime.New(compiled, host)
-	var report kernel.Report
-	if err == nil {
-		report, err = app.Run(ctx)
-	}
+// command is one use of telo.
+type command struct {
+	options
+	runtime *kernel.Runtime
+	workDir string
+	env     map[string]string
+	// stdout and stderr are for the command's own words. An application gets the files themselves.
+	stdout, stderr printer
+}
+
+func execute(ctx context.Context, args []string) error {
+	workDir, err := os.Getwd()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, fault.Describe(err))
-		for _, entry := range report.Resources {
-			if entry.State == kernel.Deferred {
-				fmt.Fprintln(os.Stderr, " ", entry.Name, entry.Message)
-			}
-		}
-		return 1
+		return err
 	}
-	return 0
+	c := &command{
+		runtime: kernel.NewRuntime(standard.Modules()...), workDir: workDir, env: map[string]string{},
+		stdout: newPrinter(os.Stdout), stderr: newPrinter(os.Stderr),
+	}
+	for _, entry := range os.Environ() {
+		name, text, _ := strings.Cut(entry, "=")
+		c.env[name] = text
+	}
+	if c.options, err = parseOptions(args); err != nil {
+		return fmt.Errorf("%w\nSee 'telo --help'", err)
+	}
+	return c.verb(c, ctx)
+}
+
+// interruptible returns a context that SIGINT and SIGTERM cancel. A second signal, or a shutdown that
+// takes too long, ends the process.
+func interruptible() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		cancel(fmt.Errorf("the process got the signal '%s'", <-signals))
+		select {
+		case second := <-signals:
+			number, _ := second.(syscall.Signal)
+			os.Exit(128 + int(number))
+		case <-time.After(shutdownLimit):
+			fmt.Fprintln(os.Stderr, "telo: gave up on shutting down after", shutdownLimit)
+			os.Exit(1)
+		}
+	}()
+	return ctx
 }

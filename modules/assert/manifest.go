@@ -9,7 +9,6 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
@@ -74,7 +73,7 @@ func (m *manifestCheck) Run(ctx context.Context) error {
 
 func (m *manifestCheck) checkLoadError(v *verdict, reported fault.Diagnostics) {
 	for _, d := range reported {
-		if (d.Code == program.LoadFailed || d.Code == manifest.ParseFailed) && strings.Contains(d.Message, m.Expect.LoadError) {
+		if program.IsLoadFailure(d.Code) && strings.Contains(d.Message, m.Expect.LoadError) {
 			v.pass("load error: %s", d.Message)
 			return
 		}
@@ -89,7 +88,8 @@ func (m *manifestCheck) checkDiagnostics(v *verdict, reported fault.Diagnostics)
 	}
 	for _, d := range errs {
 		// What could not be loaded was not checked, so other errors prove little.
-		if len(m.Expect.Errors) == 0 || d.Code == program.LoadFailed {
+		expected := slices.ContainsFunc(m.Expect.Errors, func(e expectedDiagnostic) bool { return e.matches(d) })
+		if len(m.Expect.Errors) == 0 || program.IsLoadFailure(d.Code) && !expected {
 			v.fail("unexpected error %s: %s", d.Code, d.Message)
 		}
 	}

@@ -12,6 +12,9 @@ import (
 )
 
 func equals(_ context.Context, r *kernel.Resource, inputs struct{ Actual, Expected any }) (any, error) {
+	if err := value.CheckLimits(inputs.Actual); err != nil {
+		return nil, err
+	}
 	v := newVerdict(r, "Equals")
 	if value.Equal(inputs.Actual, inputs.Expected) {
 		v.pass("%s", v.show(inputs.Actual))
@@ -40,6 +43,9 @@ func matches(_ context.Context, r *kernel.Resource, inputs struct{ Actual, Patte
 }
 
 func contains(_ context.Context, r *kernel.Resource, inputs struct{ Actual, Value any }) (any, error) {
+	if err := value.CheckLimits(inputs.Value); err != nil {
+		return nil, err
+	}
 	v := newVerdict(r, "Contains")
 	record := func(found bool, part string) {
 		if found {

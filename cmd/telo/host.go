@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/credentials"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/local"
+	"github.com/telo-operator/telo-operator/kernel/remote"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+)
+
+// compiler is the part of a host that compiling needs.
+type compiler struct {
+	validators *schema.Cache
+	fetcher    *remote.Fetcher
+}
+
+func (c *command) newCompiler() compiler {
+	var warned sync.Once
+	warn := func(err error) { warned.Do(func() { c.stderr.printf("telo: %v\n", err) }) }
+	return compiler{
+		validators: schema.NewCache(schema.CacheOptions{Store: c.cacheFolder("validators"), Warn: warn}),
+		fetcher: remote.New(remote.Options{
+			Network: local.Host(c.workDir, nil).Network, Proxy: http.ProxyFromEnvironment,
+			Credential: dockerCredential, Cache: c.cacheFolder("libraries"),
+		}),
+	}
+}
+
+func (c compiler) host() kernel.Host {
+	return kernel.Host{Validators: c.validators, Fetcher: c.fetcher}
+}
+
+// cacheFolder returns nil for a user who has no home.
+func (c *command) cacheFolder(name string) schema.Store {
+	root := c.env["TELO_CACHE_DIR"]
+	if root == "" {
+		userCache, err := os.UserCacheDir()
+		if err != nil {
+			return nil
+		}
+		root = filepath.Join(userCache, "telo")
+	}
+	return schema.NewFolder(filepath.Join(root, name), !c.noCacheWrite)
+}
+
+func (c *command) reportCache(validators *schema.Cache) {
+	if stats := validators.Stats(); c.verbose {
+		c.stderr.printf("validators: hits=%d misses=%d compiles=%d writes=%d\n", stats.Hits, stats.Misses, stats.Compiles, stats.Writes)
+	}
+}
+
+// dockerCredential finds what `docker login` has stored. Without that, a public library still loads.
+func dockerCredential(ctx context.Context, registry string) (auth.Credential, error) {
+	if store, err := credentials.NewStoreFromDocker(credentials.StoreOptions{}); err == nil {
+		if found, err := credentials.Credential(store)(ctx, registry); err == nil {
+			return found, nil
+		}
+	}
+	return auth.EmptyCredential, nil
+}

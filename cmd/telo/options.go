@@ -1,0 +1,132 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/telo-operator/telo-operator/version"
+)
+
+const usage = `Run, check and pack Telo manifests.
+
+Usage:
+  telo [run] PATH [ARG...]           run an application
+  telo check PATH... [-o json]       report every problem, and run nothing
+  telo pack PATH [--name N] [-n NS]  print the TeloApplication for a cluster
+
+PATH is a manifest, a folder that holds telo.yaml, an https:// or oci:// reference,
+a file that holds a TeloApplication, or - for standard input.
+
+Flags:
+  -o, --output FORMAT   text or json, for check
+      --name NAME       the object's name, for pack; by default from metadata.name
+  -n, --namespace NAME  the object's namespace, for pack
+      --no-cache-write  read the cache in $TELO_CACHE_DIR, and never write it
+      --verbose         show warnings before a run, and what the cache did
+      --version         print the version
+  -h, --help            print this help
+`
+
+// options are the command line.
+type options struct {
+	verb  func(*command, context.Context) error
+	paths []string
+	// args belong to the application.
+	args []string
+
+	verbose, noCacheWrite bool
+	output                string
+	name, namespace       string
+}
+
+func parseOptions(args []string) (options, error) {
+	var o options
+	flags := pflag.NewFlagSet("telo", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.BoolVar(&o.verbose, "verbose", false, "")
+	flags.BoolVar(&o.noCacheWrite, "no-cache-write", false, "")
+	flags.StringVarP(&o.output, "output", "o", "text", "")
+	wantsHelp, wantsVersion := flags.BoolP("help", "h", false, ""), flags.Bool("version", false, "")
+
+	flags.SetInterspersed(false)
+	err := flags.Parse(args)
+	if err == nil {
+		err = o.parseVerb(flags)
+	}
+	switch {
+	case *wantsHelp:
+		o.verb = printing(usage)
+	case *wantsVersion:
+		o.verb = printing(version.String() + "\n")
+	case err != nil:
+		return o, err
+	case len(o.paths) == 0:
+		return o, errors.New("name a manifest or its folder")
+	case o.output != "text" && o.output != "json":
+		return o, fmt.Errorf("--output is text or json, not '%s'", o.output)
+	}
+	return o, nil
+}
+
+func (o *options) parseVerb(flags *pflag.FlagSet) error {
+	switch rest := flags.Args(); flags.Arg(0) {
+	case "help":
+		return flags.Set("help", "true")
+	case "version":
+		return flags.Set("version", "true")
+	case "check":
+		o.verb = (*command).check
+		return o.parsePaths(flags, rest[1:])
+	case "pack":
+		o.verb = (*command).pack
+		flags.StringVar(&o.name, "name", "", "")
+		flags.StringVarP(&o.namespace, "namespace", "n", "", "")
+		return o.parsePaths(flags, rest[1:])
+	case "run":
+		if err := flags.Parse(rest[1:]); err != nil {
+			return err
+		}
+	}
+	o.verb = (*command).run
+	if flags.NArg() == 0 {
+		return nil
+	}
+	o.paths = []string{flags.Arg(0)}
+	return o.parseArgs(flags, flags.Args()[1:])
+}
+
+func (o *options) parsePaths(flags *pflag.FlagSet, args []string) error {
+	flags.SetInterspersed(true)
+	err := flags.Parse(args)
+	o.paths = flags.Args()
+	return err
+}
+
+// parseArgs gives the application what follows its path, except our own switches before a `--`.
+func (o *options) parseArgs(flags *pflag.FlagSet, args []string) error {
+	var own []string
+	for i, arg := range args {
+		if arg == "--" {
+			o.args = append(o.args, args[i+1:]...)
+			break
+		}
+		if slices.Contains([]string{"--verbose", "--no-cache-write", "--help", "--version"}, arg) {
+			own = append(own, arg)
+		} else {
+			o.args = append(o.args, arg)
+		}
+	}
+	return flags.Parse(own)
+}
+
+func printing(text string) func(*command, context.Context) error {
+	return func(c *command, _ context.Context) error {
+		_, err := io.WriteString(c.stdout.out, text)
+		return err
+	}
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/program"
+)
+
+func (c *command) pack(ctx context.Context) error {
+	if len(c.paths) > 1 {
+		return errors.New("pack takes one PATH")
+	}
+	with := c.newCompiler()
+	a, err := c.loadOne(ctx, with)
+	switch {
+	case err != nil:
+		return err
+	case a.object != nil || !a.given.Bundle.Rooted:
+		return errors.New("pack takes a manifest on this machine, or its folder")
+	case !a.Root.IsApplication:
+		return fmt.Errorf("%s is a Telo.Library; pack the application that imports it", a.given)
+	}
+	name, err := c.objectName(a.Root)
+	if err != nil {
+		return err
+	}
+	reached, err := c.reach(ctx, a.Program, with)
+	if err != nil {
+		return err
+	}
+	entry, files, err := c.bundle(ctx, a.given, reached, with)
+	if err != nil {
+		return err
+	}
+	packed := newPackedObject(name, c.namespace, entry, files)
+	needsServerSide, err := packed.checkSize(files, with.fetcher.Snapshot())
+	if err != nil {
+		return err
+	}
+	if err := packed.write(c.stdout.out, c.output); err != nil {
+		return err
+	}
+	if needsServerSide {
+		c.stderr.printf("The object is too large for a client-side apply: use kubectl apply --server-side.\n")
+	}
+	c.reportNeededVariables(a.Root)
+	return nil
+}
+
+var (
+	serviceName   = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
+	namespaceName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
+	wordOfName    = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])|[^A-Za-z0-9]+`)
+)
+
+func (c *command) objectName(root *program.Module) (string, error) {
+	name := c.name
+	if name == "" {
+		name = strings.Trim(strings.ToLower(wordOfName.ReplaceAllString(root.Name, "$1$3-$2$4")), "-")
+	}
+	if !serviceName.MatchString(name) {
+		return "", fmt.Errorf("'%s' cannot name a Service; give --name at most 63 lower-case letters, digits and hyphens, starting with a letter", name)
+	}
+	if c.namespace != "" && !namespaceName.MatchString(c.namespace) {
+		return "", fmt.Errorf("'%s' cannot name a namespace", c.namespace)
+	}
+	return name, nil
+}
+
+// bundle puts the files under the deepest folder from which they compile as they will in the cluster,
+// and returns the entry's path among them.
+func (c *command) bundle(ctx context.Context, given manifest.Source, reached map[string][]byte, with compiler) (string, fstest.MapFS, error) {
+	for root := path.Dir(given.Path); ; root = path.Dir(root) {
+		prefix := strings.TrimPrefix(root+"/", "./")
+		files := fstest.MapFS{}
+		for name, data := range reached {
+			if relative, inside := strings.CutPrefix(name, prefix); inside {
+				files[relative] = &fstest.MapFile{Data: data}
+			}
+		}
+		if len(files) < len(reached) {
+			continue
+		}
+		entry := strings.TrimPrefix(given.Path, prefix)
+		source := manifest.Source{Bundle: &manifest.Bundle{Files: files, WorkDir: path.Dir(entry)}, Path: entry}
+		found := findingsOf(application{Program: c.runtime.Compile(ctx, source, with.host())})
+		if found.OK {
+			return entry, files, nil
+		}
+		if root == "." {
+			c.stderr.findings(found)
+			return "", nil, errors.New("the manifests would not compile in a cluster, where only relative paths reach their files")
+		}
+	}
+}
+
+func (c *command) reportNeededVariables(root *program.Module) {
+	var needed []string
+	for _, input := range slices.Concat(root.Variables, root.Ports, root.Secrets) {
+		if line := input.Env; !input.HasDefault {
+			if slices.Contains(root.Secrets, input) {
+				line += " (a secret)"
+			}
+			needed = append(needed, line)
+		}
+	}
+	if needed != nil {
+		c.stderr.printf("The application needs these in spec.env or spec.envFrom:\n  %s\n", printable(strings.Join(needed, "\n  ")))
+	}
+}

@@ -1,0 +1,169 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/telo-operator/telo-operator/kernel/envfile"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/glob"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/test"
+)
+
+// gatherer collects the files of this machine that an application reaches.
+type gatherer struct {
+	*command
+	with  compiler
+	files map[string][]byte
+	size  int
+	// followed holds the manifests that resources name, once they are compiled.
+	followed map[string]bool
+}
+
+// reach returns the files by their paths from the root of the file system.
+func (c *command) reach(ctx context.Context, compiled *program.Program, with compiler) (map[string][]byte, error) {
+	g := &gatherer{command: c, with: with, files: map[string][]byte{}, followed: map[string]bool{}}
+	return g.files, g.program(ctx, compiled)
+}
+
+func (g *gatherer) program(ctx context.Context, compiled *program.Program) error {
+	for _, source := range compiled.Sources {
+		if source.Bundle.Rooted && isEnvFile(source) {
+			return fmt.Errorf("the manifests read %s, and .env files are never packed; use spec.envFrom", source)
+		}
+		if err := g.file(source); err != nil {
+			return err
+		}
+	}
+	for _, module := range compiled.Modules {
+		if !module.Source.Bundle.Rooted {
+			continue
+		}
+		for _, field := range []string{"files", "assets"} {
+			var patterns []string
+			for _, pattern := range module.Document.Node.Get(field).Elements() {
+				patterns = append(patterns, pattern.Text())
+			}
+			if err := g.folder(module.Source, ".", patterns); err != nil {
+				return err
+			}
+		}
+		for resource := range module.Resources() {
+			if err := g.resource(ctx, module.Source, resource); err != nil {
+				return fmt.Errorf("%s (%s): %w", resource.Name, resource.At, err)
+			}
+		}
+	}
+	return nil
+}
+
+// resource gathers for the built-in kinds whose configuration names files of their module.
+func (g *gatherer) resource(ctx context.Context, module manifest.Source, resource *program.Resource) error {
+	switch kind := resource.Kind; {
+	case kind == nil:
+	case kind.Is("builtin.http-server/Static"):
+		if root, known := g.literal(resource, "root"); known {
+			return g.folder(module, root, []string{"**"})
+		}
+	case kind.Is("builtin.assert/Manifest"):
+		if source, known := g.literal(resource, "source"); known {
+			return g.manifests(ctx, module, source)
+		}
+	case kind.Is("builtin.test/Suite"):
+		var selection test.Selection
+		if err := value.Decode(resource.Config, &selection); err != nil {
+			return err
+		}
+		tests, err := selection.Find(module)
+		if err != nil {
+			return err
+		}
+		return g.manifests(ctx, module, tests...)
+	}
+	return nil
+}
+
+func (g *gatherer) literal(resource *program.Resource, field string) (string, bool) {
+	written, isText := resource.Config.At(field).(string)
+	if !isText && resource.Config.Has(field) {
+		g.stderr.printf("%s: the %s of '%s' is computed, so its files are packed only if `files:` lists them.\n", resource.At, field, resource.Name)
+	}
+	return written, isText
+}
+
+// manifests gathers manifests that are compiled at run time. A test may well want them broken.
+func (g *gatherer) manifests(ctx context.Context, module manifest.Source, paths ...string) error {
+	for _, written := range paths {
+		source, err := module.Sibling(written)
+		if err != nil {
+			return err
+		}
+		if !g.followed[source.Path] {
+			g.followed[source.Path] = true
+			if err := g.program(ctx, g.runtime.Compile(ctx, source, g.with.host())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (g *gatherer) folder(module manifest.Source, written string, patterns []string) error {
+	if path.IsAbs(written) {
+		return fmt.Errorf("%s is an absolute path, which means nothing in a cluster", written)
+	}
+	folder, err := module.Sibling(written)
+	if err != nil || len(patterns) == 0 {
+		return err
+	}
+	files, err := fs.Sub(folder.Bundle.Files, folder.Path)
+	if err != nil {
+		return err
+	}
+	names, err := glob.Select(files, patterns)
+	if err != nil {
+		return fmt.Errorf("cannot list %s: %w", folder, err)
+	}
+	for _, pattern := range patterns {
+		if path.Clean(pattern)[0] != '!' && !slices.ContainsFunc(names, glob.Compile(pattern).Match) {
+			g.stderr.printf("%s: no file in %s matches '%s'.\n", module, folder, printable(pattern))
+		}
+	}
+	for _, name := range names {
+		file := manifest.Source{Bundle: folder.Bundle, Path: path.Join(folder.Path, name)}
+		if isEnvFile(file) {
+			g.stderr.printf("Left out %s, since .env files are never packed.\n", file)
+		} else if err := g.file(file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isEnvFile sees through links.
+func isEnvFile(file manifest.Source) bool {
+	target, _ := filepath.EvalSymlinks("/" + file.Path)
+	return envfile.Is(file.Path) || envfile.Is(target)
+}
+
+func (g *gatherer) file(source manifest.Source) error {
+	if _, held := g.files[source.Path]; held || !source.Bundle.Rooted {
+		return nil
+	}
+	data, err := source.Read(manifest.MaxBytes)
+	if err != nil {
+		return err
+	}
+	if g.size += len(data); g.size > manifest.MaxBytes {
+		return fault.Limit("with %s the files take more than %d MiB, far more than a cluster stores in one object", source, manifest.MaxBytes>>20)
+	}
+	g.files[source.Path] = data
+	return nil
+}

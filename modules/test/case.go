@@ -1,0 +1,97 @@
+package test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/envfile"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+)
+
+const maxOutputBytes = 1 << 20
+
+type testCase struct {
+	parent *kernel.Resource
+	name   string
+	source manifest.Source
+}
+
+// runAndReport shows what the test prints as it goes if live is set, and otherwise only if it fails.
+func (t testCase) runAndReport(ctx context.Context, live bool) (passed bool, err error) {
+	parent, output := t.parent.Host(), &transcript{}
+	host := *parent
+	// A test has no part in its suite's input, log, status or ledger.
+	host.Args, host.Stdin, host.Log, host.Changed, host.ClaimTick, host.Durable = nil, nil, nil, nil, nil, kernel.Durable{}
+	if !live {
+		host.Stdout, host.Stderr = output, output
+	}
+	start := parent.Clock.Now()
+	problems := t.run(ctx, host)
+	label := fmt.Sprintf("%s (%dms)", t.name, parent.Clock.Now().Sub(start).Milliseconds())
+	if problems == nil {
+		_, err = fmt.Fprintf(parent.Stdout, "PASS %s\n", label)
+		return true, err
+	}
+	details := output.String() + "  " + strings.Join(problems, "\n  ")
+	_, err = fmt.Fprintf(parent.Stderr, "FAIL %s\n%s\n", label, t.parent.Secrets().Text(details))
+	return false, err
+}
+
+func (t testCase) run(ctx context.Context, host kernel.Host) (problems []string) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			problems = []string{fmt.Sprintf("the test panicked: %v", cause)}
+		}
+	}()
+	compiled := t.parent.Runtime().Compile(ctx, t.source, host)
+	for _, problem := range compiled.Diagnostics.Errors() {
+		problems = append(problems, problem.String())
+	}
+	if problems != nil {
+		return problems
+	}
+	env, err := envfile.Read(manifest.Source{Bundle: t.source.Bundle, Path: path.Dir(t.source.Path)})
+	var app *kernel.App
+	if err == nil {
+		maps.Copy(env, host.Env)
+		host.Env = env
+		app, err = t.parent.Runtime().New(compiled, host)
+	}
+	if err == nil {
+		_, err = app.Run(ctx)
+	}
+	if err != nil {
+		return []string{fault.Describe(err)}
+	}
+	return nil
+}
+
+// transcript keeps the start of what a test prints. It is safe for concurrent use.
+type transcript struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, p[:min(len(p), maxOutputBytes-len(t.text))]...)
+	return len(p), nil
+}
+
+func (t *transcript) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.text) < maxOutputBytes {
+		return string(t.text)
+	}
+	// The last line may end inside a secret, which could then not be removed.
+	whole := string(t.text[:strings.LastIndexByte(string(t.text), '\n')+1])
+	return whole + "  (the rest of the output is left out)\n"
+}

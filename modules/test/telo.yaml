@@ -1,0 +1,26 @@
+kind: Telo.Library
+metadata:
+  name: Test
+  version: 0.10.3
+  description: Runs other manifests as tests.
+exports:
+  kinds: [Suite]
+---
+kind: Telo.Definition
+metadata:
+  name: Suite
+  description: Runs each matching manifest as an application of its own, and fails if one of them does.
+capability: Telo.Runnable
+schema:
+  type: object
+  properties:
+    include:
+      description: Patterns of the tests, from this manifest's folder. By default `**/tests/*.yaml`.
+      type: array
+      items: { type: string }
+    exclude:
+      description: Patterns of files that are not tests. By default `**/__fixtures__/**`.
+      type: array
+      items: { type: string }
+    filter: { type: string, description: Only tests whose path holds this text run. The command line overrides it. }
+    concurrency: { type: integer, minimum: 1, description: How many tests run at once. By default 3. }
