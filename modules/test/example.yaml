@@ -1,3 +1,4 @@
+# Put tests in checks/. Here there is none, so the suite passes at once.
 kind: Telo.Application
 metadata: { name: TestExample }
 imports:
