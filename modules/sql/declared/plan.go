@@ -27,6 +27,8 @@ type plan struct {
 	// declared is this run's declaration, and owned the last run's.
 	declared, owned snapshot
 	buried          []tombstone
+	// spelled holds the declared objects, folded.
+	spelled map[object]bool
 
 	changes      []change
 	refusals     []string
@@ -129,6 +131,10 @@ func (p *plan) compareIndex(o object, index Index, live *LiveTable) {
 
 // findRemovals notes what the last run declared and this one does not. A table stands for its parts.
 func (p *plan) findRemovals() {
+	p.spelled = map[object]bool{}
+	for _, key := range p.declared.Keys() {
+		p.spelled[p.fold(p.declared.object(key))] = true
+	}
 	for _, key := range p.owned.Keys() {
 		if o := p.owned.object(key); o.kind == tableKind || p.isDeclared(object{kind: tableKind, table: o.table}) {
 			p.remove(o)
@@ -148,8 +154,12 @@ func (p *plan) remove(o object) {
 }
 
 func (p *plan) isDeclared(o object) bool {
-	folded := p.engine.Fold(o.key())
-	return p.declared.Has(o.key()) || slices.ContainsFunc(p.declared.Keys(), func(key string) bool { return p.engine.Fold(key) == folded })
+	return p.spelled[p.fold(o)]
+}
+
+// fold keeps a name that only changed its spelling from counting as removed.
+func (p *plan) fold(o object) object {
+	return object{o.kind, p.engine.Fold(o.table), p.engine.Fold(o.name)}
 }
 
 func (p *plan) isBuried(o object) bool {

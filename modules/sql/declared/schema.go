@@ -98,7 +98,7 @@ func (s *schema) claim() error {
 		return fmt.Errorf("the schemas '%s' and '%s' share the ledger %s; give one of them its own with 'ledger: <name>'", owner, me, versions)
 	}
 	for _, table := range s.tables {
-		if owner := s.connection.Claim("table "+s.engine.Fold(s.engine.Qualify(table.Name)), me); owner != me {
+		if owner := s.connection.Claim("table "+s.engine.Qualify(s.engine.Fold(table.Name)), me); owner != me {
 			return fmt.Errorf("the schemas '%s' and '%s' both declare the table '%s'; list it in one of them", owner, me, table.Name)
 		}
 	}

@@ -1,0 +1,44 @@
+// Package postgres is PostgreSQL, through pgx.
+package postgres
+
+import (
+	"context"
+	_ "embed"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/modules/sql"
+	"github.com/telo-operator/telo-operator/modules/sql/declared"
+)
+
+var (
+	//go:embed telo.yaml
+	manifest string
+	//go:embed legacy.yaml
+	legacyManifest string
+)
+
+// Module is the module "postgres".
+var Module = kernel.Module{
+	Name:     "postgres",
+	Versions: "<0.4.0",
+	Manifest: manifest,
+	Controllers: map[string]kernel.Controller{
+		"Connection": kernel.Configured(newConnection),
+		"Table":      declared.TableController(checkColumn),
+		"Schema":     declared.SchemaController(func(namespace string) declared.Engine { return engine{namespace} }),
+	},
+}
+
+// Legacy is the module under its earlier name.
+var Legacy = kernel.Module{Name: "sql-postgres", Versions: "<0.11.0", Manifest: legacyManifest}
+
+type connectionConfig struct {
+	ConnectionString string
+	Pool             poolConfig
+}
+
+func newConnection(_ context.Context, r *kernel.Resource, config connectionConfig) (kernel.Instance, error) {
+	return sql.NewConnection(r, sql.PostgreSQL, func(ctx context.Context) (sql.Driver, error) {
+		return kernel.Open(ctx, r, "PostgreSQL pool", func(ctx context.Context) (*pool, error) { return open(ctx, r, config) })
+	}), nil
+}

@@ -1,0 +1,193 @@
+kind: Telo.Library
+metadata:
+  name: Postgres
+  version: 0.2.1
+  description: PostgreSQL databases and their tables.
+imports:
+  Sql: builtin:sql
+exports:
+  kinds: [Connection, Table, Schema]
+---
+kind: Telo.Definition
+metadata:
+  name: Connection
+  description: A pool of connections to a PostgreSQL database. Its init fails while the server cannot be reached.
+capability: Telo.Provider
+extends: Sql.Connection
+schema:
+  type: object
+  required: [connectionString]
+  additionalProperties: false
+  properties:
+    connectionString:
+      description: >-
+        Such as `postgres://user:password@host:5432/database?sslmode=verify-full`. `sslmode` is `disable` (the
+        default), `require`, `verify-ca` or `verify-full`.
+      type: string
+    pool:
+      description: How connections are kept.
+      type: object
+      additionalProperties: false
+      properties:
+        min: { description: So many stay open., type: integer, default: 1 }
+        max: { description: No more than these are opened., type: integer, default: 10 }
+        idleTimeoutMs: { description: "Closes one past `min` that has been unused this long. The default is 10 seconds, and 0 is never.", type: integer }
+        connectionTimeoutMs: { description: "How long a statement waits for one. By default only opening one is bounded, at 30 seconds.", type: integer }
+        maxLifetimeMs: { description: Replaces one that is this old., type: integer, minimum: 0 }
+        healthCheckMs:
+          description: How often the pool is brought back to `min`. Unless it is 0, a connection that has been idle is tested before use.
+          type: integer
+          minimum: 0
+          default: 60000
+---
+kind: Telo.Definition
+metadata:
+  name: Table
+  description: A table as it should be. The `Schema` that lists it makes it so.
+capability: Telo.Provider
+extends: Sql.Table
+x-telo-schema-projection: { entries: /columns, key: type, nullable: nullable, array: array }
+schema:
+  type: object
+  required: [table, columns]
+  additionalProperties: false
+  properties:
+    table: { description: Its name in the database., type: string, minLength: 1 }
+    columns:
+      description: Its columns, by name.
+      type: object
+      minProperties: 1
+      propertyNames: { pattern: '^[A-Za-z_][A-Za-z0-9_]*$' }
+      additionalProperties:
+        type: object
+        required: [type]
+        additionalProperties: false
+        not: { required: [default, defaultExpression] }
+        allOf:
+          - if: { required: [primaryKey, nullable], properties: { primaryKey: { const: true }, nullable: { const: true } } }
+            then: false
+        properties:
+          type:
+            description: What it holds.
+            type: string
+            enum: [text, varchar, char, citext, uuid, json, jsonb, boolean, smallint, integer, bigint, numeric,
+              real, doublePrecision, date, time, timestamp, timestamptz, interval, bytea, inet, cidr, macaddr,
+              tsvector]
+            x-telo-schema-map:
+              text: { type: string }
+              varchar: { type: string }
+              char: { type: string }
+              citext: { type: string }
+              uuid: { type: string }
+              json: {}
+              jsonb: {}
+              boolean: { type: boolean }
+              smallint: { type: integer }
+              integer: { type: integer }
+              bigint: { type: integer }
+              numeric: { type: number }
+              real: { type: number }
+              doublePrecision: { type: number }
+              date: { type: string }
+              time: { type: string }
+              timestamp: { type: string }
+              timestamptz: { type: string }
+              interval: { type: string }
+              bytea: { x-telo-type: Telo.Bytes }
+              inet: { type: string }
+              cidr: { type: string }
+              macaddr: { type: string }
+              tsvector: { type: string }
+          length: { description: The most characters in a `varchar` or a `char`., type: integer, minimum: 1 }
+          precision: { description: The digits of a `numeric`., type: integer, minimum: 1 }
+          scale: { description: How many of those come after the point., type: integer, minimum: 0 }
+          array: { description: Holds a list of `type`., type: boolean, default: false }
+          nullable: { description: "Whether it may be null. By default it may, unless it is the key or an identity.", type: boolean }
+          primaryKey: { description: Makes it the table's key., type: boolean, default: false }
+          unique: { description: Refuses a value that another row has., type: boolean, default: false }
+          identity:
+            description: Numbers the rows. With `by default`, a row may bring its own number.
+            type: string
+            enum: [always, by default]
+          default: { description: The value for a row that gives none. }
+          defaultExpression: { description: "SQL that computes that value, in place of `default`.", type: string }
+          renamedFrom:
+            description: Its earlier name. That column is copied once, and kept like any that is no longer declared.
+            type: string
+    indexes:
+      description: Its indexes, by name.
+      type: object
+      additionalProperties:
+        type: object
+        required: [columns]
+        additionalProperties: false
+        properties:
+          columns: &columns { description: "The columns, in order.", type: array, minItems: 1, items: { type: string } }
+          unique: { description: Refuses two rows that agree in them., type: boolean, default: false }
+          method: { description: The sort of index., type: string, enum: [btree, gin, gist, hash, brin, spgist] }
+          where: { description: SQL that picks the rows to index., type: string }
+    foreignKeys:
+      description: Its foreign keys, by name.
+      type: object
+      additionalProperties:
+        type: object
+        required: [columns, references]
+        additionalProperties: false
+        properties:
+          columns: *columns
+          references:
+            description: What they point to.
+            type: object
+            required: [table, columns]
+            additionalProperties: false
+            properties:
+              table:
+                description: A table of the same schema.
+                x-telo-ref: { kind: Self.Table, use: schema }
+              columns: *columns
+          onDelete:
+            description: What happens here when the row pointed to is deleted.
+            type: string
+            enum: &actions [cascade, restrict, set null, set default, no action]
+          onUpdate: { description: What happens here when its key changes., type: string, enum: *actions }
+---
+kind: Telo.Definition
+metadata:
+  name: Schema
+  description: >-
+    When run, applies `beforeMigrations`, creates what its tables lack, and applies `migrations`. What is no
+    longer declared is kept until `reclaim` allows dropping it.
+capability: Telo.Runnable
+extends: Sql.Schema
+schema:
+  type: object
+  required: [connection]
+  additionalProperties: false
+  dependencies: { reclaim: [version] }
+  properties:
+    connection:
+      description: The database.
+      x-telo-ref: { kind: Self.Connection, use: dependency }
+    schema: { description: The namespace of its tables and its history. It is made if missing., type: string, default: public }
+    tables:
+      description: Its tables, in any order.
+      type: array
+      items:
+        x-telo-ref: { kind: Self.Table, use: dependency }
+    beforeMigrations:
+      description: Like `migrations`, but before the tables are compared. An entry can move between the two.
+      type: object
+      x-telo-eval: compile
+      propertyNames: &key { pattern: '^[A-Za-z0-9_.-]+$' }
+      additionalProperties: &migration
+        type: object
+        oneOf: [{ required: [statement] }, { required: [statements] }]
+        properties:
+          statement: { description: The SQL to run., type: string }
+          statements: { description: "Several pieces of SQL, run in turn.", type: array, minItems: 1, items: { type: string } }
+    migrations:
+      description: Changes that are each made once, whole or not at all, in the order of their keys.
+      type: object
+      x-telo-eval: compile
+      propertyNames: *key
+      additionalProperties: *migration

@@ -1,0 +1,116 @@
+// Package sqlrepository reads and writes one table without any SQL in the manifest.
+package sqlrepository
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/sql"
+	"github.com/telo-operator/telo-operator/modules/sql/declared"
+)
+
+var (
+	//go:embed telo.yaml
+	manifest string
+	//go:embed legacy.yaml
+	legacyManifest string
+)
+
+// Module is the module "sql-repository".
+var Module = kernel.Module{Name: "sql-repository", Versions: ">=0.11.0 <0.13.0", Manifest: manifest, Controllers: controllers()}
+
+// Legacy is the module from when it took a table's name.
+var Legacy = kernel.Module{Name: "sql-repository", Versions: "<0.11.0", Manifest: legacyManifest, Controllers: controllers()}
+
+func controllers() map[string]kernel.Controller {
+	return map[string]kernel.Controller{
+		"Read":   controller((*repository).read),
+		"Create": controller((*repository).create),
+		"Update": controller((*repository).update),
+		"Delete": controller((*repository).delete),
+	}
+}
+
+type config struct {
+	Connection *kernel.Ref
+	Table      table
+}
+
+// table is the SQL for a table, and for the columns to read from it.
+type table struct{ name, columns string }
+
+// DecodeValue reads only the declared columns of a declared table, which may still have others.
+func (t *table) DecodeValue(written any) error {
+	switch written := written.(type) {
+	case string:
+		*t = table{name: sql.QuotePath(written), columns: "*"}
+		return nil
+	case *kernel.Ref:
+		declaration, err := kernel.As[*declared.Table](written)
+		if err != nil {
+			return err
+		}
+		names := make([]string, len(declaration.Columns))
+		for i, column := range declaration.Columns {
+			names[i] = column.Name
+		}
+		*t = table{name: sql.Quote(declaration.Name), columns: sql.QuoteAll(names)}
+		return nil
+	}
+	return errors.New("expected a table")
+}
+
+type repository struct {
+	dialect sql.Dialect
+	table
+}
+
+type call struct{ Data, Filters *value.Map }
+
+func controller(compose func(*repository, call) (sql.Statement, error)) kernel.Controller {
+	return kernel.Configured(func(_ context.Context, _ *kernel.Resource, config config) (kernel.Instance, error) {
+		connection, err := kernel.As[*sql.Connection](config.Connection)
+		if err != nil {
+			return nil, err
+		}
+		repo := &repository{dialect: connection.Dialect, table: config.Table}
+		return kernel.Func[call](func(ctx context.Context, inputs call) (any, error) {
+			statement, err := compose(repo, inputs)
+			if err != nil {
+				return nil, err
+			}
+			statement.Declared = true
+			result, err := connection.Execute(ctx, statement)
+			return result.Value(), err
+		}), nil
+	})
+}
+
+func (r *repository) read(c call) (sql.Statement, error) {
+	return r.dialect.Select(r.name, r.columns, c.Filters), nil
+}
+
+func (r *repository) create(c call) (sql.Statement, error) {
+	return r.dialect.Insert(r.name, c.Data), require("data", c.Data)
+}
+
+func (r *repository) update(c call) (sql.Statement, error) {
+	return r.dialect.Update(r.name, c.Data, c.Filters), cmp.Or(require("data", c.Data), require("filters", c.Filters))
+}
+
+func (r *repository) delete(c call) (sql.Statement, error) {
+	return r.dialect.Delete(r.name, c.Filters), require("filters", c.Filters)
+}
+
+// require keeps a call that forgot its filters from changing every row.
+func require(input string, columns *value.Map) error {
+	if columns.Len() == 0 {
+		return fault.Throw(fault.InputInvalid, "`%s` must name at least one column", input)
+	}
+	return nil
+}
