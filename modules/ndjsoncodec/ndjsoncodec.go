@@ -1,0 +1,35 @@
+// Package ndjsoncodec writes items as lines of JSON.
+package ndjsoncodec
+
+import (
+	"context"
+	_ "embed"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/internal/flow"
+)
+
+//go:embed telo.yaml
+var manifest string
+
+// Module is the module "ndjson-codec".
+var Module = kernel.Module{
+	Name:        "ndjson-codec",
+	Versions:    "<0.11.0",
+	Manifest:    manifest,
+	Controllers: map[string]kernel.Controller{"Encoder": flow.Controller(encode)},
+}
+
+func encode(_ context.Context, call flow.Call) (any, error) {
+	return flow.Output(call.Frames(line, failureLine)), nil
+}
+
+func line(item any) ([]byte, error) {
+	encoded, err := value.AppendJSON(nil, item)
+	return append(encoded, '\n'), err
+}
+
+func failureLine(message string) []byte {
+	return append(value.AppendQuoted([]byte(`{"type":"error","error":{"message":`), message), "}}\n"...)
+}

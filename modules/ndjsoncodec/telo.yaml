@@ -1,0 +1,17 @@
+kind: Telo.Library
+metadata:
+  name: NdjsonCodec
+  version: 0.9.4
+  description: Newline-delimited JSON.
+imports:
+  Codec: builtin:codec
+exports:
+  kinds: [Encoder]
+---
+kind: Telo.Definition
+metadata:
+  name: Encoder
+  description: Writes each item as a line of JSON. If the stream fails, the last line tells why.
+capability: Telo.Invocable
+extends: Codec.Encoder
+schema: { type: object, additionalProperties: false }

@@ -1,0 +1,31 @@
+kind: Telo.Library
+metadata:
+  name: OctetCodec
+  version: 0.10.4
+  description: Bytes as they are.
+imports:
+  Codec: builtin:codec
+exports:
+  kinds: [Encoder, Decoder]
+---
+kind: Telo.Definition
+metadata:
+  name: Encoder
+  description: Passes bytes on, and refuses any other item.
+capability: Telo.Invocable
+extends: Codec.Encoder
+schema: { type: object, additionalProperties: false }
+---
+kind: Telo.Definition
+metadata:
+  name: Decoder
+  description: Reads a whole stream, of at most 64 MiB, as one value.
+capability: Telo.Invocable
+extends: Codec.Decoder
+schema: { type: object, additionalProperties: false }
+outputType:
+  type: object
+  required: [bytes]
+  additionalProperties: false
+  properties:
+    bytes: { description: The bytes., x-telo-type: Telo.Bytes }
