@@ -1,0 +1,172 @@
+package postgres_test
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/url"
+	"os"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/sql/sqltest"
+)
+
+func create(t *testing.T) *url.URL {
+	t.Helper()
+	return sqltest.CreateDatabase(t, os.Getenv("TELO_TEST_POSTGRES_URL"))
+}
+
+func TestValues(t *testing.T) {
+	app := sqltest.Postgres(create(t).String()).Start(t, "")
+	for expression, want := range map[string]string{
+		"7::int4": `7`, "1.5::float8": `1.5`, "7::int8": `"7"`, "1.50::numeric": `"1.50"`, "true": `true`, "NULL": `null`,
+		`'{"b":1,"a":[]}'::json`:                `{"b":1,"a":[]}`,
+		"'2026-01-02 03:04:05+02'::timestamptz": `"2026-01-02T01:04:05.000Z"`,
+		"'2026-01-02'::date":                    `"2026-01-02T00:00:00.000Z"`,
+		"'infinity'::timestamp":                 `"infinity"`,
+		"'14 months 90 seconds'::interval":      `{"years":1,"months":2,"minutes":1,"seconds":30}`,
+		"'{{1,2},{3,NULL}}'::int[]":             `[[1,2],[3,null]]`,
+		"'{}'::text[]":                          `[]`,
+	} {
+		assert.Equal(t, `[{"v":`+want+`}]`, app.Rows("SELECT "+expression+" AS v"))
+	}
+	for cast, v := range map[string]any{
+		"text": "", "int4": 25000000.0, "bool": false, "bytea": []byte{0, 255}, "timestamptz": time.UnixMicro(1_700_000_000_123_456),
+		"text[]": []any{`a"b\`, nil, "NULL", "{}"}, "jsonb": []any{1.0, "two"}, "json": value.MapOf("a", []any{}),
+	} {
+		result, err := app.Exec(t.Context(), "SELECT $1::"+cast+" AS v", v)
+		require.NoError(t, err, cast)
+		assert.True(t, value.Equal([]any{value.MapOf("v", v)}, result.At("rows")), cast)
+	}
+	assert.JSONEq(t, `[{"n":1}]`, app.Rows("CREATE TABLE t (n int); INSERT INTO t VALUES (1); SELECT n FROM t"))
+	_, err := app.Exec(t.Context(), "BEGIN")
+	assert.ErrorContains(t, err, "use Sql.Transaction")
+}
+
+// detour is a network on which one name leads to the server, once that is up.
+type detour struct {
+	kernel.Network
+	server string
+	up     atomic.Bool
+}
+
+func (d *detour) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	if address != "database.invalid:5432" || !d.up.Load() {
+		return nil, errors.New("connection refused")
+	}
+	return d.Network.Dial(ctx, network, d.server)
+}
+
+func TestADatabaseThatIsDownFailsInitUntilItIsUp(t *testing.T) {
+	address := create(t)
+	network := &detour{server: address.Host}
+	address.Host = "database.invalid"
+	fixture := sqltest.Postgres(address.String()).New(t, "")
+	network.Network, fixture.Host.Network = fixture.Host.Network, network
+	app := fixture.App()
+
+	require.ErrorContains(t, app.Init(t.Context()), "connection refused")
+	root := app.Report().Resources[0]
+	assert.Equal(t, "db", root.Name)
+	assert.Equal(t, kernel.Failed, root.State)
+
+	network.up.Store(true)
+	require.NoError(t, app.Init(t.Context()))
+	assert.JSONEq(t, `[{"n":1}]`, fixture.Rows("SELECT 1 AS n"))
+}
+
+func TestSettingsComeFromTheApplicationAndNotTheProcess(t *testing.T) {
+	address := create(t)
+	user := address.User
+	password, _ := user.Password()
+	address.User = nil
+	app := sqltest.Postgres(address.String()).New(t, "")
+	app.Host.Env = map[string]string{"PGUSER": user.Username(), "PGPASSWORD": password}
+	for _, name := range []string{
+		"PGUSER", "PGPASSWORD", "PGPORT", "PGAPPNAME", "PGOPTIONS", "PGTZ", "PGSSLMODE", "PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY", "PGSSLCERTMODE",
+		"PGCONNECT_TIMEOUT", "PGTARGETSESSIONATTRS", "PGCHANNELBINDING", "PGREQUIREAUTH", "PGMINPROTOCOLVERSION", "PGSSLNEGOTIATION",
+	} {
+		t.Setenv(name, "of-the-process")
+	}
+	app.Start()
+	assert.JSONEq(t, `[{"application_name":""}]`, app.Rows("SHOW application_name"))
+}
+
+func TestBadConnectionStrings(t *testing.T) {
+	for address, problem := range map[string]string{
+		"postgres://u:hunter2%@db/app":                                    "percent-encoded",
+		"host=db password=hunter2":                                        "expected postgres://",
+		"postgres://u:hunter2@db/app?sslmode=prefer":                      "unsupported sslmode 'prefer'",
+		"postgres://u:hunter2@db/app?passfile=telo.yaml":                  "'passfile' is not supported",
+		"postgres://u:hunter2@db/app?sslmode=verify-ca&sslrootcert=a.pem": "sslrootcert: this host does not allow it",
+		"postgres://u:hunter2@db/app":                                     "this host does not allow it",
+	} {
+		app := sqltest.Postgres(address).New(t, "")
+		app.Host.Disk, app.Host.Network = nil, nil
+		err := app.Run()
+		require.ErrorContains(t, err, problem)
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func TestCancellationReachesTheServer(t *testing.T) {
+	app := sqltest.Postgres(create(t).String()).Start(t, "")
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err := app.Exec(ctx, "SELECT pg_sleep(3600)")
+	require.Error(t, err)
+	assert.Eventually(t, func() bool {
+		return app.Rows("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()") == "[]"
+	}, 5*time.Second, 10*time.Millisecond)
+}
+
+func declare(t *testing.T, db sqltest.Database, columns string) (*sqltest.App, error) {
+	t.Helper()
+	app := db.Start(t, `
+kind: Engine.Schema
+metadata: { name: schema }
+connection: !ref db
+schema: My Shop
+tables: [!ref items]
+---
+kind: Engine.Table
+metadata: { name: items }
+table: items
+columns:
+  id: { type: bigint, primaryKey: true, identity: always }
+  code: { type: char }
+  tags: { type: varchar, length: 8, array: true, default: [new] }
+  extra: { type: jsonb, default: { on: true } }
+  weight: { type: doublePrecision, default: -1.5 }
+  seen: { type: timestamptz }
+  `+columns)
+	return app, app.Ref("schema").Run(t.Context())
+}
+
+func TestColumnsWidenAndNeverNarrow(t *testing.T) {
+	db := sqltest.Postgres(create(t).String())
+	db.Fields += "\npool: { max: 1 }"
+	for _, column := range []string{
+		"{ type: smallint, nullable: false, default: 1 }", "{ type: integer }", "{ type: numeric, precision: 12, scale: 2, default: 2 }",
+		"{ type: numeric, precision: 12, scale: 2, default: 3 }",
+	} {
+		_, err := declare(t, db, "price: "+column)
+		require.NoError(t, err, column)
+	}
+	for _, column := range []string{"{ type: numeric, precision: 12, scale: 4 }", "{ type: numeric, precision: 20 }", "{ type: numeric, array: true }"} {
+		_, err := declare(t, db, "price: "+column)
+		assert.ErrorContains(t, err, "not a widening conversion", column)
+	}
+	app, err := declare(t, db, "price: { type: numeric, precision: 12, scale: 2, default: 3 }")
+	require.NoError(t, err)
+	assert.NotContains(t, app.Stderr.String(), "Schema reconciled")
+	assert.JSONEq(t, `[{"id":"1","code":null,"tags":["new"],"extra":{"on":true},"weight":-1.5,"seen":null,"price":"3.00"}]`,
+		app.Rows(`INSERT INTO "My Shop".items DEFAULT VALUES RETURNING *`))
+}
