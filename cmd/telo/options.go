@@ -23,7 +23,7 @@ PATH is a manifest, a folder that holds telo.yaml, an https:// or oci:// referen
 a file that holds a TeloApplication, or - for standard input.
 
 Flags:
-  -o, --output FORMAT   text or json, for check
+  -o, --output FORMAT   text or json, for check and pack
       --name NAME       the object's name, for pack; by default from metadata.name
   -n, --namespace NAME  the object's namespace, for pack
       --no-cache-write  read the cache in $TELO_CACHE_DIR, and never write it

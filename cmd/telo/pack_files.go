@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/envfile"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -46,14 +48,8 @@ func (g *gatherer) program(ctx context.Context, compiled *program.Program) error
 		if !module.Source.Bundle.Rooted {
 			continue
 		}
-		for _, field := range []string{"files", "assets"} {
-			var patterns []string
-			for _, pattern := range module.Document.Node.Get(field).Elements() {
-				patterns = append(patterns, pattern.Text())
-			}
-			if err := g.folder(module.Source, ".", patterns); err != nil {
-				return err
-			}
+		if err := errors.Join(g.listed(module, "files"), g.listed(module, "assets")); err != nil {
+			return err
 		}
 		for resource := range module.Resources() {
 			if err := g.resource(ctx, module.Source, resource); err != nil {
@@ -64,13 +60,31 @@ func (g *gatherer) program(ctx context.Context, compiled *program.Program) error
 	return nil
 }
 
+// listed gathers what the patterns in a field of a module select.
+func (g *gatherer) listed(module *program.Module, field string) error {
+	written := module.Document.Node.Get(field).Elements()
+	patterns := make([]string, len(written))
+	for i, pattern := range written {
+		patterns[i] = pattern.Text()
+	}
+	names, err := g.folder(module.Source, ".", patterns...)
+	for i, pattern := range patterns {
+		if err == nil && !strings.HasPrefix(pattern, "!") && !slices.ContainsFunc(names, glob.Compile(pattern).Match) {
+			g.stderr.printf("%s: '%s' selects no file.\n", written[i].At, printable(pattern))
+		}
+	}
+	return err
+}
+
 // resource gathers for the built-in kinds whose configuration names files of their module.
 func (g *gatherer) resource(ctx context.Context, module manifest.Source, resource *program.Resource) error {
 	switch kind := resource.Kind; {
 	case kind == nil:
 	case kind.Is("builtin.http-server/Static"):
 		if root, known := g.literal(resource, "root"); known {
-			return g.folder(module, root, []string{"**"})
+			// Hidden files are never served, and may well hold secrets.
+			_, err := g.folder(module, root, "**", "!.*/", ".well-known/", "!.*")
+			return err
 		}
 	case kind.Is("builtin.assert/Manifest"):
 		if source, known := g.literal(resource, "source"); known {
@@ -115,36 +129,32 @@ func (g *gatherer) manifests(ctx context.Context, module manifest.Source, paths 
 	return nil
 }
 
-func (g *gatherer) folder(module manifest.Source, written string, patterns []string) error {
+// folder gathers the files that patterns select in a folder, and returns their names.
+func (g *gatherer) folder(module manifest.Source, written string, patterns ...string) ([]string, error) {
 	if path.IsAbs(written) {
-		return fmt.Errorf("%s is an absolute path, which means nothing in a cluster", written)
+		return nil, fmt.Errorf("%s is an absolute path, which means nothing in a cluster", written)
 	}
 	folder, err := module.Sibling(written)
 	if err != nil || len(patterns) == 0 {
-		return err
+		return nil, err
 	}
 	files, err := fs.Sub(folder.Bundle.Files, folder.Path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	names, err := glob.Select(files, patterns)
 	if err != nil {
-		return fmt.Errorf("cannot list %s: %w", folder, err)
-	}
-	for _, pattern := range patterns {
-		if path.Clean(pattern)[0] != '!' && !slices.ContainsFunc(names, glob.Compile(pattern).Match) {
-			g.stderr.printf("%s: no file in %s matches '%s'.\n", module, folder, printable(pattern))
-		}
+		return nil, fmt.Errorf("cannot list %s: %w", folder, err)
 	}
 	for _, name := range names {
 		file := manifest.Source{Bundle: folder.Bundle, Path: path.Join(folder.Path, name)}
 		if isEnvFile(file) {
 			g.stderr.printf("Left out %s, since .env files are never packed.\n", file)
 		} else if err := g.file(file); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return names, nil
 }
 
 // isEnvFile sees through links.
