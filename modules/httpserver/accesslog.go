@@ -80,6 +80,8 @@ func (l *accessLog) about(ctx context.Context, x *exchange, level slog.Level, ev
 		attrs = append(attrs, slog.String("http.route", x.route.pattern))
 	}
 	attrs = append(append(attrs, details...), slog.String("httpserver.request_id", "req-"+strconv.FormatUint(x.id, 36)))
+	// Sinks write the keys in order, which costs them least if they come that way.
+	slices.SortFunc(attrs, func(a, b slog.Attr) int { return strings.Compare(a.Key, b.Key) })
 	l.event(ctx, level, event, message, attrs...)
 }
 
