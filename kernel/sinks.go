@@ -80,7 +80,7 @@ func newFileSink(ctx context.Context, r *Resource, config sinkConfig) (Instance,
 		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 			return nil, err
 		}
-		return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600) //nolint:gosec // The host chose the path.
+		return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	})
 	if err != nil {
 		return nil, err

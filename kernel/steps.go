@@ -109,7 +109,7 @@ type valueStep struct{ Value Template }
 func (s valueStep) execute(ctx context.Context, f flow, name string) error {
 	result, err := s.Value.Eval(ctx, f.variables())
 	if err != nil {
-		return fmt.Errorf("Step %q: %w", name, err) //nolint:staticcheck // Manifests match on this phrase.
+		return fmt.Errorf("Step %q: %w", name, err)
 	}
 	f.record(name, result)
 	return nil

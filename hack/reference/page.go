@@ -92,7 +92,9 @@ func (p *page) rows(prefix string, s program.Subschema, depth int) (rows []strin
 	if s = p.resolved(s); s.Node == nil || depth > maxFieldDepth {
 		return nil
 	}
-	child := func(node *value.Map) program.Subschema { return p.resolved(program.Subschema{Node: node, Root: s.Root}) }
+	child := func(node *value.Map) program.Subschema {
+		return p.resolved(program.Subschema{Node: node, Root: s.Root})
+	}
 	properties := s.Node.Map("properties")
 	for name := range properties.All() {
 		field, path := child(properties.Map(name)), strings.TrimPrefix(prefix+"."+name, ".")

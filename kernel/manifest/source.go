@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/glob"
 )
 
 // DefaultFile is the manifest that a folder stands for.
@@ -81,32 +81,29 @@ func (s Source) Manifest() Source {
 	return s
 }
 
-// Glob returns the files that match a pattern written in the file s, in order. A plain path is
-// returned whether or not it exists, so that reading it reports a typo.
-func (s Source) Glob(pattern string) ([]Source, error) {
-	if !strings.ContainsAny(pattern, "*?[{") {
-		file, err := s.Sibling(pattern)
-		return []Source{file}, err
+// Select returns the files that paths and patterns written in the file s name, in order. Plain paths
+// are returned whether or not they exist, so that reading one reports a typo.
+func (s Source) Select(written []string) ([]Source, error) {
+	for _, pattern := range written {
+		if _, err := s.Sibling(pattern); err != nil {
+			return nil, err
+		}
 	}
-	base, rest := doublestar.SplitPattern(pattern)
-	folder, err := s.Sibling(base)
-	if err != nil {
-		return nil, err
+	names := written
+	if slices.ContainsFunc(written, func(pattern string) bool { return strings.ContainsAny(pattern, "*?") }) {
+		folder, err := fs.Sub(s.Bundle.Files, path.Dir(s.Path))
+		if err != nil {
+			return nil, err
+		}
+		if names, err = glob.Select(folder, written); err != nil {
+			return nil, err
+		}
 	}
-	files, err := fs.Sub(s.Bundle.Files, folder.Path)
-	if err != nil {
-		return nil, err
-	}
-	names, err := doublestar.Glob(files, rest, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
-	if err != nil {
-		return nil, fmt.Errorf("the pattern '%s': %w", pattern, err)
-	}
-	slices.Sort(names)
-	matches := make([]Source, len(names))
+	files := make([]Source, len(names))
 	for i, name := range names {
-		matches[i] = Source{Bundle: s.Bundle, Path: path.Join(folder.Path, name)}
+		files[i], _ = s.Sibling(name)
 	}
-	return matches, nil
+	return files, nil
 }
 
 // Read returns the file's content, or an error if it is longer than limit.

@@ -137,7 +137,7 @@ var versionBound = regexp.MustCompile(`^[<>]=?(\d+\.\d+\.\d+)$`)
 // mistake for the analysis to report.
 func satisfiable(versions string) bool {
 	candidates := []string{"0.0.0"}
-	for _, term := range strings.Fields(versions) {
+	for term := range strings.FieldsSeq(versions) {
 		match := versionBound.FindStringSubmatch(term)
 		if match == nil {
 			return false
@@ -151,19 +151,17 @@ func satisfiable(versions string) bool {
 
 // includes returns the documents of the partial files that a module lists.
 func (c *compilation) includes(owner manifest.Source, header *manifest.Node) []*manifest.Node {
+	at := header.Locate("include")
+	files, err := owner.Select(texts(header.Get("include").Value()))
+	if err != nil {
+		c.report(err, LoadFailed, "", at)
+	}
 	var documents []*manifest.Node
 	seen := map[manifest.Source]bool{owner: true}
-	for _, pattern := range header.Get("include").Elements() {
-		files, err := owner.Glob(pattern.Text())
-		if err != nil {
-			c.report(err, LoadFailed, "", pattern.At)
-			continue
-		}
-		for _, file := range files {
-			if !seen[file] {
-				seen[file] = true
-				documents = append(documents, c.readPartial(file, pattern.At)...)
-			}
+	for _, file := range files {
+		if !seen[file] {
+			seen[file] = true
+			documents = append(documents, c.readPartial(file, at)...)
 		}
 	}
 	return documents

@@ -28,7 +28,7 @@ type place struct {
 
 // lowerBlock lowers the resources that have not been yet, and the inline ones that this adds.
 func (m *moduleCompiler) lowerBlock(block *Block) {
-	for i := 0; i < len(block.Resources); i++ {
+	for i := 0; i < len(block.Resources); i++ { //nolint:intrange // The list grows meanwhile.
 		if resource := block.Resources[i]; resource.Config == nil {
 			m.lowerResource(resource)
 		}

@@ -208,8 +208,7 @@ func (m *moduleCompiler) fillType(t *Type, site typeSite, node *manifest.Node) {
 
 // finishTypes runs once every type of the module has been declared.
 func (m *moduleCompiler) finishTypes() {
-	// Reading a type may add others.
-	for i := 0; i < len(m.module.Types); i++ {
+	for i := 0; i < len(m.module.Types); i++ { //nolint:intrange // Reading a type may add others.
 		m.readType(m.module.Types[i])
 	}
 	for _, link := range m.typeLinks {

@@ -27,7 +27,7 @@ func NewMap(size int) *Map {
 func MapOf(pairs ...any) *Map {
 	m := NewMap(len(pairs) / 2)
 	for pair := range slices.Chunk(pairs, 2) {
-		m.Set(pair[0].(string), pair[1])
+		m.Set(pair[0].(string), pair[1]) //nolint:forcetypeassert // Keys are literals in our own code.
 	}
 	return m
 }
