@@ -30,7 +30,10 @@ func (f fold) apply(ctx context.Context, scope *expr.Scope) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Only the last state stays in memory, and so in the budget.
+	ctx, memory := expr.NewTurn(ctx)
 	err = each(ctx, scope, "item", items, func(scope *expr.Scope, _ any) error {
+		memory.Next(state)
 		scope = scope.With("acc", state)
 		err := f.checkWhile(ctx, scope)
 		if err == nil {

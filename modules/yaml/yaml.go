@@ -67,7 +67,7 @@ func count(node *manifest.Node) int64 {
 func parseFailure(cause *fault.Error) error {
 	message, code := cause.Message, "BAD_SYNTAX"
 	if cause.At.Line > 0 {
-		message = fmt.Sprintf("%s at line %d, column %d", message, cause.At.Line, cause.At.Column)
+		message = fmt.Sprintf("line %d, column %d: %s", cause.At.Line, cause.At.Column, message)
 	}
 	if cause.Code == fault.LimitExceeded {
 		code = cause.Code
