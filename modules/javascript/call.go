@@ -21,6 +21,8 @@ type call struct {
 
 	finished atomic.Bool
 	outcome  chan outcome
+	// interrupted is set once none of its code may run any more. The watchdog's lock guards it.
+	interrupted bool
 }
 
 type outcome struct {

@@ -3,6 +3,7 @@ package javascript
 import (
 	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
@@ -18,7 +19,15 @@ const (
 return main(input); };`
 )
 
-// compile returns a program that evaluates to the script's function.
+// ownHelpers puts those of js/generators.js in the place of esbuild's.
+const ownHelpers = "var { __await, __asyncGenerator, __yieldStar } = __generators;"
+
+// staleLoopState finds the variables of a lowered `for await`. esbuild does not reset them, so a loop that
+// has failed once would throw the same error at the end of each later run.
+var staleLoopState = regexp.MustCompile(`, (more\d*), (temp\d*), (error\d*); more`)
+
+// compile returns a program that evaluates to a function, which makes the script's function from the
+// exports of js/generators.js.
 func compile(name, code string) (*goja.Program, error) {
 	if code == "" {
 		return nil, errors.New("the script is missing code")
@@ -37,7 +46,7 @@ func compile(name, code string) (*goja.Program, error) {
 // compileEnclosed keeps the source's declarations, esbuild's helpers among them, out of globalThis.
 func compileEnclosed(name, source string) (*goja.Program, error) {
 	// goja would read the file that a sourceMappingURL comment names.
-	tree, err := goja.Parse(name, "(() => { "+source+"\nreturn __script; })()", parser.WithDisableSourceMaps)
+	tree, err := goja.Parse(name, "(__generators) => { "+source+"\nreturn __script; }", parser.WithDisableSourceMaps)
 	if err != nil {
 		return nil, err
 	}
@@ -47,10 +56,10 @@ func compileEnclosed(name, source string) (*goja.Program, error) {
 // lower rewrites the syntax that goja lacks.
 func lower(source string) (string, error) {
 	result := esbuild.Transform(source, esbuild.TransformOptions{
-		Supported: map[string]bool{"async-generator": false, "for-await": false, "using": false},
+		Supported: map[string]bool{"async-generator": false, "using": false},
 	})
 	if len(result.Errors) == 0 {
-		return string(result.Code), nil
+		return staleLoopState.ReplaceAllString(string(result.Code), ", $1 = false, $2, $3 = null; more") + ownHelpers, nil
 	}
 	first := result.Errors[0]
 	if first.Location == nil {

@@ -25,14 +25,18 @@ type engine struct {
 	libraries map[string]*goja.Object
 
 	// origin keys the hidden property of an object that stands for a Go value.
-	origin     *goja.Symbol
+	origin *goja.Symbol
+
+	// work is what enter is about to run.
+	work       func()
+	jobs       jobs
 	rejections []rejection
 }
 
 // core is what js/core.js exports for Go, taken before any script can replace a global.
 type core struct {
 	enter                                    goja.Callable
-	settle, telo, uncaught                   goja.Value
+	work, uncaught, settle, telo             goja.Value
 	newDate, newError, newDuration           goja.Value
 	newStream, iterate, describe, simplified goja.Value
 }
@@ -49,6 +53,7 @@ func newEngine(l *loop) *engine {
 	e.vm.SetTimeSource(l.host.Clock.Now)
 	e.vm.SetAsyncContextTracker(l)
 	e.vm.SetPromiseRejectionTracker(e.trackRejection)
+	e.jobs = jobsOf(e.vm)
 	e.bindings = e.newBindings()
 	exports := e.library("core")
 	e.core = core{
@@ -56,17 +61,27 @@ func newEngine(l *loop) *engine {
 		newDate: exports.Get("newDate"), newError: exports.Get("newError"), newDuration: exports.Get("newDuration"),
 		newStream: exports.Get("newStream"), iterate: exports.Get("iterate"),
 		describe: exports.Get("describe"), simplified: exports.Get("simplified"),
+		work:     e.callback(e.doWork),
 		uncaught: e.callback(func(thrown goja.Value) { l.current.Load().fail(e.toError(thrown)) }),
 	}
 	e.core.enter, _ = goja.AssertFunction(exports.Get("enter"))
 	return e
 }
 
-// enter runs work under a frame of JavaScript. Without one, goja would drain the promise jobs after
-// every function that work calls.
-func (e *engine) enter(work func(*engine)) error {
-	_, err := e.core.enter(nil, e.callback(func(goja.Value) { work(e) }), e.core.uncaught)
+// enter runs work under a frame of JavaScript, without which goja would run promise jobs after every
+// function that work calls. An interrupt that comes before work has begun was meant for earlier work.
+func (e *engine) enter(work func()) (err error) {
+	for e.work = work; e.work != nil; {
+		_, err = e.core.enter(nil, e.core.work, e.core.uncaught)
+	}
 	return err
+}
+
+func (e *engine) doWork(goja.Value) {
+	defer e.jobs.collect()
+	work := e.work
+	e.work = nil
+	work()
 }
 
 func (e *engine) apply(function goja.Value, arguments ...goja.Value) goja.Value {

@@ -58,7 +58,7 @@ func (e *engine) fetch(written goja.Value) *goja.Object {
 		// The exchange outlives this operation, until its body is closed.
 		exchange, end := context.WithCancel(s.lifetime)
 		context.AfterFunc(aborted, end)
-		defer context.AfterFunc(ctx, end)()
+		context.AfterFunc(ctx, end)
 		response, err := request.send(exchange, context.WithoutCancel(ctx), s.transport) //nolint:bodyclose // The stream closes it.
 		if err != nil {
 			end()

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -79,22 +80,32 @@ func TestABodyIsStreamedAndItsConnectionReleased(t *testing.T) {
 		`for await (const chunk of r.body) return new TextDecoder().decode(chunk)`:                   "first",
 		`const reader = r.body.getReader(); await reader.read(); await reader.cancel(); return 1`:    "1",
 		`const text = r.text(); setTimeout(() => control.abort()); return text.catch((e) => e.name)`: "AbortError",
-		`return r.status`: "200",
 	} {
 		url, gone := endless(t)
 		f := started(t, "s", `async function main({ url }) {
 			const control = new AbortController(), r = await fetch(url, { signal: control.signal });`+body+`}`)
 		assert.Equal(t, want, f.Text("s", "url", url))
-		require.Eventually(t, func() bool {
-			runtime.GC()
-			select {
-			case <-gone:
-				return true
-			default:
-				return false
-			}
-		}, 10*time.Second, 5*time.Millisecond, body)
+		<-gone
 	}
+}
+
+func TestUnreadBodiesDoNotPileUp(t *testing.T) {
+	var open atomic.Int64
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		open.Add(1)
+		defer open.Add(-1)
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	})
+	f := started(t, "s", `const main = async ({ url }) => (await fetch(url)).status`)
+	for range 20 {
+		f.Result("s", "url", url)
+	}
+	// The interpreter's spare stack may still point to the last few.
+	require.Eventually(t, func() bool {
+		runtime.GC()
+		return open.Load() < 5
+	}, 10*time.Second, 5*time.Millisecond)
 }
 
 func TestCancellationEndsAFetchAndItsRetries(t *testing.T) {

@@ -13,7 +13,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/dop251/goja"
-	nodeurl "github.com/dop251/goja_nodejs/url"
 	"github.com/google/uuid"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -53,7 +52,8 @@ func (e *engine) newBindings() *goja.Object {
 		"library":    e.library,
 		"schedule":   e.schedule,
 		"fetch":      e.fetch,
-		"url":        e.urlClasses,
+		"parseURL":   e.parseURL,
+		"changeURL":  e.changeURL,
 		"digest":     e.digest,
 		"uuid":       uuid.NewString,
 		"uncaught":   func(thrown goja.Value) { e.apply(e.core.uncaught, thrown) },
@@ -68,14 +68,6 @@ func (e *engine) newBindings() *goja.Object {
 		rethrow(bindings.Set(name, function))
 	}
 	return bindings
-}
-
-// urlClasses takes URL and URLSearchParams from goja_nodejs without its require.
-func (e *engine) urlClasses() *goja.Object {
-	module, exports := e.vm.NewObject(), e.vm.NewObject()
-	rethrow(module.Set("exports", exports))
-	nodeurl.Require(e.vm, module)
-	return exports
 }
 
 func (e *engine) digest(algorithm string, data []byte) goja.ArrayBuffer {

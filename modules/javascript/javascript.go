@@ -90,7 +90,7 @@ func (s *script) start(context.Context) (effects.Inverse, error) {
 func (s *script) Invoke(ctx context.Context, inputs *value.Map) (any, error) {
 	return s.call(ctx, func(e *engine) goja.Value {
 		if s.entry == nil {
-			s.entry = must(e.vm.RunProgram(s.program))
+			s.entry = e.apply(must(e.vm.RunProgram(s.program)), e.library("generators"))
 		}
 		return e.apply(s.entry, e.toJS(inputs), e.core.telo)
 	}, func(e *engine, result goja.Value) (any, error) {

@@ -40,22 +40,19 @@ func (l *loop) turn(ctx context.Context, c *call, work func(*engine)) {
 		return
 	}
 	defer func() { <-l.baton }()
-	l.current.Store(c)
-	defer l.current.Store(nil)
-	defer func() {
-		if cause := recover(); cause != nil {
-			// Nothing is known of the interpreter's state now, but other calls hold values of it.
-			l.current.Load().abort(fmt.Errorf("the script's interpreter failed: %v", cause))
-		}
-	}()
 	if l.engine == nil {
 		l.engine = newEngine(l)
 	}
-	l.watchdog.begin()
+	e := l.engine
+	l.watchdog.begin(c)
 	defer l.watchdog.end()
-	l.run(work)
-	if len(l.engine.rejections) > 0 {
-		l.run((*engine).reportRejections)
+	l.run(func() { work(e) })
+	for len(e.rejections) > 0 || len(e.jobs.due) > 0 {
+		if job := e.jobs.next(); job != nil {
+			l.run(job)
+		} else {
+			l.run(e.reportRejections)
+		}
 	}
 }
 
@@ -78,18 +75,19 @@ func (l *loop) acquire(ctx context.Context) bool {
 	}
 }
 
-func (l *loop) run(work func(*engine)) {
+func (l *loop) run(work func()) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			l.current.Load().abort(fmt.Errorf("the script's interpreter failed: %v", cause))
+		}
+	}()
 	err := l.engine.enter(work)
-	if interrupted, is := errors.AsType[*goja.InterruptedError](err); is {
-		err = interrupted.Unwrap()
-	} else if _, is := errors.AsType[*goja.StackOverflowError](err); is {
-		err = fault.Limit("Maximum call stack size exceeded: a script's functions may nest %d deep", maxStackDepth)
-	} else if err != nil {
-		err = errors.New("the script threw a value that cannot be read")
+	if _, overflowed := errors.AsType[*goja.StackOverflowError](err); overflowed {
+		l.current.Load().abort(fault.Limit("Maximum call stack size exceeded: a script's functions may nest %d deep", maxStackDepth))
+	} else if _, threw := errors.AsType[*goja.Exception](err); threw {
+		l.current.Load().fail(errors.New("the script threw a value that cannot be read"))
 	}
-	if err != nil {
-		l.current.Load().abort(err)
-	}
+	// Any other error is an interrupt, and the watchdog has failed its call.
 }
 
 // Grab, Resumed and Exited make loop a goja.AsyncContextTracker: code that awaits resumes in its own
@@ -98,7 +96,7 @@ func (l *loop) Grab() any { return l.current.Load() }
 
 func (l *loop) Resumed(grabbed any) {
 	if c, isCall := grabbed.(*call); isCall {
-		l.current.Store(c)
+		l.watchdog.resume(c)
 	}
 }
 

@@ -59,16 +59,20 @@ func TestCancellationStopsAnEndlessScriptAndNoOther(t *testing.T) {
 	}
 }
 
-func TestCodeThatAnotherCallResumesIsStillItsOwn(t *testing.T) {
-	f := scripts(t,
-		"endless", `async function main() { console.log("waiting"); await new Promise((go) => globalThis.go = go); for (;;); }`,
-		"release", `function main() { go(); return "released" }`)
-	f.Host.Limits.CallWork = 1_000_000
-	f.Start()
-	endless := spawn(t.Context(), f, "endless")
-	awaitOutput(t, f, "waiting\n")
-	assert.Equal(t, "released", f.Result("release"))
-	assert.Equal(t, fault.LimitExceeded, fault.CodeOf(<-endless))
+func TestAnInterruptLosesNoOtherCallsPromiseJobs(t *testing.T) {
+	const gated = `async function main() { console.log("waiting"); await (globalThis.gate ??= new Promise((go) => globalThis.go = go));`
+	for _, body := range []string{`for (;;);`, `for (;;) await null`, `const f = () => f(); f()`} {
+		f := scripts(t, "broken", gated+body+"}", "sound", gated+"await null }", "release", `function main() { go() }`)
+		f.Host.Limits.CallWork = 2_000_000
+		f.Start()
+		broken := spawn(t.Context(), f, "broken")
+		awaitOutput(t, f, "waiting\n")
+		sound := spawn(t.Context(), f, "sound")
+		awaitOutput(t, f, "waiting\nwaiting\n")
+		f.Result("release")
+		assert.Equal(t, fault.LimitExceeded, fault.CodeOf(<-broken))
+		assert.NoError(t, <-sound)
+	}
 }
 
 func TestAnEndlessScriptCannotKeepOthersWaiting(t *testing.T) {

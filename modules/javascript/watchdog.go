@@ -30,9 +30,10 @@ type watchdog struct {
 	began, charged time.Time
 }
 
-func (w *watchdog) begin() {
+func (w *watchdog) begin(c *call) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.loop.current.Store(c)
 	w.began = time.Now()
 	w.charged = w.began
 	if w.timer == nil {
@@ -42,13 +43,29 @@ func (w *watchdog) begin() {
 	}
 }
 
+// resume hands the turn to the call of a promise job, so that an interrupt reaches only its own call.
+func (w *watchdog) resume(c *call) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if previous := w.loop.current.Swap(c); previous != c {
+		w.settle(previous)
+	}
+	if c.interrupted {
+		w.loop.engine.vm.Interrupt(nil)
+	}
+}
+
 func (w *watchdog) end() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.timer.Stop()
 	w.began = time.Time{}
+	w.settle(w.loop.current.Swap(nil))
+}
+
+// settle closes the account of a call that has stopped running.
+func (w *watchdog) settle(c *call) {
 	w.loop.engine.vm.ClearInterrupt()
-	c := w.loop.current.Load()
 	if err := w.charge(c); err != nil {
 		c.abort(err)
 	}
@@ -60,8 +77,12 @@ func (w *watchdog) check() {
 	if w.began.IsZero() {
 		return
 	}
-	if err := w.objection(w.loop.current.Load()); err != nil {
-		w.loop.engine.vm.Interrupt(err)
+	c := w.loop.current.Load()
+	if err := w.objection(c); err != nil {
+		c.abort(err)
+		c.interrupted = true
+		w.loop.engine.vm.Interrupt(nil)
+		w.began = time.Now()
 	}
 	w.timer.Reset(checkEvery)
 }

@@ -36,7 +36,7 @@ func parse(ctx context.Context, _ *kernel.Resource, inputs struct{ Text []byte }
 	if err := expr.Spend(ctx, size*textWork, size*textBytes); err != nil {
 		return nil, err
 	}
-	var parser manifest.Parser
+	parser := manifest.Parser{Data: true}
 	documents, err := parser.Parse("", inputs.Text)
 	if err != nil {
 		return nil, parseFailure(fault.From(err))

@@ -22,6 +22,7 @@ func TestParse(t *testing.T) {
 		"\ufeffz: no\r\na: 010\r\n":       `[{"z":"no","a":10}]`,
 		"1\n---\n---\nnull\n---\n[false]": `[1,[false]]`,
 		"a: &a {x: 1}\nb: {<<: *a, y: 2}": `[{"a":{"x":1},"b":{"x":1,"y":2}}]`,
+		"a: !Join [b, !Ref c]":            `[{"a":["b","c"]}]`,
 		"a: !cel 1 + 1\nb: ${{ c }}":      `[{"a":"1 + 1","b":"${{ c }}"}]`,
 	} {
 		assert.Equal(t, `{"docs":`+want+`}`, f.Text("parse", "text", text))

@@ -1,4 +1,5 @@
 const { Buffer, viewOf } = host.library("buffer");
+const { Pairs } = host.library("pairs");
 
 const contents = new WeakMap();
 
@@ -38,34 +39,15 @@ class File extends Blob {
   }
 }
 
-class FormData {
-  #entries = [];
+const entryOf = (value, filename) =>
+  value instanceof Blob ? new File([value], filename ?? value.name ?? "blob", { type: value.type }) : String(value);
 
+class FormData extends Pairs {
   append(name, value, filename) {
-    const held = value instanceof Blob ? new File([value], filename ?? value.name ?? "blob", { type: value.type }) : String(value);
-    this.#entries.push([String(name), held]);
+    super.append(name, entryOf(value, filename));
   }
   set(name, value, filename) {
-    this.delete(name);
-    this.append(name, value, filename);
-  }
-  delete(name) {
-    this.#entries = this.#entries.filter(([known]) => known !== name);
-  }
-  getAll(name) {
-    return this.#entries.filter(([known]) => known === name).map(([, value]) => value);
-  }
-  get(name) {
-    return this.getAll(name)[0] ?? null;
-  }
-  has(name) {
-    return this.get(name) !== null;
-  }
-  entries() {
-    return this.#entries.values();
-  }
-  [Symbol.iterator]() {
-    return this.entries();
+    super.set(name, entryOf(value, filename));
   }
 }
 

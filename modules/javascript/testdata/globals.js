@@ -25,6 +25,7 @@ async function main() {
   await check(() => btoa("😀"), "InvalidCharacterError");
 
   await check(() => { const u = new URL("../b?x=1", "https://example.com:8443/a/c/d"); u.searchParams.append("y", "a b&"); return [u.href, u.origin, u]; }, ["https://example.com:8443/a/b?x=1&y=a+b%26", "https://example.com:8443", "https://example.com:8443/a/b?x=1&y=a+b%26"]);
+  await check(() => { const u = new URL("HTTP://Bücher.example:80/a b?z=1&a=%zz+!#h"); u.searchParams.sort(); u.port = 81; const before = u.href; u.search = "q=2"; return [before, u.searchParams.get("q")]; }, ["http://xn--bcher-kva.example:81/a%20b?a=%25zz+%21&z=1#h", "2"]);
   await check(() => [Object.fromEntries(new URLSearchParams("a=1&b=%C3%A9")), `${new URLSearchParams({ q: "x y" })}`, URL.canParse("nope")], [{ a: "1", b: "é" }, "q=x+y", false]);
 
   await check(() => { const a = { at: new Date(0), m: new Map([[1, [2]]]), b: Uint8Array.of(1) }; a.self = a; const c = structuredClone(a); return [c.self === c, c.at !== a.at, c.at, c.m.get(1), c.b[0]]; }, [true, true, "1970-01-01T00:00:00.000Z", [2], 1]);
@@ -61,6 +62,16 @@ async function main() {
     for await (const n of outer) { seen.push(n); if (n === 1) break; }
     return [seen, await Array.fromAsync(inner())];
   }, [[0, 1, "closed", "closed"], [1, 2]]);
+  await check(async () => {
+    async function* source(fails) { if (fails) throw new Error("once"); yield "ok"; return "end"; }
+    async function* retrying() {
+      for (const fails of [true, false]) try { for await (const item of source(fails)) yield item; } catch (e) { yield e.message; }
+      yield yield* source(false);
+      yield* [Promise.resolve("sync")];
+    }
+    const items = retrying();
+    return (await Promise.all([1, 2, 3, 4, 5, 6].map(() => items.next()))).map((step) => step.value);
+  }, ["once", "ok", "ok", "end", "sync", null]);
   await check(() => ["é1".match(/\p{L}/u)?.[0], /(?<y>\d+)(?<!0)/.exec("a12").groups.y, "a-b".replace(/(?<=-)./, "c")], ["é", "12", "a-c"]);
   await check(() => [Object.groupBy([1, 2], (n) => n % 2), [2, 1].toSorted(), new Error("a", { cause: 1 }).cause], [{ 0: [2], 1: [1] }, [1, 2], 1]);
   return failures;
