@@ -1,9 +1,11 @@
 # Tools and Kubernetes binaries are installed into bin/ on first use: see hack/tool.
 
 IMAGE ?= ghcr.io/telo-operator/telo-operator:latest
+ARCH ?= $(shell go env GOARCH)
+CHART = charts/telo-operator
 CONTROLLER_GEN = go tool -modfile=hack/tools/go.mod controller-gen
 # The packages whose tests use PostgreSQL or Redis when hack/with-databases provides them.
-DATABASE_PACKAGES = $(shell grep -rlE 'TELO_TEST_(POSTGRES|REDIS)_URL' modules | xargs -n1 dirname | sort -u | sed 's|^|./|')
+DATABASE_PACKAGES = $(sort ./modules/standard/ $(dir $(shell grep -rlE --include '*_test.go' 'TELO_TEST_(POSTGRES|REDIS)_URL' ./modules)))
 
 .PHONY: help
 help: ## List the targets
@@ -14,14 +16,19 @@ build: ## Build bin/manager and bin/telo
 	CGO_ENABLED=0 go build -o bin/ ./cmd/...
 
 .PHONY: generate
-generate: ## Generate the deep copies, the CRD and the manager's roles
+generate: ## Generate the deep copies, the CRD, the roles and the module reference
 	$(CONTROLLER_GEN) object paths=./api/...
 	$(CONTROLLER_GEN) crd rbac:roleName=telo-manager paths='{./api/...,./controllers/...,./cmd/manager/...}' \
 		output:crd:dir=config/crd/bases output:rbac:dir=config/rbac
+	cp config/crd/bases/telo.run_teloapplications.yaml $(CHART)/generated/crd.yaml
+	awk 'FNR == 1 && NR > 1 && $$0 != "---" { print "---" } 1' \
+		$(addprefix config/rbac/,service_account.yaml role.yaml role_binding.yaml user_roles.yaml) >$(CHART)/generated/rbac.yaml
+	go run ./hack/reference
 
 .PHONY: lint
 lint: ## Run go vet and golangci-lint
 	go vet -tags e2e ./...
+	go -C hack/tools vet ./...
 	"$$(hack/tool golangci-lint)/golangci-lint" run
 
 .PHONY: test
@@ -30,12 +37,18 @@ test: kubernetes ## Run the tests, with the race detector
 
 .PHONY: e2e
 e2e: kubernetes ## Test the real manager with kubectl, and the modules with PostgreSQL and Redis
-	hack/with-databases go test -tags e2e -count 1 -timeout 30m ./test/e2e/... $(DATABASE_PACKAGES)
+	hack/with-databases go test -tags e2e -count 1 -timeout 30m ./test/... $(DATABASE_PACKAGES)
 
 .PHONY: demo
 demo: kubernetes ## Run the operator on a local control plane; ONCE=1 exits after showing it
 	go build -o bin/demo ./hack/demo
 	@bin/demo $(if $(ONCE),--once)
+
+.PHONY: image
+image: ## Build IMAGE into dist/image.tar, without Docker; PUSH=1 also pushes it
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -w' -o dist/linux-$(ARCH)/ ./cmd/...
+	go -C hack/tools run ./image --binaries "$(CURDIR)/dist/linux-$(ARCH)" --arch $(ARCH) \
+		--tag $(IMAGE) --output "$(CURDIR)/dist/image.tar" $(if $(PUSH),--push)
 
 # Packages are tested in parallel, and must not race to install these.
 .PHONY: kubernetes

@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"testing"
 	"time"
@@ -20,7 +18,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,8 +36,11 @@ const patience = 3 * time.Minute
 
 // Options choose the parts of a control plane.
 type Options struct {
-	// Controllers adds the garbage collector and the namespace and ServiceAccount controllers.
+	// Controllers adds the garbage collector, and the controllers of namespaces, ServiceAccounts and
+	// aggregated roles.
 	Controllers bool
+	// Bare leaves out the CRD and the manager's namespace and roles, for a test of installing them.
+	Bare bool
 }
 
 // Cluster is a control plane with the CRD installed. It has no node, so no pod runs.
@@ -48,21 +49,17 @@ type Cluster struct {
 	Config     *rest.Config
 	Client     client.WithWatch
 	Kubeconfig string
-	Scheme     *k8sruntime.Scheme
+	Scheme     *runtime.Scheme
 	// ManagerConfig has only the rights that the manager is installed with.
 	ManagerConfig *rest.Config
+	// Assets is the folder of kubectl and the servers.
+	Assets string
 
 	env               *envtest.Environment
-	assets, dir       string
+	dir               string
 	managerKubeconfig string
 	managerBinary     func() (string, error)
 	controllers       *process
-}
-
-// Root returns the project's folder.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
 }
 
 // Run runs a package's tests against one cluster, and returns the exit code for TestMain.
@@ -86,13 +83,11 @@ func Run(m *testing.M, options Options, cluster **Cluster) int {
 func Start(options Options) (*Cluster, error) {
 	// Only the first logger counts, so one that the caller has set stays.
 	log.SetLogger(logr.Discard())
-	assets, err := exec.Command(filepath.Join(Root(), "hack", "tool"), "kubernetes").Output()
-	if failure, exited := errors.AsType[*exec.ExitError](err); exited {
-		return nil, fmt.Errorf("%w: %s", err, failure.Stderr)
-	} else if err != nil {
+	assets, err := Tool("kubernetes")
+	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{assets: string(assets), Scheme: k8sruntime.NewScheme()}
+	c := &Cluster{Assets: assets, Scheme: runtime.NewScheme()}
 	c.managerBinary = sync.OnceValues(c.buildManager)
 	if c.dir, err = os.MkdirTemp("", "telo-cluster-"); err != nil {
 		return nil, err
@@ -105,13 +100,15 @@ func Start(options Options) (*Cluster, error) {
 
 func (c *Cluster) start(options Options) (err error) {
 	c.env = &envtest.Environment{
-		BinaryAssetsDirectory:    c.assets,
+		BinaryAssetsDirectory:    c.Assets,
 		UseExistingCluster:       new(false),
-		CRDDirectoryPaths:        []string{filepath.Join(Root(), "config", "crd", "bases")},
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: patience},
 		ErrorIfCRDPathMissing:    true,
 		ControlPlaneStartTimeout: patience,
 		ControlPlaneStopTimeout:  patience,
+	}
+	if !options.Bare {
+		c.env.CRDDirectoryPaths = []string{filepath.Join(Root(), "config", "crd", "bases")}
 	}
 	c.env.ControlPlane.GetAPIServer().Configure().
 		Set("advertise-address", "127.0.0.1").
@@ -122,7 +119,7 @@ func (c *Cluster) start(options Options) (err error) {
 	if c.Config, err = c.env.Start(); err != nil {
 		return err
 	}
-	types := k8sruntime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
+	types := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
 	if err := types.AddToScheme(c.Scheme); err != nil {
 		return err
 	}
@@ -133,10 +130,17 @@ func (c *Cluster) start(options Options) (err error) {
 	if err := os.WriteFile(c.Kubeconfig, c.env.KubeConfig, 0o600); err != nil {
 		return err
 	}
-	if err := c.addManagerIdentity(context.Background()); err != nil || !options.Controllers {
+	if !options.Bare {
+		err = c.addManagerIdentity(context.Background())
+	}
+	if err != nil || !options.Controllers {
 		return err
 	}
-	c.controllers, err = startProcess(io.Discard, filepath.Join(c.assets, "kube-controller-manager"),
+	return c.startControllers()
+}
+
+func (c *Cluster) startControllers() (err error) {
+	c.controllers, err = startProcess(io.Discard, filepath.Join(c.Assets, "kube-controller-manager"),
 		"--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400",
 		"--controllers=garbage-collector-controller,namespace-controller,serviceaccount-controller,clusterrole-aggregation-controller")
 	if err != nil {

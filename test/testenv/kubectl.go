@@ -12,7 +12,7 @@ import (
 
 // KubectlCommand prepares the real kubectl to run against this cluster, as its administrator.
 func (c *Cluster) KubectlCommand(ctx context.Context, args ...string) *exec.Cmd {
-	command := exec.CommandContext(ctx, filepath.Join(c.assets, "kubectl"), args...)
+	command := exec.CommandContext(ctx, filepath.Join(c.Assets, "kubectl"), args...)
 	command.Env = append(command.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+filepath.Join(c.dir, "cache"))
 	return command
 }

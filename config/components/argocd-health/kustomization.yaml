@@ -1,0 +1,10 @@
+# For the kustomization that installs Argo CD: adds the health script to argocd-cm.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+configMapGenerator:
+  - name: argocd-cm
+    behavior: merge
+    options:
+      disableNameSuffixHash: true
+    files:
+      - resource.customizations.health.telo.run_TeloApplication=health.lua

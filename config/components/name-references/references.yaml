@@ -1,0 +1,19 @@
+nameReference:
+  - kind: ConfigMap
+    version: v1
+    fieldSpecs:
+      - { group: telo.run, kind: TeloApplication, path: spec/filesFrom/configMapRef/name }
+      - { group: telo.run, kind: TeloApplication, path: spec/env/valueFrom/configMapKeyRef/name }
+      - { group: telo.run, kind: TeloApplication, path: spec/envFrom/configMapRef/name }
+  - kind: Secret
+    version: v1
+    fieldSpecs:
+      - { group: telo.run, kind: TeloApplication, path: spec/env/valueFrom/secretKeyRef/name }
+      - { group: telo.run, kind: TeloApplication, path: spec/envFrom/secretRef/name }
+  - kind: ServiceAccount
+    fieldSpecs:
+      - { group: telo.run, kind: TeloApplication, path: spec/serviceAccountName }
+  - kind: TeloApplication
+    group: telo.run
+    fieldSpecs:
+      - { group: telo.run, kind: TeloApplication, path: spec/dependsOn/name }

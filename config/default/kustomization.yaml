@@ -1,0 +1,18 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - namespace.yaml
+  - ../crd
+  - ../manager
+patches:
+  # Removing the CRD would delete every application, and removing the namespace every ledger.
+  - target:
+      kind: CustomResourceDefinition|Namespace
+    patch: |
+      apiVersion: any
+      kind: any
+      metadata:
+        name: any
+        annotations:
+          argocd.argoproj.io/sync-options: Prune=false,Delete=false
+          kustomize.toolkit.fluxcd.io/prune: disabled

@@ -1,0 +1,21 @@
+# A job: it runs once, prints into the manager's log, and is then Ready with the reason Completed.
+apiVersion: telo.run/v1alpha1
+kind: TeloApplication
+metadata:
+  name: sample
+spec:
+  env:
+    - name: WHO
+      value: Kubernetes
+  manifest: |
+    kind: Telo.Application
+    metadata:
+      name: Sample
+    imports:
+      Console: builtin:console
+    variables:
+      who: { env: WHO, type: string }
+    targets:
+      - invoke: !ref Console.writeLine
+        inputs:
+          output: "Hello, ${{ variables.who }}!"

@@ -1,0 +1,27 @@
+kind: Telo.Application
+metadata:
+  name: Greeter
+imports:
+  Http: builtin:http-server
+variables:
+  greeting: { env: GREETING, type: string }
+ports:
+  http: { env: PORT, default: 8080 }
+targets:
+  - !ref server
+---
+kind: Http.Server
+metadata:
+  name: server
+port: !cel "ports.http"
+mounts:
+  - path: /
+    mount:
+      kind: Http.Api
+      routes:
+        - request: { method: GET, path: /greeting }
+          returns:
+            - status: 200
+              content:
+                text/plain:
+                  body: "${{ variables.greeting }}, from Git"
