@@ -4,9 +4,11 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/modules/cache"
 	"github.com/telo-operator/telo-operator/modules/cachememory"
+	"github.com/telo-operator/telo-operator/modules/cacheredis"
 	"github.com/telo-operator/telo-operator/modules/idempotency"
 	"github.com/telo-operator/telo-operator/modules/kvstore"
 	"github.com/telo-operator/telo-operator/modules/kvstorememory"
+	"github.com/telo-operator/telo-operator/modules/kvstoreredis"
 	"github.com/telo-operator/telo-operator/modules/lease"
 	"github.com/telo-operator/telo-operator/modules/ratelimit"
 	"github.com/telo-operator/telo-operator/modules/scheduler"
@@ -14,8 +16,8 @@ import (
 
 func coordination() []kernel.Module {
 	return []kernel.Module{
-		cache.Module, cachememory.Module, ratelimit.Module,
-		kvstore.Module, kvstorememory.Module, idempotency.Module, lease.Module,
+		cache.Module, cachememory.Module, cacheredis.Module, ratelimit.Module,
+		kvstore.Module, kvstorememory.Module, kvstoreredis.Module, idempotency.Module, lease.Module,
 		scheduler.Module,
 	}
 }

@@ -1,0 +1,24 @@
+kind: Telo.Library
+metadata:
+  name: KeyValueStoreRedis
+  version: 0.6.3
+  description: A key-value store that replicas share through Redis.
+imports:
+  KvStore: builtin:kv-store
+exports:
+  kinds: [Store]
+---
+kind: Telo.Definition
+metadata:
+  name: Store
+  description: Keeps records in Redis, whose `maxmemory-policy` must be `noeviction`. While it is down, calls fail.
+capability: Telo.Provider
+extends: KvStore.Store
+schema:
+  type: object
+  required: [url]
+  additionalProperties: false
+  properties:
+    url: { description: "`redis://user:password@host:port/database`, or `rediss://` for TLS.", type: string, x-telo-eval: compile }
+    keyPrefix: { description: What is put in front of each key., type: string, default: "telo:kv:", x-telo-eval: compile }
+    connectTimeout: { description: How long connecting may take., type: string, default: 2s, x-telo-eval: compile }
