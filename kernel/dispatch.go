@@ -19,6 +19,7 @@ func (r *Resource) enter(ctx context.Context) (context.Context, error) {
 	}
 	call := &callContext{Context: ctx, app: r.app}
 	if caller := callOf(ctx); caller != nil {
+		call.locals = caller.locals
 		if call.depth = caller.depth + 1; call.depth > maxCallDepth {
 			return nil, fault.Limit("calls may nest %d deep", maxCallDepth)
 		}

@@ -131,12 +131,4 @@ func (r *Resource) Schema(document any) (*schema.Schema, *schema.Validator, erro
 }
 
 // Shared returns the one T that the application's resources share, making it on first use.
-func Shared[T any](r *Resource, create func() *T) *T {
-	key := (*T)(nil)
-	shared, found := r.app.shared.Load(key)
-	if !found {
-		shared, _ = r.app.shared.LoadOrStore(key, create())
-	}
-	typed, _ := shared.(*T)
-	return typed
-}
+func Shared[T any](r *Resource, create func() *T) *T { return one(&r.app.shared, create) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"sync"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -17,6 +18,8 @@ type callContext struct {
 	context.Context //nolint:containedctx // It is a context, and saves an allocation on each call.
 	app             *App
 	depth           int
+	// locals is shared by a call with all that it invokes.
+	locals *sync.Map
 }
 
 type callKey struct{}
@@ -33,10 +36,31 @@ func callOf(ctx context.Context) *callContext {
 	return call
 }
 
+// PerCall returns the one T of the init, target, request or detached task that ctx belongs to, making
+// it on first use. Concurrent items of an iteration share it. It returns nil outside a call.
+func PerCall[T any](ctx context.Context) *T {
+	call := callOf(ctx)
+	if call == nil || call.locals == nil {
+		return nil
+	}
+	return one(call.locals, func() *T { return new(T) })
+}
+
+// one returns the T in a map that is keyed by types.
+func one[T any](byType *sync.Map, create func() *T) *T {
+	key := (*T)(nil)
+	stored, found := byType.Load(key)
+	if !found {
+		stored, _ = byType.LoadOrStore(key, create())
+	}
+	typed, _ := stored.(*T)
+	return typed
+}
+
 // budgeted returns a context with a fresh budget and what releases that, unless ctx belongs to a call
 // of this application already.
 func (a *App) budgeted(ctx context.Context) (_ context.Context, release func()) {
-	outer, call := callOf(ctx), &callContext{Context: ctx, app: a}
+	outer, call := callOf(ctx), &callContext{Context: ctx, app: a, locals: new(sync.Map)}
 	if outer != nil && outer.app == a {
 		return ctx, func() {}
 	}

@@ -50,7 +50,9 @@ func (l *lowering) phaseOf(compiled *Expr, at place) Phase {
 		return Startup
 	case at.phase != Never:
 		return at.phase
-	case !inBody && !l.resource.Inline && compiled.Fragments == nil && l.resource.Kind.Node.Get("capability") != nil:
+	case compiled.Fragments != nil && !inBody:
+		return Runtime
+	case !inBody && !l.resource.Inline && l.resource.Kind.Node.Get("capability") != nil:
 		l.Diagnostics.Errorf("CEL_IN_NON_EVAL_FIELD", l.resource.Name, compiled.At,
 			"%s takes no expression at %s: the field is never evaluated", l.resource.KindName, DottedPath(at.path))
 	}
