@@ -1,8 +1,10 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -86,7 +88,7 @@ func (c *checker) checkHandedOn(report reporter, ref, input *place, field expr.T
 	}
 	produced.Loose, field.Loose = false, false
 	for _, problem := range produced.Fit(field, expr.Env{Resolve: c.resolveType}) {
-		report.fail(expr.CodeTypeArgumentMismatch, input.position(), "inputs at '%s' flow into %s with disagreeing type arguments: it %s", input, labelOf(ref.target()), problem.Message)
+		report.fail(expr.CodeTypeArgumentMismatch, input.position(), "CEL at '%s', which goes to %s, %s", input, labelOf(ref.target()), problem.Message)
 	}
 }
 
@@ -100,11 +102,11 @@ func (c *checker) retryOf(ref *place) string {
 	}
 	target := c.subjects[ref.target()]
 	for _, key := range target.Config.Keys() {
-		switch field := target.root.at(key); field.annotationText("$ref") {
-		case "telo://manifest#/$defs/RetryPolicy", "telo://manifest#/$defs/RetryAttempts":
-			if attempts(field.value) > 0 {
-				return fmt.Sprintf("the target's `%s`", key)
-			}
+		field := target.root.at(key)
+		// A kind that adds to a shared fragment writes it out, and names it in x-telo-fragment.
+		fragment := cmp.Or(field.annotationText("x-telo-fragment"), strings.TrimPrefix(field.annotationText("$ref"), "telo://manifest#/$defs/"))
+		if (fragment == "RetryPolicy" || fragment == "RetryAttempts") && attempts(field.value) > 0 {
+			return fmt.Sprintf("the target's `%s`", key)
 		}
 	}
 	return ""

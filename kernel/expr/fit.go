@@ -25,7 +25,7 @@ func (t Type) Fit(field Type, env Env) []Problem {
 		return []Problem{{Code: CodeTypeError, Message: message}}
 	}
 	if conflict := f.conflict(t, field, ""); conflict != "" {
-		return []Problem{{Code: CodeTypeArgumentMismatch, Message: "produces a value whose type disagrees with the field's: " + conflict}}
+		return []Problem{{Code: CodeTypeArgumentMismatch, Message: "produces a value whose type arguments disagree with the field's: " + conflict}}
 	}
 	return nil
 }

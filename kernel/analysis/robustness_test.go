@@ -1,0 +1,108 @@
+package analysis_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var scalarField = regexp.MustCompile(`[\w-]+: (!\w+ )?([\w./@:-]+|"[^"]*"|\{ [^{}]* \}|\[[^\[\]]*\])`)
+
+// damage puts values of the wrong shape into a few fields of an archive.
+func damage(random *rand.Rand, archive string) string {
+	wrong := []string{"null", "[]", "{}", "7", "true", "Self.Nope", "!ref nobody", "!ref main", `!cel "1 +"`, "!cel self", "[[null]]", "{ kind: No.Kind }", `""`}
+	for range 1 + random.IntN(4) {
+		fields := scalarField.FindAllStringIndex(archive, -1)
+		field := fields[random.IntN(len(fields))]
+		key, _, _ := strings.Cut(archive[field[0]:], ": ")
+		archive = archive[:field[0]] + key + ": " + wrong[random.IntN(len(wrong))] + archive[field[1]:]
+	}
+	return archive
+}
+
+func TestDamagedManifestsCauseNoPanic(t *testing.T) {
+	random, all := rand.New(rand.NewPCG(1, 2)), archives(t)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		for range 40 {
+			damaged := damage(random, all[name])
+			require.NotPanics(t, func() { check(t, filesOf(damaged), nil) }, damaged)
+		}
+	}
+}
+
+// chain returns an application of sequences that each call the next and throw a code of their own.
+func chain(length int, read string) string {
+	var text strings.Builder
+	text.WriteString("kind: Telo.Application\nmetadata: { name: Chain }\nimports: { Run: \"builtin:run\", Http: \"builtin:http-server\" }\n" +
+		"---\nkind: Http.Api\nmetadata: { name: api }\n" +
+		"routes: [{ request: { path: /, method: GET }, handler: !ref s0, returns: [{ status: 204 }], catches: [{ status: 500 }] }]\n")
+	for i := range length {
+		fmt.Fprintf(&text, "---\nkind: Run.Sequence\nmetadata: { name: s%d }\nsteps:\n  - { name: next, invoke: !ref s%d }\n"+
+			"  - { name: stop, throw: { code: E%[1]d, data: !cel %[3]s } }\n", i, (i+1)%length, read)
+	}
+	return text.String()
+}
+
+func TestALongChainHasNoProblems(t *testing.T) {
+	assert.Empty(t, check(t, filesOf(chain(1000, "steps.next.result")), nil))
+}
+
+func TestProblemsAreBounded(t *testing.T) {
+	assert.Len(t, check(t, filesOf(chain(300, "resources.nobody")), nil), 200)
+}
+
+func TestARuleThatNeverEndsIsStopped(t *testing.T) {
+	condition := strings.Repeat("self.rows.all(r, ", 12) + "true" + strings.Repeat(")", 12)
+	expectDiagnostics(t, filesOf(`kind: Telo.Application
+metadata: { name: Endless }
+---
+kind: Telo.Definition
+metadata: { name: Table }
+schema:
+  x-telo-resource-rules:
+    - { code: A, message: m, condition: "`+condition+`" } # error RESOURCE_RULE_INVALID: simplify
+---
+kind: Self.Table
+metadata: { name: table }
+rows: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+`))
+}
+
+func BenchmarkCompileChain(b *testing.B) {
+	for _, length := range []int{500, 5000} {
+		b.Run(fmt.Sprint(length), func(b *testing.B) {
+			files := filesOf(chain(length, "steps.next.result"))
+			for b.Loop() {
+				require.Empty(b, check(b, files, nil))
+			}
+		})
+	}
+}
+
+func TestEveryCodeIsDocumented(t *testing.T) {
+	page, err := os.ReadFile("../../docs/diagnostics.md")
+	require.NoError(t, err)
+	sources, err := filepath.Glob("../program/*.go")
+	require.NoError(t, err)
+	own, err := filepath.Glob("*.go")
+	require.NoError(t, err)
+	code := regexp.MustCompile(`(?:"|(?:error|warning) )([A-Z]+(?:_[A-Z]+)+)\b`)
+	texts := slices.Collect(maps.Values(archives(t)))
+	for _, path := range slices.Concat(sources, own) {
+		if source, err := os.ReadFile(path); assert.NoError(t, err) && !strings.HasSuffix(path, "_test.go") {
+			texts = append(texts, string(source))
+		}
+	}
+	for _, match := range code.FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
+		assert.True(t, strings.Contains(string(page), "`"+match[1]+"`"), match[1])
+	}
+}
