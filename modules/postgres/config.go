@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/telo-operator/telo-operator/kernel"
@@ -45,6 +46,8 @@ func configure(r *kernel.Resource, connectionString string) (*pgxpool.Config, er
 	conn.RuntimeParams = sessionSettings(query)
 	conn.ChannelBinding = cmp.Or(query.Get("channel_binding"), conn.ChannelBinding)
 	conn.MaxProtocolMessageBodyLen = value.MaxBytes
+	// By default pgx keeps every notification that a LISTEN brings.
+	conn.OnNotification = func(*pgconn.PgConn, *pgconn.Notification) {}
 	conn.DialFunc = host.Network.Dial
 	// The host resolves the name when it dials, and judges what it finds.
 	conn.LookupFunc = func(_ context.Context, name string) ([]string, error) { return []string{name}, nil }

@@ -68,6 +68,10 @@ func (d decoding) decoderOf(oid uint32) decoder {
 		return func(text string) (any, error) { return value.ParseJSON([]byte(text)) }
 	case pgtype.ByteaOID:
 		return func(text string) (any, error) { return scan[[]byte](d.types, oid, text) }
+	case pgtype.PointOID:
+		return d.point
+	case pgtype.CircleOID:
+		return d.circle
 	case pgtype.Int8OID, pgtype.NumericOID:
 		if d.declared {
 			return decodeNumber
@@ -134,6 +138,16 @@ func (d decoding) interval(text string) (any, error) {
 		}
 	}
 	return parts, err
+}
+
+func (d decoding) point(text string) (any, error) {
+	point, err := scan[pgtype.Point](d.types, pgtype.PointOID, text)
+	return value.MapOf("x", point.P.X, "y", point.P.Y), err
+}
+
+func (d decoding) circle(text string) (any, error) {
+	circle, err := scan[pgtype.Circle](d.types, pgtype.CircleOID, text)
+	return value.MapOf("x", circle.P.X, "y", circle.P.Y, "radius", circle.R), err
 }
 
 func (d decoding) array(text string, decode decoder) (any, error) {

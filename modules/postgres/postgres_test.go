@@ -33,6 +33,8 @@ func TestValues(t *testing.T) {
 		"'infinity'::timestamp":                 `"infinity"`,
 		"'14 months 90 seconds'::interval":      `{"years":1,"months":2,"minutes":1,"seconds":30}`,
 		"'{{1,2},{3,NULL}}'::int[]":             `[[1,2],[3,null]]`,
+		"point(1, 2)":                           `{"x":1,"y":2}`,
+		"circle(point(1, 2), 3)":                `{"x":1,"y":2,"radius":3}`,
 		"'{}'::text[]":                          `[]`,
 	} {
 		assert.Equal(t, `[{"v":`+want+`}]`, app.Rows("SELECT "+expression+" AS v"))

@@ -13,42 +13,43 @@ const invalidInput = "ERR_INVALID_INPUT"
 
 type queryConfig struct {
 	placement
-	Inputs *value.Map
+	Inputs kernel.Template
 }
 
 // query is a Sql.Query or a Sql.Command, which differ in what they count.
 type query struct {
 	kernel.NoInit
-	dialect  Dialect
-	defaults *value.Map
-	run      func(context.Context, Statement) (Result, error)
+	site
+	defaults kernel.Template
+	run      func(site, context.Context, Statement) (Result, error)
 }
 
 func newQuery(_ context.Context, r *kernel.Resource, config queryConfig) (kernel.Instance, error) {
 	at, err := config.resolve(r)
-	if err != nil {
-		return nil, err
-	}
-	return &query{dialect: at.connection.Dialect, defaults: config.Inputs, run: at.read}, nil
+	return &query{site: at, defaults: config.Inputs, run: site.read}, err
 }
 
 func newCommand(_ context.Context, r *kernel.Resource, config queryConfig) (kernel.Instance, error) {
 	at, err := config.resolve(r)
-	if err != nil {
-		return nil, err
-	}
-	return &query{dialect: at.connection.Dialect, defaults: config.Inputs, run: at.execute}, nil
+	return &query{site: at, defaults: config.Inputs, run: site.execute}, err
 }
 
 func (q *query) Invoke(ctx context.Context, inputs *value.Map) (any, error) {
+	if q.connection == nil {
+		return nil, errNowhere
+	}
 	if !inputs.Has("sql") {
-		inputs = q.defaults.Merge(inputs)
+		defaults, err := q.defaults.Inputs(ctx, q.resource.Scope().With("inputs", inputs))
+		if err != nil {
+			return nil, err
+		}
+		inputs = defaults.Merge(inputs)
 	}
 	statement, err := q.statement(inputs.At("sql"), inputs.At("bindings"))
 	if err != nil {
 		return nil, err
 	}
-	result, err := q.run(ctx, statement)
+	result, err := q.run(q.site, ctx, statement)
 	return result.Value(), err
 }
 
@@ -58,7 +59,7 @@ func (q *query) statement(text, bindings any) (Statement, error) {
 		if bindings != nil {
 			return Statement{}, fault.Throw(invalidInput, "a `!sql` statement binds its own values, and cannot be combined with `bindings`")
 		}
-		return q.dialect.Compose(text.Fragments, text.Values...), nil
+		return q.connection.Dialect.Compose(text.Fragments, text.Values...), nil
 	case string:
 		args, isList := bindings.([]any)
 		if !isList && bindings != nil {

@@ -91,6 +91,9 @@ func (c selectionConfig) order() string {
 }
 
 func (s *selection) Invoke(ctx context.Context, inputs *value.Map) (any, error) {
+	if s.connection == nil {
+		return nil, errNowhere
+	}
 	scope := s.resource.Scope().With("inputs", inputs)
 	b := &Builder{Dialect: s.connection.Dialect}
 	b.Write(s.head)

@@ -31,7 +31,7 @@ var Module = kernel.Module{
 // Legacy is the module "sql" from before declared schemas. It shares the kinds that both have.
 var Legacy = kernel.Module{
 	Name:     "sql",
-	Versions: ">=0.13.0 <0.22.0",
+	Versions: ">=0.9.2 <0.22.0",
 	Manifest: legacyManifest,
 	Controllers: map[string]kernel.Controller{
 		"Migration":  newStandaloneMigration,

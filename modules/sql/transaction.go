@@ -11,6 +11,8 @@ import (
 
 const zoneRequired = "ERR_ZONE_REQUIRED"
 
+var errNowhere = errors.New("either 'connection' or 'transaction' must be set")
+
 type transactionConfig struct {
 	Connection, Steps *kernel.Ref
 	Inputs            kernel.Template
@@ -45,7 +47,8 @@ type placement struct{ Connection, Transaction *kernel.Ref }
 
 // site is where a resource's statements run.
 type site struct {
-	resource   *kernel.Resource
+	resource *kernel.Resource
+	// connection is nil if neither field is set. As in Telo, that fails a call and not the boot.
 	connection *Connection
 	// transactional is set if they must be reached through a transaction on the connection.
 	transactional bool
@@ -63,7 +66,7 @@ func (p placement) resolve(r *kernel.Resource) (site, error) {
 		}
 		return site{resource: r, connection: named.connection, transactional: true}, nil
 	}
-	return site{}, errors.New("either 'connection' or 'transaction' must be set")
+	return site{resource: r}, nil
 }
 
 func (s site) execute(ctx context.Context, statement Statement) (Result, error) {

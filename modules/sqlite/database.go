@@ -117,7 +117,11 @@ func (d *database) Release() { <-d.turn }
 // Close interrupts the statement that runs, and waits for its caller to let go.
 func (d *database) Close() (err error) {
 	d.watch.closing.Store(true)
-	d.turn <- struct{}{}
+	select {
+	case d.turn <- struct{}{}:
+	case <-time.After(d.resource.Host().Limits.Grace):
+		return errors.New("a call still holds the database")
+	}
 	defer d.Release()
 	defer d.files.close()
 	defer d.memory.release()
@@ -153,8 +157,7 @@ func (d *database) bracket(ctx context.Context, begin, commit, rollback string, 
 	committed := false
 	defer func() {
 		if !committed {
-			// This fails where SQLite has rolled back by itself.
-			_ = d.Script(context.Background(), rollback) //nolint:contextcheck // No cancellation or budget may stop it.
+			d.rollBack(rollback)
 		}
 		d.depth--
 	}()
@@ -164,4 +167,12 @@ func (d *database) bracket(ctx context.Context, begin, commit, rollback string, 
 	_, err := d.Execute(ctx, sql.Statement{Text: commit})
 	committed = err == nil
 	return err
+}
+
+// rollBack is stopped by no cancellation and no budget. It fails where SQLite has rolled back by itself.
+// After any other failure, later statements would land in a transaction that nobody commits.
+func (d *database) rollBack(statements string) {
+	if err := d.Script(context.Background(), statements); err != nil && d.unusable == nil && !d.conn.GetAutocommit() {
+		d.unusable = fmt.Errorf("a transaction could not be rolled back: %w", err)
+	}
 }

@@ -1,0 +1,97 @@
+package crud_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/modules/codec"
+	"github.com/telo-operator/telo-operator/modules/crud"
+	"github.com/telo-operator/telo-operator/modules/httpdispatch"
+	"github.com/telo-operator/telo-operator/modules/httpserver"
+	"github.com/telo-operator/telo-operator/modules/sql/sqltest"
+)
+
+// freePort is a network that gives a listener any port of loopback.
+type freePort struct {
+	kernel.Network
+	address string
+}
+
+func (f *freePort) Listen(ctx context.Context, network, _ string) (net.Listener, error) {
+	listener, err := f.Network.Listen(ctx, network, "127.0.0.1:0")
+	if err == nil {
+		f.address = listener.Addr().String()
+	}
+	return listener, err
+}
+
+func TestRoutes(t *testing.T) {
+	sqltest.Each(t, os.Getenv("TELO_TEST_POSTGRES_URL"), func(t *testing.T, db sqltest.Database) {
+		db = db.With("Crud", "builtin:crud", crud.Module).With("Http", "builtin:http-server", httpserver.Module, httpdispatch.Module, codec.Module)
+		app := db.New(t, `
+kind: Http.Server
+metadata: { name: server }
+port: 80
+mounts:
+  - path: /users
+    mount:
+      kind: Crud.Resource
+      connection: !ref db
+      singular: user
+      plural: users
+      table: user
+      model:
+        kind: Telo.JsonSchema
+        schema: { type: object, properties: { group: { type: string }, shoeSize: { type: integer } } }`)
+		network := &freePort{Network: app.Host.Network}
+		app.Host.Network = network
+		app.Start()
+		app.Call("server", `{}`)
+		key := map[string]string{"sqlite": "INTEGER", "postgres": "BIGSERIAL"}[db.Engine]
+		app.Rows(`CREATE TABLE "user" (id ` + key + ` PRIMARY KEY, "group" TEXT, shoe_size INTEGER)`)
+
+		for _, step := range [][4]string{
+			{"POST", "", `{"group":"a","shoeSize":41}`, `201 {"group":"a","shoeSize":41}`},
+			{"POST", "", `{}`, `201 {}`},
+			{"POST", "", `{"shoeSize":"large"}`, `400`},
+			{"POST", "", `{"id\") values (9) --":9}`, `500`},
+			{"PUT", "/1", `{"shoeSize":42}`, `200 {"shoeSize":42}`},
+			{"PUT", "/1", `{}`, `200 {}`},
+			{"PUT", "/1", `{"id":5}`, `400`},
+			{"PUT", "/3", `{}`, `404 {"error":"not_found"}`},
+			{"GET", "/1", ``, `200 {"id":1,"group":"a","shoeSize":42}`},
+			{"GET", "/one", ``, `400`},
+			{"DELETE", "/1", ``, `204`},
+			{"DELETE", "/1", ``, `404`},
+			{"GET", "", ``, `200 [{"id":2,"group":null,"shoeSize":null}]`},
+		} {
+			answer := send(t, step[0], "http://"+network.address+"/users"+step[1], step[2])
+			assert.True(t, strings.HasPrefix(answer, step[3]), "%v: %s", step, answer)
+		}
+	})
+}
+
+func send(t *testing.T, method, url, body string) string {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
+	require.NoError(t, err)
+	if body != "" {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	return fmt.Sprintf("%d %s", response.StatusCode, answer)
+}

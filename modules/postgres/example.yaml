@@ -1,0 +1,37 @@
+kind: Telo.Application
+metadata: { name: Recipes }
+imports: { Sql: builtin:sql, Postgres: builtin:postgres, Run: builtin:run, Console: builtin:console }
+secrets:
+  url: { env: TELO_TEST_POSTGRES_URL, type: string }
+targets:
+  - !ref schema
+  - !ref main
+---
+kind: Postgres.Connection
+metadata: { name: db }
+connectionString: !cel secrets.url
+---
+kind: Postgres.Table
+metadata: { name: recipes }
+table: recipes
+columns:
+  title: { type: varchar, length: 80, primaryKey: true }
+  tags: { type: text, array: true }
+indexes:
+  recipesByTag: { columns: [tags], method: gin }
+---
+kind: Postgres.Schema
+metadata: { name: schema }
+connection: !ref db
+schema: kitchen
+tables: [!ref recipes]
+migrations:
+  001_seed: { statement: "INSERT INTO kitchen.recipes VALUES ('Dal', '{vegan,quick}')" }
+---
+kind: Run.Sequence
+metadata: { name: main }
+steps:
+  - name: find
+    invoke: { kind: Sql.Query, connection: !ref db }
+    inputs: { sql: !sql "SELECT * FROM kitchen.recipes WHERE tags @> ${{ ['quick'] }}" }
+  - { name: print, invoke: !ref Console.writeLine, inputs: { output: !cel json(steps.find.result.rows) } }

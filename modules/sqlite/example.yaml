@@ -1,0 +1,35 @@
+kind: Telo.Application
+metadata: { name: Garden, version: 1.0.0 }
+imports: { Sql: builtin:sql, SQLite: builtin:sqlite, Run: builtin:run, Console: builtin:console }
+targets:
+  - !ref schema
+  - !ref main
+---
+kind: SQLite.Connection
+metadata: { name: db }
+file: ":memory:"
+---
+kind: SQLite.Table
+metadata: { name: plants }
+table: plants
+columns:
+  id: { type: integer, primaryKey: true }
+  name: { type: text, nullable: false, unique: true }
+  light: { type: text, default: sun }
+---
+kind: SQLite.Schema
+metadata: { name: schema }
+connection: !ref db
+version: !cel module.version
+tables: [!ref plants]
+migrations:
+  001_seed: { statement: "INSERT INTO plants (name) VALUES ('thyme')" }
+reclaim: { afterVersions: 2, afterDuration: 14d }
+---
+kind: Run.Sequence
+metadata: { name: main }
+steps:
+  - name: list
+    invoke: { kind: Sql.Query, connection: !ref db }
+    inputs: { sql: SELECT * FROM plants }
+  - { name: print, invoke: !ref Console.writeLine, inputs: { output: !cel json(steps.list.result.rows) } }
