@@ -65,7 +65,7 @@ func (c *call) exchange(ctx context.Context, out outgoing) (*response, io.ReadCl
 	if err != nil {
 		return nil, nil, err
 	}
-	received, err := c.transport.RoundTrip(sent) //nolint:bodyclose // See above.
+	received, err := c.transport.RoundTrip(sent)
 	if err == nil {
 		return &response{status: received.StatusCode, headers: headersOf(received)}, received.Body, nil
 	}

@@ -17,7 +17,7 @@ func BenchmarkRequest(b *testing.B) {
 	b.Run("net/http", func(b *testing.B) {
 		bare := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set(contentType, jsonType)
-			_, _ = io.WriteString(w, `{"greeting":"Hello `+r.URL.Query().Get("name")+`"}`) //nolint:gosec // It is a benchmark.
+			_, _ = io.WriteString(w, `{"greeting":"Hello `+r.URL.Query().Get("name")+`"}`)
 		}))
 		defer bare.Close()
 		greet(b, bare.Listener.Addr().String())

@@ -65,6 +65,9 @@ func (x *exchange) fail(ctx context.Context, err error) {
 		}
 		return
 	}
+	if x.upload != nil {
+		err = x.upload.blame(err)
+	}
 	const opaque = "Internal Server Error"
 	var response httpdispatch.Response
 	if answer, meant := errors.AsType[answerable](err); meant {

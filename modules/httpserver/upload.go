@@ -28,7 +28,10 @@ type upload struct {
 
 func streamBody(_ context.Context, x *exchange) (any, error) {
 	u := &upload{x: x}
-	x.upload = u
+	if x.upload = u; x.request.ContentLength == 0 {
+		// net/http already watches the connection, and would take a deadline for the client's leaving.
+		u.over = io.EOF
+	}
 	chunks := value.StreamBytes(u)
 	return value.NewStream(func(ctx context.Context) (any, error) {
 		defer context.AfterFunc(ctx, chunks.Close)()
@@ -74,6 +77,16 @@ func (u *upload) Close() error {
 		u.x.readBy(time.Now())
 	}
 	return nil
+}
+
+// blame returns the client's fault if the body broke off, which a handler sees only as a cancellation.
+func (u *upload) blame(failure error) error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if refused, broke := errors.AsType[*refusal](u.over); broke {
+		return refused
+	}
+	return failure
 }
 
 // duplex lets the body be read after the response has begun.
