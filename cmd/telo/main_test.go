@@ -3,6 +3,9 @@ package main
 import (
 	"bytes"
 	"crypto/rand"
+	"encoding/pem"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strconv"
 	"strings"
@@ -24,7 +27,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"fill": fill, "utf16": saveAsUTF16, "await": await},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"fill": fill, "utf16": saveAsUTF16, "await": await, "serve": serve},
 	})
 }
 
@@ -56,4 +59,14 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	ts.Fatalf("%s never held %q", args[0], args[1])
+}
+
+// serve FOLDER serves a folder at $SERVER, over TLS that the script's processes trust.
+func serve(ts *testscript.TestScript, _ bool, args []string) {
+	server := httptest.NewTLSServer(http.FileServer(http.Dir(ts.MkAbs(args[0]))))
+	ts.Defer(server.Close)
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	ts.Check(os.WriteFile(ts.MkAbs("server.pem"), certificate, 0o600))
+	ts.Setenv("SSL_CERT_FILE", ts.MkAbs("server.pem"))
+	ts.Setenv("SERVER", server.URL)
 }

@@ -1,14 +1,17 @@
 package main
 
 import (
+	"archive/tar"
 	"bytes"
 	"cmp"
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"testing/fstest"
@@ -67,14 +70,14 @@ func (t fileText) MarshalYAML() (any, error) {
 
 func newPackedObject(name, namespace, entry string, files fstest.MapFS) packedObject {
 	spec := packedSpec{Files: map[string]fileText{}, BinaryFiles: map[string]string{}}
-	for path, file := range files {
+	for filename, file := range files {
 		switch {
 		case !utf8.Valid(file.Data) || bytes.IndexByte(file.Data, 0) >= 0:
-			spec.BinaryFiles[path] = base64.StdEncoding.EncodeToString(file.Data)
-		case path == entry:
+			spec.BinaryFiles[filename] = base64.StdEncoding.EncodeToString(file.Data)
+		case filename == entry:
 			spec.Manifest = fileText(file.Data)
 		default:
-			spec.Files[path] = fileText(file.Data)
+			spec.Files[filename] = fileText(file.Data)
 		}
 	}
 	if entry != manifest.DefaultFile {
@@ -100,8 +103,8 @@ func (o packedObject) write(out io.Writer, format string) error {
 // checkSize refuses an object that a cluster would refuse.
 func (o packedObject) checkSize(files fstest.MapFS, fetched remote.Snapshot) (needsServerSide bool, err error) {
 	contents := map[string][]byte(fetched)
-	for path, file := range files {
-		contents[path] = file.Data
+	for name, file := range files {
+		contents[name] = file.Data
 	}
 	compressed, err := compressedSize(contents)
 	if err != nil {
@@ -118,19 +121,20 @@ func (o packedObject) checkSize(files fstest.MapFS, fetched remote.Snapshot) (ne
 	return len(encoded) > maxClientSideBytes, err
 }
 
+// compressedSize measures a tar.gz archive, which is how the operator stores a revision.
 func compressedSize(contents map[string][]byte) (int, error) {
-	var compressed bytes.Buffer
-	writer := gzip.NewWriter(&compressed)
-	for _, path := range slices.Sorted(maps.Keys(contents)) {
-		if _, err := writer.Write(append([]byte(path), contents[path]...)); err != nil {
-			return 0, err
-		}
+	files := fstest.MapFS{}
+	for name, data := range contents {
+		files[path.Clean(name)] = &fstest.MapFile{Data: data}
 	}
-	err := writer.Close()
+	var compressed bytes.Buffer
+	compressor := gzip.NewWriter(&compressed)
+	archive := tar.NewWriter(compressor)
+	err := errors.Join(archive.AddFS(files), archive.Close(), compressor.Close())
 	return compressed.Len(), err
 }
 
 func largest(contents map[string][]byte) string {
-	path := slices.MaxFunc(slices.Sorted(maps.Keys(contents)), func(a, b string) int { return cmp.Compare(len(contents[a]), len(contents[b])) })
-	return fmt.Sprintf("the largest file is %s (%d KiB)", path, len(contents[path])>>10)
+	name := slices.MaxFunc(slices.Sorted(maps.Keys(contents)), func(a, b string) int { return cmp.Compare(len(contents[a]), len(contents[b])) })
+	return fmt.Sprintf("the largest file is %s (%d KiB)", name, len(contents[name])>>10)
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
@@ -56,7 +58,11 @@ func (m *manifestCheck) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reported := m.r.Runtime().Compile(ctx, source, *m.r.Host()).Diagnostics
+	compiled := m.r.Runtime().Compile(ctx, source, *m.r.Host())
+	if err := expr.Spend(ctx, costOf(compiled), 0); err != nil {
+		return err
+	}
+	reported := compiled.Diagnostics
 	v := newVerdict(m.r, "Manifest")
 	if m.Expect.LoadError != "" {
 		m.checkLoadError(v, reported)
@@ -69,6 +75,16 @@ func (m *manifestCheck) Run(ctx context.Context) error {
 		}
 	}
 	return v.announce()
+}
+
+// costOf estimates the work that compiling took from the size of the files, at a unit for each byte.
+func costOf(compiled *program.Program) (work int64) {
+	for _, source := range compiled.Sources {
+		if info, err := fs.Stat(source.Bundle.Files, source.Path); err == nil {
+			work += info.Size()
+		}
+	}
+	return work
 }
 
 func (m *manifestCheck) checkLoadError(v *verdict, reported fault.Diagnostics) {

@@ -14,9 +14,9 @@ import (
 const blank = " \b"
 
 type streamWaitConfig struct {
-	Prefix     string
-	Frames     []string
-	IntervalMs time.Duration
+	Prefix   string
+	Frames   []string
+	Interval time.Duration `telo:"intervalMs"`
 }
 
 type streamWait struct {
@@ -79,7 +79,7 @@ func (s *spinner) pull(ctx context.Context) (any, error) {
 }
 
 func (s *spinner) spin(context.Context) (any, error) {
-	if woken := s.r.Host().Clock.Sleep(s.arrived, s.IntervalMs) != nil; woken || s.arrived.Err() != nil {
+	if woken := s.r.Host().Clock.Sleep(s.arrived, s.Interval) != nil; woken || s.arrived.Err() != nil {
 		s.step = s.forward
 		return blank, nil
 	}
