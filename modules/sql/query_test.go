@@ -32,10 +32,10 @@ outputs: { added: !cel steps.insert.result.rowCount }
 kind: Sql.Query
 metadata: { name: list }
 connection: !ref db
-inputs: { sql: SELECT body FROM notes }`)
+inputs: { sql: !sql "SELECT body FROM notes WHERE body <> ${{ inputs.except }}" }`)
 		app.Rows("CREATE TABLE notes (body TEXT)")
 		assert.JSONEq(t, `{"added":1}`, app.Call("add", `{"text":"'); DROP TABLE notes; -- $1 ?"}`))
-		assert.JSONEq(t, `{"rows":[{"body":"'); DROP TABLE notes; -- $1 ?"}],"rowCount":1}`, app.Call("list", `{}`))
+		assert.JSONEq(t, `{"rows":[{"body":"'); DROP TABLE notes; -- $1 ?"}],"rowCount":1}`, app.Call("list", `{"except":""}`))
 		assert.JSONEq(t, `[{"b":"two","a":"one"}]`, app.Rows("SELECT $2 AS b, $1 AS a", "one", "two"))
 
 		assert.JSONEq(t, `{"rows":[],"rowCount":0}`, app.Call("list", `{"sql":"UPDATE notes SET body = ''"}`))

@@ -38,14 +38,16 @@ func (d *database) Execute(ctx context.Context, statement sql.Statement) (result
 		if err := compiled.bind(statement.Args); err != nil {
 			return err
 		}
+		d.restoreRowID(ctx)
 		before := d.conn.TotalChanges()
 		for d.step(compiled.Stmt) {
 			if err := compiled.readRow(ctx, &result); err != nil {
 				return err
 			}
 		}
-		if result.Count == 0 && d.conn.TotalChanges() != before {
-			result.Count = d.conn.Changes()
+		if d.conn.TotalChanges() != before {
+			result.Count = cmp.Or(result.Count, d.conn.Changes())
+			d.saveRowID(ctx)
 		}
 		return compiled.Err()
 	})

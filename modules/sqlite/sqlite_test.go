@@ -1,7 +1,9 @@
 package sqlite_test
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -43,6 +45,27 @@ func TestValues(t *testing.T) {
 	app.Rows("CREATE VIRTUAL TABLE words USING fts5(body)")
 	app.Rows("INSERT INTO words VALUES ('red fox'), ('blue jay')")
 	assert.JSONEq(t, `[{"body":"red fox"}]`, app.Rows("SELECT body FROM words WHERE words MATCH 'fox'"))
+}
+
+func TestEachCallHasItsOwnLastRowID(t *testing.T) {
+	app := sqltest.Memory().Start(t, "")
+	app.Rows("CREATE TABLE t (id INTEGER PRIMARY KEY)")
+	r, err := app.Ref("exec").Resource()
+	require.NoError(t, err)
+	var calls []context.Context
+	for range 2 {
+		ctx, done, err := r.Begin(r.Context())
+		require.NoError(t, err)
+		t.Cleanup(done)
+		_, err = app.Exec(ctx, "INSERT INTO t DEFAULT VALUES")
+		require.NoError(t, err)
+		calls = append(calls, ctx)
+	}
+	for i, ctx := range calls {
+		result, err := app.Try(ctx, "exec", `{"sql":"SELECT last_insert_rowid() AS id"}`)
+		require.NoError(t, err)
+		assert.Contains(t, result, fmt.Sprintf(`[{"id":%d}]`, i+1))
+	}
 }
 
 // folder is a disk that has only what lies under one folder.
