@@ -48,12 +48,12 @@ func paths(result any) (found []string) {
 func TestWritingAndReading(t *testing.T) {
 	f := started(t)
 	assert.Equal(t, `{"bytesWritten":2}`, f.Text("write", "path", "x/y/z", "content", "é", "createParents", true))
-	assert.Equal(t, `{"content":"é","size":2}`, f.Text("read", "path", filepath.Join(f.Dir, "work/x/y/z")))
+	assert.JSONEq(t, `{"content":"é","size":2}`, f.Text("read", "path", filepath.Join(f.Dir, "work/x/y/z")))
 	for _, content := range []any{"/2E=", "_2\nE", []byte{255, 'a'}} {
 		f.Result("write", "path", "raw", "content", content, "encoding", "base64")
-		assert.Equal(t, `{"content":"/2E=","size":2}`, f.Text("read", "path", "raw", "encoding", "base64"))
+		assert.JSONEq(t, `{"content":"/2E=","size":2}`, f.Text("read", "path", "raw", "encoding", "base64"))
 	}
-	assert.Equal(t, "{\"content\":\"\ufffda\",\"size\":2}", f.Text("read", "path", "raw"))
+	assert.JSONEq(t, "{\"content\":\"\ufffda\",\"size\":2}", f.Text("read", "path", "raw"))
 }
 
 func TestFailuresNameTheirCauseAndChangeNothing(t *testing.T) {
@@ -92,12 +92,12 @@ func TestTrees(t *testing.T) {
 	f := started(t)
 	require.NoError(t, os.Symlink("..", filepath.Join(f.Dir, "work/up")))
 	assert.Equal(t, []string{"a", "a/b.txt", "a.txt", "up"}, paths(f.Result("list", "recursive", true)))
-	assert.Equal(t, `{"entries":[{"name":"b.txt","path":"a/b.txt","type":"file","size":2}]}`, f.Text("list", "path", filepath.Join(f.Dir, "work/a")))
+	assert.JSONEq(t, `{"entries":[{"name":"b.txt","path":"a/b.txt","type":"file","size":2}]}`, f.Text("list", "path", filepath.Join(f.Dir, "work/a")))
 	assert.Equal(t, []string{"a.txt", "a/b.txt"}, paths(f.Result("snapshot")))
 
 	assert.Equal(t, `{"written":1,"deleted":3}`,
 		f.Text("sync", "write", calltest.JSON(t, `[{"path":"n/new","content":"a"}]`), "delete", []any{"a.txt", "absent", "up"}))
-	assert.Equal(t, `{"files":[{"path":"n/new","hash":"ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"}]}`,
+	assert.JSONEq(t, `{"files":[{"path":"n/new","hash":"ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"}]}`,
 		f.Text("snapshot", "exclude", []any{"a"}))
 
 	assert.Equal(t, `{"created":true}`, f.Text("create", "path", "p/q", "createParents", true))

@@ -10,8 +10,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
-// maxStackDepth is about what Node allows.
-const maxStackDepth = 10_000
+// maxStackDepth is below Node's, because goja unwinds callbacks and async functions in quadratic time.
+const maxStackDepth = 3000
 
 // engine is the interpreter with its globals. It may be used only during a turn. As in goja, its methods
 // throw by panicking.

@@ -13,28 +13,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/dop251/goja"
 
-	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-const (
-	maxRedirects          = 20
-	responseHeaderTimeout = 5 * time.Minute
-	connectionTimeout     = 10 * time.Second
-)
-
-func newTransport(network kernel.Network) *http.Transport {
-	return &http.Transport{
-		DialContext:           network.Dial,
-		TLSHandshakeTimeout:   connectionTimeout,
-		IdleConnTimeout:       connectionTimeout,
-		ResponseHeaderTimeout: responseHeaderTimeout,
-	}
-}
+const maxRedirects = 20
 
 // fetchRequest is what js/fetch.js asks for.
 type fetchRequest struct {

@@ -15,6 +15,9 @@ import (
 	"github.com/dop251/goja"
 	"github.com/google/uuid"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+	"golang.org/x/text/number"
 )
 
 // Each file is the body of a function that gets the bindings as `host` and returns its exports. Only
@@ -49,25 +52,30 @@ func (e *engine) newBindings() *goja.Object {
 	began := host.Clock.Now()
 	bindings := e.vm.NewObject()
 	for name, function := range map[string]any{
-		"library":    e.library,
-		"schedule":   e.schedule,
-		"fetch":      e.fetch,
-		"parseURL":   e.parseURL,
-		"changeURL":  e.changeURL,
-		"digest":     e.digest,
-		"uuid":       uuid.NewString,
-		"uncaught":   func(thrown goja.Value) { e.apply(e.core.uncaught, thrown) },
-		"elapsed":    func() float64 { return float64(host.Clock.Now().Sub(began)) / float64(time.Millisecond) },
-		"stdout":     func(text string) { _, _ = io.WriteString(host.Stdout, text) },
-		"stderr":     func(text string) { _, _ = io.WriteString(host.Stderr, text) },
-		"randomize":  func(bytes []byte) { _, _ = rand.Read(bytes) },
-		"isUTF8":     utf8.Valid,
-		"encodeUTF8": func(text string) goja.ArrayBuffer { return e.vm.NewArrayBuffer([]byte(text)) },
-		"decodeUTF8": func(bytes []byte) (string, error) { return unicode.UTF8.NewDecoder().String(string(bytes)) },
+		"library":      e.library,
+		"schedule":     e.schedule,
+		"fetch":        e.fetch,
+		"parseURL":     e.parseURL,
+		"changeURL":    e.changeURL,
+		"formatNumber": formatNumber,
+		"digest":       e.digest,
+		"uuid":         uuid.NewString,
+		"uncaught":     func(thrown goja.Value) { e.apply(e.core.uncaught, thrown) },
+		"elapsed":      func() float64 { return float64(host.Clock.Now().Sub(began)) / float64(time.Millisecond) },
+		"stdout":       func(text string) { _, _ = io.WriteString(host.Stdout, text) },
+		"stderr":       func(text string) { _, _ = io.WriteString(host.Stderr, text) },
+		"randomize":    func(bytes []byte) { _, _ = rand.Read(bytes) },
+		"isUTF8":       utf8.Valid,
+		"encodeUTF8":   func(text string) goja.ArrayBuffer { return e.vm.NewArrayBuffer([]byte(text)) },
+		"decodeUTF8":   func(bytes []byte) (string, error) { return unicode.UTF8.NewDecoder().String(string(bytes)) },
 	} {
 		rethrow(bindings.Set(name, function))
 	}
 	return bindings
+}
+
+func formatNumber(locale string, n float64, leastDigits, mostDigits int) string {
+	return message.NewPrinter(language.Make(locale)).Sprint(number.Decimal(n, number.MinFractionDigits(leastDigits), number.MaxFractionDigits(mostDigits)))
 }
 
 func (e *engine) digest(algorithm string, data []byte) goja.ArrayBuffer {

@@ -18,6 +18,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/httpclient"
 )
 
 //go:embed telo.yaml
@@ -45,7 +46,7 @@ type script struct {
 
 	lifetime   context.Context //nolint:containedctx // What calls leave behind ends with it.
 	operations effects.Counter
-	transport  *http.Transport
+	transport  http.RoundTripper
 }
 
 func newScript(ctx context.Context, r *kernel.Resource, config config) (kernel.Instance, error) {
@@ -56,13 +57,12 @@ func newScript(ctx context.Context, r *kernel.Resource, config config) (kernel.I
 	if err != nil {
 		return nil, err
 	}
-	s := &script{
-		resource:  r,
-		program:   program,
-		loop:      kernel.Shared(r, func() *loop { return newLoop(r.Host()) }),
-		transport: newTransport(r.Host().Network),
+	transport, err := httpclient.Transport(ctx, r)
+	if err != nil {
+		return nil, err
 	}
-	_, err = r.Effect(ctx, "script timers and connections", s.start)
+	s := &script{resource: r, program: program, transport: transport, loop: kernel.Shared(r, func() *loop { return newLoop(r.Host()) })}
+	_, err = r.Effect(ctx, "script timers and requests", s.start)
 	return s, err
 }
 
@@ -71,7 +71,6 @@ func (s *script) start(context.Context) (effects.Inverse, error) {
 	s.lifetime = lifetime
 	return func(ctx context.Context) error {
 		end(errTornDown)
-		defer s.transport.CloseIdleConnections()
 		timersIdle := s.loop.timers.drop(s)
 		ctx, cancel := context.WithTimeout(ctx, s.resource.Host().Limits.Grace)
 		defer cancel()

@@ -50,7 +50,7 @@ func TestValuesComeBackAsTheyWentIn(t *testing.T) {
 func TestAScriptChangesOnlyItsOwnCopyOfTheInputs(t *testing.T) {
 	raw, list := []byte{1}, []any{1.0}
 	f := started(t, "change", `function main(input) { input.raw[0]++; input.list.push(2); delete input[1]; return input }`)
-	assert.Equal(t, `{"raw":"Ag==","list":[1,2]}`, f.Text("change", "raw", raw, "1", true, "list", list))
+	assert.JSONEq(t, `{"raw":"Ag==","list":[1,2]}`, f.Text("change", "raw", raw, "1", true, "list", list))
 	assert.Equal(t, []byte{1}, raw)
 	assert.Len(t, list, 1)
 }

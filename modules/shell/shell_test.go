@@ -51,7 +51,7 @@ func stream(f *calltest.Fixture, inputs ...any) *value.Stream {
 
 func TestCommand(t *testing.T) {
 	f, _ := started(t)
-	assert.Equal(t, `{"stdout":"here\nin","stderr":"oops\n","exitCode":3}`, f.Text("run", "command", "cat note -; echo oops >&2; exit 3", "stdin", "in"))
+	assert.JSONEq(t, `{"stdout":"here\nin","stderr":"oops\n","exitCode":3}`, f.Text("run", "command", "cat note -; echo oops >&2; exit 3", "stdin", "in"))
 	require.NoError(t, os.Symlink("/bin/echo", filepath.Join(f.Dir, "work/own")))
 	for want, inputs := range map[string][]any{
 		"$(id); *\n":    {"args", []any{"echo", "$(id); *"}},

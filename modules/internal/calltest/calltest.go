@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -47,16 +48,17 @@ type handle struct {
 func New(t testing.TB, module kernel.Module, resources string) *Fixture {
 	t.Helper()
 	f := &Fixture{t: t, handles: map[string]handle{}}
-	manifest := fmt.Sprintf("kind: Telo.Application\nmetadata: { name: Test }\nimports: { M: builtin:%s, Probe: builtin:probe }\n", module.Name)
+	var manifest strings.Builder
+	fmt.Fprintf(&manifest, "kind: Telo.Application\nmetadata: { name: Test }\nimports: { M: builtin:%s, Probe: builtin:probe }\n", module.Name)
 	for _, match := range callable.FindAllStringSubmatch(resources, -1) {
-		manifest += fmt.Sprintf("---\nkind: Probe.Handle\nmetadata: { name: %[1]sHandle }\ntarget: !ref %[1]s\n", match[1])
+		fmt.Fprintf(&manifest, "---\nkind: Probe.Handle\nmetadata: { name: %[1]sHandle }\ntarget: !ref %[1]s\n", match[1])
 	}
 	hold := kernel.Configured(func(_ context.Context, r *kernel.Resource, config struct{ Target *kernel.Ref }) (kernel.Instance, error) {
 		f.handles[config.Target.Name()] = handle{r, config.Target}
 		return kernel.NoInit{}, nil
 	})
 	probe := kernel.Module{Name: "probe", Manifest: probeManifest, Controllers: map[string]kernel.Controller{"Handle": hold}}
-	f.Fixture = kerneltest.New(t, manifest+"---\n"+resources, module, probe)
+	f.Fixture = kerneltest.New(t, manifest.String()+"---\n"+resources, module, probe)
 	return f
 }
 

@@ -67,6 +67,17 @@ Array.fromAsync ??= async (items, map = (item) => item) => {
 Object.defineProperty(Array, "fromAsync", { enumerable: false });
 Error.captureStackTrace ??= () => {};
 
+Number.prototype.toLocaleString = function (locale, options) {
+  return host.library("locale").formatNumber(this, locale, options);
+};
+for (const name of ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]) {
+  const inFixedFormat = Date.prototype[name];
+  Date.prototype[name] = function (locale, options) {
+    if (locale ?? options) throw host.library("locale").unsupported(`${name} with a locale or options`);
+    return inFixedFormat.call(this);
+  };
+}
+
 return {
   telo: Object.freeze({ Stream }),
 

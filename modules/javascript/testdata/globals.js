@@ -74,5 +74,6 @@ async function main() {
   }, ["once", "ok", "ok", "end", "sync", null]);
   await check(() => ["é1".match(/\p{L}/u)?.[0], /(?<y>\d+)(?<!0)/.exec("a12").groups.y, "a-b".replace(/(?<=-)./, "c")], ["é", "12", "a-c"]);
   await check(() => [Object.groupBy([1, 2], (n) => n % 2), [2, 1].toSorted(), new Error("a", { cause: 1 }).cause], [{ 0: [2], 1: [1] }, [1, 2], 1]);
+  await check(() => [(1234.5678).toLocaleString("en-US"), (-1234.5).toLocaleString("de", { minimumFractionDigits: 2 }), (2.5).toLocaleString("en", { maximumFractionDigits: 0 })], ["1,234.568", "-1.234,50", "3"]);
   return failures;
 }
