@@ -36,7 +36,13 @@ type checker struct {
 	implemented memo[*program.Kind, []string]
 	thrown      memo[thrownKey, *thrown]
 	rules       memo[rulesKey, []*rule]
-	ruleBudget  *expr.Budget
+	// effort counts the work on expressions that does not grow with their text.
+	effort     int
+	ruleBudget *expr.Budget
+	// rulesSpent is set once the budget is used up.
+	rulesSpent bool
+	// exercised says of each rule with a resource whether it had anything to apply to.
+	exercised map[*rule]bool
 }
 
 // Check returns the problems of a program, which may be incomplete after errors of the compiler.
@@ -52,6 +58,7 @@ func Check(compiled *program.Program, validators *schema.Cache) fault.Diagnostic
 			c.checkResource(s)
 		}
 	}
+	c.checkRulesExercised()
 	c.checkZoneRequirements()
 	c.checkZoneRegions()
 	c.checkVersions()
@@ -63,7 +70,7 @@ func newChecker(compiled *program.Program, validators *schema.Cache) *checker {
 	c := &checker{
 		program: compiled, validators: validators, findings: newFindings(compiled.Diagnostics),
 		subjects: map[*program.Resource]*subject{}, referrers: map[*program.Resource][]*place{},
-		kindsByID: map[string]*program.Kind{}, ruleBudget: expr.NewBudget(maxRuleWork, maxRuleBytes),
+		kindsByID: map[string]*program.Kind{}, exercised: map[*rule]bool{}, ruleBudget: expr.NewBudget(maxRuleWork, maxRuleBytes),
 	}
 	for _, module := range compiled.Modules {
 		for _, kind := range module.Kinds {

@@ -59,7 +59,11 @@ func (c *checker) checkBindings(s *subject) {
 		}
 	}
 	visitCycles(declared.object(), func(cycle []string) {
-		report.fail("BINDING_CYCLE", s.Node.Locate(declared.key, cycle[0]), "'%s' has a cycle: %s → %s", declared, trail(cycle), cycle[0])
+		// Telo sees what a binding reads only through `${{ }}`.
+		tagged := slices.ContainsFunc(cycle, func(name string) bool {
+			return slices.ContainsFunc(slices.Collect(value.Leaves(declared.object().At(name))), isTagged)
+		})
+		report.enforcedIf(!tagged).fail("BINDING_CYCLE", s.Node.Locate(declared.key, cycle[0]), "'%s' has a cycle: %s → %s", declared, trail(cycle), cycle[0])
 	})
 }
 
@@ -73,7 +77,7 @@ func visitCycles(bindings *value.Map, found func(cycle []string)) {
 	visit = func(name string) {
 		if depth[name] > 0 {
 			found(path[depth[name]-1:])
-			for _, member := range path {
+			for _, member := range path[depth[name]-1:] {
 				depth[member] = -1
 			}
 		}

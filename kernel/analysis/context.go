@@ -35,8 +35,8 @@ func (c *checker) contextVariables(s *subject, at *place) map[string]expr.Type {
 	}
 	declared := asMap(at.annotation(contextKeyword))
 	context := site.resolve(declared)
-	for name := range s.Config.Map(declared.Text(bindingsKeyword)).All() {
-		variables[name] = typeAt(context, chainOf(s.Config.Map(declared.Text(bindingsKeyword)).At(name)))
+	for name, bound := range s.Config.Map(declared.Text(bindingsKeyword)).All() {
+		variables[name] = typeOfCopy(context, bound)
 	}
 	for _, name := range asMap(context.Schema).Map("properties").Keys() {
 		variables[name], _ = context.Field(name)
@@ -51,6 +51,13 @@ func typeAt(t expr.Type, chain []string) expr.Type {
 	}
 	found, _ := t.Field(chain...)
 	return found
+}
+
+// typeOfCopy returns the type of a binding or a value step that only passes on a part of t.
+func typeOfCopy(t expr.Type, v any) expr.Type {
+	copied := typeAt(t, chainOf(v))
+	copied.Loose = copied.Loose || isTagged(v)
+	return copied
 }
 
 func loosened(t expr.Type) expr.Type {
@@ -74,6 +81,7 @@ func (site contextSite) resolve(schema *value.Map) expr.Type {
 	case schema.Map("properties") == nil:
 		return expr.Type{Schema: schema}
 	}
+	site.effort += schema.Map("properties").Len()
 	properties := value.NewMap(schema.Map("properties").Len())
 	for name, property := range schema.Map("properties").All() {
 		// A stream is being read by the controller, so it is not on offer as a whole.
@@ -97,6 +105,7 @@ func (site contextSite) extended(schema *value.Map, source any) expr.Type {
 		// Telo refuses every read of inputs that have no type, though it would work.
 		open = true
 	}
+	site.effort += schema.Map("properties").Len() + added.Len()
 	properties := schema.Map("properties").Clone()
 	for name, property := range added.All() {
 		properties.Set(name, expr.Type{Schema: property, Root: declared.Schema})

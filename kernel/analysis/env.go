@@ -73,6 +73,7 @@ func (c *checker) newEnv(s *subject, key envKey) expr.Env {
 	if key.failure != nil {
 		context["error"] = expr.Type{Schema: key.failure}
 	}
+	c.effort += len(context)
 	for name, t := range context {
 		t.Loose = t.Loose || !known
 		env.Variables[name] = t
@@ -99,6 +100,8 @@ func (c *checker) addGlobals(variables map[string]expr.Type, s *subject, key env
 		nothing := expr.Type{Schema: objectOf(nil, false), TypedFields: true}
 		g.variables, g.secrets, g.resources, g.ports = withTypedFields(g.variables), withTypedFields(g.secrets), nothing, nothing
 	case key.guided:
+		// Here Telo also has the fields of `module` as a context, and that is the code that it documents.
+		g.module.TypedFields = false
 	case key.readsStatus:
 		g.variables.Loose, g.secrets.Loose, g.resources = true, true, g.statuses
 	default:

@@ -9,6 +9,13 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
+// Expressions are checked until maxEffort is spent. A variable of a context costs one, and a problem
+// more, for its spelling hint.
+const (
+	maxEffort     = 5_000_000
+	problemEffort = 5_000
+)
+
 func (c *checker) checkExpressions(s *subject) {
 	placed := make(map[*program.Expr]*place, len(s.Exprs))
 	for _, p := range s.places {
@@ -23,7 +30,7 @@ func (c *checker) checkExpressions(s *subject) {
 			p = s.root.child(cmp.Or(strings.Join(e.Path, "."), "name or type"), nil, e)
 			p.phase = program.Startup
 		}
-		if !c.brokenAt[e.At] && !c.full() {
+		if !c.brokenAt[e.At] && !c.full() && c.effort < maxEffort {
 			c.checkExpression(p, e)
 		}
 	}
@@ -49,6 +56,7 @@ func (c *checker) checkExpression(p *place, e *program.Expr) {
 	}
 	for _, part := range e.Parts {
 		result, problems := part.Check(env)
+		c.effort += len(problems) * problemEffort
 		for _, problem := range problems {
 			mended := report.enforcedIf(!problem.Warning)
 			if problem.Fix != "" {

@@ -54,7 +54,8 @@ func (p *place) child(key string, slot *program.Slot, v any) *place {
 	child := *p
 	child.parent, child.key, child.slot, child.value = p, key, slot, v
 	if kind := p.owner.Kind; p.parent == nil && kind.Parent != nil {
-		child.inherited = kind.Node.Get("schema").Get("properties").Get(key) == nil
+		fromParent := kind.Parent.Document.Map("properties").Map(key)
+		child.inherited = fromParent != nil && fromParent == kind.Document.Map("properties").Map(key)
 	}
 	if slot == nil {
 		return &child
@@ -188,4 +189,10 @@ func chainOf(v any) []string {
 		return e.Chain()
 	}
 	return nil
+}
+
+// isTagged tells `!cel` from `${{ }}`. A few of Telo's checks read only one of the two.
+func isTagged(v any) bool {
+	e, isExpr := v.(*program.Expr)
+	return isExpr && !strings.Contains(e.Source, "${{")
 }

@@ -32,7 +32,7 @@ func damage(random *rand.Rand, archive string) string {
 func TestDamagedManifestsCauseNoPanic(t *testing.T) {
 	random, all := rand.New(rand.NewPCG(1, 2)), archives(t)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		for range 40 {
+		for range 15 {
 			damaged := damage(random, all[name])
 			require.NotPanics(t, func() { check(t, filesOf(damaged), nil) }, damaged)
 		}

@@ -26,6 +26,7 @@ type rule struct {
 	author        *program.Kind
 	node          *manifest.Node
 	condition     *expr.Expr
+	reads         [][]string
 	code, message string
 	// referrer is the kind of the referrers that the rule is for, or nil for all.
 	referrer *program.Kind
@@ -109,7 +110,9 @@ func (r *ruleReader) read(node *manifest.Node) *rule {
 	if source != "" {
 		read.condition = r.readCondition(source, node.Get("condition").At)
 	}
-	read.defective = r.refused
+	if read.defective = r.refused; !read.defective {
+		read.reads = read.condition.Paths()
+	}
 	return read
 }
 

@@ -12,13 +12,13 @@ import (
 
 // All the rules of a program share one budget.
 const (
-	maxRuleWork  = 20_000_000
+	maxRuleWork  = 50_000_000
 	maxRuleBytes = 256 << 20
 )
 
 func (c *checker) checkRules(s *subject) {
 	// A rule may count on its kind's schema, and on the whole configuration being there.
-	if c.broken[s.Name] || s.Forwards {
+	if c.broken[s.Name] || s.Forwards || c.rulesSpent {
 		return
 	}
 	for _, r := range c.rulesOf(s.Kind, resourceRules()) {
@@ -29,89 +29,112 @@ func (c *checker) checkRules(s *subject) {
 	}
 }
 
+// trial is one rule as it applies to one resource.
+type trial struct {
+	*checker
+	*rule
+	self *subject
+	// computed is set if what the rule reads of the resource holds an expression.
+	computed bool
+}
+
+func (c *checker) newTrial(r *rule, s *subject) trial {
+	if _, known := c.exercised[r]; !known && s.standing&documents != 0 {
+		c.exercised[r] = false
+	}
+	t := trial{checker: c, rule: r, self: s}
+	t.computed = t.readsExpression("self", s.asData())
+	return t
+}
+
 func (c *checker) applyResourceRule(r *rule, s *subject) {
-	self := s.asData()
-	if r.readsExpression("self", self) {
-		return
-	}
-	scope := expr.NewScope(nil).With("self", self)
-	apply := func(p *place, key any) {
-		this := self
-		if p != s.root {
-			this = asData(p.value)
-		}
-		if !r.readsExpression("this", this) && c.isViolated(r, s, scope.With("this", this).With("key", key)) {
-			where := ""
-			if p != s.root {
-				where = "at '" + p.String() + "': "
-			}
-			r.reporter(c.about(s, documents)).fail(r.prefix+"VIOLATED", p.position(), "%s%s (rule %s)", where, r.message, r.code)
-		}
-	}
+	t, report := c.newTrial(r, s), c.about(s, documents)
+	scope := expr.NewScope(nil).With("self", s.asData())
 	if r.node.Get("in") == nil {
-		apply(s.root, nil)
+		t.judge(report, s.root, "", scope.With("key", nil), "this", s.asData())
 		return
 	}
 	collection := s.root.at(segments(r.node.Get("in").Text())...)
 	for _, item := range collection.items() {
-		apply(item, nil)
+		t.judge(report, item, "at '"+item.String()+"': ", scope.With("key", nil), "this", asData(item.value))
 	}
 	for _, key := range collection.object().Keys() {
-		apply(collection.at(key), key)
+		entry := collection.at(key)
+		t.judge(report, entry, "at '"+entry.String()+"': ", scope.With("key", key), "this", asData(entry.value))
 	}
 }
 
 func (c *checker) applyReferrerRule(r *rule, s *subject) {
-	if r.readsExpression("self", s.asData()) {
-		return
-	}
+	t, scope := c.newTrial(r, s), expr.NewScope(nil).With("self", s.asData())
 	seen := map[*subject]bool{}
 	for _, ref := range c.referrers[s.Resource] {
 		referrer := ref.owner
-		if seen[referrer] || c.broken[referrer.Name] || (r.referrer != nil && !descends(referrer.Kind, r.referrer)) {
-			continue
-		}
-		seen[referrer] = true
-		scope := expr.NewScope(nil).With("self", s.asData()).With("referrer", referrer.asData())
-		if !r.readsExpression("referrer", referrer.asData()) && c.isViolated(r, s, scope) {
-			r.reporter(c.about(referrer, documents|scoped)).enforcedIf(s.standing&documents != 0 && isFollowed(ref)).
-				fail(r.prefix+"VIOLATED", ref.position(), "at '%s', required by %s: %s (rule %s)", ref, s.KindName, r.message, r.code)
+		if !seen[referrer] && !c.broken[referrer.Name] && (r.referrer == nil || descends(referrer.Kind, r.referrer)) {
+			seen[referrer] = true
+			report := c.about(referrer, documents|scoped).enforcedIf(s.standing&documents != 0 && isFollowed(ref))
+			t.judge(report, ref, "at '"+ref.String()+"', required by "+s.KindName+": ", scope, "referrer", referrer.asData())
 		}
 	}
 }
 
-func (r *rule) reporter(report reporter) reporter {
-	return report.enforcedIf(r.node.Get("severity").Text() != "warning")
+// judge applies the rule with one more variable, and reports the verdict at a place.
+func (t trial) judge(report reporter, p *place, where string, scope *expr.Scope, variable string, data any) {
+	switch t.exercised[t.rule] = true; {
+	case t.defective || t.rulesSpent:
+	case t.computed || t.readsExpression(variable, data):
+		// The fields of a body are expressions by design.
+		if p.owner.standing != inBody && report.enforcedIf(false).hasRoom() {
+			report.warn(t.prefix+"SKIPPED", p.position(), "%srule '%s' did not run, because it reads a value that holds a CEL expression", where, t.code)
+		}
+	case t.isViolated(scope.With(variable, data)):
+		if report = report.enforcedIf(t.node.Get("severity").Text() != "warning"); report.hasRoom() {
+			report.fail(t.prefix+"VIOLATED", p.position(), "%s%s (rule %s)", where, t.message, t.code)
+		}
+	}
 }
 
-// isViolated evaluates a rule. One that fails is at fault itself, and is not tried again.
-func (c *checker) isViolated(r *rule, s *subject, scope *expr.Scope) bool {
-	if r.defective {
-		return false
+// checkRulesExercised finds the root's own rules that no resource of their kind has put to the test.
+func (c *checker) checkRulesExercised() {
+	for _, kind := range c.program.Root.Kinds {
+		for _, r := range slices.Concat(c.rulesOf(kind, resourceRules()), c.rulesOf(kind, referrerRules())) {
+			if exercised, used := c.exercised[r]; used && !exercised && r.author == kind && len(c.broken) == 0 {
+				c.aboutKind(kind).warn(r.prefix+"UNEXERCISED", r.node.At, "rule '%s' never ran: no resource of this kind had anything for it to check", r.code)
+			}
+		}
 	}
-	holds, err := r.condition.Eval(expr.WithBudget(context.Background(), c.ruleBudget), scope)
+}
+
+// isViolated evaluates the rule. One that fails is at fault itself, and is not tried again.
+func (t trial) isViolated(scope *expr.Scope) bool {
+	holds, err := t.condition.Eval(t.budgeted(), scope)
 	if err == nil {
 		return holds != true
 	}
-	r.defective = true
-	report, at := c.about(s, 0), s.At
-	if r.author.Module == c.program.Root {
-		report, at = c.aboutKind(r.author).enforcedIf(s.standing&documents != 0), r.node.Locate("condition")
+	t.defective = true
+	report, at := t.about(t.self, 0), t.self.At
+	if t.author.Module == t.program.Root {
+		report, at = t.aboutKind(t.author).enforcedIf(t.self.standing&documents != 0), t.node.Locate("condition")
 	}
 	advice := "guard a field that may be absent with `in` or `.?`"
 	if fault.CodeOf(err) == fault.LimitExceeded {
-		advice = "simplify the condition"
+		advice, t.rulesSpent = "simplify the condition", true
 	}
-	report.fail(r.prefix+"INVALID", at, "rule '%s' of %s failed to evaluate on '%s': %s; this is a defect in the rule: %s",
-		r.code, r.author.QualifiedName(), s.Name, fault.From(err).Message, advice)
+	report.fail(t.prefix+"INVALID", at, "rule '%s' of %s failed to evaluate on '%s': %s; this is a defect in the rule: %s",
+		t.code, t.author.QualifiedName(), t.self.Name, fault.From(err).Message, advice)
 	return false
 }
 
+func (c *checker) budgeted() context.Context {
+	return expr.WithBudget(context.Background(), c.ruleBudget)
+}
+
 // readsExpression reports whether the rule reads a part of a variable that only running will tell.
-func (r *rule) readsExpression(variable string, data any) bool {
-	return slices.ContainsFunc(r.condition.Paths(), func(chain []string) bool {
+// Once the budget is spent it says no, and leaves it to the evaluation to report that.
+func (t trial) readsExpression(variable string, data any) bool {
+	ctx := t.budgeted()
+	for _, chain := range t.reads {
 		if chain[0] != variable {
-			return false
+			continue
 		}
 		read := data
 		for _, key := range chain[1:] {
@@ -122,12 +145,12 @@ func (r *rule) readsExpression(variable string, data any) bool {
 			}
 		}
 		for leaf := range value.Leaves(read) {
-			if _, computed := leaf.(*program.Expr); computed {
-				return true
+			if _, computed := leaf.(*program.Expr); computed || expr.Spend(ctx, 1, 0) != nil {
+				return computed
 			}
 		}
-		return false
-	})
+	}
+	return false
 }
 
 // asData returns the resource as a rule sees it.

@@ -65,5 +65,5 @@ func (c *checker) resultOfStep(step *place, sofar expr.Type) (result expr.Type, 
 		return result, true
 	}
 	computed, isValue := step.object().Get(fields.value)
-	return typeAt(sofar, chainOf(computed)), isValue || step.object().Has(fields.invoke)
+	return typeOfCopy(sofar, computed), isValue || step.object().Has(fields.invoke)
 }

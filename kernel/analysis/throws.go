@@ -31,7 +31,7 @@ type thrownKey struct {
 
 func (t *thrown) add(other *thrown) {
 	t.unbounded, t.untracked, t.plain = t.unbounded || other.unbounded, t.untracked || other.untracked, t.plain || other.plain
-	if t.untracked = t.untracked || len(t.codes) > maxThrown; !t.untracked {
+	if t.untracked = t.untracked || max(len(t.codes), len(other.codes)) > maxThrown; !t.untracked {
 		for code, data := range other.codes {
 			t.addCode(code, data)
 		}
@@ -51,17 +51,21 @@ func throwsFlag(kind *program.Kind, flag string) bool {
 	return kind.Node.Get("throws").Get(flag).Value() == true
 }
 
+func declaredCodes(kind *program.Kind) []manifest.Field {
+	return kind.Node.Get("throws").Get("codes").Entries()
+}
+
 // thrownBy returns what a resource throws, as seen from a module.
 func (c *checker) thrownBy(resource *program.Resource, from *program.Module) *thrown {
 	s, key := c.subjects[resource], thrownKey{resource, from}
-	if s == nil || c.broken[s.Name] {
+	if s == nil || c.broken[s.Name] || len(declaredCodes(s.Kind)) > maxThrown {
 		return &thrown{untracked: true}
 	}
 	return c.thrown.get(key, func() *thrown {
 		// A recursive call adds nothing.
 		c.thrown.set(key, &thrown{})
 		result := &thrown{unbounded: throwsFlag(s.Kind, "passthrough")}
-		for _, code := range s.Kind.Node.Get("throws").Get("codes").Entries() {
+		for _, code := range declaredCodes(s.Kind) {
 			result.addCode(code.Key, code.Value.Get("data"))
 		}
 		switch {

@@ -3,10 +3,8 @@ package analysis
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -68,15 +66,3 @@ func objectOf(properties *value.Map, open bool) *value.Map {
 }
 
 func typed(name string) *value.Map { return value.MapOf("type", name) }
-
-// nodeAt returns the node that a path leads to, or nil.
-func nodeAt(node *manifest.Node, path []string) *manifest.Node {
-	for _, key := range path {
-		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(node.Elements()) {
-			node = node.Items[i]
-		} else {
-			node = node.Get(key)
-		}
-	}
-	return node
-}
