@@ -140,3 +140,8 @@ metadata: { name: outer }
 `).Run()
 	require.ErrorContains(t, err, fault.LimitExceeded)
 }
+
+func TestAThrownErrorHasTheLineOfItsStep(t *testing.T) {
+	err := sequence(t, "\n  - { name: fine, value: 1 }\n  - { name: refuse, throw: { code: NO, message: refused } }").Run()
+	assert.Equal(t, "main (telo.yaml:10): NO: refused", fault.Describe(err))
+}

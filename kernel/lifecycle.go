@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -130,7 +131,8 @@ func (n *node) settle(kept *Resource, err error) error {
 
 // locate gives an error this node's name and place, unless it has its own that users can edit.
 func (n *node) locate(err error) error {
-	located := fault.Locate(err, n.path(), n.at())
+	located := fault.Locate(err, n.path(), fault.Position{})
+	located.At = cmp.Or(located.At, n.decl.StepAt[located.Step], n.at())
 	if module := n.in.block.Module; module.Builtin != nil && located.At.File == module.Source.String() {
 		located.At = n.at()
 	}

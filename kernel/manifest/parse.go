@@ -61,11 +61,28 @@ func syntaxError(file string, data []byte, err error) error {
 	if syntax, found := errors.AsType[*yaml.LoadError](err); found {
 		failure.Message = strings.TrimSpace(syntax.Message + " " + syntax.ContextMsg)
 		failure.At.Line, failure.At.Column = syntax.Mark.Line, syntax.Mark.Column
-		if all := lines(data); syntax.Mark.Line > 0 && syntax.Mark.Line <= len(all) && strings.HasPrefix(strings.TrimLeft(all[syntax.Mark.Line-1], " "), "\t") {
-			failure.Message = "a line is indented with a tab; YAML allows only spaces"
-		}
+		nameUsualCause(failure, lines(data))
 	}
 	return failure
+}
+
+// nameUsualCause replaces the parser's message where the line shows a slip of typing or pasting. The
+// parser may notice one only on the next line.
+func nameUsualCause(failure *fault.Error, all []string) {
+	for line := min(failure.At.Line, len(all)); line >= max(failure.At.Line-1, 1); line-- {
+		switch text := strings.TrimLeft(all[line-1], " "); {
+		case strings.HasPrefix(text, "\t"):
+			failure.Message = "a line is indented with a tab; YAML allows only spaces"
+		case strings.HasPrefix(text, "```"):
+			failure.Message = "``` belongs to Markdown; delete this line"
+		case strings.HasPrefix(text, "\u00a0") || strings.Contains(text, ":\u00a0"):
+			failure.Message = "a no-break space (U+00A0) stands where YAML needs an ordinary one"
+		default:
+			continue
+		}
+		failure.At.Line = line
+		return
+	}
 }
 
 type fileReader struct {

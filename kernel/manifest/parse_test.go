@@ -63,6 +63,8 @@ func TestBadYAMLNamesItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"a: 1\nb: 2\na: 3":   "telo.yaml:3: MANIFEST_PARSE_FAILED: duplicate key 'a': it is already set on line 1",
 		"a:\n\tb: 1":         "telo.yaml:2: MANIFEST_PARSE_FAILED: a line is indented with a tab",
+		"a:\u00a01\nb: 2":    "telo.yaml:1: MANIFEST_PARSE_FAILED: a no-break space",
+		"```yaml\na: 1":      "telo.yaml:1: MANIFEST_PARSE_FAILED: ``` belongs",
 		"a: 1\nb: [1, 2\n":   "MANIFEST_PARSE_FAILED",
 		"a: 1\nb: !cel [1]":  "telo.yaml:2: MANIFEST_PARSE_FAILED: the tag !cel takes text",
 		"a: &a [*a]":         "telo.yaml:1: MANIFEST_PARSE_FAILED",

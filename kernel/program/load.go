@@ -224,7 +224,8 @@ func (c *compilation) loadImport(ctx context.Context, importer *Module, referenc
 	case reference == "":
 		err = fault.New(invalidImportSource, "the import needs a source: a relative path, or an oci:// or https:// reference")
 	case !strings.Contains(reference, "://"):
-		source, err = importer.Source.Sibling(reference)
+		path, _, _ := strings.Cut(reference, "#sha256-")
+		source, err = importer.Source.Sibling(path)
 	case c.Fetcher == nil:
 		err = fmt.Errorf("cannot fetch %s: this host fetches no libraries; add it to the application's files", reference)
 	case pin != "" && !strings.Contains(reference, "#"):

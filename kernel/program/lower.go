@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -80,6 +81,9 @@ func (l *lowering) lower(node *manifest.Node, at place) any {
 	case manifest.List:
 		items := make([]any, len(node.Items))
 		for i, item := range node.Items {
+			if at.slot != nil && at.slot.Steps {
+				l.noteStep(item)
+			}
 			items[i] = l.lower(item, at.child(strconv.Itoa(i), at.slot.Item()))
 		}
 		return items
@@ -88,6 +92,17 @@ func (l *lowering) lower(node *manifest.Node, at place) any {
 	default:
 		return l.scalar(node, at)
 	}
+}
+
+func (l *lowering) noteStep(step *manifest.Node) {
+	if l.resource.StepAt == nil {
+		l.resource.StepAt = map[string]fault.Position{}
+	}
+	name, at := step.Get("name").Text(), step.At
+	if _, repeated := l.resource.StepAt[name]; repeated || name == "" {
+		at = fault.Position{}
+	}
+	l.resource.StepAt[name] = at
 }
 
 func (p place) child(key string, slot *Slot) place {

@@ -124,6 +124,8 @@ type Resource struct {
 	Exprs  []*Expr
 	Refs   []*Ref
 	Scopes []*Scope
+	// StepAt holds the position of each step whose name is unique in the resource.
+	StepAt map[string]fault.Position
 	// Needs are initialized before this resource is created, and unwound after it. They lie in its
 	// own block or an enclosing one.
 	Needs []*Resource
