@@ -211,31 +211,3 @@ func (c *compilation) newModule(source manifest.Source, builtin *Builtin, header
 	}
 	return module
 }
-
-// loadImport returns the library that an import names, and the version that it pins if it is built in.
-func (c *compilation) loadImport(ctx context.Context, importer *Module, reference, pin string, at fault.Position) (*Module, string) {
-	builtin, version, err := c.compiler.findBuiltin(reference)
-	if builtin != nil {
-		return c.adopt(builtin), version
-	}
-	var source manifest.Source
-	switch {
-	case err != nil:
-	case reference == "":
-		err = fault.New(invalidImportSource, "the import needs a source: a relative path, or an oci:// or https:// reference")
-	case !strings.Contains(reference, "://"):
-		path, _, _ := strings.Cut(reference, "#sha256-")
-		source, err = importer.Source.Sibling(path)
-	case c.Fetcher == nil:
-		err = fmt.Errorf("cannot fetch %s: this host fetches no libraries; add it to the application's files", reference)
-	case pin != "" && !strings.Contains(reference, "#"):
-		source, err = c.Fetcher.Fetch(ctx, reference+"#"+pin)
-	default:
-		source, err = c.Fetcher.Fetch(ctx, reference)
-	}
-	if err != nil {
-		c.report(err, importUnresolved, "", at)
-		return nil, ""
-	}
-	return c.load(ctx, source.Manifest(), nil, at), ""
-}
