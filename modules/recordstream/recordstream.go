@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"io"
+	"sync/atomic"
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -96,18 +97,23 @@ func failureIn(field any) error {
 func newOnComplete(_ context.Context, r *kernel.Resource, config struct{ Handler *kernel.Ref }) (kernel.Instance, error) {
 	return flow.Stage{Resource: r, Handle: func(_ context.Context, call flow.Call) (any, error) {
 		seen := flow.List{Items: []any{}}
+		// A source may take its closing for its end.
+		var closed atomic.Bool
 		return flow.Output(value.NewStream(func(ctx context.Context) (any, error) {
 			item, err := call.Input.Next(ctx)
 			if err == nil {
 				return item, seen.Add(ctx, item)
 			}
-			if errors.Is(err, io.EOF) {
+			if errors.Is(err, io.EOF) && !closed.Load() {
 				inputs := value.MapOf("records", seen.Items).Merge(call.Inputs.Without("input"))
 				if _, err := config.Handler.Invoke(ctx, inputs); err != nil {
 					return nil, err
 				}
 			}
 			return nil, err
-		}, call.Input.Close)), nil
+		}, func() {
+			closed.Store(true)
+			call.Input.Close()
+		})), nil
 	}}, nil
 }

@@ -1,0 +1,59 @@
+package cachememory_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/modules/cache"
+	"github.com/telo-operator/telo-operator/modules/cachememory"
+	"github.com/telo-operator/telo-operator/modules/internal/moduletest"
+)
+
+const resources = `
+kind: CacheMemory.Store
+metadata: { name: store }
+maxEntries: 3
+---
+kind: Cache.Entry
+metadata: { name: put }
+store: !ref store
+ttl: 1h
+---
+kind: Cache.Lookup
+metadata: { name: get }
+store: !ref store
+`
+
+func kept(app *moduletest.App, keys ...string) []string {
+	return slices.DeleteFunc(keys, func(key string) bool { return app.Call("get", "key", key).Text("state") == "miss" })
+}
+
+func TestTheOldestWriteMakesRoom(t *testing.T) {
+	app := moduletest.New(t, resources, cache.Module, cachememory.Module).Boot()
+	for _, key := range []string{"a", "b", "c", "a", "d"} {
+		app.Call("put", "key", key, "value", key)
+	}
+	assert.Equal(t, []string{"a", "c", "d"}, kept(app, "a", "b", "c", "d"))
+}
+
+func TestItStaysWithinHalfOfTheHostsLimitAndGivesThatBack(t *testing.T) {
+	app := moduletest.New(t, resources, cache.Module, cachememory.Module)
+	app.Host.Limits.StoreBytes = 100_000
+	app.Boot()
+	for _, key := range []string{"a", "b", "c"} {
+		app.Call("put", "key", key, "value", strings.Repeat("x", 20_000))
+	}
+	assert.Equal(t, fault.LimitExceeded, fault.CodeOf(app.Failure("put", "key", "d", "value", strings.Repeat("x", 60_000))))
+	assert.Equal(t, []string{"b", "c"}, kept(app, "a", "b", "c", "d"))
+
+	store, err := app.Ref("store").Resource()
+	require.NoError(t, err)
+	require.Error(t, store.Reserve(70_000))
+	require.NoError(t, app.Running.Teardown(t.Context()))
+	assert.NoError(t, store.Reserve(100_000))
+}

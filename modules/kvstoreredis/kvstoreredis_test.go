@@ -1,0 +1,123 @@
+package kvstoreredis_test
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/idempotency"
+	"github.com/telo-operator/telo-operator/modules/internal/moduletest"
+	"github.com/telo-operator/telo-operator/modules/kvstore"
+	"github.com/telo-operator/telo-operator/modules/kvstore/kvstoretest"
+	"github.com/telo-operator/telo-operator/modules/kvstoreredis"
+	"github.com/telo-operator/telo-operator/modules/lease"
+)
+
+func serverURL(t *testing.T) string {
+	address := os.Getenv("TELO_TEST_REDIS_URL")
+	if address == "" {
+		t.Skip("TELO_TEST_REDIS_URL is not set")
+	}
+	return address
+}
+
+func replica(t *testing.T, address string) *moduletest.App {
+	return moduletest.New(t, `
+kind: KeyValueStoreRedis.Store
+metadata: { name: store }
+url: "`+address+`"
+---
+kind: Idempotency.Once
+metadata: { name: once }
+store: !ref store
+claimTtl: 1m
+ttl: 1m
+invoke: !ref body
+---
+kind: Lease.Critical
+metadata: { name: lease }
+store: !ref store
+ttl: 1m
+invoke: !ref body
+`, kvstore.Module, kvstoreredis.Module, idempotency.Module, lease.Module)
+}
+
+func TestContract(t *testing.T) {
+	open := func() kvstore.Store {
+		return moduletest.Instance[kvstore.Store](replica(t, serverURL(t)).Boot(), "store")
+	}
+	kvstoretest.Run(t, open(), open())
+}
+
+func TestReplicasShareTheirClaims(t *testing.T) {
+	var runs, inside, overlaps atomic.Int64
+	replicas := []*moduletest.App{replica(t, serverURL(t)).Boot(), replica(t, serverURL(t)).Boot()}
+	for _, app := range replicas {
+		app.Body = func(context.Context, *value.Map) (any, error) {
+			overlaps.Add(inside.Add(1) - 1)
+			defer inside.Add(-1)
+			time.Sleep(time.Millisecond)
+			return runs.Add(1), nil
+		}
+	}
+	key := uuid.NewString()
+	assert.Equal(t, 1, moduletest.Parallel(100, func(i int) bool { return replicas[i%2].Call("once", "key", key).At("executed") == true }))
+	assert.Equal(t, int64(1), replicas[0].Call("once", "key", key).At("result"))
+	assert.Positive(t, moduletest.Parallel(200, func(i int) bool { return replicas[i%2].Call("lease", "key", key).At("acquired") == true }))
+	assert.Zero(t, overlaps.Load())
+}
+
+func TestAServerThatIsDownIsTheRootCauseUntilItIsUp(t *testing.T) {
+	app := replica(t, serverURL(t))
+	outage := app.Outage()
+	outage.Set(true)
+	booting := app.App()
+	assert.ErrorContains(t, booting.Init(t.Context()), "cannot connect to Redis")
+	outage.Set(false)
+	assert.NoError(t, booting.Init(t.Context()))
+}
+
+func TestABadURLIsNotQuoted(t *testing.T) {
+	err := replica(t, "redis://:hunter2%zz@db").Run()
+	assert.ErrorContains(t, err, "invalid Redis url")
+	assert.NotContains(t, err.Error(), "hunter2")
+}
+
+// answering starts a server that gives one reply to everything, and returns its address.
+func answering(t *testing.T, reply string) string {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_, _ = conn.Read(make([]byte, 1024))
+			_, _ = io.WriteString(conn, reply)
+			_, _ = io.Copy(io.Discard, conn)
+			_ = conn.Close()
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func TestAReplyPastTheLimitsIsRefusedUnread(t *testing.T) {
+	for _, reply := range []string{"$100000000\r\n", "*100000\r\n", strings.Repeat("*1\r\n", 2000), "+" + strings.Repeat("x", 5000)} {
+		assert.ErrorContains(t, replica(t, "redis://"+answering(t, reply)).Run(), "a reply from Redis may take")
+	}
+}
+
+func TestTLSChecksTheCertificate(t *testing.T) {
+	server := httptest.NewTLSServer(nil)
+	defer server.Close()
+	assert.ErrorContains(t, replica(t, "rediss://"+server.Listener.Addr().String()).Run(), "certificate")
+}

@@ -1,0 +1,98 @@
+package lease_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/internal/moduletest"
+	"github.com/telo-operator/telo-operator/modules/kvstore"
+	"github.com/telo-operator/telo-operator/modules/kvstorememory"
+	"github.com/telo-operator/telo-operator/modules/lease"
+)
+
+// start boots a lease of a minute, around a body that takes `inputs.takes`.
+func start(t *testing.T, config string) *moduletest.App {
+	app := moduletest.New(t, `
+kind: KeyValueStoreMemory.Store
+metadata: { name: store }
+---
+kind: Lease.Critical
+metadata: { name: lease }
+store: !ref store
+ttl: 1m
+invoke: !ref body
+`+config, kvstore.Module, kvstorememory.Module, lease.Module)
+	app.Host.Limits.CallsInFlight = 2
+	app.Body = func(ctx context.Context, inputs *value.Map) (any, error) {
+		takes, given := inputs.At("takes").(time.Duration)
+		if !given {
+			return nil, errors.New("it failed")
+		}
+		select {
+		case <-time.After(takes):
+			return "done", nil
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return app.Boot()
+}
+
+func take(app *moduletest.App, key, holder string, takes time.Duration) string {
+	return app.JSON("lease", "key", key, "holder", holder, "inputs", value.MapOf("takes", takes))
+}
+
+const acquired = `{"acquired":true,"holder":null}`
+
+func TestOneOfManyParallelCallsGetsTheLease(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		app := start(t, "")
+		assert.Equal(t, 99, moduletest.Parallel(100, func(int) bool { return take(app, "k", "h", time.Second) == `{"acquired":false,"holder":"h"}` }))
+		assert.ErrorContains(t, app.Failure("lease", "key", "k"), "it failed")
+		assert.JSONEq(t, `{"acquired":true,"holder":null,"result":"done"}`, take(app, "k", "h", 0))
+		assert.JSONEq(t, `{"acquired":false}`, take(app, "", "h", 0))
+	})
+}
+
+func TestOnlyItsHolderCancelsADetachedBody(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		app := start(t, "detach: true")
+		assert.JSONEq(t, `{"acquired":false,"cancelled":false}`, app.JSON("lease", "op", "cancel", "key", "k"))
+		assert.JSONEq(t, acquired, take(app, "k", "ann", time.Hour))
+		assert.JSONEq(t, `{"acquired":false,"cancelled":false,"holder":"ann"}`, app.JSON("lease", "op", "cancel", "key", "k", "holder", "bob"))
+		assert.JSONEq(t, `{"acquired":false,"cancelled":true,"holder":"ann"}`, app.JSON("lease", "op", "cancel", "key", "k", "holder", "ann"))
+		synctest.Wait()
+		assert.JSONEq(t, acquired, take(app, "k", "bob", 0))
+		assert.NotContains(t, app.Stderr.String(), "ERROR")
+	})
+}
+
+func TestAnExpiredHolderLeavesItsSuccessorAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		app := start(t, "detach: true")
+		take(app, "k", "ann", 90*time.Second)
+		time.Sleep(time.Minute)
+		assert.JSONEq(t, acquired, take(app, "k", "bob", time.Hour))
+		time.Sleep(40 * time.Second)
+		assert.JSONEq(t, `{"acquired":false,"holder":"bob"}`, take(app, "k", "cy", 0))
+		assert.Equal(t, true, app.Call("lease", "op", "cancel", "key", "k").At("cancelled"))
+	})
+}
+
+func TestABodyThatIsNotAdmittedKeepsNoLease(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		app := start(t, "detach: true")
+		take(app, "a", "ann", time.Second)
+		take(app, "b", "ann", time.Second)
+		assert.Equal(t, fault.LimitExceeded, fault.CodeOf(app.Failure("lease", "key", "c")))
+		time.Sleep(2 * time.Second)
+		assert.JSONEq(t, acquired, take(app, "c", "ann", 0))
+	})
+}

@@ -1,0 +1,36 @@
+package ndjsoncodec_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/codec"
+	"github.com/telo-operator/telo-operator/modules/internal/moduletest"
+	"github.com/telo-operator/telo-operator/modules/ndjsoncodec"
+)
+
+func start(t *testing.T) *moduletest.App {
+	return moduletest.New(t, `
+kind: NdjsonCodec.Encoder
+metadata: { name: encode }
+`, codec.Module, ndjsoncodec.Module).Boot()
+}
+
+func TestEachItemIsOneLine(t *testing.T) {
+	app := start(t)
+	lines := strings.Split(app.Text(app.Pipe("encode", value.StreamOf(value.MapOf("z", "a\nb", "a", int64(1)), nil, "<é>"))), "\n")
+	assert.Equal(t, []string{`{"z":"a\nb","a":1}`, "null", `"<é>"`, ""}, lines)
+}
+
+func TestAFailureIsTheLastLineAndHoldsNoSecret(t *testing.T) {
+	app, source := start(t), moduletest.Feed(1.0, errors.New("refused hunter2-token"), 2.0)
+	app.Running.Secrets().Add("hunter2-token")
+	text := app.Text(app.Pipe("encode", source.Stream))
+	assert.Regexp(t, `^1\n\{"type":"error","error":\{"message":"refused .+"\}\}\n$`, text)
+	assert.NotContains(t, text, "hunter2")
+	assert.True(t, source.Closed.Load())
+}

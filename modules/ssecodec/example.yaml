@@ -1,0 +1,19 @@
+kind: Telo.Application
+metadata: { name: Progress }
+imports:
+  Stream: builtin:stream
+  Text: builtin:plain-text-codec
+  Sse: builtin:sse-codec
+  Console: builtin:console
+targets:
+  - name: source
+    invoke: { kind: Stream.Of }
+    inputs: { items: [{ type: progress, id: 1, percent: 50 }, done] }
+  - name: events
+    invoke: { kind: Sse.Encoder }
+    inputs: { input: !cel steps.source.result.output }
+  - name: text
+    invoke: { kind: Text.Decoder }
+    inputs: { input: !cel steps.events.result.output }
+  - invoke: !ref Console.writeLine
+    inputs: { output: "${{ steps.text.result.text }}" }
