@@ -17,7 +17,7 @@ targets:
     invoke: { kind: Stream.Collect }
     inputs: { input: !cel steps.missed.result.output }
   - invoke: !ref Console.writeLine
-    inputs: { output: "${{ steps.all.result.items.map(entry, entry.data) }}" }
+    inputs: { output: "Missed: ${{ steps.all.result.items.map(entry, entry.data) }}" }
 ---
 kind: Records.Journal
 metadata: { name: history }

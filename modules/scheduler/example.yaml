@@ -2,29 +2,22 @@ kind: Telo.Application
 metadata: { name: Report }
 imports:
   Schedule: builtin:scheduler
-  Idempotency: builtin:idempotency
-  Memory: builtin:kv-store-memory
-  Timer: builtin:timer
+  Run: builtin:run
   Console: builtin:console
 targets:
-  - !ref often
-  # A real application is kept alive by its server.
-  - invoke: { kind: Timer.Delay }
-    inputs: { duration: 500ms }
+  # Once now, and then each morning for as long as the application runs.
+  - !ref report
+  - !ref mornings
 ---
-# It ticks often, and the key lets only the first tick through.
-kind: Schedule.Interval
-metadata: { name: often }
-every: 20ms
-invoke: !ref once
-inputs: { key: report, inputs: { output: Report sent } }
+kind: Schedule.Cron
+metadata: { name: mornings }
+cron: 30 7 * * MON-FRI
+timezone: Europe/Lisbon
+invoke: !ref report
 ---
-kind: Memory.Store
-metadata: { name: store }
----
-kind: Idempotency.Once
-metadata: { name: once }
-store: !ref store
-claimTtl: 30s
-ttl: 24h
-invoke: !ref Console.writeLine
+kind: Run.Sequence
+metadata: { name: report }
+steps:
+  - name: send
+    invoke: !ref Console.writeLine
+    inputs: { output: Report sent }
