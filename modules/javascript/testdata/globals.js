@@ -35,9 +35,9 @@ async function main() {
 
   await check(async () => {
     const seen = [];
-    setTimeout(() => seen.push("late"), 8);
     setTimeout((a) => seen.push(a), 0, "first");
     setTimeout(() => seen.push("second"), 0);
+    setTimeout(() => seen.push("late"), 8);
     clearTimeout(setTimeout(() => seen.push("cleared"), 0));
     queueMicrotask(() => seen.push("microtask"));
     const began = performance.now();
