@@ -1,4 +1,141 @@
 package kernel
 
-// Durable is the part of a host that effects which outlive the process need.
-type Durable struct{}
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// DuplicateEffect is the code for two resources that declare one durable effect.
+const DuplicateEffect = "ERR_DUPLICATE_EFFECT"
+
+// Durable is the part of a host that effects which outlive the process need. With the zero value
+// nothing outlives it, and there is no cluster.
+type Durable struct {
+	Ledger  effects.Ledger
+	Objects Objects
+	// Resumed is set for a revision that was ready before the process started. Its init changes
+	// nothing and waits for nothing: it goes by what is recorded.
+	Resumed bool
+	// Reboot asks for a new boot, because this one rests on something that has changed. It must not block.
+	Reboot func()
+}
+
+// Objects reaches a cluster with the application's identity.
+type Objects interface {
+	// Resolve finds the place of a declared object.
+	Resolve(ctx context.Context, declared *value.Map, adopt bool) (Object, error)
+}
+
+// Object is one declared object. Its methods are called one at a time.
+type Object interface {
+	// Key is the object's identity, and Description names it for people.
+	Key() string
+	Description() string
+	// Read returns the object as it is.
+	Read(ctx context.Context) (Observation, error)
+	// Apply makes the object as declared, after recording that in the ledger.
+	Apply(ctx context.Context, declared effects.Record) (Observation, error)
+	// Follow reports the object each time it may have changed, until ctx is done. While the boot may
+	// repair drift it does so first. It reports only the errors that trying again would not mend.
+	Follow(ctx context.Context, declared effects.Record, report func(Observation, error))
+}
+
+// Observation is an object at one moment.
+type Observation struct {
+	// Object is nil if it does not exist.
+	Object *value.Map
+	// Progress is empty if the object's status says that it is ready, and otherwise what it says.
+	Progress string
+	// Leaving is set while the object is being deleted.
+	Leaving bool
+}
+
+// declarations are the durable effects that the resources of one boot declare.
+type declarations struct {
+	mu     sync.Mutex
+	byID   map[string]*node
+	byNode map[*node]string
+}
+
+// Declare makes the resource the one that declares the durable effect with a key, until it is
+// unwound. It fills in the record's id, place and needs. A controller calls it when it is created.
+func (r *Resource) Declare(ctx context.Context, key string, record effects.Record) (effects.Record, error) {
+	record.ID, record.Address = key, r.Address()
+	record.Resource, record.Description = r.Path(), r.app.secrets.Text(record.Description)
+	if record.Address == "" {
+		return record, fault.New(fault.ManifestInvalid, "%s outlives a call, so it cannot be declared in `with`", r.node.decl.KindName)
+	}
+	ledger := r.app.host.Durable.Ledger
+	if ledger != nil {
+		record.ID = ledger.ID(key)
+	}
+	all := Shared(r, func() *declarations { return &declarations{byID: map[string]*node{}, byNode: map[*node]string{}} })
+	_, err := r.Effect(ctx, "declare "+record.Description, func(context.Context) (effects.Inverse, error) {
+		return all.add(r.node, &record)
+	})
+	if err != nil || ledger == nil {
+		return record, err
+	}
+	_, err = r.Effect(ctx, "want "+record.Description, func(context.Context) (effects.Inverse, error) {
+		withdraw := ledger.Declare(record)
+		return func(context.Context) error { withdraw(); return nil }, nil
+	})
+	return record, err
+}
+
+func (d *declarations) add(n *node, record *effects.Record) (effects.Inverse, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	id := record.ID
+	if other := d.byID[id]; other != nil {
+		return nil, fault.New(DuplicateEffect, "%s is also declared by '%s' (%s)", record.Description, other.path(), other.at())
+	}
+	record.Needs = d.needsOf(n)
+	d.byID[id], d.byNode[n] = n, id
+	return func(context.Context) error {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.byID, id)
+		delete(d.byNode, n)
+		return nil
+	}, nil
+}
+
+// needsOf returns the nearest durable effects on each path from a node, and from what it lies inside.
+func (d *declarations) needsOf(from *node) (ids []string) {
+	var pending []*node
+	seen := map[*node]bool{nil: true}
+	for n := from; n != nil; n = n.in.owner {
+		seen[n], pending = true, append(pending, n.needs()...)
+	}
+	for len(pending) > 0 {
+		n := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; seen[n] {
+			continue
+		}
+		seen[n] = true
+		if id, durable := d.byNode[n]; durable {
+			ids = append(ids, id)
+			continue
+		}
+		pending = append(pending, n.needs()...)
+		if r := n.live.Load(); r != nil && r.child != nil {
+			pending = append(pending, r.child.nodes...)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func (n *node) needs() []*node {
+	needs := make([]*node, len(n.decl.Needs))
+	for i, need := range n.decl.Needs {
+		needs[i] = n.in.find(need)
+	}
+	return needs
+}

@@ -1,7 +1,11 @@
 package standard
 
-import "github.com/telo-operator/telo-operator/kernel"
+import (
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/modules/effect"
+	"github.com/telo-operator/telo-operator/modules/kube"
+)
 
 func durable() []kernel.Module {
-	return nil
+	return []kernel.Module{effect.Module, kube.Module}
 }

@@ -1,0 +1,67 @@
+// Package kube declares Kubernetes objects. The host reaches the cluster, so it links no client.
+package kube
+
+import (
+	"context"
+	_ "embed"
+	"encoding/base64"
+	"errors"
+
+	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+//go:embed telo.yaml
+var manifest string
+
+// Module is the module "kube".
+var Module = kernel.Module{
+	Name:        "kube",
+	Versions:    "<0.3.0",
+	Manifest:    manifest,
+	Controllers: map[string]kernel.Controller{"Object": kernel.Configured(newObject)},
+}
+
+var errNoCluster = errors.New("a Kube.Object runs only in a shared TeloApplication, where the operator can undo it")
+
+type objectConfig struct {
+	Object        *value.Map
+	ReadyWhen     kernel.Template
+	Retain, Adopt bool
+}
+
+func newObject(ctx context.Context, r *kernel.Resource, config objectConfig) (kernel.Instance, error) {
+	cluster := r.Host().Durable.Objects
+	if cluster == nil {
+		return nil, errNoCluster
+	}
+	hideSecretData(r, config.Object)
+	remote, err := cluster.Resolve(ctx, config.Object, config.Adopt)
+	if err != nil {
+		return nil, err
+	}
+	o := &object{r: r, remote: remote, readyWhen: config.ReadyWhen, read: r.FieldsRead()}
+	o.declared, err = r.Declare(ctx, "object/"+remote.Key(), effects.Record{Description: remote.Description(), Retain: config.Retain})
+	if err != nil {
+		return nil, err
+	}
+	// The watch belongs to the creation, because it must outlast an init that waits.
+	_, err = r.Effect(ctx, "watch "+o.declared.Description, func(context.Context) (effects.Inverse, error) {
+		return o.stopFollowing, nil
+	})
+	return o, err
+}
+
+// hideSecretData keeps the values of a Secret out of messages, encoded or not.
+func hideSecretData(r *kernel.Resource, object *value.Map) {
+	if object.Text("apiVersion") != "v1" || object.Text("kind") != "Secret" {
+		return
+	}
+	r.Secrets().Add([]any{object.At("stringData"), object.At("data")})
+	for _, key := range object.Map("data").Keys() {
+		if decoded, err := base64.StdEncoding.DecodeString(object.Map("data").Text(key)); err == nil {
+			r.Secrets().Add(decoded)
+		}
+	}
+}
