@@ -1,0 +1,235 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/telo-operator/telo-operator/api/v1alpha1"
+)
+
+const (
+	writeTimeout = 30 * time.Second
+	// deposedFor is longer than a manager outlives its lease. One that still runs then is the leader.
+	deposedFor = time.Minute
+	maxTries   = 3
+)
+
+// ErrDeposed refuses the writes of a manager whose ledger another has claimed.
+var ErrDeposed = errors.New("another manager has claimed it")
+
+// Ledger is the ledger of one application. It is safe for concurrent use.
+type Ledger struct {
+	store *Store
+	key   types.NamespacedName
+	head  atomic.Pointer[Head]
+	turns turns
+
+	// mu is held while writing, and guards the rest.
+	mu sync.Mutex
+	// version is that of the head's Secret, and empty while there is none.
+	version string
+	// doubted is set when the Secret may differ from head, so that no write may be skipped.
+	doubted   bool
+	deposedAt time.Time
+	marked    bool
+	// stored has the revisions that exist as Secrets, with their content once it has been at hand.
+	stored map[string]*Revision
+	// strays are the names of Secrets to delete, unless the head needs them.
+	strays map[string]bool
+}
+
+func newLedger(store *Store, key types.NamespacedName, head *Head, version string) *Ledger {
+	l := &Ledger{store: store, key: key, version: version, stored: map[string]*Revision{}}
+	l.head.Store(head)
+	for id := range head.revisions() {
+		l.stored[id] = nil
+	}
+	return l
+}
+
+// Head returns the present state, which the caller must not change. It never blocks.
+func (l *Ledger) Head() *Head { return l.head.Load() }
+
+// Revision returns a revision that the ledger keeps, or nil if it keeps none with that id.
+func (l *Ledger) Revision(ctx context.Context, id string) (*Revision, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	revision, kept := l.stored[id]
+	if !kept || revision != nil {
+		return revision, nil
+	}
+	revision, _, err := read(ctx, l.store, revisionName(l.key, id), revisionKey, decodeRevision)
+	if apierrors.IsNotFound(err) || errors.Is(err, errUnreadable) {
+		delete(l.stored, id) // A boot that has its content stores it again.
+	} else if err == nil {
+		l.stored[id] = revision
+	}
+	return revision, err
+}
+
+// update commits a change, which may be called more than once. Any of the given revisions that the
+// new head needs is stored first. A write that has begun is not cancelled, since it records a fact.
+func (l *Ledger) update(ctx context.Context, change func(*Head) error, revisions ...*Revision) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for try := 1; ; try++ {
+		next := l.Head().clone()
+		if err := change(next); err != nil {
+			return err
+		}
+		err := l.write(ctx, next, revisions)
+		if raced := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err); raced && try < maxTries {
+			if revisions, err = l.catchUp(ctx, revisions); err == nil {
+				continue
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("cannot write the ledger's Secret %s/%s: %w", l.store.namespace, headName(l.key), err)
+		}
+		return nil
+	}
+}
+
+func (l *Ledger) write(ctx context.Context, next *Head, revisions []*Revision) error {
+	needed := next.revisions()
+	for _, revision := range revisions {
+		if _, stored := l.stored[revision.ID]; needed[revision.ID] && !stored {
+			if err := l.save(ctx, revision); err != nil {
+				return err
+			}
+		}
+	}
+	if !l.doubted && reflect.DeepEqual(next, l.Head()) {
+		return nil
+	}
+	next.Holder = l.store.holder
+	data, err := json.Marshal(next)
+	if err != nil {
+		return err
+	}
+	secret := l.store.secret(l.key, headName(l.key), headKey, data)
+	if secret.ResourceVersion = l.version; l.version == "" {
+		err = l.store.clients.Cached.Create(ctx, secret)
+	} else {
+		err = l.store.clients.Cached.Update(ctx, secret)
+	}
+	if l.doubted = err != nil; err != nil {
+		return err
+	}
+	l.version, l.deposedAt = secret.ResourceVersion, time.Time{}
+	l.head.Store(next)
+	l.collect(ctx, needed)
+	return nil
+}
+
+// catchUp finds out why a write did not meet the Secret that it expected, and prepares the next try.
+func (l *Ledger) catchUp(ctx context.Context, revisions []*Revision) ([]*Revision, error) {
+	found, version, err := l.store.readHead(ctx, l.key)
+	switch {
+	case apierrors.IsNotFound(err):
+		// Somebody deleted it, and perhaps the revisions too. What is in memory is written again.
+		for id, revision := range l.stored {
+			if revision != nil {
+				revisions = append(revisions, revision)
+				delete(l.stored, id)
+			}
+		}
+	case err != nil:
+		return nil, err
+	case found.Holder == l.store.holder:
+	case found.Holder == l.Head().Holder || !l.deposedAt.IsZero() && time.Since(l.deposedAt) > deposedFor:
+		l.head.Store(found)
+	default:
+		if l.deposedAt.IsZero() {
+			l.deposedAt = time.Now()
+		}
+		return nil, ErrDeposed
+	}
+	l.version = version
+	return revisions, nil
+}
+
+func (l *Ledger) save(ctx context.Context, revision *Revision) error {
+	data, err := revision.encode()
+	if err != nil {
+		return err
+	}
+	secret := l.store.secret(l.key, revisionName(l.key, revision.ID), revisionKey, data)
+	l.strays[secret.Name] = true
+	if err = l.store.clients.Cached.Create(ctx, secret); apierrors.IsAlreadyExists(err) {
+		err = l.store.clients.Cached.Update(ctx, secret)
+	}
+	if err == nil {
+		l.stored[revision.ID] = revision
+	}
+	return err
+}
+
+// collect deletes the revisions that are no longer needed. One that stays is tried after the next write.
+func (l *Ledger) collect(ctx context.Context, needed map[string]bool) {
+	for id := range l.stored {
+		if l.strays[revisionName(l.key, id)] = true; !needed[id] {
+			delete(l.stored, id)
+		}
+	}
+	delete(l.strays, headName(l.key))
+	for id := range needed {
+		delete(l.strays, revisionName(l.key, id))
+	}
+	maps.DeleteFunc(l.strays, func(name string, _ bool) bool { return l.store.delete(ctx, name) == nil })
+}
+
+// mark annotates the application. It follows the first record, so that a mark always has a ledger.
+func (l *Ledger) mark(ctx context.Context, again bool) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.marked && !again {
+		return nil
+	}
+	head := l.Head()
+	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%q}}}`, head.UID, v1alpha1.DurableAnnotation, head.Mark)
+	if err := l.store.clients.Cached.Patch(ctx, applicationStub(l.key), client.RawPatch(types.MergePatchType, patch)); err != nil {
+		return fmt.Errorf("cannot mark the application as having durable effects: %w", err)
+	}
+	l.marked = true
+	return nil
+}
+
+// Mend puts back the application's mark and the head's Secret, if somebody has removed them.
+func (l *Ledger) Mend(ctx context.Context, app client.Object) error {
+	if !l.mu.TryLock() {
+		return nil
+	}
+	exists, marked := l.version != "", l.marked
+	l.mu.Unlock()
+	if !exists {
+		return nil
+	}
+	if live := applicationStub(l.key); marked && markOf(app) != l.Head().Mark {
+		if err := l.store.clients.Live.Get(ctx, l.key, live); err != nil {
+			return err
+		} else if markOf(live) != l.Head().Mark {
+			return l.mark(ctx, true)
+		}
+	}
+	if names, err := l.store.secretsOf(ctx, l.key); err != nil || names[headName(l.key)] {
+		return err
+	}
+	if _, _, err := l.store.readHead(ctx, l.key); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return l.update(ctx, func(*Head) error { l.doubted = true; return nil })
+}

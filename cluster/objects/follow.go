@@ -1,0 +1,116 @@
+package objects
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"golang.org/x/time/rate"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+)
+
+const (
+	// An object that changes all the time is read this often, and repaired that often, after a burst.
+	readEvery   = 500 * time.Millisecond
+	repairEvery = 10 * time.Second
+	burst       = 10
+	// Without a watch, or after an error, the object is polled ever less often.
+	firstPoll = time.Second
+	lastPoll  = 30 * time.Second
+)
+
+// follower keeps one object as declared.
+type follower struct {
+	*object
+	declared       effects.Record
+	report         func(kernel.Observation, error)
+	reads, repairs *rate.Limiter
+	poll           time.Duration
+}
+
+// Follow watches the one object, as the ServiceAccount. If that may not watch, it polls.
+func (o *object) Follow(ctx context.Context, declared effects.Record, report func(kernel.Observation, error)) {
+	f := follower{
+		object: o, declared: declared, report: report, poll: firstPoll,
+		reads: rate.NewLimiter(rate.Every(readEvery), burst), repairs: rate.NewLimiter(rate.Every(repairEvery), burst),
+	}
+	named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, o.desired.GetName()).String()}
+	for ctx.Err() == nil {
+		watcher, err := o.api.Watch(ctx, named)
+		if err != nil {
+			f.step(ctx, nil)
+			continue
+		}
+		for watching := true; watching; {
+			watching = f.step(ctx, watcher.ResultChan())
+		}
+		watcher.Stop()
+	}
+}
+
+// step looks at the object, and waits for a reason to look again. It reports whether the watch lasts.
+func (f *follower) step(ctx context.Context, events <-chan watch.Event) bool {
+	if f.reads.Wait(ctx) != nil {
+		return false
+	}
+	for drained := false; !drained; {
+		select {
+		case _, open := <-events:
+			if !open {
+				return false
+			}
+		default:
+			drained = true
+		}
+	}
+	repairs, granted := f.ledger.Repairs()
+	var again <-chan time.Time
+	if settled := f.look(ctx, repairs); settled && events != nil {
+		f.poll = firstPoll
+	} else {
+		again, f.poll = time.After(f.poll), min(2*f.poll, lastPoll)
+	}
+	select {
+	case <-ctx.Done():
+		return false
+	case _, open := <-events:
+		return open
+	case <-granted:
+	case <-again:
+	}
+	return true
+}
+
+// look reports whether nothing is left to do until the object changes.
+func (f *follower) look(ctx context.Context, repairs bool) (settled bool) {
+	live, err := f.get(ctx)
+	drifted := err == nil && repairs && f.drifted(f.declared.ID, live)
+	seen := observe(live)
+	if drifted {
+		if !f.repairs.Allow() {
+			return false
+		}
+		seen, err = f.Apply(ctx, f.declared)
+	}
+	if ctx.Err() == nil && (err == nil || lasting(err)) {
+		f.report(seen, err)
+	}
+	return err == nil
+}
+
+// lasting tells a refusal from an outage.
+func lasting(err error) bool {
+	if refused, answered := errors.AsType[*apierrors.StatusError](err); answered {
+		code := refused.Status().Code
+		return code < http.StatusInternalServerError && code != http.StatusConflict && code != http.StatusTooManyRequests
+	}
+	return fault.CodeOf(err) == Conflict
+}
