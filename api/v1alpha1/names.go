@@ -53,6 +53,7 @@ const (
 	RolledBackReason         = "RolledBack"
 	LedgerUnavailableReason  = "LedgerUnavailable"
 	LedgerLostReason         = "LedgerLost"
+	APIErrorReason           = "APIError"
 )
 
 const defaultTimeout = 5 * time.Minute

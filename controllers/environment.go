@@ -1,0 +1,117 @@
+package controllers
+
+import (
+	"regexp"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/telo-operator/telo-operator/api/v1alpha1"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+)
+
+// maxEnvironment bounds the values, which references to each other could double again and again.
+const maxEnvironment = 4 << 20
+
+// environment is resolved as a container's is.
+type environment struct {
+	values map[string][]byte
+	// sensitive has the variables that are made from a Secret.
+	sensitive map[string]bool
+	size      int
+}
+
+// selector is a source of the environment: a whole object, or one key of it.
+type selector struct {
+	reference
+	key      string
+	optional bool
+}
+
+func wholeSources(from corev1.EnvFromSource) (selectors []selector) {
+	if ref := from.ConfigMapRef; ref != nil {
+		selectors = append(selectors, selector{reference: reference{configMapKind, ref.Name}, optional: ptr.Deref(ref.Optional, false)})
+	}
+	if ref := from.SecretRef; ref != nil {
+		selectors = append(selectors, selector{reference: reference{secretKind, ref.Name}, optional: ptr.Deref(ref.Optional, false)})
+	}
+	return selectors
+}
+
+func keySource(from *v1alpha1.EnvVarSource) selector {
+	if ref := from.SecretKeyRef; ref != nil {
+		return selector{reference{secretKind, ref.Name}, ref.Key, ptr.Deref(ref.Optional, false)}
+	}
+	ref := ptr.Deref(from.ConfigMapKeyRef, corev1.ConfigMapKeySelector{})
+	return selector{reference{configMapKind, ref.Name}, ref.Key, ptr.Deref(ref.Optional, false)}
+}
+
+func resolveEnvironment(spec *v1alpha1.TeloApplicationSpec, read sources) (*environment, *problem) {
+	env := &environment{values: map[string][]byte{}, sensitive: map[string]bool{}}
+	for _, from := range spec.EnvFrom {
+		for _, whole := range wholeSources(from) {
+			found, exists := read[whole.reference]
+			if !exists && !whole.optional {
+				return nil, passing(v1alpha1.SourceUnavailableReason, "the %s, which spec.envFrom names, does not exist", whole.reference)
+			}
+			for key, data := range found.data {
+				env.set(from.Prefix+key, data, whole.kind == secretKind)
+			}
+		}
+	}
+	for _, variable := range spec.Env {
+		if trouble := env.define(variable, read); trouble != nil {
+			return nil, trouble
+		}
+	}
+	if env.size > maxEnvironment {
+		return nil, final(v1alpha1.InvalidSpecReason, "%s", fault.Describe(fault.Limit("the environment may take %d MiB", maxEnvironment>>20)))
+	}
+	return env, nil
+}
+
+func (e *environment) define(variable v1alpha1.EnvVar, read sources) *problem {
+	if variable.ValueFrom == nil {
+		e.expand(variable.Name, variable.Value)
+		return nil
+	}
+	from := keySource(variable.ValueFrom)
+	found, exists := read[from.reference]
+	switch data, has := found.data[from.key]; {
+	case has:
+		e.set(variable.Name, data, from.kind == secretKind)
+	case from.optional:
+	case exists:
+		return passing(v1alpha1.SourceUnavailableReason, "the %s has no key %q, which the variable %s needs", from.reference, from.key, variable.Name)
+	default:
+		return passing(v1alpha1.SourceUnavailableReason, "the %s, which the variable %s needs, does not exist", from.reference, variable.Name)
+	}
+	return nil
+}
+
+var expansion = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
+
+// expand leaves a reference to an unknown variable as it is written.
+func (e *environment) expand(name, text string) {
+	sensitive, size := false, e.size
+	expanded := expansion.ReplaceAllFunc([]byte(text), func(match []byte) []byte {
+		if string(match) == "$$" {
+			return match[:1]
+		}
+		other := string(match[2 : len(match)-1])
+		data, known := e.values[other]
+		if !known || size > maxEnvironment {
+			return match
+		}
+		sensitive, size = sensitive || e.sensitive[other], size+len(data)
+		return data
+	})
+	e.set(name, expanded, sensitive)
+}
+
+func (e *environment) set(name string, data []byte, sensitive bool) {
+	e.values[name], e.size = data, e.size+len(data)
+	if delete(e.sensitive, name); sensitive {
+		e.sensitive[name] = true
+	}
+}

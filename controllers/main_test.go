@@ -1,0 +1,202 @@
+package controllers_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"os"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/go-logr/logr/funcr"
+	"github.com/stretchr/testify/require"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/telo-operator/telo-operator/controllers"
+	"github.com/telo-operator/telo-operator/kernel/kerneltest"
+	"github.com/telo-operator/telo-operator/modules/standard"
+	"github.com/telo-operator/telo-operator/test/testenv"
+)
+
+var cluster *testenv.Cluster
+
+func TestMain(m *testing.M) { os.Exit(testenv.Run(m, testenv.Options{}, &cluster)) }
+
+// fixture is a namespace with a manager of its own, which a test can stop and start.
+type fixture struct {
+	*testing.T
+	ns, state string
+	advertise netip.Addr
+	world     *world
+	log       kerneltest.Buffer
+
+	mu      sync.Mutex
+	manager *process
+	// writes lists the manager's write requests, and its calls to the world.
+	writes []string
+	// crashAfter is asked after each of those.
+	crashAfter func(write string) bool
+}
+
+// process is one life of a manager. Once it is dead, nothing that it does has any effect.
+type process struct {
+	ctrl.Manager
+	dead   context.Context //nolint:containedctx // It is a flag with a channel.
+	kill   context.CancelFunc
+	cancel context.CancelFunc
+	ended  chan error
+}
+
+var errDead = errors.New("the manager is dead")
+
+// newFixture starts a manager. The namespace's default ServiceAccount may do anything in it.
+func newFixture(t *testing.T, options ...func(*fixture)) *fixture {
+	t.Helper()
+	t.Parallel()
+	f := &fixture{T: t, ns: cluster.Namespace(t), state: cluster.Namespace(t), world: newWorld()}
+	for _, option := range options {
+		option(f)
+	}
+	installed := &rbacv1.Role{}
+	require.NoError(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: testenv.StateNamespace, Name: "telo-manager"}, installed))
+	f.grant(f.state, "manager", testenv.ManagerUser, installed.Rules...)
+	f.allow("default", "*")
+	t.Cleanup(func() {
+		f.stop()
+		if t.Failed() {
+			log := f.log.String()
+			t.Logf("the end of the manager's log:\n%s", log[max(0, len(log)-2500):])
+		}
+	})
+	f.start()
+	return f
+}
+
+// allow sets the verbs that a ServiceAccount may use in the namespace.
+func (f *fixture) allow(serviceAccount string, verbs ...string) {
+	f.Helper()
+	rule := rbacv1.PolicyRule{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: verbs}
+	f.grant(f.ns, serviceAccount, "system:serviceaccount:"+f.ns+":"+serviceAccount, rule)
+}
+
+func (f *fixture) grant(namespace, name, user string, rules ...rbacv1.PolicyRule) {
+	f.Helper()
+	named := metav1.ObjectMeta{Namespace: namespace, Name: name}
+	role := &rbacv1.Role{ObjectMeta: named}
+	_, err := ctrl.CreateOrUpdate(f.Context(), cluster.Client, role, func() error { role.Rules = rules; return nil })
+	require.NoError(f, err)
+	require.NoError(f, client.IgnoreAlreadyExists(cluster.Client.Create(f.Context(), &rbacv1.RoleBinding{
+		ObjectMeta: named, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user}},
+	})))
+}
+
+func (f *fixture) start() {
+	f.Helper()
+	p := &process{ended: make(chan error, 1)}
+	p.dead, p.kill = context.WithCancel(context.Background())
+	api := rest.CopyConfig(cluster.ManagerConfig)
+	api.Wrap(func(next http.RoundTripper) http.RoundTripper { return wire{f, p, next} })
+	caching := controllers.CacheOptions()
+	caching.DefaultNamespaces = map[string]cache.Config{f.ns: {}, f.state: {}}
+	var err error
+	p.Manager, err = ctrl.NewManager(api, ctrl.Options{
+		Scheme: cluster.Scheme, Cache: caching, Metrics: metricsserver.Options{BindAddress: "0"},
+		Controller: config.Controller{SkipNameValidation: new(true)},
+		Logger:     funcr.New(f.record, funcr.Options{}),
+	})
+	require.NoError(f, err)
+	var ctx context.Context
+	ctx, p.cancel = context.WithCancel(p.dead)
+	_, err = controllers.Setup(ctx, p.Manager, controllers.Options{
+		StateNamespace: f.state, Advertise: f.advertise,
+		Modules: append(standard.Modules(), f.world.module(func(name string, act func() error) error { return f.act(p, name, act) })),
+	})
+	require.NoError(f, err)
+	go func() { p.ended <- p.Start(ctx) }()
+	f.manager = p
+}
+
+// record leaves out what controller-runtime says as it starts and stops.
+func (f *fixture) record(_, line string) {
+	if !lifecycleChatter.MatchString(line) {
+		fmt.Fprintln(&f.log, line)
+	}
+}
+
+var lifecycleChatter = regexp.MustCompile(`"msg"="(Starting|Stopping|Shutdown|All workers|Wait completed)`)
+
+func (f *fixture) stop() {
+	f.Helper()
+	if p := f.manager; p != nil {
+		p.cancel()
+		if err := <-p.ended; p.dead.Err() == nil {
+			require.NoError(f, err)
+		}
+		p.kill()
+		f.manager = nil
+	}
+}
+
+func (f *fixture) restart() {
+	f.Helper()
+	f.stop()
+	f.start()
+}
+
+// act lets a living manager change something. If it dies of that, it never learns the result.
+func (f *fixture) act(p *process, name string, change func() error) error {
+	if p.dead.Err() != nil {
+		return errDead
+	}
+	err := change()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.writes = append(f.writes, name); f.crashAfter != nil && f.crashAfter(name) {
+		p.kill()
+		return errDead
+	}
+	return err
+}
+
+// takeWrites returns the writes since the last call.
+func (f *fixture) takeWrites() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	writes := f.writes
+	f.writes = nil
+	return writes
+}
+
+// wire is a manager's way to the API server.
+type wire struct {
+	f    *fixture
+	p    *process
+	next http.RoundTripper
+}
+
+func (w wire) RoundTrip(request *http.Request) (response *http.Response, err error) {
+	if request.Method == http.MethodGet {
+		return w.next.RoundTrip(request)
+	}
+	_, path, _ := strings.Cut(request.URL.Path, "/namespaces/")
+	path = strings.NewReplacer(w.f.state+"/", "state/", w.f.ns+"/", "").Replace(path)
+	err = w.f.act(w.p, request.Method+" "+path, func() (err error) {
+		response, err = w.next.RoundTrip(request) //nolint:bodyclose // The caller does.
+		return err
+	})
+	if err != nil && response != nil {
+		return nil, errors.Join(err, response.Body.Close())
+	}
+	return response, err
+}

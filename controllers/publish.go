@@ -1,0 +1,45 @@
+package controllers
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/telo-operator/telo-operator/api/v1alpha1"
+)
+
+// publish keeps the Service and the validators' ConfigMap up to date. Trouble with either is tried
+// again with backoff, and holds up nothing else.
+func (p *pass) publish(ctx context.Context) error {
+	if p.rolledBack() && p.serving == nil && p.attempt == nil && len(p.retired) == 0 {
+		p.r.ports.Release(p.key)
+	}
+	err := p.r.ports.Publish(ctx, p.r.clients, p.object)
+	retry := err != nil
+	if err == nil && len(p.r.ports.Ports(p.key)) > 0 {
+		err = p.r.confiner.Restricted(ctx, p.key.Namespace)
+	}
+	if !apierrors.IsConflict(err) {
+		p.unpublished = problemOf(err, v1alpha1.ServiceFailedReason)
+	}
+	if p.compiled() {
+		if err := p.r.validators.Sync(ctx, p.object); err != nil {
+			p.log.Error(err, "Cannot write the validator cache")
+			retry = true
+		}
+	}
+	if retry {
+		p.r.wakeAfter(p.key, p.republish.next())
+	}
+	return nil
+}
+
+// compiled reports whether the validators that the live revisions need are all known.
+func (p *pass) compiled() bool {
+	for _, b := range []*boot{p.attempt, p.serving} {
+		if b != nil && b.progress().phase == compiling {
+			return false
+		}
+	}
+	return len(p.retired) == 0
+}

@@ -1,0 +1,138 @@
+// Package controllers reconciles TeloApplications.
+//
+// A reconcile is a pass of short stages that decide which boots an application should have. Boots and
+// inverses run beside it, as tasks, and wake it when they have news. One place, status.go, turns what
+// the stages found into status.
+package controllers
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/recorder"
+
+	"github.com/telo-operator/telo-operator/api/v1alpha1"
+	"github.com/telo-operator/telo-operator/cluster/confine"
+	"github.com/telo-operator/telo-operator/cluster/ledger"
+	"github.com/telo-operator/telo-operator/cluster/objects"
+	"github.com/telo-operator/telo-operator/cluster/owned"
+	"github.com/telo-operator/telo-operator/cluster/ports"
+	"github.com/telo-operator/telo-operator/cluster/validators"
+	"github.com/telo-operator/telo-operator/kernel"
+)
+
+// Reconciler runs TeloApplications.
+type Reconciler struct {
+	log        logr.Logger
+	clients    owned.Clients
+	recorder   recorder.EventRecorder
+	queue      workqueue.TypedDelayingInterface[reconcile.Request]
+	runtime    *kernel.Runtime
+	ports      *ports.Table
+	confiner   *confine.Confiner
+	validators *validators.Caches
+	ledgers    *ledger.Store
+	objects    *objects.Cluster
+	tasks      tasks
+
+	mu            sync.Mutex
+	apps          map[types.NamespacedName]*application
+	portsRestored bool
+}
+
+// Collectors returns the reconciler's metrics, for the caller to register.
+func (r *Reconciler) Collectors() []prometheus.Collector { return []prometheus.Collector{r.validators} }
+
+// pass is one reconcile of one application.
+type pass struct {
+	*application
+	// object is never changed, because tasks read it too.
+	object *v1alpha1.TeloApplication
+	// version is that of the object after this pass's own writes.
+	version string
+	// desired is nil if the spec does not resolve to a revision.
+	desired *ledger.Revision
+	// obstacle is the first thing that a stage found in the way, apart from what boots report.
+	obstacle *problem
+	// unpublished is why clients cannot reach the application.
+	unpublished *problem
+	// gone is set once the finalizer is off.
+	gone bool
+}
+
+// stage is one step of a pass. An error ends the pass, and has it repeated with backoff.
+type stage func(*pass, context.Context) error
+
+// Reconcile never waits for an application.
+func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	if err := r.restorePorts(ctx); err != nil {
+		return reconcile.Result{}, err
+	}
+	object := &v1alpha1.TeloApplication{}
+	if err := r.clients.Cached.Get(ctx, req.NamespacedName, object); apierrors.IsNotFound(err) {
+		if !r.dismiss(req.NamespacedName) {
+			return reconcile.Result{}, nil
+		}
+		return reconcile.Result{}, r.ledgers.ClearIfGone(ctx, req.NamespacedName)
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	a := r.application(object)
+	if a.uid != object.UID && r.dismiss(a.key) {
+		a = r.application(object)
+	}
+	if a.uid != object.UID || a.hasNewerThan(object) {
+		return reconcile.Result{}, nil
+	}
+	a.latest.Store(object)
+	p := &pass{application: a, object: object, version: object.ResourceVersion}
+	return reconcile.Result{}, p.conclude(ctx, p.run(ctx))
+}
+
+func (p *pass) run(ctx context.Context) error {
+	stages := []stage{
+		(*pass).addFinalizer, (*pass).openLedger, (*pass).forget, (*pass).resolve, (*pass).heedRequest,
+		(*pass).resume, (*pass).promote, (*pass).rollOut, (*pass).grant, (*pass).prune, (*pass).publish,
+	}
+	if p.deleting() {
+		stages = []stage{(*pass).finalize}
+	}
+	p.reap()
+	for _, run := range stages {
+		if err := run(p, ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pass) deleting() bool { return p.object.DeletionTimestamp != nil }
+
+func (p *pass) obstruct(obstacle *problem) {
+	if p.obstacle == nil {
+		p.obstacle = obstacle
+	}
+}
+
+// restorePorts reserves every recorded port before anything listens. Reconciles begin only once the
+// lease is won, so the record is final.
+func (r *Reconciler) restorePorts(ctx context.Context) (err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.portsRestored {
+		err = r.ports.Restore(ctx, r.clients.Live)
+		r.portsRestored = err == nil
+	}
+	return err
+}
+
+func (r *Reconciler) wakeAfter(key types.NamespacedName, delay time.Duration) {
+	r.queue.AddAfter(reconcile.Request{NamespacedName: key}, delay)
+}
