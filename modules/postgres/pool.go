@@ -20,12 +20,14 @@ const (
 	never          = time.Duration(math.MaxInt64)
 )
 
-// poolConfig has pointers where 0 differs from the default. The default of `pool` itself fills none.
+// poolConfig has pointers where 0 differs from the default. Without a `pool`, no default is filled.
 type poolConfig struct {
-	Min                                *int32
-	Max                                int32
-	IdleTimeoutMs, HealthCheckMs       *time.Duration
-	ConnectionTimeoutMs, MaxLifetimeMs time.Duration
+	Min               *int32
+	Max               int32
+	IdleTimeout       *time.Duration `telo:"idleTimeoutMs"`
+	HealthCheck       *time.Duration `telo:"healthCheckMs"`
+	ConnectionTimeout time.Duration  `telo:"connectionTimeoutMs"`
+	MaxLifetime       time.Duration  `telo:"maxLifetimeMs"`
 }
 
 func (p poolConfig) apply(config *pgxpool.Config) error {
@@ -34,12 +36,12 @@ func (p poolConfig) apply(config *pgxpool.Config) error {
 	}
 	config.MaxConns = cmp.Or(max(p.Max, 0), 10)
 	config.MinConns = min(max(*cmp.Or(p.Min, new(int32(1))), 0), config.MaxConns)
-	config.MaxConnIdleTime = cmp.Or(*cmp.Or(p.IdleTimeoutMs, new(10*time.Second)), never)
-	config.MaxConnLifetime = p.MaxLifetimeMs
-	config.ConnConfig.ConnectTimeout = cmp.Or(p.ConnectionTimeoutMs, 30*time.Second)
+	config.MaxConnIdleTime = cmp.Or(*cmp.Or(p.IdleTimeout, new(10*time.Second)), never)
+	config.MaxConnLifetime = p.MaxLifetime
+	config.ConnConfig.ConnectTimeout = cmp.Or(p.ConnectionTimeout, 30*time.Second)
 	config.PingTimeout = 5 * time.Second
 
-	checkEvery := *cmp.Or(p.HealthCheckMs, new(time.Minute))
+	checkEvery := *cmp.Or(p.HealthCheck, new(time.Minute))
 	config.ShouldPing = func(_ context.Context, idle pgxpool.ShouldPingParams) bool {
 		return checkEvery > 0 && idle.IdleDuration > min(checkEvery, time.Second)
 	}
@@ -70,7 +72,7 @@ func open(ctx context.Context, r *kernel.Resource, config connectionConfig) (*po
 		connections.Close()
 		return nil, err
 	}
-	return &pool{connections: connections, wait: config.Pool.ConnectionTimeoutMs}, nil
+	return &pool{connections: connections, wait: config.Pool.ConnectionTimeout}, nil
 }
 
 func (p *pool) Close() error {

@@ -63,7 +63,8 @@ func (d *database) Script(ctx context.Context, text string) (err error) {
 				return err
 			}
 			defer discard(stmt)
-			for d.step(stmt) { //nolint:revive // A script's rows are dropped.
+			for d.step(stmt) {
+				// A script's rows are dropped.
 			}
 			return stmt.Err()
 		})

@@ -67,8 +67,8 @@ func (f *files) locate(name string) (string, error) {
 		return "", err
 	}
 	// Journals lie beside the real file.
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real, nil
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target, nil
 	}
 	return path, nil
 }

@@ -48,7 +48,7 @@ type totalSize struct{ atomic.Int64 }
 // probe is an extension that does nothing: the library shows a connection's memory only to those.
 type probe struct{}
 
-//nolint:revive,staticcheck // The library sets the name.
+//nolint:revive // The library sets the name.
 func (probe) Xsqlite3_extension_init(_, _, _ int32) int32 { return 0 }
 
 func (m *memory) attach(conn *sqlite3.Conn) error {
@@ -57,6 +57,7 @@ func (m *memory) attach(conn *sqlite3.Conn) error {
 		return nil
 	}
 	m.total = kernel.Shared(r, func() *totalSize { return &totalSize{} })
+	//nolint:staticcheck // Its successor needs Go 1.27.
 	err := sqlite3.ExtensionInit(conn, func(heap *sqlite3.ExtEnv) probe {
 		m.heap = heap
 		return probe{}

@@ -3,6 +3,7 @@ package sqlrepository_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,11 +15,12 @@ import (
 
 func start(t *testing.T, db sqltest.Database, version, table string) *sqltest.App {
 	t.Helper()
-	resources := "kind: Engine.Table\nmetadata: { name: orders }\ntable: order\ncolumns: { id: { type: integer }, group: { type: text }, price: { type: numeric } }"
+	resources := []string{"kind: Engine.Table\nmetadata: { name: orders }\ntable: order\ncolumns: { id: { type: integer }, group: { type: text }, price: { type: numeric } }"}
 	for _, kind := range []string{"Create", "Read", "Update", "Delete"} {
-		resources += fmt.Sprintf("\n---\nkind: Repository.%[1]s\nmetadata: { name: do%[1]s }\nconnection: !ref db\ntable: %s", kind, table)
+		resources = append(resources, fmt.Sprintf("kind: Repository.%[1]s\nmetadata: { name: do%[1]s }\nconnection: !ref db\ntable: %s", kind, table))
 	}
-	app := db.With("Repository", "oci://ghcr.io/telorun/sql-repository@"+version, sqlrepository.Module, sqlrepository.Legacy).Start(t, resources)
+	app := db.With("Repository", "oci://ghcr.io/telorun/sql-repository@"+version, sqlrepository.Module, sqlrepository.Legacy).
+		Start(t, strings.Join(resources, "\n---\n"))
 	app.Rows(`CREATE TABLE "order" (id INTEGER, "group" TEXT, price NUMERIC)`)
 	return app
 }
