@@ -13,7 +13,7 @@ help: ## List the targets
 
 .PHONY: build
 build: ## Build bin/manager and bin/telo
-	CGO_ENABLED=0 go build -o bin/ ./cmd/...
+	go build -o bin/ ./cmd/...
 
 .PHONY: generate
 generate: ## Generate the deep copies, the CRD, the roles and the module reference

@@ -83,6 +83,17 @@ func TestAnApplicationThatHasFilesRefusesToBootWithoutThem(t *testing.T) {
 	open(t, newConfiner(t, Options{}), app)
 }
 
+func TestRemovingTheWorkingFolderIsNoLoss(t *testing.T) {
+	c, app := newConfiner(t, Options{StateDir: t.TempDir()}), newApp(t)
+	everything, err := open(t, c, app).Disk.Locate(".")
+	require.NoError(t, err)
+	require.NoError(t, os.RemoveAll(everything))
+
+	rebooted := open(t, c, app).Disk
+	write(t, rebooted, "again", "written")
+	assert.Equal(t, "written", content(t, rebooted, "again"))
+}
+
 func TestFilesOutliveTheApplicationButNotItsNamespace(t *testing.T) {
 	c, app := newConfiner(t, Options{StateDir: t.TempDir()}), newApp(t)
 	write(t, open(t, c, app).Disk, "shop.db", "orders")

@@ -25,7 +25,8 @@ const (
 	// StateMissing is the code of the refusal to boot without those files.
 	StateMissing = "ERR_STATE_MISSING"
 
-	// stateFormat is the version of the layout below it: <namespace UID>/<name>/<the files>.
+	// stateFormat is the version of the layout below it: <namespace UID>/<name>/files. An
+	// application may remove its whole working folder, so the one above shows that nothing was lost.
 	stateFormat = "v1"
 	markTimeout = 30 * time.Second
 )
@@ -55,11 +56,11 @@ func (c *Confiner) openState(ctx context.Context, app client.Object) (*stateFold
 		return nil, fmt.Errorf("cannot find the application's state folder: %w", err)
 	}
 	relative := filepath.Join(stateFormat, string(namespace.UID), app.GetName())
-	state := &stateFolder{path: filepath.Join(c.options.StateDir, relative)}
+	state := &stateFolder{path: filepath.Join(c.options.StateDir, relative, "files")}
 	if !hasFiles {
 		key, uid := client.ObjectKeyFromObject(app), app.GetUID()
 		state.mark = func() error { return c.markHasFiles(key, uid, relative) }
-	} else if _, err := os.Stat(state.path); err != nil {
+	} else if _, err := os.Stat(filepath.Dir(state.path)); err != nil {
 		return nil, fault.New(StateMissing, "the application's files, last seen in %s, are not in %s under the manager's --state-dir; restore them there, %s",
 			recorded, relative, startEmpty)
 	}
@@ -83,10 +84,7 @@ func (c *Confiner) markHasFiles(key client.ObjectKey, uid types.UID, folder stri
 func (s *stateFolder) prepare() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.mark == nil {
-		return nil
-	}
-	if err := os.MkdirAll(s.path, 0o700); err != nil {
+	if err := os.MkdirAll(s.path, 0o700); err != nil || s.mark == nil {
 		return err
 	}
 	if err := s.mark(); err != nil {

@@ -45,9 +45,6 @@ func (c *Cluster) addManagerIdentity(ctx context.Context) error {
 // managerRoles returns the generated roles, each with a binding.
 func managerRoles() ([]client.Object, error) {
 	file, err := os.Open(filepath.Join(Root(), "config", "rbac", "role.yaml"))
-	if os.IsNotExist(err) {
-		return nil, nil
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,486 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: teloapplications.telo.run
+spec:
+  group: telo.run
+  names:
+    kind: TeloApplication
+    listKind: TeloApplicationList
+    plural: teloapplications
+    shortNames:
+    - telo
+    singular: teloapplication
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Status
+      type: string
+    - jsonPath: .status.ports[0].address
+      name: Address
+      priority: 1
+      type: string
+    - jsonPath: .status.readyRevision
+      name: Revision
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: TeloApplication runs a Telo manifest, and undoes what it did
+          when it is deleted.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: TeloApplicationSpec is an application's files, its environment,
+              and how it is operated.
+            properties:
+              binaryFiles:
+                additionalProperties:
+                  format: byte
+                  type: string
+                description: BinaryFiles are other files by relative path, in base64.
+                type: object
+              deletionPolicy:
+                description: |-
+                  DeletionPolicy is what deletion does to durable effects. Revert, the default, undoes them.
+                  Orphan leaves them in place.
+                enum:
+                - Revert
+                - Orphan
+                type: string
+              dependsOn:
+                description: |-
+                  DependsOn lists applications of this namespace that must be Ready before a new revision
+                  starts. When both are being deleted, this one goes first.
+                items:
+                  description: Reference names an object in the application's namespace.
+                  properties:
+                    name:
+                      description: Name is the object's name.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              env:
+                description: Env and EnvFrom are the application's whole environment.
+                  Env wins over EnvFrom.
+                items:
+                  description: EnvVar is one environment variable.
+                  properties:
+                    name:
+                      description: Name is the variable's name.
+                      minLength: 1
+                      type: string
+                    value:
+                      description: |-
+                        Value is the variable's text. As in a container, $(NAME) stands for a variable that is
+                        defined earlier, and $$ for a dollar sign.
+                      type: string
+                    valueFrom:
+                      description: ValueFrom takes the text from a Secret or a ConfigMap.
+                      properties:
+                        configMapKeyRef:
+                          description: ConfigMapKeyRef selects a key of a ConfigMap.
+                          properties:
+                            key:
+                              description: |-
+                                The key to select from the ConfigMap's Data field.
+                                Keys in the BinaryData field are not currently propagated to container env vars.
+                              type: string
+                            name:
+                              default: ""
+                              description: |-
+                                Name of the referent.
+                                This field is effectively required, but due to backwards compatibility is
+                                allowed to be empty. Instances of this type with an empty value here are
+                                almost certainly wrong.
+                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              type: string
+                            optional:
+                              description: Specify whether the ConfigMap or its key
+                                must be defined
+                              type: boolean
+                          required:
+                          - key
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        secretKeyRef:
+                          description: SecretKeyRef selects a key of a Secret.
+                          properties:
+                            key:
+                              description: The key of the secret to select from.  Must
+                                be a valid secret key.
+                              type: string
+                            name:
+                              default: ""
+                              description: |-
+                                Name of the referent.
+                                This field is effectively required, but due to backwards compatibility is
+                                allowed to be empty. Instances of this type with an empty value here are
+                                almost certainly wrong.
+                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              type: string
+                            optional:
+                              description: Specify whether the Secret or its key must
+                                be defined
+                              type: boolean
+                          required:
+                          - key
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: exactly one of the fields in [secretKeyRef configMapKeyRef]
+                          must be set
+                        rule: (has(self.secretKeyRef)?1:0)+(has(self.configMapKeyRef)?1:0)
+                          == 1
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: value and valueFrom exclude each other
+                    rule: '!(has(self.value) && has(self.valueFrom))'
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              envFrom:
+                description: EnvFrom adds all the keys of Secrets and ConfigMaps to
+                  the environment. The last source wins.
+                items:
+                  description: EnvFromSource represents the source of a set of ConfigMaps
+                    or Secrets
+                  properties:
+                    configMapRef:
+                      description: The ConfigMap to select from
+                      properties:
+                        name:
+                          default: ""
+                          description: |-
+                            Name of the referent.
+                            This field is effectively required, but due to backwards compatibility is
+                            allowed to be empty. Instances of this type with an empty value here are
+                            almost certainly wrong.
+                            More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                          type: string
+                        optional:
+                          description: Specify whether the ConfigMap must be defined
+                          type: boolean
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    prefix:
+                      description: |-
+                        Optional text to prepend to the name of each environment variable.
+                        May consist of any printable ASCII characters except '='.
+                      type: string
+                    secretRef:
+                      description: The Secret to select from
+                      properties:
+                        name:
+                          default: ""
+                          description: |-
+                            Name of the referent.
+                            This field is effectively required, but due to backwards compatibility is
+                            allowed to be empty. Instances of this type with an empty value here are
+                            almost certainly wrong.
+                            More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                          type: string
+                        optional:
+                          description: Specify whether the Secret must be defined
+                          type: boolean
+                      type: object
+                      x-kubernetes-map-type: atomic
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              files:
+                additionalProperties:
+                  type: string
+                description: 'Files are other text files by relative path: libraries,
+                  includes and static assets.'
+                type: object
+              filesFrom:
+                description: FilesFrom adds the keys of ConfigMaps as files. It may
+                  supply telo.yaml.
+                items:
+                  description: FilesSource is a ConfigMap whose keys become files.
+                  properties:
+                    configMapRef:
+                      description: ConfigMapRef names the ConfigMap.
+                      properties:
+                        name:
+                          description: Name is the object's name.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    path:
+                      description: Path is the folder that the files go in. The default
+                        is the root of the files.
+                      type: string
+                  required:
+                  - configMapRef
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              manifest:
+                description: |-
+                  Manifest is the text of telo.yaml. It is text because kubectl and kustomize drop YAML tags
+                  such as !ref.
+                type: string
+              manifestPath:
+                description: |-
+                  ManifestPath is where the manifest lies among the files, for one that imports from a folder
+                  above its own. The default is telo.yaml.
+                maxLength: 1024
+                type: string
+              onFailure:
+                description: |-
+                  OnFailure is what happens to a revision that is not ready at its timeout. Retry, the default,
+                  goes on trying. Rollback unwinds it, and waits for a change.
+                enum:
+                - Retry
+                - Rollback
+                type: string
+              serviceAccountName:
+                description: |-
+                  ServiceAccountName is the identity with which Kube.Object reads and writes. The default is
+                  the namespace's ServiceAccount "default".
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+              suspend:
+                description: |-
+                  Suspend stops new revisions, retries and drift repair. What runs keeps running, and deletion
+                  still undoes.
+                type: boolean
+              timeout:
+                description: Timeout is how long a revision may take before it is
+                  Stalled. The default is 5m.
+                maxLength: 32
+                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                type: string
+                x-kubernetes-validations:
+                - message: must be a positive duration, such as 90s or 5m
+                  rule: duration(self) > duration('0s')
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: TeloApplicationStatus tells where an application stands.
+              It holds no secrets.
+            properties:
+              conditions:
+                description: |-
+                  Conditions are Ready, Validated and Initialized; and, while they are true, Reconciling,
+                  Stalled, Deferred, Withheld and RecoveryFailed.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              effects:
+                description: Effects are the durable effects, those in trouble first.
+                  At most 100 are listed.
+                items:
+                  description: EffectStatus tells where one durable effect stands.
+                  properties:
+                    description:
+                      description: Description says what was done.
+                      type: string
+                    id:
+                      description: ID is what the annotation telo.run/forget takes.
+                      type: string
+                    resource:
+                      description: Resource is the resource that declares the effect.
+                      type: string
+                    state:
+                      description: State is Pending, Done, Undoing or Refusing.
+                      type: string
+                  required:
+                  - description
+                  - id
+                  - resource
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              lastHandledReconcileAt:
+                description: |-
+                  LastHandledReconcileAt is the last value of the annotation reconcile.fluxcd.io/requestedAt
+                  that was acted on.
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status is about.
+                format: int64
+                type: integer
+              ports:
+                description: Ports are the ports that the ready revision listens on.
+                items:
+                  description: PortStatus tells where a declared port is served.
+                  properties:
+                    address:
+                      description: Address is the host:port at which it is served
+                        now.
+                      type: string
+                    name:
+                      description: Name is the port's name in the Service.
+                      type: string
+                    port:
+                      description: Port is the number that the manifest declares.
+                      format: int32
+                      type: integer
+                  required:
+                  - name
+                  - port
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              readyRevision:
+                description: ReadyRevision is the last revision that became ready.
+                  It serves until another does.
+                type: string
+              resources:
+                description: Resources are those of the attempted revision, root causes
+                  first. At most 100 are listed.
+                items:
+                  description: ResourceStatus tells where one resource of the manifests
+                    stands.
+                  properties:
+                    blockedBy:
+                      description: BlockedBy is the root cause that a deferred resource
+                        waits for.
+                      type: string
+                    code:
+                      description: Code is the code of its error.
+                      type: string
+                    kind:
+                      description: Kind is the kind as the manifest writes it.
+                      type: string
+                    location:
+                      description: Location is a file and a line, such as telo.yaml:12.
+                      type: string
+                    message:
+                      description: Message is the text of its error.
+                      type: string
+                    name:
+                      description: Name carries the path of imports, as in Billing.db.
+                      type: string
+                    state:
+                      description: State is Initialized, Running, Completed, Waiting,
+                        Deferred, Failed or Withheld.
+                      type: string
+                  required:
+                  - name
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              revision:
+                description: Revision identifies the files and the environment that
+                  were last attempted.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: 'the name must suit a Service: at most 63 lower-case letters, digits
+            and hyphens, starting with a letter'
+          rule: size(self.metadata.name) <= 63 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+    served: true
+    storage: true
+    subresources:
+      status: {}
