@@ -59,6 +59,26 @@ func TestAJobsOutputIsInTheManagersLog(t *testing.T) {
 	assert.Regexp(t, `Hello, Kubernetes!.*`+team.namespace+`.*"application": ?"sample"`, manager.Log())
 }
 
+func TestAStandbyTakesOverFromTheLeader(t *testing.T) {
+	leader := cluster.StartManager(t, "--leader-elect")
+	team := newTenant(t)
+	team.kubectl("apply", "-f", projectPath("examples/hello"))
+	url := team.url("hello") + "/greet/Ada"
+	cluster.StartManager(t, "--leader-elect")
+
+	leader.Stop()
+	team.awaitAnswer(url)
+	team.kubectl("delete", "telo/hello", "--timeout=2m")
+}
+
+func (t tenant) awaitAnswer(url string) {
+	t.Helper()
+	require.Eventually(t, func() bool {
+		_, err := testenv.Get(t.Context(), url)
+		return err == nil
+	}, patience, pause)
+}
+
 func TestARestartKeepsThePortAndCompilesNothing(t *testing.T) {
 	first := cluster.StartManager(t)
 	team := newTenant(t)
@@ -72,10 +92,7 @@ func TestARestartKeepsThePortAndCompilesNothing(t *testing.T) {
 
 	first.Kill()
 	second := cluster.StartManager(t)
-	require.Eventually(t, func() bool {
-		_, err := testenv.Get(t.Context(), url)
-		return err == nil
-	}, patience, pause)
+	team.awaitAnswer(url)
 	assert.Contains(t, second.Metrics(t), "\ntelo_validator_cache_misses_total 0\n")
 	assert.NotContains(t, second.Metrics(t), "\ntelo_validator_cache_hits_total 0\n")
 	assert.Equal(t, baked, version())

@@ -1,4 +1,5 @@
-# For the kustomization that installs Argo CD: adds the health script to argocd-cm.
+# For the kustomization that installs Argo CD: adds the health script to argocd-cm. If that
+# ConfigMap already has a namespace in the base, give the generator the same one.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 configMapGenerator:
