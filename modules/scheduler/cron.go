@@ -48,7 +48,7 @@ func parseCron(expression, timezone, seed string) (calendar, error) {
 	if strings.Contains(expression, "=") {
 		return calendar{}, errors.New("name the zone in `timezone`")
 	}
-	parsed, err := cron.NewParser(cronSyntax).WithMaxSearchYears(searchYears).ParseWithHashKey(respell(expression), seed)
+	parsed, err := cron.MustNewParser(cronSyntax).WithMaxSearchYears(searchYears).ParseWithHashKey(respell(expression), seed)
 	if err != nil {
 		return calendar{}, err
 	}
