@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -53,7 +54,7 @@ func (r *Reconciler) application(object *v1alpha1.TeloApplication) *application 
 	defer r.mu.Unlock()
 	if r.apps[key] == nil {
 		r.apps[key] = &application{
-			r: r, key: key, uid: object.UID, request: object.Annotations[v1alpha1.RequestedAtAnnotation],
+			r: r, key: key, uid: object.UID, request: cmp.Or(requestOf(object), object.Status.LastHandledReconcileAt),
 			log: r.log.WithValues("namespace", key.Namespace, "application", key.Name),
 		}
 	}

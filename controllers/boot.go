@@ -76,6 +76,8 @@ type progress struct {
 	// valid is set once the manifests are known to compile.
 	valid       bool
 	initialized bool
+	// job is set once its targets have run to their end.
+	job bool
 	// held is set while the application serves.
 	held      bool
 	resources []v1alpha1.ResourceStatus

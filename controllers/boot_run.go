@@ -31,8 +31,11 @@ type bootRun struct {
 
 func (b *bootRun) run(ctx context.Context) {
 	b.lifetime = ctx
-	b.validators = b.app.r.validators.Open(ctx, b.app.latest.Load())
-	defer b.validators.Close()
+	defer func() {
+		if b.validators != nil {
+			b.validators.Close()
+		}
+	}()
 	defer b.giveUp()
 	for {
 		err := b.try(ctx)
@@ -67,7 +70,7 @@ func (b *bootRun) try(ctx context.Context) error {
 		<-ctx.Done()
 		return nil
 	}
-	host := b.host(sandbox.Host())
+	host := b.host(ctx, sandbox.Host())
 	if err := b.compile(ctx, entry, host); err != nil {
 		return err
 	}
@@ -85,7 +88,10 @@ func (b *bootRun) try(ctx context.Context) error {
 	return err
 }
 
-func (b *bootRun) host(confined kernel.Host) kernel.Host {
+func (b *bootRun) host(ctx context.Context, confined kernel.Host) kernel.Host {
+	if b.validators == nil {
+		b.validators = b.app.r.validators.Open(ctx, b.app.latest.Load())
+	}
 	confined.Validators, confined.ClaimTick = b.validators.Cache, b.app.ticks.claim
 	confined.Changed, confined.Wake = b.changed, b.poke
 	confined.Durable = b.app.durable(b.revision, b.journal, b.purpose == resuming, b.reboot)

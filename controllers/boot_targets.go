@@ -22,7 +22,7 @@ func (b *bootRun) runTargets(ctx context.Context, app *kernel.App) error {
 		b.showJob(&ledger.Job{})
 		return nil
 	}
-	request := b.app.latest.Load().Annotations[v1alpha1.RequestedAtAnnotation]
+	request := requestOf(b.app.latest.Load())
 	err := app.RunTargets(ctx)
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -45,7 +45,7 @@ func (b *bootRun) runTargets(ctx context.Context, app *kernel.App) error {
 func (b *bootRun) finishedJob() *ledger.Job {
 	job, request := b.app.ledger.Head().Job, ""
 	if b.purpose == updating {
-		request = b.app.latest.Load().Annotations[v1alpha1.RequestedAtAnnotation]
+		request = requestOf(b.app.latest.Load())
 	}
 	if !job.Covers(b.revision, request) || b.purpose != updating && job.Failure != "" {
 		return nil
@@ -75,7 +75,7 @@ func (b *bootRun) finishJob(ctx context.Context, app *kernel.App, request string
 func (b *bootRun) showJob(job *ledger.Job) {
 	b.serves.Store(job.Failure == "")
 	b.advance(func(p *progress) {
-		b.live, *p = false, progress{phase: ready, valid: true, initialized: true, resources: job.Resources}
+		b.live, *p = false, progress{phase: ready, valid: true, initialized: true, job: true, resources: job.Resources}
 		if job.Failure != "" {
 			p.phase, p.problem = failed, final(v1alpha1.TargetFailedReason, "%s", job.Failure)
 		}

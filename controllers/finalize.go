@@ -59,7 +59,7 @@ func (p *pass) undoAll(ctx context.Context, policy undoPolicy) (bool, error) {
 	}
 	p.ledger.Grant(nil, false)
 	p.retire(&p.attempt)
-	if waiting, err := p.awaitDependents(ctx); waiting || err != nil {
+	if waiting, err := p.awaitDependents(ctx, policy); waiting || err != nil {
 		return false, err
 	}
 	p.unwinding = true
@@ -81,8 +81,8 @@ func (p *pass) undoAll(ctx context.Context, policy undoPolicy) (bool, error) {
 }
 
 // awaitDependents keeps the application serving while dependents are being deleted: their inverses may call it.
-func (p *pass) awaitDependents(ctx context.Context) (bool, error) {
-	if p.unwinding || p.ledger.Head().Deleting {
+func (p *pass) awaitDependents(ctx context.Context, policy undoPolicy) (bool, error) {
+	if p.unwinding || p.ledger.Head().Deleting || policy.namespaceLeaving && p.deletionIsOverdue() {
 		return false, nil
 	}
 	dependents, err := p.leavingDependents(ctx)
@@ -105,8 +105,10 @@ func (p *pass) mayLeaveUndone(policy undoPolicy, err error) bool {
 	}
 	// Even after the timeout, as when the manager was down for it, each inverse gets one try.
 	tried := p.sweep == nil && !p.draining() || p.sweep != nil && p.sweep.rounds.Load() > 0
-	return policy.namespaceLeaving && p.timedOut(new(p.object.DeletionTimestamp.Time)) && tried
+	return policy.namespaceLeaving && p.deletionIsOverdue() && tried
 }
+
+func (p *pass) deletionIsOverdue() bool { return p.timedOut(new(p.object.DeletionTimestamp.Time)) }
 
 // leaveUndone stops trying, and reports whether everything has stopped.
 func (p *pass) leaveUndone() bool {

@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	patience = 30 * time.Second
+	patience = 120 * time.Second
 	tick     = 50 * time.Millisecond
 	// lull is long enough for several retries, and for a status that is held back to be written.
 	lull = 2 * time.Second

@@ -3,6 +3,7 @@ package controllers_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -31,7 +32,13 @@ import (
 
 var cluster *testenv.Cluster
 
-func TestMain(m *testing.M) { os.Exit(testenv.Run(m, testenv.Options{}, &cluster)) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so more run at once than there are cores, unless the command line says otherwise.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		panic(err)
+	}
+	os.Exit(testenv.Run(m, testenv.Options{}, &cluster))
+}
 
 // fixture is a namespace with a manager of its own, which a test can stop and start.
 type fixture struct {

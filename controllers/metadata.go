@@ -61,9 +61,13 @@ func (p *pass) forget(ctx context.Context) error {
 	return p.patchMetadata(ctx, metadataPatch{Annotations: map[string]*string{v1alpha1.ForgetAnnotation: nil}})
 }
 
+func requestOf(app *v1alpha1.TeloApplication) string {
+	return app.Annotations[v1alpha1.RequestedAtAnnotation]
+}
+
 // heedRequest retries everything now when the annotation has a new value.
 func (p *pass) heedRequest(context.Context) error {
-	request := p.object.Annotations[v1alpha1.RequestedAtAnnotation]
+	request := requestOf(p.object)
 	if request == p.request || request == "" {
 		return nil
 	}

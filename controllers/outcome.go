@@ -42,7 +42,7 @@ func (p *pass) outcome(failure *problem) outcome {
 	case o.cause == nil:
 		p.clock.stop()
 	case p.deleting():
-		o.overdue = p.timedOut(new(p.object.DeletionTimestamp.Time))
+		o.overdue = p.deletionIsOverdue()
 	case p.object.Spec.Suspend && !o.cause.final:
 		o.cause = passing(v1alpha1.SuspendedReason, "%s (suspended)", o.cause.message)
 	default:
@@ -72,14 +72,14 @@ func (p *pass) rolloutCause(head *ledger.Head) (progress, *problem) {
 
 // onlyStale reports whether the serving boot is of the desired revision, and merely waits for a reboot.
 func (p *pass) onlyStale(head *ledger.Head) bool {
-	return p.desired.ID == head.Ready && !head.Unsettled && p.serving.stale.Load()
+	return p.desired.ID == head.Ready && !head.Unsettled && p.serving != nil && p.serving.stale.Load()
 }
 
 func (p *pass) rollbackCause(head *ledger.Head) *problem {
 	state := "was rolled back"
 	if p.attempt != nil {
 		state = "is being rolled back: " + p.attempt.progress().cause().message
-	} else if len(p.retired) > 0 || head.Undoing() || head.Ready != "" && head.Unsettled {
+	} else if len(p.retired) > 0 || head.Undoing() || head.Unsettled {
 		state = "is being rolled back"
 	}
 	return final(v1alpha1.RolledBackReason, "%s; the revision timed out and %s", head.RolledBack.Cause, state)

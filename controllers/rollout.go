@@ -23,7 +23,13 @@ func (p *pass) promote(ctx context.Context) error {
 	if p.attempt == nil || p.attempt.progress().phase != ready {
 		return nil
 	}
-	if err := p.attempt.journal.Commit(ctx, p.attempt.purpose == rollingBack); err != nil {
+	how := ledger.Serving
+	if p.attempt.purpose == rollingBack {
+		how = ledger.Restored
+	} else if p.attempt.progress().job {
+		how = ledger.Completed
+	}
+	if err := p.attempt.journal.Commit(ctx, how); err != nil {
 		return ledgerError(err)
 	}
 	p.attempt.handOver()
@@ -59,6 +65,9 @@ func (p *pass) rollOut(ctx context.Context) error {
 	if p.attempt != nil {
 		p.attempt.generation = p.object.Generation
 	}
+	if id == "" && p.ledger.Head().Unsettled && !p.draining() {
+		return ledgerError(p.ledger.Discard(ctx))
+	}
 	return nil
 }
 
@@ -71,10 +80,10 @@ func (p *pass) target() (purpose, string) {
 }
 
 func (p *pass) rolledBack() bool {
-	return p.desired != nil && p.ledger.Head().RolledBack.Covers(p.desired, p.object.Generation, p.request)
+	return p.desired != nil && p.ledger.Head().RolledBack.Covers(p.desired, p.object.Generation, requestOf(p.object))
 }
 
-func (p *pass) jobIsDue() bool { return !p.ledger.Head().Job.Covers(p.desired, p.request) }
+func (p *pass) jobIsDue() bool { return !p.ledger.Head().Job.Covers(p.desired, requestOf(p.object)) }
 
 // needsBoot reports whether the serving boot falls short of a target.
 func (p *pass) needsBoot(purpose purpose, id string) bool {
@@ -82,7 +91,7 @@ func (p *pass) needsBoot(purpose purpose, id string) bool {
 	switch {
 	case id == "":
 		return false
-	case id != head.Ready || head.Unsettled || p.serving.stale.Load():
+	case id != head.Ready || head.Unsettled || p.serving == nil || p.serving.stale.Load():
 		return true
 	}
 	return purpose == updating && head.Job != nil && (p.jobIsDue() || head.Job.Failure != "")
@@ -121,7 +130,7 @@ func (p *pass) giveUpOverdue(ctx context.Context) error {
 		return nil
 	}
 	return ledgerError(p.ledger.RollBack(ctx, ledger.RolledBack{
-		Revision: b.id, Generation: p.object.Generation, Request: p.request,
+		Revision: b.id, Generation: p.object.Generation, Request: requestOf(p.object),
 		Cause: clip(reached.cause().message, maxMessage), Resources: boundResources(reached.resources),
 	}))
 }

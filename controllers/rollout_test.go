@@ -36,7 +36,7 @@ func TestApplicationsShareAPortAndStopAnsweringOnceDeleted(t *testing.T) {
 
 func TestFewWritesUntilReadyAndNoneAfterARestart(t *testing.T) {
 	f := newFixture(t, advertised)
-	f.create("first", to())
+	f.create("first", to(job("x")))
 	f.await("first", isReady)
 	f.assertQuiet()
 

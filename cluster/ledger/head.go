@@ -13,8 +13,11 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
-// maxEffects bounds an application's durable effects.
-const maxEffects = 1000
+// Bounds on an application's durable effects, and on their records.
+const (
+	maxEffects     = 1000
+	maxEffectBytes = 640 << 10
+)
 
 // Head is the state of a ledger; writing it commits a change. It is a stored format, and is not
 // changed once it is shared.
@@ -127,8 +130,6 @@ func (h *Head) checkRoom() error {
 	}
 	return err
 }
-
-const maxEffectBytes = 640 << 10
 
 func decodeHead(data []byte) (*Head, error) {
 	head := &Head{}

@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -94,97 +93,4 @@ func (j *Journal) Undo(ctx context.Context, id string) error {
 		return errors.New(record.Refusal)
 	}
 	return j.ledger.undo(ctx, id, j.undo)
-}
-
-// Commit makes the journal's revision the ready one, in one write: it takes over the effects that it
-// declares, and the others are to be undone. After a rollback, the results of what was given up stay.
-func (j *Journal) Commit(ctx context.Context, rollback bool) error {
-	revision := j.revision.Load()
-	err := j.ledger.update(ctx, func(head *Head) error {
-		head.Ready, head.Unsettled, head.Lost = revision.ID, false, false
-		for i, record := range head.Effects {
-			if declared, wanted := j.Declared(record.ID); wanted {
-				head.Effects[i] = takeOver(record, declared, revision)
-			} else if !rollback || !record.Inherited {
-				head.Effects[i].State = effects.Undoing
-			}
-		}
-		if !rollback {
-			if head.RolledBack, head.ReadyIsJob = nil, head.Job.Covers(revision, ""); !head.ReadyIsJob {
-				head.Job = nil
-			}
-		}
-		return nil
-	}, revision)
-	if err == nil {
-		j.settled.Store(true)
-	}
-	return err
-}
-
-func takeOver(record, declared effects.Record, revision *Revision) effects.Record {
-	declared.State, declared.Steps, declared.Object = record.State, record.Steps, withoutPrevious(record.Object)
-	declared.Revision, declared.ServiceAccount = revision.ID, revision.ServiceAccount
-	return declared
-}
-
-func withoutPrevious(object *effects.ObjectRecord) *effects.ObjectRecord {
-	if object == nil {
-		return nil
-	}
-	copied := *object
-	copied.Previous = nil
-	return &copied
-}
-
-// Finish records the result of a job.
-func (l *Ledger) Finish(ctx context.Context, job Job) error {
-	return l.update(ctx, func(head *Head) error {
-		head.Job = &job
-		return nil
-	})
-}
-
-// RollBack gives up a revision. If none was ready before it, what it made is to be undone now;
-// otherwise that waits until the ready one has been applied again and committed.
-func (l *Ledger) RollBack(ctx context.Context, given RolledBack) error {
-	return l.update(ctx, func(head *Head) error {
-		head.RolledBack = &given
-		for i, record := range head.Effects {
-			if head.Ready == "" && !record.Inherited {
-				head.Effects[i].State = effects.Undoing
-			}
-		}
-		return nil
-	})
-}
-
-// BeginDeletion has every effect undone.
-func (l *Ledger) BeginDeletion(ctx context.Context) error {
-	if head := l.Head(); head.Deleting || len(head.Effects) == 0 {
-		return nil
-	}
-	return l.update(ctx, func(head *Head) error {
-		head.Deleting = true
-		for i, record := range head.Effects {
-			if record.State != effects.Undoing {
-				head.Effects[i].State, head.Effects[i].Object = effects.Undoing, withoutPrevious(record.Object)
-			}
-		}
-		return nil
-	})
-}
-
-// Forget drops those of the given effects whose inverses are refusing, and returns them.
-func (l *Ledger) Forget(ctx context.Context, ids []string) (forgotten []effects.Record, _ error) {
-	err := l.update(ctx, func(head *Head) error {
-		forgotten = slices.DeleteFunc(slices.Clone(head.Effects), func(e effects.Record) bool {
-			return e.Refusal == "" || !slices.Contains(ids, e.ID)
-		})
-		for _, record := range forgotten {
-			head.remove(record.ID)
-		}
-		return nil
-	})
-	return forgotten, err
 }

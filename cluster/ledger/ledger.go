@@ -13,9 +13,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/telo-operator/telo-operator/api/v1alpha1"
 )
 
 const (
@@ -190,46 +187,4 @@ func (l *Ledger) collect(ctx context.Context, needed map[string]bool) {
 		delete(l.strays, revisionName(l.key, id))
 	}
 	maps.DeleteFunc(l.strays, func(name string, _ bool) bool { return l.store.delete(ctx, name) == nil })
-}
-
-// mark annotates the application. It follows the first record, so that a mark always has a ledger.
-func (l *Ledger) mark(ctx context.Context, again bool) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.marked && !again {
-		return nil
-	}
-	head := l.Head()
-	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%q}}}`, head.UID, v1alpha1.DurableAnnotation, head.Mark)
-	if err := l.store.clients.Cached.Patch(ctx, applicationStub(l.key), client.RawPatch(types.MergePatchType, patch)); err != nil {
-		return fmt.Errorf("cannot mark the application as having durable effects: %w", err)
-	}
-	l.marked = true
-	return nil
-}
-
-// Mend puts back the application's mark and the head's Secret, if somebody has removed them.
-func (l *Ledger) Mend(ctx context.Context, app client.Object) error {
-	if !l.mu.TryLock() {
-		return nil
-	}
-	exists, marked := l.version != "", l.marked
-	l.mu.Unlock()
-	if !exists {
-		return nil
-	}
-	if live := applicationStub(l.key); marked && markOf(app) != l.Head().Mark {
-		if err := l.store.clients.Live.Get(ctx, l.key, live); err != nil {
-			return err
-		} else if markOf(live) != l.Head().Mark {
-			return l.mark(ctx, true)
-		}
-	}
-	if names, err := l.store.secretsOf(ctx, l.key); err != nil || names[headName(l.key)] {
-		return err
-	}
-	if _, _, err := l.store.readHead(ctx, l.key); !apierrors.IsNotFound(err) {
-		return err
-	}
-	return l.update(ctx, func(*Head) error { l.doubted = true; return nil })
 }

@@ -50,8 +50,7 @@ type Store struct {
 // NewStore returns the store in a namespace. The indexer is that of the cached client.
 func NewStore(ctx context.Context, clients owned.Clients, indexer client.FieldIndexer, namespace string) (*Store, error) {
 	s := &Store{clients: clients, namespace: namespace, holder: rand.Text()}
-	secret := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
-	return s, indexer.IndexField(ctx, secret, ownerIndex, func(secret client.Object) []string {
+	return s, indexer.IndexField(ctx, secretStub(), ownerIndex, func(secret client.Object) []string {
 		if key, isLedger := s.ApplicationOf(secret); isLedger {
 			return []string{key.String()}
 		}
@@ -191,6 +190,10 @@ func (s *Store) secret(key types.NamespacedName, name, entry string, data []byte
 
 func (s *Store) delete(ctx context.Context, name string) error {
 	return client.IgnoreNotFound(s.clients.Cached.Delete(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}}))
+}
+
+func secretStub() *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
 }
 
 func applicationStub(key types.NamespacedName) *metav1.PartialObjectMetadata {
