@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 )
@@ -106,7 +107,7 @@ func (c *Cache) persist(s *Schema, shared *share) {
 	}
 	if err := c.options.Store.Save(s.key, encodeEntry(s.key, validator)); err == nil {
 		c.count(writes)
-	} else if c.options.Warn != nil {
+	} else if c.options.Warn != nil && !errors.Is(err, ErrReadOnly) {
 		c.options.Warn(fmt.Errorf("cannot save a validator to the cache: %w", err))
 	}
 }

@@ -93,7 +93,7 @@ func TestV6FailedWriteIsAWarning(t *testing.T) {
 func TestFolderThatMayNotBeWrittenIsSilent(t *testing.T) {
 	dir := t.TempDir()
 	warn := func(err error) { t.Error(err) }
-	boot(t, CacheOptions{Store: NewFolder(dir, false), Warn: warn})
+	assert.Zero(t, boot(t, CacheOptions{Store: NewFolder(dir, false), Warn: warn}).Writes)
 	files, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Empty(t, files)

@@ -17,8 +17,11 @@ type Store interface {
 	Save(key string, entry []byte) error
 }
 
-// NewFolder returns a store with a file for each entry. Several processes may share it. Saving does
-// nothing, silently, unless it is writable and the disk and the folder's permissions allow it.
+// ErrReadOnly is the error of a store that is not meant to be written. It is worth no warning.
+var ErrReadOnly = errors.New("the store is read-only")
+
+// NewFolder returns a store with a file for each entry. Several processes may share it. Saving gives
+// ErrReadOnly unless it is writable and the disk and the folder's permissions allow it.
 func NewFolder(dir string, writable bool) Store { return folder{dir, writable} }
 
 type folder struct {
@@ -33,11 +36,11 @@ func (f folder) Load(key string) ([]byte, bool) {
 
 func (f folder) Save(key string, entry []byte) error {
 	if !f.writable {
-		return nil
+		return ErrReadOnly
 	}
 	err := f.replace(key, entry)
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
-		return nil
+		return ErrReadOnly
 	}
 	return err
 }

@@ -167,9 +167,17 @@ func (w *walker) failUnknown(keyword string, rules *objectRules, object *value.M
 	if !w.explain {
 		return no
 	}
+	// A property that has a default is in the object by now, although it was not written.
+	var unwritten []string
+	for i, known := range rules.names {
+		fallback := rules.properties[i].fallback
+		if v, has := object.Get(known); !has || (fallback != nil && value.Equal(v, fallback[0])) {
+			unwritten = append(unwritten, known)
+		}
+	}
 	return w.report(Violation{
 		Keyword: keyword, Message: fmt.Sprintf("must NOT have additional properties ('%s' is not allowed)", shorten(name)),
-		Value: object, Property: name, Fix: fault.Nearest(name, slices.DeleteFunc(slices.Clone(rules.names), object.Has)),
+		Value: object, Property: name, Fix: fault.Nearest(name, unwritten),
 	})
 }
 

@@ -18,6 +18,8 @@ func TestV9Messages(t *testing.T) {
 		{`{"required": ["a", "b"]}`, `{}`, "/ is missing required property 'a'; / is missing required property 'b'"},
 		{`{"properties": {"port": {}}, "additionalProperties": false}`, `{"prot": "secret"}`,
 			"/ must NOT have additional properties ('prot' is not allowed); did you mean 'port'?"},
+		{`{"properties": {"port": {"default": 80}}, "additionalProperties": false}`, `{"prot": 1}`,
+			"/ must NOT have additional properties ('prot' is not allowed); did you mean 'port'?"},
 		{`{"enum": ["soft", "hard", 1]}`, `"sofd"`, "/ must be equal to one of the allowed values (soft | hard | 1); did you mean 'soft'?"},
 		{`{"minLength": 9, "pattern": "\\d", "format": "email"}`, `"secret"`,
 			`/ must NOT have fewer than 9 characters; / must match pattern "\d"; / must match format "email"`},
