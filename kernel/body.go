@@ -30,7 +30,7 @@ func newBody(ctx context.Context, r *Resource) (Instance, error) {
 	}
 	b := &body{Body: declared.Kind.Body, inside: r.child, targets: map[string]*node{}}
 	for _, n := range b.inside.nodes {
-		if n.name, err = b.nameOf(ctx, n.name, n.decl.NameExpr); err != nil {
+		if n.name, err = b.inside.nameOf(ctx, n.name, n.decl.NameExpr); err != nil {
 			return nil, err
 		}
 	}
@@ -38,15 +38,15 @@ func newBody(ctx context.Context, r *Resource) (Instance, error) {
 		b.inside.nodes[0].name = r.Name()
 	}
 	for verb, target := range b.Targets {
-		name, err := b.nameOf(ctx, target.Name, target.NameExpr)
-		if err != nil {
+		if b.targets[verb], err = b.inside.target(ctx, target); err != nil {
 			return nil, err
 		}
-		if b.targets[verb] = b.inside.named(name); b.targets[verb] == nil {
-			return nil, fault.Locate(fault.New(fault.ResourceNotFound, "`%s:` names '%s', which is not among the kind's `resources:`", verb, name), "", target.Node.At)
-		}
 	}
-	return b, value.Decode(b.Mapping.Config, &b.mapping)
+	mapping, err := b.inside.bind(ctx, b.Mapping.Config)
+	if err != nil {
+		return nil, err
+	}
+	return b, value.Decode(mapping, &b.mapping)
 }
 
 // self returns the configuration as a body sees it.
@@ -55,11 +55,11 @@ func (r *Resource) self() *value.Map {
 	return r.config.Merge(value.MapOf("kind", r.node.decl.KindName, "metadata", metadata, "name", r.Name()))
 }
 
-func (b *body) nameOf(ctx context.Context, written string, computed *program.Expr) (string, error) {
+func (c *container) nameOf(ctx context.Context, written string, computed *program.Expr) (string, error) {
 	if computed == nil {
 		return written, nil
 	}
-	name, err := computed.Eval(ctx, b.inside.scope)
+	name, err := computed.Eval(ctx, c.scope)
 	if text, isText := name.(string); isText || err != nil {
 		return text, err
 	}
@@ -88,7 +88,7 @@ func (b *body) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return target.run(ctx)
+	return target.run(ctx, nil)
 }
 
 // call maps the inputs, calls the target under its own contract, and maps the result back.

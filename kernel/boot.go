@@ -31,6 +31,11 @@ type attempt struct {
 
 // boot initializes what it can of the container. If something is left, the error tells why.
 func (c *container) boot(ctx context.Context) error {
+	c.changing.Lock()
+	defer c.changing.Unlock()
+	if c.released {
+		return fault.New(fault.EffectScopeClosed, "'%s' has been unwound", c.owner.path())
+	}
 	if c.depth > maxCallDepth {
 		return fault.Limit("imports, scopes and templated kinds may nest %d deep", maxCallDepth)
 	}
@@ -102,7 +107,11 @@ func (b *bootRun) setBack(ctx context.Context, n *node, err error) error {
 	case isDeferral(err) && blocker != nil && blocker.in == b.container && blocker.live.Load() == nil:
 		b.parked[blocker] = append(b.parked[blocker], n)
 	case b.owner != nil && !isDeferral(err) && n.nests():
-		// Its container has done its own retries. Repeating them at each level would be exponential.
+		// Its container has done its own retries. Repeating them at each level would be exponential, and
+		// so would going on in a body or a scope, of which only the first failure is reported.
+		if b.parent != nil {
+			return err
+		}
 	default:
 		b.stuck = append(b.stuck, attempt{node: n, pass: b.pass})
 	}

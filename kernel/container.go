@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
@@ -23,6 +24,9 @@ type container struct {
 	// logPolicy is set on the container of a module.
 	logPolicy *logging.Policy
 	nodes     []*node
+
+	// changing keeps a teardown out of a boot: a call that outlives its grace may be opening a scope.
+	changing sync.Mutex
 	// initialized lists nodes in the order of their init, which teardown reverses.
 	initialized []*node
 	// released is set once the nodes no longer count against the application's limit.

@@ -20,17 +20,19 @@ type contract struct {
 
 // bindContracts runs before the controller, so that no instance can be reached unchecked.
 func (r *Resource) bindContracts() (err error) {
-	if r.input, err = r.contractFor("inputType", r.node.decl.Input); err != nil {
+	if r.input, err = r.contractFor("inputType", r.node.decl.Input, r.node.decl.Kind.Input); err != nil {
 		return err
 	}
-	r.output, err = r.contractFor("outputType", r.node.decl.Output)
+	r.output, err = r.contractFor("outputType", r.node.decl.Output, r.node.decl.Kind.Output)
 	return err
 }
 
-func (r *Resource) contractFor(field string, declared *program.Type) (*contract, error) {
+func (r *Resource) contractFor(field string, declared, ofKind *program.Type) (*contract, error) {
 	// The configuration has the type that a body computed or was handed, if there is one.
 	if own, isType := r.config.At(field).(*program.Type); isType && !r.node.decl.Forwards {
 		declared = own
+	} else if declared != nil && declared.Computed {
+		declared = ofKind
 	}
 	if declared == nil {
 		return nil, nil
@@ -81,8 +83,11 @@ func (r *Resource) acceptResult(ctx context.Context, result any) (any, error) {
 func (c *contract) checkRules(ctx context.Context, data any) error {
 	for _, rule := range c.Rules {
 		verdict, err := rule.Condition.Eval(ctx, c.scope.With("this", data))
+		if fault.CodeOf(err) == fault.LimitExceeded || (err != nil && ctx.Err() != nil) {
+			return err
+		}
 		if err != nil {
-			return fault.Locate(fault.New("ERR_TYPE_VALIDATION_FAILED", "the rule %s cannot be evaluated: %w", rule.Code, err), "", rule.At)
+			return fault.Locate(fault.Throw("ERR_TYPE_VALIDATION_FAILED", "the rule %s cannot be evaluated: %w", rule.Code, err), "", rule.At)
 		}
 		if holds, _ := verdict.(bool); !holds {
 			return fault.Throw(rule.Code, "%s", cmp.Or(rule.Message, "the rule "+rule.Code+" is not satisfied"))

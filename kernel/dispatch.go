@@ -38,24 +38,19 @@ func (r *Resource) leave(ctx context.Context, err error) error {
 	return r.node.locate(err)
 }
 
+// invoke calls the resource, or runs one that can only be run.
 func (r *Resource) invoke(ctx context.Context, inputs *value.Map) (any, error) {
 	if _, invocable := r.instance.(Invocable); !invocable || !r.serves("invoke") {
 		if _, runnable := r.instance.(Runnable); runnable && r.serves("run") {
-			return nil, r.run(ctx)
+			return nil, r.run(ctx, nil)
 		}
 		return nil, r.node.locate(fault.New(fault.NotInvokable, "'%s' is a %s, which cannot be invoked", r.Name(), r.node.decl.KindName))
 	}
-	if inputs == nil {
-		inputs = value.NewMap(0)
-	}
 	result, err := r.callInvoke(ctx, inputs)
 	if err != nil {
-		result, err = nil, r.leave(ctx, err)
+		return nil, r.leave(ctx, err)
 	}
-	if r.app.events.heard() {
-		r.emitInvoke(inputs, result, err)
-	}
-	return result, err
+	return result, nil
 }
 
 func (r *Resource) callInvoke(ctx context.Context, inputs *value.Map) (result any, err error) {
@@ -95,8 +90,9 @@ func (r *Resource) provide(ctx context.Context) (result any, err error) {
 }
 
 // run opens a frame for the run. If the run fails, is cancelled or cannot publish, that frame alone
-// unwinds; its refusals go on the event, and the error is passed on as it is.
-func (r *Resource) run(ctx context.Context) error {
+// unwinds; its refusals go on the event, and the error is passed on as it is. A run that came
+// through no reference is part of another call, and has no event unless there are refusals.
+func (r *Resource) run(ctx context.Context, through *Ref) error {
 	runnable, runs := r.instance.(Runnable)
 	if !runs || !r.serves("run") {
 		return r.node.locate(fault.New(fault.NotRunnable, "'%s' is a %s, which cannot be run", r.Name(), r.node.decl.KindName))
@@ -120,8 +116,8 @@ func (r *Resource) run(ctx context.Context) error {
 			r.app.host.Changed()
 		}
 	}
-	if r.app.events.heard() {
-		r.emitRun(err, refusals)
+	if r.app.events.heard() && (through != nil || len(refusals) > 0) {
+		r.emitRun(through, err, refusals)
 	}
 	return err
 }

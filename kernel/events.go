@@ -5,8 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/telo-operator/telo-operator/effects"
-	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -64,51 +62,6 @@ func (r *Resource) Subscribe(listener func(Event)) (unsubscribe func()) {
 // Emit sends the event `<resource name>.<name>`.
 func (r *Resource) Emit(name string, payload *value.Map) {
 	if r.app.events.heard() {
-		r.app.events.emit(r.Name()+"."+name, payload)
+		r.app.events.emit(r.node.eventName()+"."+name, payload)
 	}
-}
-
-func (r *Resource) emitInvoke(inputs *value.Map, result any, err error) {
-	detail := value.MapOf("inputs", inputs)
-	if err == nil {
-		r.emitEnd("Invoked", "invoke", "ok", detail.With("outputs", result))
-		return
-	}
-	switch failure := r.app.secrets.Error(err); {
-	case failure.Code == fault.Cancelled:
-		r.emitEnd("InvokeCancelled", "invoke", "cancelled", detail.With("reason", failure.Message))
-	case failure.Thrown:
-		r.emitEnd("InvokeRejected", "invoke", "rejected", detail.Merge(value.MapOf("code", failure.Code, "message", failure.Message, "data", failure.Data)))
-	default:
-		r.emitEnd("InvokeFailed", "invoke", "failed", detail.Merge(value.MapOf("name", "Error", "message", failure.Message)))
-	}
-}
-
-func (r *Resource) emitRun(err error, refusals []effects.Refusal) {
-	detail := value.NewMap(3)
-	if err == nil {
-		r.emitEnd("Run", "run", "ok", detail)
-		return
-	}
-	if len(refusals) > 0 {
-		failures := make([]any, len(refusals))
-		for i, refusal := range refusals {
-			failures[i] = value.MapOf("reason", refusal.Reason, "message", r.app.secrets.Text(refusal.Err.Error()))
-		}
-		detail.Set("recoveryFailures", failures)
-	}
-	if failure := r.app.secrets.Error(err); failure.Code == fault.Cancelled {
-		r.emitEnd("RunCancelled", "run", "cancelled", detail.With("reason", failure.Message))
-	} else {
-		r.emitEnd("RunFailed", "run", "failed", detail.Merge(value.MapOf("name", "Error", "message", failure.Message)))
-	}
-}
-
-func (r *Resource) emitEnd(name, capability, outcome string, detail *value.Map) {
-	if body := r.node.in.block.Definition; body != nil && r.node.decl.Node == body.Node.Get("base") || r.node.decl.Forwards {
-		return // The inheriting resource reports the call.
-	}
-	kind := r.node.decl.KindName
-	ref := value.MapOf("kind", kind, "name", r.Name(), "id", kind+"."+r.Name())
-	r.Emit(name, value.MapOf("capability", capability, "phase", "end", "outcome", outcome, "ref", ref).Merge(detail))
 }

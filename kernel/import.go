@@ -41,15 +41,14 @@ func newImport(ctx context.Context, r *Resource) (Instance, error) {
 	return &importedModule{container: r.child, inputs: inputs}, err
 }
 
-// suppliedInputs lays the importer's values over the library's defaults.
+// suppliedInputs lays the importer's values over the library's defaults. A null takes the default too.
 func suppliedInputs(section string, declared []*program.Input, config *value.Map) (*value.Map, error) {
 	supplied := config.Map(section).Clone()
 	for _, input := range declared {
 		switch {
-		case supplied.Has(input.Name):
-		case input.HasDefault:
+		case input.HasDefault && supplied.At(input.Name) == nil:
 			supplied.Set(input.Name, input.Default)
-		default:
+		case !supplied.Has(input.Name):
 			return nil, fault.New(fault.ManifestInvalid, "the library requires %s.%s (%s), and the import does not provide it", section, input.Name, input.At)
 		}
 	}

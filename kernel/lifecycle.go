@@ -9,7 +9,6 @@ import (
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 // outcome is how a node's last attempt ended.
@@ -149,12 +148,5 @@ func (r *Resource) catchPanic(err *error) {
 	if panicked := recover(); panicked != nil {
 		r.Logger().Error("A controller panicked", "panic", fmt.Sprint(panicked), "stack", string(debug.Stack()))
 		*err = fmt.Errorf("the controller of %s panicked: %v", r.node.decl.KindName, panicked)
-	}
-}
-
-func (r *Resource) emitLifecycle(stage string) {
-	if r.app.events.heard() {
-		kind := r.node.decl.KindName
-		r.app.events.emit(kind+"."+r.Name()+"."+stage, value.MapOf("resource", value.MapOf("kind", kind, "name", r.Name())))
 	}
 }

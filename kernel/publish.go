@@ -51,7 +51,10 @@ func (r *Resource) SetStatus(status *value.Map) error {
 // reading returns the value of resources.<name>.
 func (r *Resource) reading() any {
 	if body, templated := r.instance.(*body); templated && body.Inherits {
-		return r.delegate().reading()
+		// The parent part is gone first, while a teardown is under way.
+		if parent := r.delegate(); parent != nil {
+			return parent.reading()
+		}
 	}
 	if imported, isImport := r.instance.(*importedModule); isImport {
 		return imported
@@ -64,6 +67,16 @@ func (r *Resource) reading() any {
 		return unobserved{r}
 	}
 	return snapshot.With(statusKey, status)
+}
+
+// published returns the fields of the reading.
+func (r *Resource) published() (*value.Map, error) {
+	reading := r.reading()
+	if object, lazy := reading.(value.Object); lazy {
+		return object.Fields()
+	}
+	fields, _ := reading.(*value.Map)
+	return fields, nil
 }
 
 // unobserved is the reading of a resource that has not reported its status yet.

@@ -63,7 +63,14 @@ func (ref *Ref) Invoke(ctx context.Context, inputs *value.Map) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.invoke(ctx, inputs)
+	if inputs == nil {
+		inputs = value.NewMap(0)
+	}
+	result, err := r.invoke(ctx, inputs)
+	if r.app.events.heard() {
+		r.emitInvoke(ref, inputs, result, err)
+	}
+	return result, err
 }
 
 // Run runs the target.
@@ -72,7 +79,7 @@ func (ref *Ref) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return r.run(ctx)
+	return r.run(ctx, ref)
 }
 
 // Provide asks the target for its value, under its contract.
@@ -116,5 +123,6 @@ func (ref *Ref) Fields() (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.self().Merge(r.snapshot.Load()), nil
+	published, err := r.published()
+	return r.self().Merge(published), err
 }

@@ -110,8 +110,13 @@ func Open[T io.Closer](ctx context.Context, r *Resource, reason string, open fun
 // decides which frame owns it: r.Effect(ctx, "hold", r.Hold).
 func (r *Resource) Hold(context.Context) (effects.Inverse, error) {
 	release := r.app.holds.Take()
+	if r.app.holds.Count() == 1 {
+		r.app.events.emit("Kernel.Blocked", value.MapOf("count", 1.0))
+	}
 	return func(context.Context) error {
-		release()
+		if release(); !r.app.Held() {
+			r.app.events.emit("Kernel.Unblocked", value.MapOf("count", 0.0))
+		}
 		r.app.host.Changed()
 		return nil
 	}, nil

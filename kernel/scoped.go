@@ -20,7 +20,7 @@ func (*Scoped) Pending() {}
 
 // Open boots a fresh set of the resources for owner, calls work with a scope that sees them, and tears
 // them down. A nil Scoped just calls work.
-func (s *Scoped) Open(ctx context.Context, owner *Resource, work func(scope *expr.Scope) error) error {
+func (s *Scoped) Open(ctx context.Context, owner *Resource, work func(scope *expr.Scope) error) (err error) {
 	if s == nil {
 		return work(owner.scope)
 	}
@@ -30,13 +30,14 @@ func (s *Scoped) Open(ctx context.Context, owner *Resource, work func(scope *exp
 		inside.teardown(ctx)
 		return err
 	}
-	if err = inside.boot(ctx); err == nil {
-		err = work(inside.scope)
+	defer func() {
+		// Nobody will try again, so nothing is spared.
+		if refusal := opened.Dispose(context.WithValue(context.WithoutCancel(ctx), relentlessKey{}, true)); refusal != nil {
+			err = errors.Join(err, fault.New(fault.EffectRecoveryFailed, "%w", refusal))
+		}
+	}()
+	if err := inside.boot(ctx); err != nil {
+		return err
 	}
-	// Nobody will try again, so nothing is spared.
-	refusal := opened.Dispose(context.WithValue(context.WithoutCancel(ctx), relentlessKey{}, true))
-	if refusal != nil {
-		return errors.Join(err, fault.New(fault.EffectRecoveryFailed, "%w", refusal))
-	}
-	return err
+	return work(inside.scope)
 }

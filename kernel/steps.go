@@ -109,7 +109,7 @@ type valueStep struct{ Value Template }
 func (s valueStep) execute(ctx context.Context, f flow, name string) error {
 	result, err := s.Value.Eval(ctx, f.variables())
 	if err != nil {
-		return fmt.Errorf("Step %q: %w", name, err)
+		return fault.From(fmt.Errorf("Step %q: %w", name, err)).WithData(value.MapOf("step", name))
 	}
 	f.record(name, result)
 	return nil

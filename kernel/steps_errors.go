@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -17,7 +18,8 @@ func (s throwStep) execute(ctx context.Context, f flow, name string) error {
 	}
 	code := fields.Text("code")
 	if code == "" {
-		return fault.Throw("INVALID_THROW_STEP", "step '%s': throw.code must be text that is not empty", name)
+		return fault.Throw("INVALID_THROW_STEP", "step '%s': throw.code must be text that is not empty", name).
+			WithData(value.MapOf("step", name, "code", fields.At("code")))
 	}
 	return fault.Throw(code, "%s", cmp.Or(fields.Text("message"), code)).WithData(fields.At("data"))
 }
@@ -52,8 +54,16 @@ func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	if ctx.Err() == nil || call == nil {
 		return ctx, func() {}
 	}
-	return context.WithTimeout(context.WithoutCancel(ctx), call.app.host.Limits.Grace)
+	// Cleaning up within a cleanup earns no more time, or a recursion could go on for ever.
+	end, inCleanup := ctx.Value(graceKey{}).(time.Time)
+	if !inCleanup {
+		end = time.Now().Add(call.app.host.Limits.Grace)
+	}
+	return context.WithDeadline(context.WithValue(context.WithoutCancel(ctx), graceKey{}, end), end)
 }
+
+// graceKey holds the end of a grace period.
+type graceKey struct{}
 
 // Catchable reports whether a manifest may handle err. It may not handle the cancellation of its own
 // call, nor a deferral, which the boot must see.

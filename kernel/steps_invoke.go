@@ -38,7 +38,7 @@ func (s invokeStep) execute(ctx context.Context, f flow, name string) error {
 	} else {
 		result, err = target.Invoke(ctx, inputs)
 	}
-	if err == nil && name != "" {
+	if err == nil {
 		f.record(name, result)
 	}
 	return err

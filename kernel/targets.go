@@ -1,7 +1,9 @@
 package kernel
 
 import (
+	"cmp"
 	"context"
+	"strconv"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -50,7 +52,7 @@ func (a *App) runTargets(ctx context.Context, declared []any) error {
 	a.events.emit("Kernel.Starting", nil)
 	results := value.NewMap(0)
 	f := flow{scope: a.root.scope, results: &results}
-	for _, entry := range declared {
+	for i, entry := range declared {
 		bound, err := a.root.bind(ctx, entry)
 		if err != nil {
 			return err
@@ -59,6 +61,7 @@ func (a *App) runTargets(ctx context.Context, declared []any) error {
 		if err != nil {
 			return err
 		}
+		t.Name = cmp.Or(t.Name, "Target"+strconv.Itoa(i))
 		if err := a.runTarget(ctx, t, f); err != nil {
 			return err
 		}
@@ -81,7 +84,7 @@ func (a *App) runTarget(ctx context.Context, t target, f flow) error {
 	if t.call != nil {
 		err = t.call.execute(ctx, f, t.Name)
 	} else {
-		err = r.run(ctx)
+		err = r.run(ctx, t.Ref)
 	}
 	switch {
 	case err != nil:

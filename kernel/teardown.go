@@ -35,6 +35,8 @@ func (a *App) Undo(ctx context.Context) error {
 }
 
 func (c *container) teardown(ctx context.Context) (failures []error) {
+	c.changing.Lock()
+	defer c.changing.Unlock()
 	spared := map[*node]bool{}
 	for _, n := range c.teardownOrder() {
 		if !spared[n] {

@@ -2,6 +2,7 @@ package program
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
@@ -17,6 +18,9 @@ type Body struct {
 	Targets map[string]*Target
 	// Mapping holds `inputs` and `result` in its Config, where the definition has them.
 	Mapping *Resource
+
+	// needs is usedInModule, computed once every body of the module is lowered.
+	needs func() []*Resource
 }
 
 // Target names a resource of a body.
@@ -38,7 +42,7 @@ func (m *moduleCompiler) declareBody(kind *Kind) {
 	case kind.Abstract || has("controllers"):
 	case templated || (inherits && has("base", "inputs", "result")):
 		kind.Body = &Body{Block: newBlock(m.module, m.module.Block), Inherits: inherits, Targets: map[string]*Target{}}
-		kind.Body.Block.Definition = kind
+		kind.Body.Block.Definition, kind.Body.needs = kind, sync.OnceValue(kind.Body.usedInModule)
 	case inherits:
 		kind.Body, kind.bodyVia = kind.Parent.Body, slices.Concat(kind.parent.via, kind.Parent.bodyVia)
 	}
@@ -91,4 +95,28 @@ func (m *moduleCompiler) target(block *Block, node *manifest.Node) *Target {
 		target.Name, _ = node.Scalar.(string)
 	}
 	return target
+}
+
+// computesNames reports whether a resource of the kind's body has a computed name. k may be nil.
+func (k *Kind) computesNames() bool {
+	return k != nil && slices.ContainsFunc(k.Body.Block.Resources, func(r *Resource) bool { return r.NameExpr != nil })
+}
+
+// usedInModule returns the resources of the defining module that the body uses, at any depth.
+func (b *Body) usedInModule() []*Resource {
+	var used []*Resource
+	visited, listed := map[*Body]bool{b: true, nil: true}, map[*Resource]bool{}
+	for bodies := []*Body{b}; len(bodies) > 0; bodies = bodies[1:] {
+		for resource := range bodies[0].Block.All() {
+			for _, need := range resource.Needs {
+				if need.Block == b.Block.Parent && !listed[need] {
+					used, listed[need] = append(used, need), true
+				}
+			}
+			if kind := resource.Kind; kind != nil && len(resource.BodyVia) == 0 && !visited[kind.Body] {
+				bodies, visited[kind.Body] = append(bodies, kind.Body), true
+			}
+		}
+	}
+	return used
 }

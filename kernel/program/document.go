@@ -40,6 +40,8 @@ func (m *moduleCompiler) data(node *manifest.Node) any {
 			}
 		}
 		return object
+	case node.Tag == manifest.TagRef:
+		return m.shapeReference(node)
 	case node.Tag == manifest.TagCEL:
 		if condition := m.expression(node, ""); condition != nil {
 			condition.Phase = Runtime
@@ -103,6 +105,21 @@ func (m *moduleCompiler) canonicalReference(reference string, at fault.Position)
 		return uri + "#" + fragment
 	}
 	return uri
+}
+
+// shapeReference turns the `!ref` that stands for a named type inside a schema into a `$ref`.
+func (m *moduleCompiler) shapeReference(node *manifest.Node) *value.Map {
+	written, _ := node.Scalar.(string)
+	alias, name, qualified := strings.Cut(written, ".")
+	if !qualified {
+		alias, name = "Self", written
+	}
+	if library := m.moduleNamed(alias); library != nil && library.Exports[name] != nil {
+		if target := library.Exports[name].Target; target.Declares != nil {
+			return value.MapOf("$ref", "telo://"+target.Block.Module.ID+"/"+target.Name)
+		}
+	}
+	return value.MapOf("$ref", m.canonicalReference("telo://"+alias+"/"+name, node.At))
 }
 
 // moduleNamed finds a module by an alias, or else by the name that it gives itself.

@@ -73,6 +73,16 @@ func (e *Expr) Reads() [][]string {
 	return paths
 }
 
+// SelfPath returns the fields after `self` if the expression does nothing but read them, or else nil.
+func (e *Expr) SelfPath() []string {
+	if e.Fragments == nil && len(e.Parts) == 1 {
+		if chain := e.Parts[0].Chain(); len(chain) > 1 && chain[0] == "self" {
+			return chain[1:]
+		}
+	}
+	return nil
+}
+
 func (e *Expr) String() string { return e.Source }
 
 // Ref is a resolved reference, or the place of an inline resource.
@@ -81,6 +91,9 @@ type Ref struct {
 	Name string
 	// Target is nil if the name did not resolve.
 	Target *Resource
+	// Sibling is set instead of Target where only an instance of the body can tell which of its
+	// resources has the name.
+	Sibling *Target
 	// Via leads, import by import, to the module of a target that is not local.
 	Via  []*Resource
 	At   fault.Position

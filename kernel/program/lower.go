@@ -1,7 +1,6 @@
 package program
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +22,8 @@ type place struct {
 	path    []string
 	phase   Phase
 	inSteps bool
+	// inSchema is set in a type, and under a resource's own field `schema`.
+	inSchema bool
 	// block is where names resolve, and where an inline resource goes.
 	block *Block
 }
@@ -106,6 +107,7 @@ func (l *lowering) noteStep(step *manifest.Node) {
 }
 
 func (p place) child(key string, slot *Slot) place {
+	p.inSchema = p.inSchema || slices.Equal(p.path, []string{"schema"})
 	p.slot, p.path = slot, append(p.path, key)
 	if slot != nil {
 		p.inSteps = p.inSteps || slot.Steps
@@ -153,7 +155,9 @@ func (l *lowering) declareScope(node *manifest.Node, slot *Slot, parent *Block) 
 			l.Diagnostics.Errorf(notInline, l.resource.Name, entry.At, "a scope declares its resources, each with `kind` and `metadata.name`; it cannot refer to one")
 			continue
 		}
-		l.declareNamed(scope.Block, entry)
+		if !l.hoisted[entry] {
+			l.declareNamed(scope.Block, entry)
+		}
 	}
 	return scope
 }
@@ -166,74 +170,6 @@ func (l *lowering) enterScopes(at place) place {
 		}
 	}
 	return at
-}
-
-// referenceSlot lowers what is special in a reference slot. An expression there, or a map that is no
-// resource (such as a gated target), is left to the caller.
-func (l *lowering) referenceSlot(node *manifest.Node, at place) (lowered any, handled bool) {
-	inBody := at.block.Definition != nil
-	named := node.Get("kind") != nil && node.Get("name") != nil && len(node.Without("kind", "name", "alias").Fields) == 0
-	switch {
-	case node.Shape == manifest.Scalar && (node.Scalar == nil || node.Tag == manifest.TagCEL || strings.Contains(node.Text(), "${{")):
-		return nil, false
-	case at.slot.TakesType:
-		return l.typeField(l.siteIn(l.resource, at.block), node), true
-	case named && inBody:
-		name, _ := l.nameOf(at.block, node.Get("name"))
-		return l.reference(name, node, at), true
-	case named:
-		return l.refuseForm(node.Get("name").Text(), node, at), true
-	case node.Text() != "" && !at.slot.takesText():
-		return l.refuseForm(node.Text(), node, at), true
-	case node.Get("kind") != nil:
-		return l.inline(node, at), true
-	}
-	return nil, false
-}
-
-// takesText reports whether a reference slot is a union with text that is no reference.
-func (s *Slot) takesText() bool {
-	first := s.Schemas[0].Node
-	return !first.Has("x-telo-ref") && slices.ContainsFunc(s.Schemas, func(sub Subschema) bool {
-		return !sub.Node.Has("x-telo-ref") && sub.Node.Text("type") == "string"
-	})
-}
-
-func (l *lowering) refuseForm(name string, node *manifest.Node, at place) *Ref {
-	l.Diagnostics.Errorf("INVALID_REFERENCE_FORM", l.resource.Name, node.At, "%s takes a reference; write `!ref %s`", DottedPath(at.path), name)
-	l.Diagnostics[len(l.Diagnostics)-1].Fix = "!ref " + name
-	return &Ref{Name: name, At: node.At}
-}
-
-func (l *lowering) reference(name string, node *manifest.Node, at place) *Ref {
-	return l.record(l.findResource(at.block, name, l.resource.Name, node.At), at)
-}
-
-func (l *lowering) record(ref *Ref, at place) *Ref {
-	ref.Path, ref.Slot, ref.InSteps = slices.Clone(at.path), at.slot, at.inSteps
-	l.resource.Refs = append(l.resource.Refs, ref)
-	return ref
-}
-
-// inline declares a resource that is written in a reference slot. It is named after its place, with
-// a list's item going by its `name` if it has one.
-func (l *lowering) inline(node *manifest.Node, at place) *Ref {
-	name, parent := l.resource.Name, l.resource.Node
-	for _, key := range at.path {
-		child := parent.Get(key)
-		if i, err := strconv.Atoi(key); err == nil && i < len(parent.Elements()) {
-			child = parent.Items[i]
-			key = cmp.Or(child.Get("name").Text(), key)
-		}
-		name, parent = name+"_"+key, child
-	}
-	name = cmp.Or(node.Get("metadata").Get("name").Text(), name)
-	resource := &Resource{Name: name, KindName: node.Get("kind").Text(), Node: node, At: node.At, Inline: true}
-	ref := &Ref{Name: name, At: node.At}
-	if l.add(at.block, resource) {
-		ref.Target = resource
-	}
-	return l.record(ref, at)
 }
 
 // DottedPath renders a path in a configuration, as in steps[1].inputs.name.

@@ -17,6 +17,8 @@ type moduleCompiler struct {
 	module *Module
 	// unread holds the kinds that have been declared and not yet read; false while one is being read.
 	unread map[*Kind]bool
+	// hoisted holds the imports that were written in a scope.
+	hoisted map[*manifest.Node]bool
 	// typeLinks are the `$ref`s to named types, which are checked once every type is known.
 	typeLinks []typeLink
 }
@@ -27,7 +29,7 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 	if m.core == nil {
 		m.core = module
 	}
-	m.unread = map[*Kind]bool{}
+	m.unread, m.hoisted = map[*Kind]bool{}, map[*manifest.Node]bool{}
 	for _, entry := range header.Get("imports").Entries() {
 		m.declareImport(ctx, entry.Key, entry.At, entry.Value)
 	}
@@ -41,6 +43,9 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 		default:
 			resources = append(resources, document)
 		}
+	}
+	for _, document := range resources {
+		m.declareScopedImports(ctx, document)
 	}
 	m.Modules = append(m.Modules, module)
 	for _, document := range resources {
@@ -79,6 +84,23 @@ func (m *moduleCompiler) declareImport(ctx context.Context, alias string, at fau
 	resource.Import, resource.Version = m.loadImport(ctx, m.module, node.Get("source").Text(), node.Get("integrity").Text(), at)
 	m.module.Imports[alias] = resource
 	m.add(m.module.Block, resource)
+}
+
+// declareScopedImports moves the imports in a resource's `with` to the module. Telo makes their
+// aliases known there too.
+func (m *moduleCompiler) declareScopedImports(ctx context.Context, resource *manifest.Node) {
+	for _, entry := range resource.Get("with").Elements() {
+		alias := entry.Get("metadata").Get("name").Text()
+		if entry.Get("kind").Text() != importKind {
+			m.declareScopedImports(ctx, entry)
+			continue
+		}
+		known := m.module.Imports[alias]
+		if known == nil || !value.Equal(known.Node.Without("kind", "metadata").Value(), entry.Without("kind", "metadata").Value()) {
+			m.declareImport(ctx, alias, entry.At, entry)
+		}
+		m.hoisted[entry] = true
+	}
 }
 
 // lowerDocument reads the module's own document.

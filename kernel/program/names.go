@@ -1,6 +1,7 @@
 package program
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -17,8 +18,12 @@ type kindLink struct {
 	via []*Resource
 }
 
-// version returns the version that is pinned for the module of a built-in kind.
+// version returns the version that is pinned for the module of a built-in kind, or of the one that a
+// user's kind extends.
 func (l kindLink) version() string {
+	if l.Kind != nil && l.Kind.Module.Builtin == nil {
+		return l.Kind.parent.version()
+	}
 	if len(l.via) == 0 {
 		return ""
 	}
@@ -57,6 +62,9 @@ func (m *moduleCompiler) add(block *Block, resource *Resource) bool {
 func (m *moduleCompiler) declareNamed(block *Block, node *manifest.Node) {
 	resource := &Resource{KindName: node.Get("kind").Text(), Node: node, At: node.At}
 	resource.Name, resource.NameExpr = m.nameOf(block, node.Get("metadata").Get("name"))
+	if resource.Name == "" && block.Parent != nil && node.Get("metadata") == nil {
+		resource.Name, resource.Inline = fmt.Sprint("unnamed", len(block.Resources)), true
+	}
 	if resource.KindName == "" || resource.Name == "" {
 		m.Diagnostics.Errorf("MISSING_KIND_OR_NAME", resource.Name, node.At, "a resource needs `kind` and `metadata.name`")
 		return

@@ -66,6 +66,11 @@ func edgesOf(resource *Resource, field string) []edge {
 		add(resource.BodyVia[0], false)
 	}
 	add(resource.KindImport, false)
+	if resource.Kind != nil && resource.Kind.Body != nil && resource.Block.Definition == nil && len(resource.BodyVia) == 0 {
+		for _, need := range resource.Kind.Body.needs() {
+			add(need, true)
+		}
+	}
 	for _, ref := range resource.Refs {
 		if covers(ref.Path) && (ref.Slot == nil || !ref.Slot.ShapeOnly) {
 			add(ref.Nearest(), ref.InSteps)

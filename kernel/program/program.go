@@ -98,6 +98,8 @@ type Resource struct {
 	Index    int
 	// Inline is set for a resource that is written in another's reference slot.
 	Inline bool
+	// EventName is what events call a resource that is written in a step, if not by its Name.
+	EventName string
 
 	// KindName is the kind as written. Kind is nil if that did not resolve.
 	KindName string

@@ -18,7 +18,6 @@ const (
 )
 
 func (l *lowering) scalar(node *manifest.Node, at place) any {
-	text, _ := node.Scalar.(string)
 	switch node.Tag {
 	case "", manifest.TagCEL, manifest.TagSQL:
 		if compiled := l.expression(node, l.resource.Name); compiled != nil {
@@ -28,7 +27,10 @@ func (l *lowering) scalar(node *manifest.Node, at place) any {
 			return compiled
 		}
 	case manifest.TagRef:
-		return l.reference(text, node, at)
+		if at.inSchema && (at.slot == nil || at.slot.Kinds == nil) {
+			return l.shapeReference(node)
+		}
+		return l.reference(node, at)
 	case manifest.TagIncludeText, manifest.TagIncludeBytes:
 		if l.resource == l.module.Document || l.resource.KindName == importKind {
 			l.refuseEmbeds(node)
@@ -47,6 +49,8 @@ func (l *lowering) phaseOf(compiled *Expr, at place) Phase {
 	inBody := at.block.Definition != nil
 	switch {
 	case inBody && l.resource.Index >= 0 && readsOnlySelf(compiled):
+		return Startup
+	case inBody && at.block.Definition.Body.Inherits && compiled.SelfPath() != nil:
 		return Startup
 	case at.phase != Never:
 		return at.phase

@@ -100,7 +100,7 @@ func (m *moduleCompiler) siteIn(resource *Resource, block *Block) typeSite {
 	site := typeSite{block: block, owner: resource.Name, read: m.data}
 	if block.Definition != nil {
 		site.read = func(node *manifest.Node) any {
-			return (&lowering{moduleCompiler: m, resource: resource}).lower(node, place{block: block, phase: Startup})
+			return (&lowering{moduleCompiler: m, resource: resource}).lower(node, place{block: block, phase: Startup, inSchema: true})
 		}
 	}
 	return site

@@ -35,7 +35,8 @@ func (it iteration) iterate(ctx context.Context, scope *expr.Scope) (any, error)
 	if list, isList := collection.([]any); isList {
 		stream, scope = value.StreamOf(list...), scope.With("items", list)
 	} else if !isStream {
-		return nil, fault.Throw(invalidCollection, "the collection is neither an array nor a stream, but %s", value.TypeName(collection))
+		return nil, fault.Throw(invalidCollection, "the collection is neither an array nor a stream, but %s", value.TypeName(collection)).
+			WithData(value.MapOf("value", collection))
 	}
 	return nil, it.each(ctx, scope, stream, func(ctx context.Context, scope *expr.Scope, _ int) (any, error) {
 		_, err := it.Steps.Run(ctx, scope)
@@ -50,7 +51,8 @@ func (it iteration) project(ctx context.Context, scope *expr.Scope) (any, error)
 	}
 	list, isList := collection.([]any)
 	if !isList {
-		return nil, fault.Throw(invalidCollection, "the collection is not an array, but %s", value.TypeName(collection))
+		return nil, fault.Throw(invalidCollection, "the collection is not an array, but %s", value.TypeName(collection)).
+			WithData(value.MapOf("value", collection))
 	}
 	results := make([]any, len(list))
 	return results, it.each(ctx, scope.With("items", list), value.StreamOf(list...), func(ctx context.Context, scope *expr.Scope, index int) (any, error) {

@@ -1,0 +1,74 @@
+package kernel_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/telo-operator/telo-operator/kernel"
+)
+
+func TestEventsNameWhatWasCalledAsTeloDoes(t *testing.T) {
+	p := newProbe()
+	p.hooks["a run"] = func(ctx context.Context, r *kernel.Resource) error {
+		_, err := r.Effect(ctx, "hold", r.Hold)
+		return err
+	}
+	app := p.fixture(t, `
+targets: [!ref main , !ref a ]
+---
+kind: Telo.Definition
+metadata: { name: Wrapper }
+capability: Telo.Invocable
+schema: { type: object }
+resources: [{ kind: Run.Value, metadata: { name: inner }, value: 1 }]
+invoke: inner
+---
+kind: Self.Wrapper
+metadata: { name: wrapped }
+---
+kind: Run.Value
+metadata: { name: strict }
+inputType: { type: object, required: [id] }
+value: 1
+---
+kind: Run.Sequence
+metadata: { name: main }
+steps:
+  - { name: template, invoke: !ref wrapped }
+  - { name: runnable, invoke: !ref b }
+  - name: guard
+    try: [{ name: refused, invoke: !ref strict , inputs: !cel "dyn({})" }]
+    catch: [{ name: in_place, invoke: { kind: Run.Value, value: 1 } }]
+`+things("a", "b")).App()
+	var seen []string
+	app.Subscribe(func(event kernel.Event) {
+		switch {
+		case event.Payload.Has("ref"):
+			seen = append(seen, event.Name+" "+event.Payload.Map("ref").Text("kind"))
+		case event.Name == "Run.Value.inner.Initialized":
+			seen = append(seen, event.Payload.Map("resource").Text("id")+" in "+event.Payload.Map("owner").Text("name"))
+		case strings.HasSuffix(strings.ToLower(event.Name), "blocked"):
+			seen = append(seen, event.Name)
+		}
+	})
+	require.NoError(t, app.Init(t.Context()))
+	require.NoError(t, app.RunTargets(t.Context()))
+	require.NoError(t, app.Teardown(t.Context()))
+
+	assert.Equal(t, []string{
+		"Self.Wrapper.wrapped/Run.Value.inner in wrapped",
+		"wrapped.Invoked Self.Wrapper",
+		"b.Invoked P.Thing",
+		"strict.InvokeRejected Run.Value",
+		"strict.InvokeRejected.Undeclared Run.Value",
+		"SequenceMainSteps2Catch0InPlace.Invoked Run.Value",
+		"main.Run Run.Sequence",
+		"Kernel.Blocked",
+		"a.Run Probe.Thing",
+		"Kernel.Unblocked",
+	}, seen)
+}

@@ -1,0 +1,109 @@
+package program
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+)
+
+// referenceSlot lowers what is special in a reference slot. An expression there, or a map that is no
+// resource (such as a gated target), is left to the caller.
+func (l *lowering) referenceSlot(node *manifest.Node, at place) (lowered any, handled bool) {
+	inBody := at.block.Definition != nil
+	named := node.Get("kind") != nil && node.Get("name") != nil && len(node.Without("kind", "name", "alias").Fields) == 0
+	switch {
+	case node.Shape == manifest.Scalar && (node.Scalar == nil || node.Tag == manifest.TagCEL || strings.Contains(node.Text(), "${{")):
+		return nil, false
+	case at.slot.TakesType:
+		return l.typeField(l.siteIn(l.resource, at.block), node), true
+	case named && inBody:
+		return l.reference(node, at), true
+	case named && len(l.loading) > 1:
+		// Telo does not look at how an imported library writes its references.
+		l.refuseForm(node.Get("name").Text(), node, at)
+		l.Diagnostics[len(l.Diagnostics)-1].Warning = true
+		return l.reference(node, at), true
+	case named:
+		return l.refuseForm(node.Get("name").Text(), node, at), true
+	case node.Text() != "" && !at.slot.takesText():
+		return l.refuseForm(node.Text(), node, at), true
+	case node.Get("kind") != nil:
+		return l.inline(node, at), true
+	}
+	return nil, false
+}
+
+// takesText reports whether a reference slot is a union with text that is no reference.
+func (s *Slot) takesText() bool {
+	first := s.Schemas[0].Node
+	return !first.Has("x-telo-ref") && slices.ContainsFunc(s.Schemas, func(sub Subschema) bool {
+		return !sub.Node.Has("x-telo-ref") && sub.Node.Text("type") == "string"
+	})
+}
+
+func (l *lowering) refuseForm(name string, node *manifest.Node, at place) *Ref {
+	l.Diagnostics.Errorf("INVALID_REFERENCE_FORM", l.resource.Name, node.At, "%s takes a reference; write `!ref %s`", DottedPath(at.path), name)
+	l.Diagnostics[len(l.Diagnostics)-1].Fix = "!ref " + name
+	return &Ref{Name: name, At: node.At}
+}
+
+// reference resolves a `!ref` or a `{kind, name}`.
+func (l *lowering) reference(node *manifest.Node, at place) *Ref {
+	target := l.target(at.block, node)
+	name := target.Name
+	if alias := node.Get("alias").Text(); alias != "" {
+		name = alias + "." + name
+	}
+	mayBeSibling := target.NameExpr != nil || !strings.Contains(name, ".")
+	if mayBeSibling && at.block.Lookup(name) == nil && at.block.Definition.computesNames() {
+		return l.record(&Ref{Name: name, Sibling: target, At: node.At}, at)
+	}
+	return l.record(l.findResource(at.block, name, l.resource.Name, node.At), at)
+}
+
+func (l *lowering) record(ref *Ref, at place) *Ref {
+	ref.Path, ref.Slot, ref.InSteps = slices.Clone(at.path), at.slot, at.inSteps
+	l.resource.Refs = append(l.resource.Refs, ref)
+	return ref
+}
+
+// inline declares a resource that is written in a reference slot. It is named after its place, with
+// a list's item going by its `name` if it has one.
+func (l *lowering) inline(node *manifest.Node, at place) *Ref {
+	name, parent, step := l.resource.Name, l.resource.Node, ""
+	for _, key := range at.path {
+		child := parent.Get(key)
+		step = parent.Get("name").Text()
+		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(parent.Elements()) {
+			child = parent.Items[i]
+			key = cmp.Or(child.Get("name").Text(), key)
+		}
+		name, parent = name+"_"+key, child
+	}
+	name = cmp.Or(node.Get("metadata").Get("name").Text(), name)
+	resource := &Resource{Name: name, KindName: node.Get("kind").Text(), Node: node, At: node.At, Inline: true}
+	if at.inSteps && node.Get("metadata") == nil {
+		owner := []string{l.resource.Kind.Name, cmp.Or(l.resource.EventName, l.resource.Name)}
+		resource.EventName = pascalCase(slices.Concat(owner, at.path[:len(at.path)-1], []string{step})...)
+	}
+	ref := &Ref{Name: name, At: node.At}
+	if l.add(at.block, resource) {
+		ref.Target = resource
+	}
+	return l.record(ref, at)
+}
+
+var word = regexp.MustCompile(`[A-Za-z0-9]+`)
+
+// pascalCase joins the words of all the parts, as in SequenceMainSteps0Greet.
+func pascalCase(parts ...string) string {
+	var joined strings.Builder
+	for _, w := range word.FindAllString(strings.Join(parts, " "), -1) {
+		joined.WriteString(strings.ToUpper(w[:1]) + w[1:])
+	}
+	return joined.String()
+}
