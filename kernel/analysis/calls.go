@@ -126,7 +126,7 @@ func attempts(policy any) float64 {
 func (c *checker) checkUnfedCall(ref *place, wanted contract) {
 	kinds, document := c.kindsOf(ref.slot), asMap(wanted.Schema)
 	required := without(asTexts(document.At("required")), func(name string) bool { return document.Map("properties").Map(name).Has("default") })
-	if len(kinds) == 0 || len(required) == 0 || !accepts(kinds, ref.target().Kind) {
+	if len(kinds) == 0 || len(required) == 0 || (!accepts(kinds, ref.target().Kind) && c.areImplemented(kinds)) {
 		return
 	}
 	report := c.about(ref.owner, documents).enforcedIf(!wanted.Loose && !ref.behindRef && !ref.inherited && c.hasStanding(ref.target(), documents|exported))

@@ -28,7 +28,7 @@ type envKey struct {
 
 func (c *checker) envAt(p *place, e *program.Expr) expr.Env {
 	key := envKey{
-		context: contextOf(p), closed: p.stepList != nil || p.phase == program.Startup,
+		context: contextOf(p), closed: p.stepList != nil || p.phase == program.Startup || (p.phase == program.Never && p.owner.standing == inBody),
 		guided: c.isGuided(p), readsStatus: len(statusReads(e)) > 0,
 	}
 	if catch := p.nearest(errorContextKeyword); catch != nil {

@@ -81,10 +81,14 @@ func (p *place) isSettledAtStartup() bool {
 
 // checkFit compares the result of an expression with the field that it fills.
 func (c *checker) checkFit(p *place, result expr.Type, env expr.Env) {
-	if !p.hasOneSchema() {
+	if !p.hasOneSchema() || p.slot.Kinds != nil {
 		return
 	}
 	field := p.slot.Schemas[0]
+	// Built-in modules share the fields that Telo's write out.
+	if strings.HasPrefix(field.Node.Text("$ref"), "telo://builtin.") {
+		field, _ = field.Follow(c.program.Resolve)
+	}
 	for _, problem := range result.Fit(expr.Type{Schema: field.Node, Root: field.Root}, env) {
 		c.about(p.owner, documents).fail(problem.Code, p.position(), "CEL at '%s' %s", p, problem.Message)
 	}

@@ -14,16 +14,13 @@ func (c *checker) checkReference(p *place) {
 	if p.slot == nil || len(p.slot.Kinds) == 0 {
 		return
 	}
-	if p.object() != nil {
-		c.checkNotAReference(p)
-	}
+	c.checkNotAReference(p)
 	target := p.target()
 	if target == nil || target.Kind == nil {
 		return
 	}
 	c.checkSelector(p)
-	// Telo holds the steps of an application's `targets` to the rule of any other slot.
-	if p.parent.isStep() && p.owner.Resource != p.owner.module().Document {
+	if p.isInvokedByStep() {
 		c.checkInvoked(p, target)
 		return
 	}
@@ -31,14 +28,11 @@ func (c *checker) checkReference(p *place) {
 	if len(kinds) == 0 || accepts(kinds, target.Kind) || c.broken[target.Kind.Name] {
 		return
 	}
-	reasons, enforced := make([]string, len(kinds)), !p.behindRef || p.stepList != nil
+	reasons, enforced := make([]string, len(kinds)), c.areImplemented(kinds) && (!p.behindRef || p.stepList != nil)
 	for i, kind := range kinds {
 		reasons[i] = fmt.Sprintf("'%s' does not match required '%s'", target.KindName, kind.QualifiedName())
 		if kind.Abstract {
-			known := c.implementations(kind)
-			reasons[i] = fmt.Sprintf("'%s' does not implement '%s' (known implementations: %s)", target.KindName, kind.QualifiedName(), quoted(known))
-			// Telo accepts anything for an abstract kind that nothing implements.
-			enforced = enforced && len(known) > 0
+			reasons[i] = fmt.Sprintf("'%s' does not implement '%s' (known implementations: %s)", target.KindName, kind.QualifiedName(), quoted(c.implementations(kind)))
 		}
 	}
 	c.about(p.owner, documents).enforcedIf(enforced && !c.hasStanding(target, inStep)).
@@ -54,10 +48,19 @@ func (c *checker) checkInvoked(p *place, target *program.Resource) {
 	}
 }
 
-// checkNotAReference reports an object in a reference slot that has no use for one.
+// isInvokedByStep leaves out an application's `targets`, which Telo holds to the rules of any other slot.
+func (p *place) isInvokedByStep() bool {
+	return p.parent != nil && p.parent.isStep() && p.owner.Resource != p.owner.module().Document
+}
+
+// checkNotAReference reports an object or an expression in a reference slot that has no use for one.
+// Only a body's references are computed, from those of its instance.
 func (c *checker) checkNotAReference(p *place) {
-	if p.slot.Fields == nil && p.slot.Rest == nil && !p.object().Has("invoke") && !p.object().Has("ref") && !c.brokenAt[p.position()] {
-		c.about(p.owner, documents).enforcedIf(!p.behindRef).fail("INVALID_REFERENCE", p.position(),
+	object := p.object()
+	stray := object != nil && p.slot.Fields == nil && p.slot.Rest == nil && !object.Has("invoke") && !object.Has("ref")
+	computed := isTagged(p.value) && p.owner.standing != inBody && !p.slot.TakesType
+	if (stray || computed) && !c.brokenAt[p.position()] {
+		c.about(p.owner, documents).enforcedIf(!p.behindRef && !p.isInvokedByStep()).fail("INVALID_REFERENCE", p.position(),
 			"reference at '%s' must be `!ref name`, or a resource with its 'kind'", p)
 	}
 }
@@ -88,6 +91,11 @@ func descends(kind, wanted *program.Kind) bool {
 		}
 	}
 	return kind != nil && descends(kind.Capability, wanted)
+}
+
+// areImplemented is false if nothing implements one of the kinds. Telo then lets the slot take anything.
+func (c *checker) areImplemented(kinds []*program.Kind) bool {
+	return !slices.ContainsFunc(kinds, func(kind *program.Kind) bool { return kind.Abstract && c.implementations(kind) == nil })
 }
 
 func (c *checker) implementations(abstract *program.Kind) []string {
