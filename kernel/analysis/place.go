@@ -164,7 +164,7 @@ func (c *checker) slotsOf(kind *program.Kind) []*program.Slot {
 			}
 		}
 		add(kind.Slots)
-		for i := 0; i < len(slots); i++ {
+		for i := 0; i < len(slots); i++ { //nolint:intrange // The loop adds slots.
 			for _, key := range sortedKeys(slots[i].Fields) {
 				add(slots[i].Fields[key])
 			}

@@ -96,6 +96,7 @@ func TestEveryCodeIsDocumented(t *testing.T) {
 	own, err := filepath.Glob("*.go")
 	require.NoError(t, err)
 	code := regexp.MustCompile(`(?:"|(?:error|warning) )([A-Z]+(?:_[A-Z]+)+)\b`)
+	documented := regexp.MustCompile("`[A-Z_]+`").FindAllString(string(page), -1)
 	texts := slices.Collect(maps.Values(archives(t)))
 	for _, path := range slices.Concat(sources, own) {
 		if source, err := os.ReadFile(path); assert.NoError(t, err) && !strings.HasSuffix(path, "_test.go") {
@@ -103,6 +104,6 @@ func TestEveryCodeIsDocumented(t *testing.T) {
 		}
 	}
 	for _, match := range code.FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
-		assert.True(t, strings.Contains(string(page), "`"+match[1]+"`"), match[1])
+		assert.Contains(t, documented, "`"+match[1]+"`")
 	}
 }

@@ -72,7 +72,7 @@ func (c *checker) checkZoneRequirements() {
 func isFollowed(ref *place) bool {
 	caller := ref.owner
 	inlineCallee := ref.target().Inline && (ref.stepList != nil || caller.standing&documents == 0)
-	return caller.standing&(inStep|inBody) == 0 && !inlineCallee && !(ref.inherited && ref.stepList != nil)
+	return caller.standing&(inStep|inBody) == 0 && !inlineCallee && (!ref.inherited || ref.stepList == nil)
 }
 
 func demandsOf(s *subject) []*demand {

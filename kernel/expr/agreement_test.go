@@ -102,7 +102,7 @@ func referenceEvaluator(t *testing.T, scope *expr.Scope) func(source string) (an
 	env, err := cel.NewEnv(cel.OptionalTypes(), ext.Strings(), ext.Bindings())
 	require.NoError(t, err)
 	variables := map[string]any{}
-	for _, name := range strings.Fields("order name count") {
+	for name := range strings.FieldsSeq("order name count") {
 		v, _ := scope.Lookup(name)
 		variables[name] = value.ToNative(v)
 	}

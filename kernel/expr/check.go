@@ -188,7 +188,8 @@ func (c *checker) binary(n *node) inferred {
 	left, right := c.check(n.args[0]), c.check(n.args[1])
 	shared := left.kinds & right.kinds
 	numbers := left.kinds&kindNumber != 0 && right.kinds&kindNumber != 0
-	result, valid := plain(kindBool), false
+	result := plain(kindBool)
+	var valid bool
 	switch n.name {
 	case "==", "!=":
 		valid = shared != 0 || numbers || (left.kinds|right.kinds)&kindNull != 0

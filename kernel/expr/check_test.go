@@ -1,6 +1,7 @@
 package expr_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -106,11 +107,11 @@ func TestFit(t *testing.T) {
 		env := sampleEnv(t)
 		result, problems := compile(t, c.source).Check(env)
 		require.Empty(t, problems, c.source)
-		code := ""
+		var codes []string
 		for _, problem := range result.Fit(expr.Type{Schema: fromJSON(t, c.field)}, env) {
-			code += problem.Code
+			codes = append(codes, problem.Code)
 		}
-		assert.Equal(t, c.code, code, "%s into %s", c.source, c.field)
+		assert.Equal(t, c.code, strings.Join(codes, ""), "%s into %s", c.source, c.field)
 	}
 }
 

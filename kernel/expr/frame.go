@@ -20,7 +20,7 @@ const (
 
 // frame is the state of one evaluation.
 type frame struct {
-	ctx   context.Context
+	ctx   context.Context //nolint:containedctx // A frame lives for one evaluation.
 	scope *Scope
 	// stack holds the variables of loops and binds by slot, then the arguments of calls under way.
 	stack []any

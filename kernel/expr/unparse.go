@@ -71,7 +71,7 @@ func (w *sourceWriter) write(n *node, needed int) {
 	}
 	if n.level() < needed {
 		w.WriteByte('(')
-		defer w.WriteByte(')') //nolint:errcheck // A Builder never fails.
+		defer w.WriteByte(')')
 	}
 	switch n.op {
 	case opLiteral:
