@@ -50,6 +50,8 @@ type Host struct {
 	// ClaimTick reports whether this boot may fire a schedule's tick. While two revisions of an
 	// application are alive, it lets only one of them fire each. Nil grants every tick.
 	ClaimTick func(schedule string, due time.Time) bool
+	// Served, unless it is nil, is told of each request that a server has answered. It must not block.
+	Served func(status int, elapsed time.Duration)
 
 	// Changed is called when the application's Report may have changed, and Wake when a resource that
 	// is Waiting wants another Init. Neither may block.
