@@ -86,6 +86,21 @@ func TestTooManyResourcesAreRefused(t *testing.T) {
 	assert.Contains(t, problems[0].Message, "20000 resources")
 }
 
+func TestInheritanceThatMultipliesIsRefused(t *testing.T) {
+	var wide, deep strings.Builder
+	wide.WriteString("---\n{kind: Telo.JsonSchema, metadata: {name: Wide}, schema: {enum: [" + strings.Repeat("0,", 100_000) + "]}}\n")
+	deep.WriteString("---\n{kind: Telo.Abstract, metadata: {name: K0}}\n")
+	for i := range 300 {
+		fmt.Fprintf(&wide, "---\n{kind: Telo.JsonSchema, metadata: {name: T%d}, extends: Wide, schema: {}}\n", i)
+		fmt.Fprintf(&deep, "---\n{kind: Telo.Abstract, metadata: {name: K%d}, extends: Self.K%d}\n", i+1, i)
+	}
+	for _, text := range []string{wide.String(), deep.String()} {
+		problems := compileBundle(t, map[string]string{"telo.yaml": bareApplication + text})
+		require.Len(t, problems, 1)
+		assert.Equal(t, fault.LimitExceeded, problems[0].Code)
+	}
+}
+
 func FuzzCompile(f *testing.F) {
 	paths, err := filepath.Glob("testdata/*/*.txtar")
 	require.NoError(f, err)

@@ -91,7 +91,7 @@ func (rt *Runtime) controllerOf(r *Resource) (Controller, error) {
 	case declared.Import != nil:
 		return newImport, nil
 	case declared.Declares != nil:
-		return newType, nil
+		return newInert, nil
 	case declared.Kind.Body != nil:
 		return newBody, nil
 	case declared.Kind.Abstract:
@@ -106,5 +106,11 @@ func (rt *Runtime) controllerOf(r *Resource) (Controller, error) {
 				"the controller of %s is JavaScript or Rust, which this runtime does not load", kind.QualifiedName())
 		}
 	}
-	return nil, fault.New(fault.ControllerNotFound, "%s has no controller, no body and no parent that has one", declared.Kind.QualifiedName())
+	if declared.Kind.Module.Builtin == nil {
+		return newInert, nil
+	}
+	return nil, fault.New(fault.ControllerNotFound, "%s has no controller", declared.Kind.QualifiedName())
 }
+
+// newInert serves what does nothing: a type, or a kind that only describes fields for others to read.
+func newInert(context.Context, *Resource) (Instance, error) { return NoInit{}, nil }

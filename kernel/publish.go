@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"context"
-
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -95,8 +93,3 @@ func (u unobserved) Field(name string) (any, bool, error) {
 }
 
 func (u unobserved) Fields() (*value.Map, error) { return u.r.snapshot.Load(), nil }
-
-// typeInstance is the instance of a Telo.JsonSchema, whose work the compiler has done.
-type typeInstance struct{ NoInit }
-
-func newType(context.Context, *Resource) (Instance, error) { return typeInstance{}, nil }

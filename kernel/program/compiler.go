@@ -105,6 +105,8 @@ type compilation struct {
 	// interrupted returns the error of a cancelled compilation.
 	interrupted func() error
 	declared    int
+	// effort and hints count against maxEffort and maxHints.
+	effort, hints int
 }
 
 func (c *Compiler) compile(ctx context.Context, entry manifest.Source, builtin *Builtin, options Options) *Program {

@@ -204,9 +204,13 @@ func (m *Module) document(name string) any {
 
 // newSchema prepares a document for validation. It returns nil for one that is broken.
 func (m *moduleCompiler) newSchema(document any, owner string, at fault.Position) *schema.Schema {
+	if !m.affordDocuments(at, document) {
+		return nil
+	}
 	dangling := false
 	prepared, err := schema.New(document, func(uri string) (any, bool) {
 		target, found := m.resolve(uri)
+		found = found && m.affordDocuments(at, target)
 		// A dangling reference of this form is reported where it is written.
 		dangling = dangling || (!found && strings.HasPrefix(uri, "telo:"))
 		return target, found

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -46,6 +47,8 @@ type Kind struct {
 	Body *Body
 
 	parent kindLink
+	// ancestors is the length of the longest line through `extends` and `capability`.
+	ancestors int
 	// bodyVia leads from Module to the module that defines Body.
 	bodyVia []*Resource
 }
@@ -96,7 +99,7 @@ func (m *moduleCompiler) readKind(kind *Kind) bool {
 		if kind.Capability == nil {
 			kind.Capability = kind.Parent.Capability
 		}
-		if kind.Node.Get("base") == nil && kind.Parent.Document.Len() > 0 {
+		if kind.Node.Get("base") == nil && kind.Parent.Document.Len() > 0 && m.affordDocuments(kind.Node.At, kind.Parent.Document) {
 			kind.Document = mergeSchemas(kind.Parent.Document, kind.Document)
 		}
 	}
@@ -130,8 +133,17 @@ func (m *moduleCompiler) ancestor(kind *Kind, field string) kindLink {
 		m.Diagnostics.Errorf("ERR_CIRCULAR_DEPENDENCY", kind.Name, node.At, "'%s' and '%s' descend from each other", kind.Name, link.Kind.Name)
 		return kindLink{}
 	}
+	if link.Kind != nil {
+		if link.Kind.ancestors >= maxAncestors {
+			m.report(fault.Limit("a kind may descend from %d others", maxAncestors), "", kind.Name, node.At)
+			return kindLink{}
+		}
+		kind.ancestors = max(kind.ancestors, link.Kind.ancestors+1)
+	}
 	return link
 }
+
+const maxAncestors = 256
 
 // withoutEnvelope drops `kind` and `metadata`, which some schemas describe and no configuration holds.
 func withoutEnvelope(document *value.Map) *value.Map {
@@ -157,7 +169,7 @@ func (m *moduleCompiler) finishKind(kind *Kind) {
 	if parent := kind.Parent; parent != nil {
 		m.finishKind(parent)
 		kind.Input, kind.Output, kind.Status = parent.Input, parent.Output, parent.Status
-		if inherited, isObject := parent.Status.document().(*value.Map); isObject {
+		if inherited, isObject := parent.Status.document().(*value.Map); isObject && m.affordDocuments(kind.Node.At, inherited) {
 			status = mergeSchemas(inherited, status)
 		}
 	}

@@ -106,9 +106,9 @@ func (m *moduleCompiler) lookupKind(name string) (kindLink, *fault.Error) {
 	case own && owner.kindsByName[short] != nil:
 		return kindLink{Kind: owner.kindsByName[short]}, nil
 	case !own:
-		return kindLink{}, fault.New("UNDEFINED_KIND", "unknown kind '%s': nothing is imported as '%s'%s", name, alias, fault.Hint(name, m.kindNames()))
+		return kindLink{}, fault.New("UNDEFINED_KIND", "unknown kind '%s': nothing is imported as '%s'%s", name, alias, fault.Hint(name, m.candidates(m.kindNames)))
 	}
-	return kindLink{}, fault.New("UNDEFINED_KIND", "unknown kind '%s'%s", name, fault.Hint(name, m.kindNames()))
+	return kindLink{}, fault.New("UNDEFINED_KIND", "unknown kind '%s'%s", name, fault.Hint(name, m.candidates(m.kindNames)))
 }
 
 // FindKind resolves `Alias.Kind` as it is written in the module. It returns nil for a miss.
@@ -131,7 +131,7 @@ func (m *moduleCompiler) findKind(name, resource string, at fault.Position) kind
 	link, miss := m.lookupKind(name)
 	if miss != nil {
 		m.report(miss, "", resource, at)
-		m.Diagnostics[len(m.Diagnostics)-1].Fix = fault.Nearest(name, m.kindNames())
+		m.Diagnostics[len(m.Diagnostics)-1].Fix = fault.Nearest(name, m.candidates(m.kindNames))
 	}
 	return link
 }
@@ -173,7 +173,7 @@ func (m *moduleCompiler) findResource(block *Block, name, from string, at fault.
 	imported, isImport := m.module.Imports[alias]
 	switch {
 	case !isImport && m.declared <= MaxResources:
-		m.Diagnostics.Errorf(unresolved, from, at, "no resource is named '%s'%s", name, m.hint(local, block))
+		m.Diagnostics.Errorf(unresolved, from, at, "no resource is named '%s'%s", name, fault.Hint(local, m.candidates(block.Names)))
 	case !isImport || imported.Import == nil:
 	case imported.Import.Exports[short] != nil:
 		exported := imported.Import.Exports[short]
@@ -182,16 +182,11 @@ func (m *moduleCompiler) findResource(block *Block, name, from string, at fault.
 		m.Diagnostics.Errorf(unresolved, from, at, "'%s' is not exported by the module '%s'; add %s to its exports.resources", name, imported.Import.Name, short)
 	default:
 		m.Diagnostics.Errorf(unresolved, from, at, "the module '%s' exports no resource named '%s'%s",
-			imported.Import.Name, short, fault.Hint(short, slices.Sorted(maps.Keys(imported.Import.Exports))))
+			imported.Import.Name, short, fault.Hint(short, m.candidates(keysOf(imported.Import.Exports))))
 	}
 	return ref
 }
 
-// hint stops offering names once there are more problems than anybody reads.
-func (m *moduleCompiler) hint(name string, block *Block) string {
-	const readable = 100
-	if len(m.Diagnostics) > readable {
-		return ""
-	}
-	return fault.Hint(name, block.Names())
+func keysOf[V any](byName map[string]V) func() []string {
+	return func() []string { return slices.Sorted(maps.Keys(byName)) }
 }

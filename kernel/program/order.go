@@ -19,7 +19,9 @@ func (m *moduleCompiler) order(block *Block) {
 	all, early := make([][]int, len(block.Resources)), make([][]int, len(block.Resources))
 	edges := make([][]edge, len(block.Resources))
 	for i, resource := range block.Resources {
-		edges[i] = edgesOf(resource, "")
+		if edges[i] = edgesOf(resource, ""); !m.afford(len(edges[i]), resource.At) {
+			return
+		}
 		for _, e := range edges[i] {
 			if e.to.Block == block {
 				all[i] = append(all[i], e.to.Index)

@@ -113,6 +113,9 @@ type slotBuilder struct {
 }
 
 func (m *moduleCompiler) buildSlots(kind *Kind) *Slot {
+	if !m.afford(0, kind.Node.At) {
+		return &Slot{}
+	}
 	builder := slotBuilder{resolve: m.resolve, built: map[string]*Slot{}}
 	root := *builder.slot([]Subschema{{Node: kind.Document, Root: kind.Document}})
 	if root.Phase == Never && kind.Is(Provider) {
@@ -121,6 +124,7 @@ func (m *moduleCompiler) buildSlots(kind *Kind) *Slot {
 	if builder.work > maxSlotWork {
 		m.report(fault.Limit("a kind's schema may have %d places", maxSlotWork), "", kind.Name, kind.Node.Locate("schema"))
 	}
+	m.afford(builder.work, kind.Node.At)
 	return &root
 }
 

@@ -59,8 +59,17 @@ func (l *lowering) phaseOf(compiled *Expr, at place) Phase {
 	case !inBody && !l.resource.Inline && l.resource.Kind.Node.Get("capability") != nil:
 		l.Diagnostics.Errorf("CEL_IN_NON_EVAL_FIELD", l.resource.Name, compiled.At,
 			"%s takes no expression at %s: the field is never evaluated", l.resource.KindName, DottedPath(at.path))
+	case l.resource.Kind != nil && l.resource.Kind.Body != nil && !readsOnlyGlobals(compiled):
+		// It reads what a call brings, so it is for the resource that the kind's body hands it to.
+		return Runtime
 	}
 	return Startup
+}
+
+func readsOnlyGlobals(compiled *Expr) bool {
+	return !slices.ContainsFunc(compiled.Reads(), func(read []string) bool {
+		return !slices.Contains([]string{"self", "variables", "secrets", "ports", "module", "resources"}, read[0])
+	})
 }
 
 // readsOnlySelf reports whether an expression in a body is settled by the instance's configuration.

@@ -2,7 +2,6 @@ package program
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -167,7 +166,7 @@ func (m *moduleCompiler) typeNamed(site typeSite, node *manifest.Node) *Type {
 	}
 	if found == nil {
 		m.Diagnostics.Errorf(typeNotFound, site.owner, node.At, "no type is named '%s'%s", name,
-			fault.Hint(name, slices.Sorted(maps.Keys(m.module.typesByName))))
+			fault.Hint(name, m.candidates(keysOf(m.module.typesByName))))
 		return &Type{Name: name, At: node.At}
 	}
 	m.readType(found)
@@ -188,7 +187,7 @@ func (m *moduleCompiler) fillType(t *Type, site typeSite, node *manifest.Node) {
 		parent := m.typeField(site, name)
 		if parent.reading {
 			m.Diagnostics.Errorf(fault.CircularDependency, site.owner, name.At, "the types '%s' and '%s' extend each other", t.Name, parent.Name)
-		} else if document, isObject := parent.Document.(*value.Map); isObject {
+		} else if document, isObject := parent.Document.(*value.Map); isObject && m.affordDocuments(name.At, document) {
 			documents = append(documents, document)
 		}
 	}
@@ -214,13 +213,16 @@ func (m *moduleCompiler) finishTypes() {
 	for _, link := range m.typeLinks {
 		if link.module.typesByName[link.name] == nil && link.module.kindsByName[link.name] == nil {
 			m.Diagnostics.Errorf("SCHEMA_TYPE_REF_UNRESOLVED", "", link.at, "the module '%s' declares no type '%s'%s",
-				link.module.Name, link.name, fault.Hint(link.name, slices.Sorted(maps.Keys(link.module.typesByName))))
+				link.module.Name, link.name, fault.Hint(link.name, m.candidates(keysOf(link.module.typesByName))))
 		}
 	}
 	for _, t := range m.module.Types {
 		m.followBareReferences(t)
 	}
 	for _, t := range m.module.Types {
+		if !m.affordDocuments(t.At, t.Document) {
+			return
+		}
 		if t.Computed = isComputed(t.Document); t.Document != nil && !t.Computed {
 			t.Schema = m.newSchema(t.Document, t.owner, t.At)
 		}
@@ -237,6 +239,9 @@ func (m *moduleCompiler) followBareReferences(t *Type) {
 		target, found := m.resolve(uri)
 		if object.Len() != 1 || !found {
 			t.Document = document
+			return
+		}
+		if !m.afford(len(followed), t.At) {
 			return
 		}
 		if followed = append(followed, uri); slices.Index(followed, uri) < len(followed)-1 {
