@@ -10,7 +10,11 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
-var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var (
+	identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	// wordsAndMarks matches the names that can be respelled without losing a letter.
+	wordsAndMarks = regexp.MustCompile(`^[\w. -]*$`)
+)
 
 func isKeyword(name string) bool {
 	return slices.Contains([]string{
@@ -79,6 +83,8 @@ func (r reporter) checkIdentifier(noun, name string, at fault.Position) bool {
 		return false
 	case identifier.MatchString(name):
 		return true
+	case !wordsAndMarks.MatchString(name):
+		why = "it may hold only ASCII letters, digits and '_'"
 	case strings.Contains(name, "-"):
 		why = "CEL reads '-' as subtraction"
 	case strings.Contains(name, "."):
@@ -103,7 +109,7 @@ func respell(name string, initial func(rune) rune) string {
 		joined.WriteString(string(initial(rune(word[0]))) + word[1:])
 		initial = unicode.ToUpper
 	}
-	if respelled := joined.String(); respelled != name && identifier.MatchString(respelled) && !isKeyword(respelled) {
+	if respelled := joined.String(); respelled != name && wordsAndMarks.MatchString(name) && identifier.MatchString(respelled) && !isKeyword(respelled) {
 		return respelled
 	}
 	return ""
