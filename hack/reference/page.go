@@ -29,7 +29,10 @@ func renderPage(compiled *program.Program, versions []string, folder fs.FS) stri
 	}
 	p.WriteString("\n")
 	if example := optional(folder, "example.yaml"); example != "" {
-		fmt.Fprintf(p, "\n## Example\n\n```yaml\n%s```\n\nIt prints:\n\n```text\n%s```\n", example, optional(folder, "example.out"))
+		fmt.Fprintf(p, "\n## Example\n\n```yaml\n%s```\n", example)
+	}
+	if output := optional(folder, "example.out"); output != "" {
+		fmt.Fprintf(p, "\nIt prints:\n\n```text\n%s```\n", output)
 	}
 	exported := module.Document.Node.Get("exports").Object().List("kinds")
 	for _, kind := range module.Kinds {
