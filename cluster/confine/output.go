@@ -1,8 +1,6 @@
 package confine
 
 import (
-	"encoding/json"
-	"log/slog"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,35 +21,39 @@ const (
 // output puts what an application prints and logs into the manager's log. It is all at the level
 // Info, so that an application's errors do not pass for the manager's.
 type output struct {
-	log            logr.Logger
-	limiter        *rate.Limiter
-	dropped        atomic.Int64
-	secrets        atomic.Pointer[kernel.Redactor]
-	stdout, stderr stream
+	log logr.Logger
+	// Warnings and errors have an allowance of their own, so that a busy access log cannot hide them.
+	ordinary, severe *rate.Limiter
+	dropped          atomic.Int64
+	secrets          atomic.Pointer[kernel.Redactor]
+	stdout, stderr   stream
 }
 
 func newOutput(log logr.Logger) *output {
-	o := &output{log: log, limiter: rate.NewLimiter(outputRate, outputBurst)}
+	o := &output{log: log, ordinary: rate.NewLimiter(outputRate, outputBurst), severe: rate.NewLimiter(outputRate, outputBurst)}
 	o.secrets.Store(&kernel.Redactor{})
 	o.stdout.output, o.stdout.name = o, "stdout"
 	o.stderr.output, o.stderr.name = o, "stderr"
 	return o
 }
 
-func (o *output) admit(size int) bool {
-	if !o.limiter.AllowN(time.Now(), min(size, maxLine)+lineCost) {
+func (o *output) admit(limiter *rate.Limiter, size int) bool {
+	if !limiter.AllowN(time.Now(), min(size, maxLine)+lineCost) {
 		o.dropped.Add(1)
 		return false
 	}
-	o.reportDropped()
+	if o.reportDropped() {
+		limiter.ReserveN(time.Now(), lineCost)
+	}
 	return true
 }
 
-func (o *output) reportDropped() {
-	if dropped := o.dropped.Swap(0); dropped > 0 {
-		o.limiter.ReserveN(time.Now(), lineCost)
+func (o *output) reportDropped() bool {
+	dropped := o.dropped.Swap(0)
+	if dropped > 0 {
 		o.log.Info("Dropped output that came too fast", "lines", dropped)
 	}
+	return dropped > 0
 }
 
 func (o *output) flush() {
@@ -100,7 +102,7 @@ func (s *stream) Write(data []byte) (int, error) {
 }
 
 func (s *stream) emit(line string) {
-	if line = strings.TrimRight(line, "\r\n"); line != "" && !s.skipping && s.output.admit(len(line)) {
+	if line = strings.TrimRight(line, "\r\n"); line != "" && !s.skipping && s.output.admit(s.output.ordinary, len(line)) {
 		s.output.log.Info(shorten(line), "stream", s.name)
 	}
 }
@@ -110,33 +112,4 @@ func (s *stream) flush() {
 	defer s.mu.Unlock()
 	s.emit(s.pending)
 	s.pending = ""
-}
-
-// handler takes records that the kernel has redacted.
-func (o *output) handler() slog.Handler { return slog.NewJSONHandler(records{o}, nil) }
-
-// records gets one JSON object in each write. Its attributes go under one key, so that none can
-// stand in for the application's name.
-type records struct{ *output }
-
-func (r records) Write(record []byte) (int, error) {
-	if !r.admit(len(record)) {
-		return len(record), nil
-	}
-	var fields map[string]any
-	if err := json.Unmarshal(record, &fields); err != nil {
-		return 0, err
-	}
-	message, _ := fields[slog.MessageKey].(string)
-	labels := []any{"stream", "log", "severity", fields[slog.LevelKey]}
-	for _, key := range []string{slog.TimeKey, slog.LevelKey, slog.MessageKey} {
-		delete(fields, key)
-	}
-	if len(record) > maxLine {
-		labels = append(labels, "truncated", true)
-	} else if len(fields) > 0 {
-		labels = append(labels, "fields", fields)
-	}
-	r.log.Info(shorten(message), labels...)
-	return len(record), nil
 }

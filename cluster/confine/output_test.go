@@ -48,11 +48,14 @@ func TestSecretsAreRemovedWhereverOutputIsCut(t *testing.T) {
 
 func TestAFloodIsDroppedAndCounted(t *testing.T) {
 	o, lines := capture()
-	o.limiter = rate.NewLimiter(0, 10*(lineCost+len("line")))
+	o.ordinary = rate.NewLimiter(0, 10*(lineCost+len("line")))
 	for range 100 {
 		fmt.Fprintln(&o.stdout, "line")
 	}
-	o.flush()
-	require.Len(t, *lines, 11)
-	assert.Contains(t, (*lines)[10], `"lines"=90`)
+	log := slog.New(o.handler()).With("resource", "server")
+	log.Info("dropped too")
+	log.Error("still shown")
+	require.Len(t, *lines, 12)
+	assert.Contains(t, (*lines)[10], `"lines"=91`)
+	assert.Contains(t, (*lines)[11], "still shown")
 }
