@@ -61,7 +61,7 @@ func (c *checker) checkUnused() {
 
 func (c *checker) checkLogging(s *subject) {
 	if s.Kind.Is(program.Sink) && s.Config.At("on_full") == "block" {
-		c.about(s, 0).warn("LOG_SINK_ON_FULL_UNSUPPORTED", s.Node.Locate("on_full"), "on_full: block works here, and Telo refuses it; drop_new and drop_old work in both")
+		c.about(s, documents|exported).fail("LOG_SINK_ON_FULL_UNSUPPORTED", s.Node.Locate("on_full"), "on_full: block is not supported; use drop_new or drop_old")
 	}
 	if s.Import == nil && s.Resource != s.module().Document {
 		return
