@@ -97,7 +97,7 @@ linters:
       - linters: [containedctx, forbidigo, forcetypeassert, funlen, gosec]
         path: _test\.go$
       - linters: [gosec]
-        path: ^(test|hack)/
+        path: ^(test|hack|bench)/
       # Kubebuilder's layout registers types in init.
       - linters: [gochecknoinits]
         path: ^api/

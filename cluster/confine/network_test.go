@@ -55,7 +55,7 @@ func greet(t *testing.T, listener net.Listener, greeting string) {
 			if err != nil {
 				return
 			}
-			io.WriteString(conn, greeting)
+			_, _ = io.WriteString(conn, greeting)
 			conn.Close()
 		}
 	}()
