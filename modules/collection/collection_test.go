@@ -8,7 +8,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/modules/collection"
-	"github.com/telo-operator/telo-operator/modules/internal/calltest"
+	"github.com/telo-operator/telo-operator/modules/internal/moduletest"
 )
 
 const (
@@ -17,8 +17,8 @@ const (
 	join = "left: !cel inputs.list\nright: [{n: 9, v: a}, {n: 2, v: b}, {n: 9, v: c}]\non: {left: !cel int(left.age), right: !cel right.n}\n"
 )
 
-func declare(t *testing.T, kind, fields string) *calltest.Fixture {
-	return calltest.New(t, collection.Module, "kind: M."+kind+"\nmetadata: { name: it }\n"+fields)
+func declare(t *testing.T, kind, fields string) *moduletest.App {
+	return moduletest.New(t, "kind: Collection."+kind+"\nmetadata: { name: it }\n"+fields, collection.Module)
 }
 
 func TestOperations(t *testing.T) {
@@ -44,7 +44,7 @@ func TestOperations(t *testing.T) {
 	} {
 		f := declare(t, test.kind, test.fields)
 		f.Start()
-		assert.Equal(t, test.want, f.Text("it", "list", calltest.JSON(t, test.input)), test.fields)
+		assert.Equal(t, test.want, f.JSON("it", "list", moduletest.Parse(t, test.input)), test.fields)
 	}
 }
 
@@ -71,5 +71,5 @@ func TestAFoldIsChargedOnlyForTheStateThatItKeeps(t *testing.T) {
 	f := declare(t, "Fold", list+"initial: []\naccumulate: !cel acc + [item]\nvalue: !cel size(acc)")
 	f.Host.Limits.CallBytes = 1 << 20
 	f.Start()
-	assert.Equal(t, "1000", f.Text("it", "list", slices.Repeat([]any{1.0}, 1000)))
+	assert.Equal(t, "1000", f.JSON("it", "list", slices.Repeat([]any{1.0}, 1000)))
 }

@@ -16,22 +16,22 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/fs"
-	"github.com/telo-operator/telo-operator/modules/internal/calltest"
+	"github.com/telo-operator/telo-operator/modules/internal/moduletest"
 )
 
 // workspace declares every kind on the folder "work".
-func workspace(t *testing.T) *calltest.Fixture {
+func workspace(t *testing.T) *moduletest.App {
 	var documents []string
 	for name, kind := range map[string]string{
 		"read": "File", "write": "FileWrite", "edit": "FileEdit", "list": "DirectoryListing",
 		"create": "DirectoryCreation", "snapshot": "TreeSnapshot", "sync": "TreeSync", "remove": "FileRemoval",
 	} {
-		documents = append(documents, fmt.Sprintf("kind: M.%s\nmetadata: { name: %s }\ncwd: ./work\n", kind, name))
+		documents = append(documents, fmt.Sprintf("kind: Filesystem.%s\nmetadata: { name: %s }\ncwd: ./work\n", kind, name))
 	}
-	return calltest.New(t, fs.Module, strings.Join(documents, "---\n")+"-- work/a.txt --\none one\n-- work/a/b.txt --\nb\n")
+	return moduletest.New(t, strings.Join(documents, "---\n")+"-- work/a.txt --\none one\n-- work/a/b.txt --\nb\n", fs.Module)
 }
 
-func started(t *testing.T) *calltest.Fixture {
+func started(t *testing.T) *moduletest.App {
 	f := workspace(t)
 	f.Start()
 	return f
@@ -47,18 +47,18 @@ func paths(result any) (found []string) {
 
 func TestWritingAndReading(t *testing.T) {
 	f := started(t)
-	assert.Equal(t, `{"bytesWritten":2}`, f.Text("write", "path", "x/y/z", "content", "é", "createParents", true))
-	assert.JSONEq(t, `{"content":"é","size":2}`, f.Text("read", "path", filepath.Join(f.Dir, "work/x/y/z")))
+	assert.Equal(t, `{"bytesWritten":2}`, f.JSON("write", "path", "x/y/z", "content", "é", "createParents", true))
+	assert.JSONEq(t, `{"content":"é","size":2}`, f.JSON("read", "path", filepath.Join(f.Dir, "work/x/y/z")))
 	for _, content := range []any{"/2E=", "_2\nE", []byte{255, 'a'}} {
 		f.Result("write", "path", "raw", "content", content, "encoding", "base64")
-		assert.JSONEq(t, `{"content":"/2E=","size":2}`, f.Text("read", "path", "raw", "encoding", "base64"))
+		assert.JSONEq(t, `{"content":"/2E=","size":2}`, f.JSON("read", "path", "raw", "encoding", "base64"))
 	}
-	assert.JSONEq(t, "{\"content\":\"\ufffda\",\"size\":2}", f.Text("read", "path", "raw"))
+	assert.JSONEq(t, "{\"content\":\"\ufffda\",\"size\":2}", f.JSON("read", "path", "raw"))
 }
 
 func TestFailuresNameTheirCauseAndChangeNothing(t *testing.T) {
 	f := started(t)
-	before := f.Text("snapshot")
+	before := f.JSON("snapshot")
 	for want, call := range map[string][]any{
 		"'work/nope': no such file or directory (ENOENT)": {"read", "path", "nope"},
 		"cannot read 'work/a': is a directory (EISDIR)":   {"read", "path", "a"},
@@ -70,38 +70,38 @@ func TestFailuresNameTheirCauseAndChangeNothing(t *testing.T) {
 		"(EEXIST)":                                        {"create", "path", "a"},
 		"cannot remove 'work/a': is a directory":          {"remove", "path", "a"},
 		"cannot remove 'work/nope'":                       {"remove", "path", "nope", "recursive", true},
-		"cannot write 'work/y'":                           {"sync", "write", calltest.JSON(t, `[{"path":"x","content":""},{"path":"y","content":"!","encoding":"base64"}]`)},
+		"cannot write 'work/y'":                           {"sync", "write", moduletest.Parse(t, `[{"path":"x","content":""},{"path":"y","content":"!","encoding":"base64"}]`)},
 	} {
 		assert.ErrorContains(t, f.Failure(call[0].(string), call[1:]...), want)
 	}
-	assert.Equal(t, before, f.Text("snapshot"))
+	assert.Equal(t, before, f.JSON("snapshot"))
 }
 
 func TestParallelEditsLoseNothing(t *testing.T) {
 	f := started(t)
-	assert.Equal(t, `{"replacements":2}`, f.Text("edit", "path", "a.txt", "oldString", "one", "newString", "$1", "replaceAll", true))
+	assert.Equal(t, `{"replacements":2}`, f.JSON("edit", "path", "a.txt", "oldString", "one", "newString", "$1", "replaceAll", true))
 	var edits sync.WaitGroup
 	for range 50 {
 		edits.Go(func() { f.Result("edit", "path", "a.txt", "oldString", "\n", "newString", "+\n") })
 	}
 	edits.Wait()
-	assert.Equal(t, "$1 $1"+strings.Repeat("+", 50)+"\n", f.Result("read", "path", "a.txt").(*value.Map).Text("content"))
+	assert.Equal(t, "$1 $1"+strings.Repeat("+", 50)+"\n", f.Call("read", "path", "a.txt").Text("content"))
 }
 
 func TestTrees(t *testing.T) {
 	f := started(t)
 	require.NoError(t, os.Symlink("..", filepath.Join(f.Dir, "work/up")))
 	assert.Equal(t, []string{"a", "a/b.txt", "a.txt", "up"}, paths(f.Result("list", "recursive", true)))
-	assert.JSONEq(t, `{"entries":[{"name":"b.txt","path":"a/b.txt","type":"file","size":2}]}`, f.Text("list", "path", filepath.Join(f.Dir, "work/a")))
+	assert.JSONEq(t, `{"entries":[{"name":"b.txt","path":"a/b.txt","type":"file","size":2}]}`, f.JSON("list", "path", filepath.Join(f.Dir, "work/a")))
 	assert.Equal(t, []string{"a.txt", "a/b.txt"}, paths(f.Result("snapshot")))
 
 	assert.Equal(t, `{"written":1,"deleted":3}`,
-		f.Text("sync", "write", calltest.JSON(t, `[{"path":"n/new","content":"a"}]`), "delete", []any{"a.txt", "absent", "up"}))
+		f.JSON("sync", "write", moduletest.Parse(t, `[{"path":"n/new","content":"a"}]`), "delete", []any{"a.txt", "absent", "up"}))
 	assert.JSONEq(t, `{"files":[{"path":"n/new","hash":"ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"}]}`,
-		f.Text("snapshot", "exclude", []any{"a"}))
+		f.JSON("snapshot", "exclude", []any{"a"}))
 
-	assert.Equal(t, `{"created":true}`, f.Text("create", "path", "p/q", "createParents", true))
-	assert.Equal(t, `{"created":false}`, f.Text("create", "path", "p/q", "createParents", true))
+	assert.Equal(t, `{"created":true}`, f.JSON("create", "path", "p/q", "createParents", true))
+	assert.Equal(t, `{"created":false}`, f.JSON("create", "path", "p/q", "createParents", true))
 	f.Result("remove", "path", "p", "recursive", true)
 	assert.Equal(t, []string{"a", "n"}, paths(f.Result("list")))
 }
@@ -120,7 +120,7 @@ func TestEveryChangeAsksTheHost(t *testing.T) {
 	f := workspace(t)
 	f.Host.Disk = readOnly{f.Host.Disk}
 	f.Start()
-	before := f.Text("snapshot")
+	before := f.JSON("snapshot")
 	for name, inputs := range map[string][]any{
 		"write":  {"path", "a.txt", "content", ""},
 		"edit":   {"path", "a.txt", "oldString", " ", "newString", ""},
@@ -130,5 +130,5 @@ func TestEveryChangeAsksTheHost(t *testing.T) {
 	} {
 		assert.ErrorContains(t, f.Failure(name, inputs...), "refused by the host")
 	}
-	assert.Equal(t, before, f.Text("snapshot"))
+	assert.Equal(t, before, f.JSON("snapshot"))
 }

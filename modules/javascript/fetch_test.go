@@ -54,14 +54,14 @@ func TestFetch(t *testing.T) {
 	} {
 		f := started(t, "s", `async function main({ url }) {
 			const post = async (path, body) => (await fetch(url + path, { method: "POST", body, duplex: "half" })).text();`+body+`}`)
-		assert.Equal(t, want, f.Text("s", "url", url), body)
+		assert.Equal(t, want, f.JSON("s", "url", url), body)
 	}
 }
 
 func TestAScriptMayFetchFromItsOwnApplication(t *testing.T) {
 	f := started(t, "s", `async function main({ url }) { return url ? "outer " + await (await fetch(url)).text() : "inner" }`)
-	url := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, f.Text("s")) })
-	assert.Equal(t, "outer inner", f.Text("s", "url", url))
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, f.JSON("s")) })
+	assert.Equal(t, "outer inner", f.JSON("s", "url", url))
 }
 
 // endless serves one chunk and then waits. The channel closes when the client has gone.
@@ -84,7 +84,7 @@ func TestABodyIsStreamedAndItsConnectionReleased(t *testing.T) {
 		url, gone := endless(t)
 		f := started(t, "s", `async function main({ url }) {
 			const control = new AbortController(), r = await fetch(url, { signal: control.signal });`+body+`}`)
-		assert.Equal(t, want, f.Text("s", "url", url))
+		assert.Equal(t, want, f.JSON("s", "url", url))
 		<-gone
 	}
 }

@@ -15,22 +15,22 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
-	"github.com/telo-operator/telo-operator/modules/internal/calltest"
+	"github.com/telo-operator/telo-operator/modules/internal/moduletest"
 	"github.com/telo-operator/telo-operator/modules/javascript"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // scripts declares a script for each pair of a name and its code.
-func scripts(t testing.TB, pairs ...string) *calltest.Fixture {
+func scripts(t testing.TB, pairs ...string) *moduletest.App {
 	var documents []string
 	for i := 0; i < len(pairs); i += 2 {
-		documents = append(documents, fmt.Sprintf("kind: M.Script\nmetadata: { name: %s }\ncode: !literal %q\n", pairs[i], pairs[i+1]))
+		documents = append(documents, fmt.Sprintf("kind: JavaScript.Script\nmetadata: { name: %s }\ncode: !literal %q\n", pairs[i], pairs[i+1]))
 	}
-	return calltest.New(t, javascript.Module, strings.Join(documents, "---\n"))
+	return moduletest.New(t, strings.Join(documents, "---\n"), javascript.Module)
 }
 
-func started(t testing.TB, pairs ...string) *calltest.Fixture {
+func started(t testing.TB, pairs ...string) *moduletest.App {
 	f := scripts(t, pairs...)
 	f.Start()
 	return f
@@ -50,7 +50,7 @@ func TestValuesComeBackAsTheyWentIn(t *testing.T) {
 func TestAScriptChangesOnlyItsOwnCopyOfTheInputs(t *testing.T) {
 	raw, list := []byte{1}, []any{1.0}
 	f := started(t, "change", `function main(input) { input.raw[0]++; input.list.push(2); delete input[1]; return input }`)
-	assert.JSONEq(t, `{"raw":"Ag==","list":[1,2]}`, f.Text("change", "raw", raw, "1", true, "list", list))
+	assert.JSONEq(t, `{"raw":"Ag==","list":[1,2]}`, f.JSON("change", "raw", raw, "1", true, "list", list))
 	assert.Equal(t, []byte{1}, raw)
 	assert.Len(t, list, 1)
 }
@@ -64,7 +64,7 @@ func TestResults(t *testing.T) {
 		`Object.assign(new RangeError("far"), { code: "E1" })`:  `{"name":"RangeError","message":"far","code":"E1"}`,
 		`[typeof require, process.env, Stream === telo.Stream]`: `["undefined",{},true]`,
 	} {
-		assert.Equal(t, want, started(t, "s", "const main = () => "+expression).Text("s"), expression)
+		assert.Equal(t, want, started(t, "s", "const main = () => "+expression).JSON("s"), expression)
 	}
 }
 
@@ -106,8 +106,8 @@ func TestASourceMapCommentReadsNoFile(t *testing.T) {
 func TestScriptsShareGlobalThisWithinOneApplication(t *testing.T) {
 	count := `let own = 0; function main() { return [++own, globalThis.all = (globalThis.all ?? 0) + 1] }`
 	f := started(t, "a", count, "b", count)
-	assert.Equal(t, []string{"[1,1]", "[1,2]", "[1,3]"}, []string{f.Text("a"), f.Text("b"), f.Text("a")})
-	assert.Equal(t, "[1,1]", started(t, "a", count).Text("a"))
+	assert.Equal(t, []string{"[1,1]", "[1,2]", "[1,3]"}, []string{f.JSON("a"), f.JSON("b"), f.JSON("a")})
+	assert.Equal(t, "[1,1]", started(t, "a", count).JSON("a"))
 }
 
 func TestGlobalsBehaveAsInNode(t *testing.T) {
@@ -131,7 +131,7 @@ func TestOutput(t *testing.T) {
 func BenchmarkCall(b *testing.B) {
 	f := started(b, "s", `function main({ n }) { return { twice: n * 2 } }`)
 	for b.Loop() {
-		if _, err := f.Call(b.Context(), "s", "n", 1.0); err != nil {
+		if _, err := f.Invoke(b.Context(), "s", "n", 1.0); err != nil {
 			b.Fatal(err)
 		}
 	}

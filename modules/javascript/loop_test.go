@@ -10,22 +10,22 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/modules/internal/calltest"
+	"github.com/telo-operator/telo-operator/modules/internal/moduletest"
 	"github.com/telo-operator/telo-operator/modules/javascript"
 )
 
 const sleep = `const sleep = (ms) => new Promise((done) => setTimeout(done, ms));`
 
-func awaitOutput(t *testing.T, f *calltest.Fixture, want string) {
+func awaitOutput(t *testing.T, f *moduletest.App, want string) {
 	t.Helper()
 	require.Eventually(t, func() bool { return f.Stdout.String() == want }, 10*time.Second, time.Millisecond)
 }
 
 // spawn makes a call in the background.
-func spawn(ctx context.Context, f *calltest.Fixture, name string) <-chan error {
+func spawn(ctx context.Context, f *moduletest.App, name string) <-chan error {
 	done := make(chan error, 1)
 	go func() {
-		_, err := f.Call(ctx, name)
+		_, err := f.Invoke(ctx, name)
 		done <- err
 	}()
 	return done
@@ -76,11 +76,11 @@ func TestAnInterruptLosesNoOtherCallsPromiseJobs(t *testing.T) {
 }
 
 func TestAnEndlessScriptCannotKeepOthersWaiting(t *testing.T) {
-	f := calltest.New(t, javascript.WithPatience(100*time.Millisecond), `
-kind: M.Script
+	f := moduletest.New(t, `
+kind: JavaScript.Script
 metadata: { name: s }
 code: 'function main({ quick }) { if (quick) return 1; console.log("began"); for (;;); }'
-`)
+`, javascript.WithPatience(100*time.Millisecond))
 	f.Start()
 	endless := spawn(t.Context(), f, "s")
 	awaitOutput(t, f, "began\n")
@@ -102,7 +102,7 @@ func TestParallelCallsInterleaveOnlyWhereTheyAwait(t *testing.T) {
 		calls.Go(func() { assert.Equal(t, float64(n), f.Result("s", "n", float64(n)).([]any)[0]) })
 	}
 	calls.Wait()
-	assert.Equal(t, "[0,201]", f.Text("s", "n", 0.0))
+	assert.Equal(t, "[0,201]", f.JSON("s", "n", 0.0))
 }
 
 func TestTimersOutliveTheirCallButNotTheirResource(t *testing.T) {
@@ -113,7 +113,7 @@ func TestTimersOutliveTheirCallButNotTheirResource(t *testing.T) {
 	waiting := spawn(t.Context(), f, "waits")
 	awaitOutput(t, f, "waiting\n")
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := f.Call(ctx, "leaves")
+	_, err := f.Invoke(ctx, "leaves")
 	require.NoError(t, err)
 	cancel()
 	awaitOutput(t, f, "waiting\nlater\n")

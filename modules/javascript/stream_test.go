@@ -47,7 +47,7 @@ func TestAStreamsFailureKeepsItsCodeThroughAScript(t *testing.T) {
 
 func TestNullIsAnItem(t *testing.T) {
 	f := started(t, "collect", `const main = ({ input }) => Array.fromAsync(input)`)
-	assert.Equal(t, `[null,false,0]`, f.Text("collect", "input", value.StreamOf(nil, false, 0.0)))
+	assert.Equal(t, `[null,false,0]`, f.JSON("collect", "input", value.StreamOf(nil, false, 0.0)))
 }
 
 func TestClosingAStreamEndsAReadThatWaits(t *testing.T) {

@@ -16,42 +16,42 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
-	"github.com/telo-operator/telo-operator/modules/internal/calltest"
+	"github.com/telo-operator/telo-operator/modules/internal/moduletest"
 	"github.com/telo-operator/telo-operator/modules/shell"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const resources = `
-kind: M.LocalHost
+kind: Shell.LocalHost
 metadata: { name: Local }
 cwd: work
 env: { BASE: base, HIDDEN: null }
 ---
-kind: M.Command
+kind: Shell.Command
 metadata: { name: run }
 host: !ref Local
 ---
-kind: M.CommandStream
+kind: Shell.CommandStream
 metadata: { name: stream }
 host: !ref Local
 -- work/note --
 here
 `
 
-func started(t *testing.T) (*calltest.Fixture, *kernel.App) {
-	f := calltest.New(t, shell.Module, resources)
+func started(t *testing.T) (*moduletest.App, *kernel.App) {
+	f := moduletest.New(t, resources, shell.Module)
 	f.Host.Env["OUTER"], f.Host.Env["HIDDEN"] = "outer", "secret"
 	return f, f.Start()
 }
 
-func stream(f *calltest.Fixture, inputs ...any) *value.Stream {
-	return f.Result("stream", inputs...).(*value.Map).At("output").(*value.Stream)
+func stream(f *moduletest.App, inputs ...any) *value.Stream {
+	return f.Call("stream", inputs...).At("output").(*value.Stream)
 }
 
 func TestCommand(t *testing.T) {
 	f, _ := started(t)
-	assert.JSONEq(t, `{"stdout":"here\nin","stderr":"oops\n","exitCode":3}`, f.Text("run", "command", "cat note -; echo oops >&2; exit 3", "stdin", "in"))
+	assert.JSONEq(t, `{"stdout":"here\nin","stderr":"oops\n","exitCode":3}`, f.JSON("run", "command", "cat note -; echo oops >&2; exit 3", "stdin", "in"))
 	require.NoError(t, os.Symlink("/bin/echo", filepath.Join(f.Dir, "work/own")))
 	for want, inputs := range map[string][]any{
 		"$(id); *\n":    {"args", []any{"echo", "$(id); *"}},
@@ -60,7 +60,7 @@ func TestCommand(t *testing.T) {
 		"on the path\n": {"args", []any{"own", "on the path"}, "env", value.MapOf("PATH", "/absent:.")},
 		"":              {"command", "true", "stdin", strings.Repeat("unread", 1<<17)},
 	} {
-		assert.Equal(t, want, f.Result("run", inputs...).(*value.Map).Text("stdout"))
+		assert.Equal(t, want, f.Call("run", inputs...).Text("stdout"))
 	}
 }
 
@@ -71,12 +71,12 @@ func TestFailures(t *testing.T) {
 	assert.ErrorContains(t, f.Failure("run", "command", "sleep 60", "timeoutMs", 10.0), "timed out after 10ms")
 	assert.Equal(t, fault.InputInvalid, fault.CodeOf(f.Failure("run", "command", "true", "args", []any{"true"})))
 
-	f = calltest.New(t, shell.Module, resources)
+	f = moduletest.New(t, resources, shell.Module)
 	f.Host.Limits.CallBytes = 1 << 20
 	f.Start()
 	assert.Equal(t, fault.LimitExceeded, fault.CodeOf(f.Failure("run", "command", "yes")))
 
-	f = calltest.New(t, shell.Module, resources)
+	f = moduletest.New(t, resources, shell.Module)
 	f.Host.Processes = nil
 	assert.ErrorContains(t, f.Run(), "does not allow it")
 }
@@ -108,24 +108,24 @@ func TestAStreamHoldsItsProgramBack(t *testing.T) {
 
 func TestGrandchildrenDie(t *testing.T) {
 	const lingering = "sleep 600 >alive 2>&1 & "
-	for name, test := range map[string]func(f *calltest.Fixture, app *kernel.App, alive <-chan struct{}){
-		"with the call": func(f *calltest.Fixture, _ *kernel.App, _ <-chan struct{}) {
+	for name, test := range map[string]func(f *moduletest.App, app *kernel.App, alive <-chan struct{}){
+		"with the call": func(f *moduletest.App, _ *kernel.App, _ <-chan struct{}) {
 			f.Result("run", "command", "exec 3>alive; sleep 600 >&3 2>&1 &")
 		},
-		"on cancellation": func(f *calltest.Fixture, _ *kernel.App, alive <-chan struct{}) {
+		"on cancellation": func(f *moduletest.App, _ *kernel.App, alive <-chan struct{}) {
 			ctx, cancel := context.WithCancel(t.Context())
 			go func() { <-alive; cancel() }()
-			_, err := f.Call(ctx, "run", "command", lingering+"wait")
+			_, err := f.Invoke(ctx, "run", "command", lingering+"wait")
 			assert.Equal(t, fault.Cancelled, fault.CodeOf(err))
 		},
-		"with the stream": func(f *calltest.Fixture, _ *kernel.App, alive <-chan struct{}) {
+		"with the stream": func(f *moduletest.App, _ *kernel.App, alive <-chan struct{}) {
 			output := stream(f, "command", lingering+"yes")
 			_, err := output.Next(t.Context())
 			assert.NoError(t, err)
 			<-alive
 			output.Close()
 		},
-		"with the resource": func(f *calltest.Fixture, app *kernel.App, alive <-chan struct{}) {
+		"with the resource": func(f *moduletest.App, app *kernel.App, alive <-chan struct{}) {
 			_, err := stream(f, "command", lingering+"yes").Next(t.Context())
 			assert.NoError(t, err)
 			<-alive

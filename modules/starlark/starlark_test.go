@@ -12,14 +12,14 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
-	"github.com/telo-operator/telo-operator/modules/internal/calltest"
+	"github.com/telo-operator/telo-operator/modules/internal/moduletest"
 	"github.com/telo-operator/telo-operator/modules/starlark"
 )
 
 const endless = "def run(input):\n  for a in range(1 << 30):\n    for b in range(1 << 30): pass"
 
-func script(t *testing.T, code string) *calltest.Fixture {
-	return calltest.New(t, starlark.Module, fmt.Sprintf("kind: M.Script\nmetadata: { name: s }\ncode: %q\n", code))
+func script(t *testing.T, code string) *moduletest.App {
+	return moduletest.New(t, fmt.Sprintf("kind: Starlark.Script\nmetadata: { name: s }\ncode: %q\n", code), starlark.Module)
 }
 
 func TestValuesComeBackAsTheyWentIn(t *testing.T) {
@@ -75,7 +75,7 @@ func TestAnEndlessScriptIsStopped(t *testing.T) {
 	f.Start()
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
-	_, err := f.Call(ctx, "s")
+	_, err := f.Invoke(ctx, "s")
 	assert.Equal(t, fault.Cancelled, fault.CodeOf(err))
 
 	f = script(t, endless)

@@ -8,14 +8,14 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
-	"github.com/telo-operator/telo-operator/modules/internal/calltest"
+	"github.com/telo-operator/telo-operator/modules/internal/moduletest"
 	"github.com/telo-operator/telo-operator/modules/yaml"
 )
 
-const parser = "kind: M.Parse\nmetadata: { name: parse }\n"
+const parser = "kind: YAML.Parse\nmetadata: { name: parse }\n"
 
 func TestParse(t *testing.T) {
-	f := calltest.New(t, yaml.Module, parser)
+	f := moduletest.New(t, parser, yaml.Module)
 	f.Start()
 	for text, want := range map[string]string{
 		"# nothing\n":                     `[]`,
@@ -25,12 +25,12 @@ func TestParse(t *testing.T) {
 		"a: !Join [b, !Ref c]":            `[{"a":["b","c"]}]`,
 		"a: !cel 1 + 1\nb: ${{ c }}":      `[{"a":"1 + 1","b":"${{ c }}"}]`,
 	} {
-		assert.Equal(t, `{"docs":`+want+`}`, f.Text("parse", "text", text))
+		assert.Equal(t, `{"docs":`+want+`}`, f.JSON("parse", "text", text))
 	}
 }
 
 func TestBadTextIsThrown(t *testing.T) {
-	f := calltest.New(t, yaml.Module, parser)
+	f := moduletest.New(t, parser, yaml.Module)
 	f.Start()
 	for text, want := range map[string]string{
 		"a: 1\na: 2": "line 2, column 1: duplicate key",
@@ -45,7 +45,7 @@ func TestBadTextIsThrown(t *testing.T) {
 }
 
 func TestAliasesAreCharged(t *testing.T) {
-	f := calltest.New(t, yaml.Module, parser)
+	f := moduletest.New(t, parser, yaml.Module)
 	f.Host.Limits.CallBytes = 1 << 20
 	f.Start()
 	text := "a: &a [" + strings.Repeat("1,", 500) + "]\nb: [" + strings.Repeat("*a,", 500) + "]"

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/telo-operator/telo-operator/kernel"
@@ -49,26 +48,32 @@ type App struct {
 	// Running is set by Boot.
 	Running *kernel.App
 
-	t    testing.TB
-	refs map[string]*kernel.Ref
+	t       testing.TB
+	handles map[string]handle
+}
+
+// handle is a resource of the probe, with its reference to one of the test's.
+type handle struct {
+	*kernel.Resource
+	to *kernel.Ref
 }
 
 // New makes an application of resources, each with a line `metadata: { name: x }`. It imports the
-// modules under their libraries' names.
+// modules under their libraries' names. As in kerneltest.New, other files may follow the resources.
 func New(t testing.TB, resources string, modules ...kernel.Module) *App {
 	t.Helper()
-	a := &App{t: t, refs: map[string]*kernel.Ref{}}
+	a := &App{t: t, handles: map[string]handle{}}
 	modules = append(modules, a.probe())
 	var text strings.Builder
 	text.WriteString("kind: Telo.Application\nmetadata: { name: Test }\nimports:\n")
 	for _, module := range modules {
 		fmt.Fprintf(&text, "  %s: builtin:%s\n", libraryName.FindStringSubmatch(module.Manifest)[1], module.Name)
 	}
-	text.WriteString("---\nkind: Probe.Body\nmetadata: { name: body }\n---\n" + resources)
+	text.WriteString("---\nkind: Probe.Body\nmetadata: { name: body }\n")
 	for _, match := range resourceName.FindAllStringSubmatch(resources, -1) {
-		fmt.Fprintf(&text, "\n---\nkind: Probe.Handle\nmetadata: { name: %sHandle }\nto: !ref %[1]s\n", match[1])
+		fmt.Fprintf(&text, "---\nkind: Probe.Handle\nmetadata: { name: %sHandle }\nto: !ref %[1]s\n", match[1])
 	}
-	a.Fixture = kerneltest.New(t, text.String(), modules...)
+	a.Fixture = kerneltest.New(t, text.String()+"---\n"+resources, modules...)
 	return a
 }
 
@@ -77,8 +82,8 @@ func (a *App) probe() kernel.Module {
 		"Body": kernel.Stateless(func(ctx context.Context, _ *kernel.Resource, inputs *value.Map) (any, error) {
 			return a.Body(ctx, inputs)
 		}),
-		"Handle": kernel.Configured(func(_ context.Context, _ *kernel.Resource, config struct{ To *kernel.Ref }) (kernel.Instance, error) {
-			a.refs[config.To.Name()] = config.To
+		"Handle": kernel.Configured(func(_ context.Context, r *kernel.Resource, config struct{ To *kernel.Ref }) (kernel.Instance, error) {
+			a.handles[config.To.Name()] = handle{r, config.To}
 			return kernel.NoInit{}, nil
 		}),
 	}}
@@ -92,7 +97,7 @@ func (a *App) Boot() *App {
 }
 
 // Ref returns a reference to a resource.
-func (a *App) Ref(name string) *kernel.Ref { return a.refs[name] }
+func (a *App) Ref(name string) *kernel.Ref { return a.handles[name].to }
 
 // Instance returns a resource's instance.
 func Instance[T any](a *App, name string) T {
@@ -100,37 +105,6 @@ func Instance[T any](a *App, name string) T {
 	instance, err := kernel.As[T](a.Ref(name))
 	require.NoError(a.t, err)
 	return instance
-}
-
-// Try calls a resource with inputs given as alternating keys and values.
-func (a *App) Try(name string, inputs ...any) (*value.Map, error) {
-	result, err := a.Ref(name).Invoke(a.t.Context(), value.MapOf(inputs...))
-	fields, _ := result.(*value.Map)
-	return fields, err
-}
-
-// Call is Try for a call that must succeed. Any goroutine may use it.
-func (a *App) Call(name string, inputs ...any) *value.Map {
-	a.t.Helper()
-	result, err := a.Try(name, inputs...)
-	assert.NoError(a.t, err)
-	return result
-}
-
-// JSON is Call with the result as JSON.
-func (a *App) JSON(name string, inputs ...any) string {
-	a.t.Helper()
-	text, err := value.Text(a.Call(name, inputs...))
-	assert.NoError(a.t, err)
-	return text
-}
-
-// Failure is Try for a call that must fail.
-func (a *App) Failure(name string, inputs ...any) error {
-	a.t.Helper()
-	_, err := a.Try(name, inputs...)
-	require.Error(a.t, err)
-	return err
 }
 
 // Parallel runs work so many times at once, and counts how often it gives true.
