@@ -42,17 +42,20 @@ func (o *object) Follow(ctx context.Context, declared effects.Record, report fun
 		object: o, declared: declared, report: report, poll: firstPoll,
 		reads: rate.NewLimiter(rate.Every(readEvery), burst), repairs: rate.NewLimiter(rate.Every(repairEvery), burst),
 	}
-	named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, o.desired.GetName()).String()}
+	// Events only prompt a read, so the watch may start from whatever the server has cached.
+	named := metav1.ListOptions{ResourceVersion: "0", FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, o.desired.GetName()).String()}
 	for ctx.Err() == nil {
+		began := time.Now()
 		watcher, err := o.api.Watch(ctx, named)
-		if err != nil {
+		if err == nil {
+			for watching := true; watching; {
+				watching = f.step(ctx, watcher.ResultChan())
+			}
+			watcher.Stop()
+		}
+		if err != nil || time.Since(began) < firstPoll {
 			f.step(ctx, nil)
-			continue
 		}
-		for watching := true; watching; {
-			watching = f.step(ctx, watcher.ResultChan())
-		}
-		watcher.Stop()
 	}
 }
 
