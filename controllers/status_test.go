@@ -33,7 +33,7 @@ func TestDeferralLeadsWithTheRootCauseAndRecovers(t *testing.T) {
 	f.create("shop", to(partNamed("db"), partNamed("users", "db"), partNamed("orders", "db"), partNamed("front", "orders"), partNamed("other")))
 
 	a := f.await("shop", has("Ready", "InitFailed"))
-	assert.True(t, strings.HasPrefix(message(a, "Ready"), "db (telo.yaml:7): INTERNAL_ERROR: cannot init db"), message(a, "Ready"))
+	assert.True(t, strings.HasPrefix(message(a, "Ready"), "db (telo.yaml:7): ERR_RESOURCE_INITIALIZATION_FAILED: cannot init db"), message(a, "Ready"))
 	assert.Equal(t, "blocked by db: users, orders, front", message(a, "Deferred"))
 	assert.Equal(t, v1alpha1.ResourceStatus{
 		Name: "front", Kind: "World.Part", State: "Deferred", Code: "ERR_LOCAL_REF_PENDING", Message: "blocked by db", BlockedBy: "db", Location: "telo.yaml:18",

@@ -92,13 +92,23 @@ func IsFatal(err error) bool {
 func (a *App) initFailure(err error) error {
 	causes := a.Report().RootCauses()
 	if IsFatal(err) || fault.CodeOf(err) == fault.Cancelled || len(causes) == 0 {
-		return a.secrets.Error(err)
+		return a.shown(err, fault.InitializationFailed)
 	}
 	first := causes[0]
-	return &fault.Error{
-		Code: fault.InitializationFailed, Resource: first.Name, At: first.At,
-		Message: first.Code + ": " + first.Message,
+	if first.Code != fault.InitializationFailed {
+		first.Message = first.Code + ": " + first.Message
 	}
+	return &fault.Error{Code: fault.InitializationFailed, Resource: first.Name, At: first.At, Message: first.Message}
+}
+
+// shown returns err as people see it: without secrets, and with the code of the stage that failed if it
+// has none of its own. INTERNAL_ERROR, which is what a manifest catches, would read as the runtime's fault.
+func (a *App) shown(err error, stageCode string) *fault.Error {
+	failure := a.secrets.Error(err)
+	if failure.Code == fault.Internal && !failure.Thrown {
+		failure.Code = stageCode
+	}
+	return failure
 }
 
 // Held reports whether something, such as a listening server, keeps the application alive.

@@ -151,7 +151,7 @@ func TestI5AnImportsFailuresNestUnderIt(t *testing.T) {
 	app := p.files(t, billing).App()
 
 	err := app.Init(t.Context())
-	assert.Equal(t, "Billing.db (billing/telo.yaml:20): ERR_RESOURCE_INITIALIZATION_FAILED: INTERNAL_ERROR: broken", fault.Describe(err))
+	assert.Equal(t, "Billing.db (billing/telo.yaml:20): ERR_RESOURCE_INITIALIZATION_FAILED: broken", fault.Describe(err))
 	assert.Equal(t, []string{
 		"Billing.db Failed", "Billing.api Deferred by Billing.db", "Billing Deferred by Billing.db",
 		"user Deferred by Billing.db", "wrapped Deferred by Billing.db",

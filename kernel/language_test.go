@@ -145,3 +145,9 @@ func TestAThrownErrorHasTheLineOfItsStep(t *testing.T) {
 	err := sequence(t, "\n  - { name: fine, value: 1 }\n  - { name: refuse, throw: { code: NO, message: refused } }").Run()
 	assert.Equal(t, "main (telo.yaml:10): NO: refused", fault.Describe(err))
 }
+
+func TestAFailedExpressionOfATargetIsShownAsAFailedExecution(t *testing.T) {
+	report, err := sequence(t, "\n  - { name: divide, value: !cel 1 / inputs.size() }").App().Run(t.Context())
+	assert.Equal(t, fault.ExecutionFailed, fault.CodeOf(err))
+	assert.Equal(t, fault.ExecutionFailed, report.RootCauses()[0].Code)
+}

@@ -15,6 +15,8 @@ import (
 type outcome struct {
 	state State
 	err   error
+	// ran is set when err is a target's, and not an init's.
+	ran bool
 	// initErr is what remains of a withheld resource's error once its inverses have succeeded.
 	initErr error
 }
@@ -112,7 +114,7 @@ func (n *node) rollBack(ctx context.Context, r *Resource, initFrame *effects.Fra
 		return n.settle(kept, cause)
 	}
 	withheld := n.locate(fault.New(fault.EffectRecoveryFailed, "init failed (%s: %v) and could not be rolled back: %s",
-		fault.CodeOf(cause), cause, joinRefusals(refusals)))
+		r.app.shown(cause, fault.InitializationFailed).Code, cause, joinRefusals(refusals)))
 	n.set(r, outcome{state: Withheld, err: withheld, initErr: cause})
 	return withheld
 }

@@ -109,7 +109,11 @@ func (b *reportBuilder) entry(n *node) ResourceReport {
 	if n.outcome.err == nil {
 		return entry
 	}
-	failure := b.app.secrets.Error(n.outcome.err)
+	stageCode := fault.InitializationFailed
+	if n.outcome.ran {
+		stageCode = fault.ExecutionFailed
+	}
+	failure := b.app.shown(n.outcome.err, stageCode)
 	entry.Code, entry.Message, entry.At = failure.Code, failure.Message, failure.At
 	if root := b.rootOf(n); root != n {
 		if n.inner != nil {

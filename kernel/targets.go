@@ -43,7 +43,7 @@ func decodeTarget(written any) (t target, err error) {
 func (a *App) RunTargets(ctx context.Context) error {
 	document := a.program.Root.Document
 	if err := a.runTargets(ctx, document.Config.List("targets")); err != nil {
-		return a.secrets.Error(fault.Locate(err, document.Name, document.Node.Locate("targets")))
+		return a.shown(fault.Locate(err, document.Name, document.Node.Locate("targets")), fault.ExecutionFailed)
 	}
 	return nil
 }
@@ -88,7 +88,7 @@ func (a *App) runTarget(ctx context.Context, t target, f flow) error {
 	}
 	switch {
 	case err != nil:
-		r.show(outcome{state: Failed, err: r.node.locate(err)})
+		r.show(outcome{state: Failed, err: r.node.locate(err), ran: true})
 	case !r.node.decl.Kind.Is(program.Service):
 		r.show(outcome{state: Completed})
 	}

@@ -110,7 +110,7 @@ func (r *Resource) Detach(work func(ctx context.Context) error) error {
 		defer release()
 		defer done()
 		if err := r.guard(ctx, work); err != nil && ctx.Err() == nil {
-			r.Logger().Error("Detached work failed", "error", fault.Describe(r.node.locate(err)))
+			r.Logger().Error("Detached work failed", "error", fault.Describe(r.app.shown(r.node.locate(err), fault.ExecutionFailed)))
 		}
 	}()
 	return nil

@@ -17,6 +17,7 @@ const (
 	CrossModuleRefPending = "ERR_CROSS_MODULE_REF_PENDING"
 	CircularDependency    = "ERR_CIRCULAR_DEPENDENCY"
 	InitializationFailed  = "ERR_RESOURCE_INITIALIZATION_FAILED"
+	ExecutionFailed       = "ERR_EXECUTION_FAILED"
 	EffectRecoveryFailed  = "ERR_EFFECT_RECOVERY_FAILED"
 	EffectScopeClosed     = "ERR_EFFECT_SCOPE_CLOSED"
 	ManifestInvalid       = "ERR_MANIFEST_VALIDATION_FAILED"

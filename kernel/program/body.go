@@ -72,7 +72,9 @@ func (m *moduleCompiler) lowerBody(kind *Kind) {
 		}
 	}
 	m.lowerConfig(body.Mapping, mapping)
+	before := len(m.Diagnostics)
 	m.lowerBlock(body.Block)
+	m.noteBodyProblems(kind, before)
 	m.order(body.Block)
 }
 

@@ -105,6 +105,8 @@ type compilation struct {
 	// interrupted returns the error of a cancelled compilation.
 	interrupted func() error
 	declared    int
+	// bodyProblems holds the indexes of the diagnostics that matter only if the body is booted.
+	bodyProblems map[*Body][]int
 	// effort and hints count against maxEffort and maxHints.
 	effort, hints int
 }
@@ -113,13 +115,16 @@ func (c *Compiler) compile(ctx context.Context, entry manifest.Source, builtin *
 	run := &compilation{
 		Program: &Program{}, Options: options, compiler: c,
 		loaded: map[manifest.Source]*Module{}, weights: map[*Module]int{}, embedded: map[manifest.Source][]byte{},
-		expressions: map[expressionKey]*expr.Expr{}, interrupted: ctx.Err,
+		expressions: map[expressionKey]*expr.Expr{}, bodyProblems: map[*Body][]int{}, interrupted: ctx.Err,
 	}
 	if builtin != c.core {
 		run.core = run.adopt(c.core)
 	}
 	entry = entry.Manifest()
 	run.Root = run.load(ctx, entry, builtin, fault.Position{File: entry.String()})
+	if builtin == nil {
+		run.excuseUnusedBodies()
+	}
 	return run.Program
 }
 

@@ -179,6 +179,34 @@ schema:
               when: { type: [boolean, string] }
           - $ref: "telo://manifest#/$defs/InvokeStep"
 ---
+# The commonest mistakes in a kind's schema. This gives each its line, once the schema has failed to compile.
+kind: Telo.Abstract
+metadata: { name: Schema }
+schema:
+  properties:
+    schema: { $ref: "#/$defs/Node" }
+  $defs:
+    Node:
+      type: [object, boolean]
+      properties:
+        type: { anyOf: [&typeName { enum: [string, number, integer, boolean, object, array, "null"] }, { type: array, items: *typeName }] }
+        required: { type: array, items: { type: string } }
+        enum: { type: array }
+        pattern: { type: string }
+        minimum: { type: number }
+        maximum: { type: number }
+        minLength: &count { type: integer, minimum: 0 }
+        maxLength: *count
+        minItems: *count
+        maxItems: *count
+        additionalProperties: &node { $ref: "#/$defs/Node" }
+        properties: &nodesByName { type: object, additionalProperties: *node }
+        $defs: *nodesByName
+        anyOf: &nodes { type: array, items: *node }
+        oneOf: *nodes
+        allOf: *nodes
+        items: { anyOf: [*node, *nodes] }
+---
 # The fragments that schemas reach as telo://manifest#/$defs/<Name>.
 kind: Telo.Abstract
 metadata: { name: Manifest }
@@ -212,9 +240,9 @@ schema:
             tick: { $ref: "#/$defs/Duration" }
             sampleErrors: { type: boolean }
     RetryAttempts: { type: integer, minimum: 0, default: 0 }
+    # Open, because a kind may add properties beside its reference to this.
     RetryPolicy:
       type: object
-      additionalProperties: false
       properties: &retryFields
         attempts: { type: integer, minimum: 0 }
         initialDelay: { type: integer, minimum: 0 }

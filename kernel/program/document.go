@@ -163,7 +163,7 @@ func (m *moduleCompiler) canonicalKinds(node *manifest.Node) any {
 	}
 	link, miss := m.lookupKind(node.Text())
 	if miss != nil {
-		if miss.Code == "UNDEFINED_KIND" {
+		if miss.Code == undefinedKind {
 			miss.Code = "X_TELO_REF_UNRESOLVED"
 		}
 		m.report(miss, "", "", node.At)

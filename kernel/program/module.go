@@ -77,13 +77,18 @@ func (m *moduleCompiler) declareImport(ctx context.Context, alias string, at fau
 		m.Diagnostics.Errorf("DUPLICATE_IMPORT_ALIAS", alias, at, "the alias '%s' is declared twice", alias)
 		return
 	}
+	resource := m.addImport(alias, at, node)
+	resource.Import, resource.Version = m.loadImport(ctx, m.module, resource.Node.Get("source").Text(), resource.Node.Get("integrity").Text(), at)
+}
+
+func (m *moduleCompiler) addImport(alias string, at fault.Position, node *manifest.Node) *Resource {
 	if node.Shape != manifest.Map {
 		node = &manifest.Node{Shape: manifest.Map, At: at, Fields: []manifest.Field{{Key: "source", At: at, Value: node}}}
 	}
 	resource := &Resource{Name: alias, KindName: importKind, Kind: m.core.kindsByName["Import"], Node: node, At: at}
-	resource.Import, resource.Version = m.loadImport(ctx, m.module, node.Get("source").Text(), node.Get("integrity").Text(), at)
 	m.module.Imports[alias] = resource
 	m.add(m.module.Block, resource)
+	return resource
 }
 
 // declareScopedImports moves the imports in a resource's `with` to the module. Telo makes their
@@ -154,11 +159,14 @@ func (m *moduleCompiler) readExports() {
 		}
 	}
 	for _, entry := range exports.Get("resources").Elements() {
-		name := entry.Text()
+		name, before := entry.Text(), len(m.Diagnostics)
 		if name == "" {
 			m.Diagnostics.Errorf("INVALID_EXPORT", module.Name, entry.At, "an export is a plain name, such as db or Alias.db")
 		} else if ref := m.findResource(module.Block, name, module.Name, entry.At); ref.Target != nil {
 			module.Exports[name[strings.IndexByte(name, '.')+1:]] = ref
+		} else if !strings.Contains(name, ".") && len(m.Diagnostics) > before {
+			// It matters only to an importer that uses it, which gets an error of its own.
+			m.Diagnostics[before].Warning = true
 		}
 	}
 }

@@ -10,6 +10,12 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
 
+const (
+	undefinedKind       = "UNDEFINED_KIND"
+	kindNotExported     = "KIND_NOT_EXPORTED"
+	unresolvedReference = "UNRESOLVED_REFERENCE"
+)
+
 // kindLink is a kind as some module sees it.
 type kindLink struct {
 	// Kind is nil if the name did not resolve.
@@ -92,7 +98,13 @@ func (m *moduleCompiler) lookupKind(name string) (kindLink, *fault.Error) {
 	alias, short, _ := strings.Cut(name, ".")
 	owner, own := map[string]*Module{m.module.Name: m.module, "Self": m.module, "Telo": m.core}[alias]
 	imported, isImport := m.module.Imports[alias]
+	if !isImport && !own {
+		imported = m.borrowImport(alias)
+		isImport = imported != nil
+	}
 	switch {
+	case name == "":
+		return kindLink{}, fault.New(undefinedKind, "a kind is plain text, such as Run.Sequence")
 	case isImport && imported.Import == nil:
 		return kindLink{}, nil
 	case isImport:
@@ -101,14 +113,17 @@ func (m *moduleCompiler) lookupKind(name string) (kindLink, *fault.Error) {
 			return kindLink{Kind: link.Kind, via: append([]*Resource{imported}, link.via...)}, nil
 		}
 		if library.kindsByName[short] != nil {
-			return kindLink{}, fault.New("KIND_NOT_EXPORTED", "the kind '%s' is not exported by the module '%s'; add %s to its exports.kinds", name, library.Name, short)
+			return kindLink{}, fault.New(kindNotExported, "the kind '%s' is not exported by the module '%s'; add %s to its exports.kinds", name, library.Name, short)
+		}
+		if library.exportedKinds != nil {
+			return kindLink{}, fault.New(kindNotExported, "the module '%s' exports no kind '%s'%s", library.Name, short, fault.Hint(name, m.candidates(m.kindNames)))
 		}
 	case own && owner.kindsByName[short] != nil:
 		return kindLink{Kind: owner.kindsByName[short]}, nil
 	case !own:
-		return kindLink{}, fault.New("UNDEFINED_KIND", "unknown kind '%s': nothing is imported as '%s'%s", name, alias, fault.Hint(name, m.candidates(m.kindNames)))
+		return kindLink{}, fault.New(undefinedKind, "unknown kind '%s': nothing is imported as '%s'%s", name, alias, fault.Hint(name, m.candidates(m.kindNames)))
 	}
-	return kindLink{}, fault.New("UNDEFINED_KIND", "unknown kind '%s'%s", name, fault.Hint(name, m.candidates(m.kindNames)))
+	return kindLink{}, fault.New(undefinedKind, "unknown kind '%s'%s", name, fault.Hint(name, m.candidates(m.kindNames)))
 }
 
 // FindKind resolves `Alias.Kind` as it is written in the module. It returns nil for a miss.
@@ -163,7 +178,6 @@ func (m *moduleCompiler) kindNames() []string {
 
 // findResource resolves `name`, `Self.name` or `Alias.name`, and reports a miss.
 func (m *moduleCompiler) findResource(block *Block, name, from string, at fault.Position) *Ref {
-	const unresolved = "UNRESOLVED_REFERENCE"
 	ref := &Ref{Name: name, At: at}
 	local := strings.TrimPrefix(name, "Self.")
 	if ref.Target = block.Lookup(local); ref.Target != nil {
@@ -173,15 +187,15 @@ func (m *moduleCompiler) findResource(block *Block, name, from string, at fault.
 	imported, isImport := m.module.Imports[alias]
 	switch {
 	case !isImport && m.declared <= MaxResources:
-		m.Diagnostics.Errorf(unresolved, from, at, "no resource is named '%s'%s", name, fault.Hint(local, m.candidates(block.Names)))
+		m.Diagnostics.Errorf(unresolvedReference, from, at, "no resource is named '%s'%s", name, fault.Hint(local, m.candidates(block.Names)))
 	case !isImport || imported.Import == nil:
 	case imported.Import.Exports[short] != nil:
 		exported := imported.Import.Exports[short]
 		ref.Target, ref.Via = exported.Target, append([]*Resource{imported}, exported.Via...)
 	case imported.Import.Block.Lookup(short) != nil:
-		m.Diagnostics.Errorf(unresolved, from, at, "'%s' is not exported by the module '%s'; add %s to its exports.resources", name, imported.Import.Name, short)
+		m.Diagnostics.Errorf(unresolvedReference, from, at, "'%s' is not exported by the module '%s'; add %s to its exports.resources", name, imported.Import.Name, short)
 	default:
-		m.Diagnostics.Errorf(unresolved, from, at, "the module '%s' exports no resource named '%s'%s",
+		m.Diagnostics.Errorf(unresolvedReference, from, at, "the module '%s' exports no resource named '%s'%s",
 			imported.Import.Name, short, fault.Hint(short, m.candidates(keysOf(imported.Import.Exports))))
 	}
 	return ref

@@ -46,7 +46,11 @@ func (s *Slot) takesText() bool {
 }
 
 func (l *lowering) refuseForm(name string, node *manifest.Node, at place) *Ref {
-	l.Diagnostics.Errorf("INVALID_REFERENCE_FORM", l.resource.Name, node.At, "%s takes a reference; write `!ref %s`", DottedPath(at.path), name)
+	code := "INVALID_REFERENCE_FORM"
+	if node.Shape == manifest.Scalar && at.inSteps && l.resource != l.module.Document {
+		code = schemaViolation
+	}
+	l.Diagnostics.Errorf(code, l.resource.Name, node.At, "%s takes a reference; write `!ref %s`", DottedPath(at.path), name)
 	l.Diagnostics[len(l.Diagnostics)-1].Fix = "!ref " + name
 	return &Ref{Name: name, At: node.At}
 }

@@ -11,7 +11,10 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-const schemaCompileError = "SCHEMA_COMPILE_ERROR"
+const (
+	schemaCompileError = "SCHEMA_COMPILE_ERROR"
+	schemaViolation    = "SCHEMA_VIOLATION"
+)
 
 // validate checks the module's schemas, and each of its documents against its kind's.
 func (m *moduleCompiler) validate() {
@@ -20,11 +23,13 @@ func (m *moduleCompiler) validate() {
 	}
 	module := m.module
 	for _, kind := range module.Kinds {
-		m.compileSchema(kind.Schema, kind.Name, kind.Node.Locate("schema"))
+		if !m.compileSchema(kind.Schema, schemaCompileError, kind.Name, kind.Node.Locate("schema")) {
+			m.check(m.core.kindsByName["Schema"], kind.Name, kind.Node, value.MapOf("schema", m.schemaDocument(kind.Node.Get("schema"))), configCode)
+		}
 		m.check(m.core.kindsByName["Definition"], kind.Name, kind.Node, kind.Node.Without("kind", "schema", "resources").Object(), configCode)
 	}
 	for _, t := range module.Types {
-		m.compileSchema(t.Schema, t.owner, t.At)
+		m.compileSchema(t.Schema, schemaViolation, t.owner, t.At)
 	}
 	document := module.Document
 	m.check(document.Kind, document.Name, document.Node, document.Node.Without("kind", "metadata").Object().Merge(document.Config), configCode)
@@ -32,7 +37,7 @@ func (m *moduleCompiler) validate() {
 		m.Diagnostics.Errorf("MISSING_KIND_OR_NAME", "", document.At, "a module needs `metadata.name`")
 	}
 	for _, input := range slices.Concat(module.Variables, module.Secrets) {
-		m.compileSchema(input.Schema, module.Name, input.At)
+		m.compileSchema(input.Schema, schemaCompileError, module.Name, input.At)
 	}
 	for resource := range module.Resources() {
 		if resource.Kind != nil && !resource.Forwards {
@@ -40,18 +45,23 @@ func (m *moduleCompiler) validate() {
 			if definition := resource.Block.Definition; definition != nil && resource.Node == definition.Node.Get("base") {
 				code = baseCode
 			}
+			before := len(m.Diagnostics)
 			m.check(resource.Kind, resource.Name, resource.Node, resource.Config, code)
+			m.noteBodyProblems(resource.Block.Definition, before)
 		}
 	}
 }
 
-func (m *moduleCompiler) compileSchema(s *schema.Schema, owner string, at fault.Position) {
+// compileSchema returns false if it has reported a problem.
+func (m *moduleCompiler) compileSchema(s *schema.Schema, code, owner string, at fault.Position) bool {
 	if s == nil {
-		return
+		return true
 	}
-	if _, err := m.Validators.Persisted(s); err != nil {
-		m.report(err, schemaCompileError, owner, at)
+	_, err := m.Validators.Persisted(s)
+	if err != nil {
+		m.report(err, code, owner, at)
 	}
+	return err == nil
 }
 
 func (m *moduleCompiler) check(kind *Kind, name string, node *manifest.Node, config *value.Map, code func(*Kind, schema.Violation) string) {
@@ -97,5 +107,5 @@ func configCode(kind *Kind, violation schema.Violation) string {
 			return "DEPENDENT_SCHEMA_MISMATCH"
 		}
 	}
-	return "SCHEMA_VIOLATION"
+	return schemaViolation
 }

@@ -6,6 +6,7 @@ targets:
 ---
 kind: Run.Choice
 metadata: { name: carrier }
+inputType: { kind: Telo.JsonSchema, schema: { type: object, properties: { kilos: { type: number } } } }
 choices:
   - when: !cel inputs.kilos > 20.0
     value: van

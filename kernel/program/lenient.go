@@ -1,0 +1,69 @@
+package program
+
+import (
+	"slices"
+
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+)
+
+// Telo checks less of a library than of an application. What it lets pass and can run is a warning here.
+
+// noteBodyProblems remembers which of the diagnostics from an index on would stop only an instance of
+// the kind, which may be nil.
+func (c *compilation) noteBodyProblems(kind *Kind, from int) {
+	for i := from; kind != nil && i < len(c.Diagnostics); i++ {
+		if slices.Contains([]string{undefinedKind, kindNotExported, unresolvedReference, schemaViolation}, c.Diagnostics[i].Code) {
+			c.bodyProblems[kind.Body] = append(c.bodyProblems[kind.Body], i)
+		}
+	}
+}
+
+// excuseUnusedBodies makes warnings of the problems in bodies that no boot can reach.
+func (c *compilation) excuseUnusedBodies() {
+	if len(c.bodyProblems) == 0 {
+		return
+	}
+	var blocks []*Block
+	for _, module := range c.Modules {
+		blocks = append(blocks, module.Block)
+	}
+	for used := map[*Body]bool{nil: true}; len(blocks) > 0; blocks = blocks[1:] {
+		for resource := range blocks[0].All() {
+			if kind := resource.Kind; kind != nil && !used[kind.Body] {
+				blocks, used[kind.Body] = append(blocks, kind.Body.Block), true
+				delete(c.bodyProblems, kind.Body)
+			}
+		}
+	}
+	for _, problems := range c.bodyProblems {
+		for _, i := range problems {
+			c.Diagnostics[i].Warning = true
+		}
+	}
+}
+
+// borrowImport gives a library that lacks an alias the built-in module that its nearest importer has
+// under that alias. It returns nil if there is none.
+func (m *moduleCompiler) borrowImport(alias string) *Resource {
+	for _, importer := range slices.Backward(m.loading[:len(m.loading)-1]) {
+		source := importer.Document.Node.Get("imports").Get(alias)
+		if source == nil {
+			continue
+		}
+		if source.Shape == manifest.Map {
+			source = source.Get("source")
+		}
+		builtin, version, _ := m.compiler.findBuiltin(source.Text())
+		if builtin == nil || m.module.Block.Lookup(alias) != nil {
+			return nil
+		}
+		at := m.module.Document.At
+		m.Diagnostics.Warnf(undefinedKind, m.module.Name, at, "the library uses the alias '%s' of '%s', which imports it; add `%s: %s` to its own imports",
+			alias, importer.Name, alias, source.Text())
+		borrowed := m.addImport(alias, at, source)
+		borrowed.Import, borrowed.Version = m.adopt(builtin), version
+		m.lowerResource(borrowed)
+		return borrowed
+	}
+	return nil
+}
