@@ -157,6 +157,39 @@ steps: []
 	}
 }
 
+func TestAFailedRunLeavesTheScopeOfAConcurrentCallOpen(t *testing.T) {
+	p := newProbe()
+	calling, runFailed := make(chan struct{}), make(chan struct{})
+	var call sync.WaitGroup
+	var callErr error
+	p.hooks["inRun run"] = func(_ context.Context, r *kernel.Resource) error {
+		main, _ := r.Named("main")
+		call.Go(func() { _, callErr = main.Invoke(t.Context(), value.MapOf("called", true)) })
+		<-calling
+		return errBroken
+	}
+	p.hooks["inCall run"] = func(context.Context, *kernel.Resource) error {
+		close(calling)
+		<-runFailed
+		return nil
+	}
+	app := p.fixture(t, "targets: [!ref main ]\n"+things("inRun", "inCall")+`---
+kind: Run.Sequence
+metadata: { name: main }
+with: [{ kind: Run.Value, metadata: { name: scoped }, value: 1 }]
+steps:
+  - name: which
+    if: !cel has(inputs.called)
+    then: [{ name: wait, invoke: !ref inCall }, { name: use, invoke: !ref scoped }]
+    else: [{ name: fail, invoke: !ref inRun }]
+`).App()
+	require.NoError(t, app.Init(t.Context()))
+	require.ErrorContains(t, app.RunTargets(t.Context()), "broken")
+	close(runFailed)
+	call.Wait()
+	assert.NoError(t, callErr)
+}
+
 func TestARecursionThroughFinallyEndsWithTheGracePeriod(t *testing.T) {
 	f := newProbe().fixture(t, `
 targets: [!ref main ]

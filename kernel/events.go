@@ -65,3 +65,6 @@ func (r *Resource) Emit(name string, payload *value.Map) {
 		r.app.events.emit(r.node.eventName()+"."+name, payload)
 	}
 }
+
+// Announce sends an event under exactly this name.
+func (r *Resource) Announce(name string, payload *value.Map) { r.app.events.emit(name, payload) }

@@ -14,6 +14,7 @@ import (
 func TestEventsNameWhatWasCalledAsTeloDoes(t *testing.T) {
 	p := newProbe()
 	p.hooks["a run"] = func(ctx context.Context, r *kernel.Resource) error {
+		r.Announce("gate.unblocked", nil)
 		_, err := r.Effect(ctx, "hold", r.Hold)
 		return err
 	}
@@ -67,6 +68,7 @@ steps:
 		"strict.InvokeRejected.Undeclared Run.Value",
 		"SequenceMainSteps2Catch0InPlace.Invoked Run.Value",
 		"main.Run Run.Sequence",
+		"gate.unblocked",
 		"Kernel.Blocked",
 		"a.Run Probe.Thing",
 		"Kernel.Unblocked",

@@ -25,7 +25,10 @@ func (s *Scoped) Open(ctx context.Context, owner *Resource, work func(scope *exp
 		return work(owner.scope)
 	}
 	inside := owner.app.newContainer(s.decl.Block, s.from, owner.node, owner.scope)
-	opened, err := owner.adopt(ctx, "with", inside)
+	// In a frame of its own, because the innermost may be that of a concurrent run, which may fail.
+	framed, frame := owner.effects.Open(ctx)
+	defer frame.Keep()
+	opened, err := owner.adopt(framed, "with", inside)
 	if err != nil {
 		inside.teardown(ctx)
 		return err
