@@ -1,14 +1,10 @@
 package value
 
 import (
-	"bytes"
 	"encoding/base64"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -140,111 +136,4 @@ func appendDouble(out []byte, n float64) []byte {
 		return strconv.AppendInt(out, int64(n), 10)
 	}
 	return jsontext.AppendFloat(out, n, 64)
-}
-
-// ParseJSON reads one JSON value. Of repeated keys the last value counts, as in JavaScript.
-func ParseJSON(data []byte) (any, error) {
-	if len(data) > MaxBytes {
-		return nil, fault.Limit("a value may take %d MiB", MaxBytes>>20)
-	}
-	p, _ := parsers.Get().(*jsonParser)
-	defer p.recycle()
-	p.decoder.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	v, err := p.value()
-	if errors.Is(err, io.EOF) {
-		return nil, errors.New("the JSON text is empty")
-	}
-	if err != nil {
-		return nil, err
-	}
-	if _, err := p.decoder.ReadToken(); !errors.Is(err, io.EOF) {
-		return nil, errors.New("the JSON text goes on after its value")
-	}
-	return v, nil
-}
-
-var parsers = sync.Pool{New: func() any { return new(jsonParser) }}
-
-type jsonParser struct {
-	decoder  jsontext.Decoder
-	elements int
-}
-
-func (p *jsonParser) recycle() {
-	p.decoder.Reset(new(bytes.Buffer))
-	p.elements = 0
-	parsers.Put(p)
-}
-
-func (p *jsonParser) value() (any, error) {
-	token, err := p.decoder.ReadToken()
-	if err != nil {
-		return nil, err
-	}
-	if p.elements++; p.elements > MaxElements {
-		return nil, fault.Limit("a value may hold %d elements", MaxElements)
-	}
-	if p.decoder.StackDepth() > MaxDepth {
-		return nil, fault.Limit("a value may nest %d levels deep", MaxDepth)
-	}
-	switch token.Kind() {
-	case '"':
-		return token.String(), nil
-	case '0':
-		return ParseNumber(token.String())
-	case 't', 'f':
-		return token.Bool(), nil
-	case '[':
-		return p.list()
-	case '{':
-		return p.object()
-	default:
-		return nil, nil
-	}
-}
-
-func (p *jsonParser) list() (any, error) {
-	list := []any{}
-	for p.decoder.PeekKind() != ']' {
-		item, err := p.value()
-		if err != nil {
-			return nil, err
-		}
-		list = append(list, item)
-	}
-	_, err := p.decoder.ReadToken()
-	return list, err
-}
-
-func (p *jsonParser) object() (any, error) {
-	object := NewMap(4)
-	for {
-		token, err := p.decoder.ReadToken()
-		if err != nil || token.Kind() == '}' {
-			return object, err
-		}
-		key := token.String()
-		member, err := p.value()
-		if err != nil {
-			return nil, err
-		}
-		object.Set(key, member)
-	}
-}
-
-// ParseNumber reads a decimal number: as a double, or as an integer if it is whole and past 2^53.
-func ParseNumber(text string) (any, error) {
-	n, err := strconv.ParseFloat(text, 64)
-	if errors.Is(err, strconv.ErrSyntax) {
-		return nil, fmt.Errorf("%q is not a number", text)
-	}
-	if math.Abs(n) >= maxExactInteger {
-		if signed, err := strconv.ParseInt(text, 10, 64); err == nil {
-			return Whole(signed), nil
-		}
-		if unsigned, err := strconv.ParseUint(text, 10, 64); err == nil {
-			return unsigned, nil
-		}
-	}
-	return n, nil
 }

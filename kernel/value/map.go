@@ -14,7 +14,7 @@ type Map struct {
 	keys   []string
 	values []any
 	index  map[string]int
-	// borrowed is set while keys and index belong to another map.
+	// borrowed is set while keys and index may be another map's too.
 	borrowed bool
 }
 

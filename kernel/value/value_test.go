@@ -134,3 +134,31 @@ func TestAStreamReleasesItsSourceOnce(t *testing.T) {
 	}
 	assert.Equal(t, 1, abandoned.closed)
 }
+
+func TestObjectsThatShareKeysStayApart(t *testing.T) {
+	const text = `[{"a":1,"b":{"a":2}},{"a":3,"b":{}},{"a":4},{"a":5,"b":6,"c":""},{"b":7,"a":8},{},{},{"b":[],"a":"a"},{"b":9,"a":"a"}]`
+	parsed, err := value.ParseJSON([]byte(text))
+	require.NoError(t, err)
+	encoded, err := value.Text(parsed)
+	require.NoError(t, err)
+	assert.Equal(t, text, encoded) //nolint:testifylint // The order of keys counts.
+
+	parsed, err = value.ParseJSON([]byte(`[{"a":1,"b":2,"c":3},{"a":4,"b":5,"c":6},{"a":7,"b":8,"a":9}]`))
+	require.NoError(t, err)
+	objects := parsed.([]any)
+	objects[1].(*value.Map).Set("second", true)
+	objects[0].(*value.Map).Set("first", true)
+	encoded, err = value.Text(parsed)
+	require.NoError(t, err)
+	assert.JSONEq(t, `[{"a":1,"b":2,"c":3,"first":true},{"a":4,"b":5,"c":6,"second":true},{"a":9,"b":8}]`, encoded)
+}
+
+func BenchmarkParseJSON(b *testing.B) {
+	const line = `{"sku":"A-1001","state":"paid","price":19.5,"tags":["red","gift"]}`
+	text := []byte("[" + strings.Repeat(line+",", 99) + line + "]")
+	b.ReportAllocs()
+	for b.Loop() {
+		_, err := value.ParseJSON(text)
+		require.NoError(b, err)
+	}
+}

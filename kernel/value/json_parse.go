@@ -1,0 +1,198 @@
+package value
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+)
+
+const (
+	// Longer text is unlikely to come twice.
+	maxRepeatedText = 32
+	// A larger stack is not worth keeping for the next text.
+	maxPooledStack = 4096
+)
+
+// ParseJSON reads one JSON value. Of repeated keys the last value counts, as in JavaScript.
+func ParseJSON(data []byte) (any, error) {
+	if len(data) > MaxBytes {
+		return nil, fault.Limit("a value may take %d MiB", MaxBytes>>20)
+	}
+	p, _ := parsers.Get().(*jsonParser)
+	defer p.recycle()
+	p.decoder.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	v, err := p.value()
+	if errors.Is(err, io.EOF) {
+		return nil, errors.New("the JSON text is empty")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if _, err := p.decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("the JSON text goes on after its value")
+	}
+	return v, nil
+}
+
+var parsers = sync.Pool{New: func() any { return &jsonParser{seed: maphash.MakeSeed()} }}
+
+// jsonParser allocates little for the long lists of like objects that make a text large.
+type jsonParser struct {
+	decoder  jsontext.Decoder
+	elements int
+	// stack holds the members of the lists and objects that are open.
+	stack []any
+	// last holds the last object at each depth. The next shares its keys if it has the same.
+	last [8]*Map
+	// texts holds recent short strings by their hash, so that a repeated one is allocated once.
+	texts [64]any
+	seed  maphash.Seed
+}
+
+func (p *jsonParser) recycle() {
+	p.decoder.Reset(new(bytes.Buffer))
+	p.pop(0)
+	if cap(p.stack) > maxPooledStack {
+		p.stack = nil
+	}
+	clear(p.last[:])
+	clear(p.texts[:])
+	p.elements = 0
+	parsers.Put(p)
+}
+
+// pop takes the members above a height off the stack.
+func (p *jsonParser) pop(height int) []any {
+	members := make([]any, len(p.stack)-height)
+	copy(members, p.stack[height:])
+	clear(p.stack[height:])
+	p.stack = p.stack[:height]
+	return members
+}
+
+func (p *jsonParser) value() (any, error) {
+	token, err := p.decoder.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	return p.valueFrom(token)
+}
+
+func (p *jsonParser) valueFrom(token jsontext.Token) (any, error) {
+	if p.elements++; p.elements > MaxElements {
+		return nil, fault.Limit("a value may hold %d elements", MaxElements)
+	}
+	if p.decoder.StackDepth() > MaxDepth {
+		return nil, fault.Limit("a value may nest %d levels deep", MaxDepth)
+	}
+	switch token.Kind() {
+	case '"':
+		return p.text(token), nil
+	case '0':
+		return ParseNumber(token.String())
+	case 't', 'f':
+		return token.Bool(), nil
+	case '[':
+		return p.list()
+	case '{':
+		return p.object()
+	default:
+		return nil, nil
+	}
+}
+
+// text copies only what it keeps, so that the token's string can stay on the stack.
+func (p *jsonParser) text(token jsontext.Token) any {
+	text := token.String()
+	if len(text) > maxRepeatedText {
+		return strings.Clone(text)
+	}
+	recent := &p.texts[maphash.String(p.seed, text)%uint64(len(p.texts))]
+	if known, isText := (*recent).(string); !isText || known != text {
+		*recent = strings.Clone(text)
+	}
+	return *recent
+}
+
+func (p *jsonParser) list() (any, error) {
+	for height := len(p.stack); ; {
+		token, err := p.decoder.ReadToken()
+		if err != nil || token.Kind() == ']' {
+			return p.pop(height), err
+		}
+		item, err := p.valueFrom(token)
+		if err != nil {
+			return nil, err
+		}
+		p.stack = append(p.stack, item)
+	}
+}
+
+// object reads members for as long as their keys are those of the last object.
+func (p *jsonParser) object() (any, error) {
+	last := &p.last[p.decoder.StackDepth()%len(p.last)]
+	shape, height := *last, len(p.stack)
+	for count := 0; ; count++ {
+		token, err := p.decoder.ReadToken()
+		switch {
+		case err != nil:
+			return nil, err
+		case token.Kind() == '}' && count == shape.Len():
+			return shape.Refill(p.pop(height)), nil
+		case token.Kind() == '}' || count == shape.Len() || token.String() != shape.keys[count]:
+			object := NewMap(max(count+1, 4))
+			for i, member := range p.pop(height) {
+				object.Set(shape.keys[i], member)
+			}
+			err := p.addMembers(object, token)
+			// No holder of shared keys may add to them in place.
+			*last, object.borrowed = object, true
+			return object, err
+		}
+		member, err := p.value()
+		if err != nil {
+			return nil, err
+		}
+		p.stack = append(p.stack, member)
+	}
+}
+
+// addMembers reads the rest of an object, from a token that has been read.
+func (p *jsonParser) addMembers(object *Map, token jsontext.Token) (err error) {
+	for ; err == nil && token.Kind() != '}'; token, err = p.decoder.ReadToken() {
+		key := token.String()
+		member, err := p.value()
+		if err != nil {
+			return err
+		}
+		object.Set(key, member)
+	}
+	return err
+}
+
+// ParseNumber reads a decimal number: as a double, or as an integer if it is whole and past 2^53.
+func ParseNumber(text string) (any, error) {
+	n, err := strconv.ParseFloat(text, 64)
+	if errors.Is(err, strconv.ErrSyntax) {
+		return nil, fmt.Errorf("%q is not a number", strings.Clone(text)) // The copy lets text stay on the stack.
+	}
+	if math.Abs(n) >= maxExactInteger {
+		if signed, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return Whole(signed), nil
+		}
+		if unsigned, err := strconv.ParseUint(text, 10, 64); err == nil {
+			return unsigned, nil
+		}
+	}
+	return n, nil
+}
