@@ -84,7 +84,10 @@ func (c *converter) call(e ast.Expr) *node {
 	if n.method {
 		n.args = c.convertAll(call.Target())
 		n.args = append(n.args, c.convertAll(call.Args()...)...)
-		return c.method(e, n)
+		if recognized, valid := recognize(n); valid {
+			return recognized
+		}
+		return c.fail(e, "the first argument of %s() must be a name", n.name)
 	}
 	n.args = c.convertAll(call.Args()...)
 	switch n.name {
@@ -104,7 +107,7 @@ func (c *converter) call(e ast.Expr) *node {
 		n.name, _ = n.args[1].value.(string)
 		n.op, n.optional, n.args = opSelect, true, n.args[:1]
 	case operators.Has:
-		if len(n.args) == 1 && n.args[0].op == opSelect {
+		if isHas(n) {
 			n.op = opHas
 		}
 	default:
@@ -116,31 +119,36 @@ func (c *converter) call(e ast.Expr) *node {
 	return n
 }
 
-// method recognizes the macros, and the functions that are written in a namespace.
-func (c *converter) method(e ast.Expr, n *node) *node {
+func isHas(call *node) bool {
+	return call.name == operators.Has && len(call.args) == 1 && call.args[0].op == opSelect
+}
+
+// recognize finds the macros among methods, and the functions that are written in a namespace. A macro
+// is not valid unless it declares a name.
+func recognize(n *node) (_ *node, valid bool) {
 	namespace := ""
 	if n.args[0].op == opIdent {
 		namespace = n.args[0].name
 	}
 	switch count := len(n.args) - 1; {
 	case namespace == "optional" && (n.name == "of" || n.name == "none"):
-		return &node{op: opCall, name: "optional." + n.name, args: n.args[1:]}
+		return &node{op: opCall, name: "optional." + n.name, args: n.args[1:]}, true
 	case namespace == "cel" && n.name == "bind" && count == 3:
 		n.op = opBind
 	case isLoop(n.name) && (count == 2 || (count == 3 && n.name == "map")):
 		n.op = opLoop
 	default:
-		return n
+		return n, true
 	}
 	if n.args[1].op != opIdent {
-		return c.fail(e, "the first argument of %s() must be a name", n.name)
+		return nil, false
 	}
 	n.variable = n.args[1].name
 	n.args = slices.Delete(n.args, 1, 2)
 	if n.op == opBind {
 		n.args = n.args[1:]
 	}
-	return n
+	return n, true
 }
 
 func isLoop(name string) bool {

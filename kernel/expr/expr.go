@@ -1,7 +1,7 @@
 // Package expr compiles, evaluates and checks Telo's dialect of CEL.
 //
-// cel-go parses the source. Its tree is lowered to Go closures that run directly on the values of
-// package value, and that charge their work to the Budget in the context.
+// cel-go parses the source, unless a quicker parser can. The tree is lowered to Go closures that run
+// directly on the values of package value, and that charge their work to the Budget in the context.
 package expr
 
 import (

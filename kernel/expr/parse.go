@@ -16,9 +16,13 @@ func parse(source string) (*node, error) {
 	if len(source) > maxSourceBytes {
 		return nil, fault.Limit("an expression may take %d bytes", maxSourceBytes)
 	}
-	if tree := parsePath(source); tree != nil {
+	if tree := parseQuickly(source); tree != nil {
 		return tree, nil
 	}
+	return parseFully(source)
+}
+
+func parseFully(source string) (*node, error) {
 	// Macros stay calls: each is lowered to a loop of its own, which beats the general expansion.
 	celParser, err := parser.NewParser(parser.EnableOptionalSyntax(true), parser.MaxRecursionDepth(value.MaxDepth),
 		parser.ErrorRecoveryLimit(1), parser.ErrorReportingLimit(2))
@@ -48,39 +52,4 @@ func parseError(source string, text common.Source, problem *common.Error) error 
 
 func byteOffset(source string, codePoints int32) int {
 	return offsetOf(source, int64(max(codePoints, 0)))
-}
-
-// parsePath reads a plain `a.b.c`, or returns nil. Most expressions are no more than that, and the
-// full parser takes many times as long over them.
-func parsePath(source string) *node {
-	if strings.Count(source, ".") >= value.MaxDepth/2 {
-		return nil
-	}
-	var tree *node
-	for name := range strings.SplitSeq(source, ".") {
-		switch {
-		case !isPlainName(name):
-			return nil
-		case tree == nil:
-			tree = &node{op: opIdent, name: name}
-		default:
-			tree = &node{op: opSelect, name: name, args: []*node{tree}}
-		}
-	}
-	return tree
-}
-
-func isPlainName(name string) bool {
-	switch name {
-	case "", "true", "false", "null", "in", "as", "break", "const", "continue", "else", "for", "function", "if",
-		"import", "let", "loop", "package", "namespace", "return", "var", "void", "while":
-		return false
-	}
-	for i, c := range []byte(name) {
-		letter := c == '_' || ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z')
-		if !letter && (i == 0 || c < '0' || c > '9') {
-			return false
-		}
-	}
-	return true
 }
