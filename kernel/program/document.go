@@ -35,7 +35,10 @@ func (m *moduleCompiler) data(node *manifest.Node) any {
 	case node.Shape == manifest.Map:
 		object := value.NewMap(len(node.Fields))
 		for _, field := range node.Fields {
-			if !m.setCanonical(object, field) {
+			if field.Key == "examples" && field.Value.Shape == manifest.List {
+				// What an example refers to need not exist.
+				object.Set(field.Key, field.Value.Value())
+			} else if !m.setCanonical(object, field) {
 				object.Set(field.Key, m.data(field.Value))
 			}
 		}
