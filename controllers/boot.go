@@ -77,9 +77,7 @@ type progress struct {
 	valid       bool
 	initialized bool
 	// job is set once its targets have run to their end.
-	job bool
-	// held is set while the application serves.
-	held      bool
+	job       bool
 	resources []v1alpha1.ResourceStatus
 	// refusals are those of process effects, and those that keep a resource withheld.
 	refusals []kernel.RefusalReport
@@ -125,7 +123,7 @@ func (b *boot) progress() progress {
 
 func (p *progress) take(app *kernel.App) {
 	report := app.Report()
-	p.resources, p.refusals, p.held = resourceStatuses(report), report.Refusals, app.Held()
+	p.resources, p.refusals = resourceStatuses(report), report.Refusals
 }
 
 // advance changes what the boot shows, and wakes the reconciler.

@@ -130,7 +130,7 @@ func (b *bootRun) drive(ctx context.Context, app *kernel.App) error {
 	if err := b.runTargets(ctx, app); err != nil {
 		return err
 	}
-	if !app.Held() && len(b.app.ledger.Head().Effects) == 0 {
+	if b.progress().job && len(b.app.ledger.Head().Effects) == 0 {
 		return nil
 	}
 	return b.keep(ctx, app)

@@ -54,9 +54,9 @@ func (p *pass) conditions(o outcome) (conditions []metav1.Condition) {
 // readiness adds the conditions that kstatus reads.
 func (p *pass) readiness(o outcome, add func(kind string, status metav1.ConditionStatus, reason, message string)) {
 	if o.cause == nil {
-		reason, state := v1alpha1.CompletedReason, "has completed"
-		if o.held {
-			reason, state = v1alpha1.RunningReason, "is running"
+		reason, state := v1alpha1.RunningReason, "is running"
+		if o.job {
+			reason, state = v1alpha1.CompletedReason, "has completed"
 		}
 		add(v1alpha1.ReadyCondition, metav1.ConditionTrue, reason, fmt.Sprintf("the revision %s %s", o.head.Ready, state))
 		return

@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -30,6 +31,15 @@ func TestAWaitingObjectHoldsUpOnlyItsReaders(t *testing.T) {
 	change(f, "source", func(c *corev1.ConfigMap) { c.Data["filled"] = "by a controller" })
 	f.await("shop", isReady)
 	f.awaitValue("reader", "by a controller")
+}
+
+func TestTheModulesExample(t *testing.T) {
+	f := newFixture(t)
+	example, err := os.ReadFile("../modules/kube/example.yaml")
+	require.NoError(t, err)
+	f.create("example", func(a *app) { a.Spec.Manifest = string(example) })
+	f.await("example", isReady)
+	assert.Equal(t, string(get[corev1.ServiceAccount](f, "worker").UID), f.configMap("worker-settings").Data["accountUID"])
 }
 
 func TestReadinessGoesByKstatus(t *testing.T) {

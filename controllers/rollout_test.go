@@ -3,6 +3,7 @@ package controllers_test
 import (
 	"fmt"
 	"net/netip"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -175,6 +176,18 @@ func TestAServiceIsBootedAgainWhenATargetFails(t *testing.T) {
 	assert.Len(t, f.world.did("run migration"), 2, "a service runs its targets at every boot")
 }
 
+func TestAScheduleKeepsRunningThoughItHoldsNothing(t *testing.T) {
+	f := newFixture(t)
+	f.create("cron", func(a *app) {
+		a.Spec.Manifest = strings.Replace(manifest(strings.Replace(job("x"), "[!ref main]", "[!ref often]", 1),
+			"kind: Schedule.Interval\nmetadata: { name: often }\nevery: 100ms\ninvoke: !ref main"), "imports: {", "imports: { Schedule: builtin:scheduler,", 1)
+	})
+	f.await("cron", has("Ready", "Running"))
+	f.restart()
+	before := len(f.world.did("run x"))
+	f.until("it has ticked again", func() bool { return len(f.world.did("run x")) > before+2 })
+}
+
 func TestAFinishedJobDoesNotRunAgain(t *testing.T) {
 	for name, c := range map[string]struct {
 		documents []string
@@ -183,7 +196,7 @@ func TestAFinishedJobDoesNotRunAgain(t *testing.T) {
 		"completed":              {[]string{job("x")}, has("Ready", "Completed")},
 		"completed with effects": {[]string{job("x"), configMap("settings", "a")}, has("Ready", "Completed")},
 		"failed": {
-			[]string{job("x") + "\noutputs: { n: !cel \"[][size(steps)]\" }"}, has("Stalled", "TargetFailed"),
+			[]string{strings.TrimSuffix(job("x"), "]") + ", { name: fail, throw: { code: BROKEN, message: broken } }]"}, has("Stalled", "TargetFailed"),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
