@@ -17,8 +17,8 @@ import (
 	"github.com/telo-operator/telo-operator/modules/lease"
 )
 
-// start boots a lease of a minute, around a body that takes `inputs.takes`.
-func start(t *testing.T, config string) *moduletest.App {
+// declare makes a lease of a minute, around a body that takes `inputs.takes`.
+func declare(t *testing.T, config string) *moduletest.App {
 	app := moduletest.New(t, `
 kind: KeyValueStoreMemory.Store
 metadata: { name: store }
@@ -29,7 +29,6 @@ store: !ref store
 ttl: 1m
 invoke: !ref body
 `+config, kvstore.Module, kvstorememory.Module, lease.Module)
-	app.Host.Limits.CallsInFlight = 2
 	app.Body = func(ctx context.Context, inputs *value.Map) (any, error) {
 		takes, given := inputs.At("takes").(time.Duration)
 		if !given {
@@ -42,7 +41,7 @@ invoke: !ref body
 			return nil, ctx.Err()
 		}
 	}
-	return app.Boot()
+	return app
 }
 
 func take(app *moduletest.App, key, holder string, takes time.Duration) string {
@@ -53,7 +52,7 @@ const acquired = `{"acquired":true,"holder":null}`
 
 func TestOneOfManyParallelCallsGetsTheLease(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		app := start(t, "")
+		app := declare(t, "").Boot()
 		assert.Equal(t, 99, moduletest.Parallel(100, func(int) bool { return take(app, "k", "h", time.Second) == `{"acquired":false,"holder":"h"}` }))
 		assert.ErrorContains(t, app.Failure("lease", "key", "k"), "it failed")
 		assert.JSONEq(t, `{"acquired":true,"holder":null,"result":"done"}`, take(app, "k", "h", 0))
@@ -63,7 +62,7 @@ func TestOneOfManyParallelCallsGetsTheLease(t *testing.T) {
 
 func TestOnlyItsHolderCancelsADetachedBody(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		app := start(t, "detach: true")
+		app := declare(t, "detach: true").Boot()
 		assert.JSONEq(t, `{"acquired":false,"cancelled":false}`, app.JSON("lease", "op", "cancel", "key", "k"))
 		assert.JSONEq(t, acquired, take(app, "k", "ann", time.Hour))
 		assert.JSONEq(t, `{"acquired":false,"cancelled":false,"holder":"ann"}`, app.JSON("lease", "op", "cancel", "key", "k", "holder", "bob"))
@@ -76,7 +75,7 @@ func TestOnlyItsHolderCancelsADetachedBody(t *testing.T) {
 
 func TestAnExpiredHolderLeavesItsSuccessorAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		app := start(t, "detach: true")
+		app := declare(t, "detach: true").Boot()
 		take(app, "k", "ann", 90*time.Second)
 		time.Sleep(time.Minute)
 		assert.JSONEq(t, acquired, take(app, "k", "bob", time.Hour))
@@ -88,7 +87,9 @@ func TestAnExpiredHolderLeavesItsSuccessorAlone(t *testing.T) {
 
 func TestABodyThatIsNotAdmittedKeepsNoLease(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		app := start(t, "detach: true")
+		app := declare(t, "detach: true")
+		app.Host.Limits.CallsInFlight = 3 // Two bodies and a caller.
+		app.Boot()
 		take(app, "a", "ann", time.Second)
 		take(app, "b", "ann", time.Second)
 		assert.Equal(t, fault.LimitExceeded, fault.CodeOf(app.Failure("lease", "key", "c")))
