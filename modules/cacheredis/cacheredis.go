@@ -131,7 +131,7 @@ func (s *store) observe(failure error) {
 	}
 	if s.degraded = failure != nil; !s.degraded {
 		s.r.Logger().Info("Redis answers again")
-		s.r.Emit("cache.recovered", value.MapOf("store", s.r.Name()))
+		s.r.Announce("cache.recovered", value.MapOf("store", s.r.Name()))
 		return
 	}
 	s.nextProbe = s.server.clock.Now().Add(probeInterval)
@@ -140,5 +140,5 @@ func (s *store) observe(failure error) {
 		fallback = "memory"
 	}
 	s.r.Logger().Warn("Redis does not answer", "fallback", s.fallback != nil, "error", failure.Error())
-	s.r.Emit("cache.degraded", value.MapOf("store", s.r.Name(), "fallback", fallback))
+	s.r.Announce("cache.degraded", value.MapOf("store", s.r.Name(), "fallback", fallback))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/modules/cache"
 	"github.com/telo-operator/telo-operator/modules/cachememory"
 	"github.com/telo-operator/telo-operator/modules/cacheredis"
@@ -115,11 +116,20 @@ func TestTheFallbackServesUntilRedisIsBack(t *testing.T) {
 	app := replica(t, "fallback: !ref spare")
 	outage := app.Outage()
 	outage.Set(true)
-	app.Boot().Call("put", "key", key, "value", "local")
+	booting := app.App()
+	var changes []string
+	booting.Subscribe(func(event kernel.Event) {
+		if strings.HasPrefix(event.Name, "cache.") {
+			changes = append(changes, event.Name+" "+event.Payload.Text("store"))
+		}
+	})
+	require.NoError(t, booting.Init(t.Context()))
+	app.Call("put", "key", key, "value", "local")
 	assert.Equal(t, "local", app.Call("get", "key", key).At("value"))
 	assert.Equal(t, true, app.Call("guard", "key", key).At("allowed"))
 	outage.Set(false)
 	assert.Eventually(t, func() bool { return app.Call("get", "key", key).At("value") == "shared" }, 10*time.Second, 50*time.Millisecond)
 	assert.Equal(t, 1, strings.Count(app.Stderr.String(), "Redis does not answer"))
 	assert.Contains(t, app.Stderr.String(), "Redis answers again")
+	assert.Equal(t, []string{"cache.degraded store", "cache.recovered store"}, changes)
 }
