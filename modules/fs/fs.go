@@ -93,10 +93,14 @@ func failed(action, name string, err error) error {
 	if located, hasPath := errors.AsType[*fs.PathError](err); hasPath {
 		err = located.Err
 	}
-	if code := codeOf(err); code != "" {
-		return fmt.Errorf("cannot %s '%s': %w (%s)", action, name, err, code)
+	code := codeOf(err)
+	if code == "" {
+		return fmt.Errorf("cannot %s '%s': %w", action, name, err)
 	}
-	return fmt.Errorf("cannot %s '%s': %w", action, name, err)
+	if code == "EEXIST" {
+		err = fs.ErrExist // It says "already exists", as Telo does.
+	}
+	return fmt.Errorf("cannot %s '%s': %w (%s)", action, name, err, code)
 }
 
 func codeOf(err error) string {

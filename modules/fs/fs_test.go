@@ -67,7 +67,7 @@ func TestFailuresNameTheirCauseAndChangeNothing(t *testing.T) {
 		"oldString not found":                             {"edit", "path", "a.txt", "oldString", "two", "newString", ""},
 		"matches 2 times":                                 {"edit", "path", "a.txt", "oldString", "one", "newString", ""},
 		"(ENOTDIR)":                                       {"list", "path", "a.txt"},
-		"(EEXIST)":                                        {"create", "path", "a"},
+		"already exists (EEXIST)":                         {"create", "path", "a"},
 		"cannot remove 'work/a': is a directory":          {"remove", "path", "a"},
 		"cannot remove 'work/nope'":                       {"remove", "path", "nope", "recursive", true},
 		"cannot write 'work/y'":                           {"sync", "write", moduletest.Parse(t, `[{"path":"x","content":""},{"path":"y","content":"!","encoding":"base64"}]`)},
