@@ -31,6 +31,8 @@ func TestFetch(t *testing.T) {
 		switch r.URL.Path {
 		case "/moved":
 			http.Redirect(w, r, "/", http.StatusTemporaryRedirect)
+		case "/folder/":
+			fmt.Fprint(w, r.RequestURI)
 		case "/form":
 			_, file, err := r.FormFile("f")
 			assert.NoError(t, err)
@@ -46,6 +48,7 @@ func TestFetch(t *testing.T) {
 		`const r = await fetch(url); return [r.status, r.statusText, r.ok, r.headers.getSetCookie(), await r.text()]`: `[201,"Created",true,["a=1","b=2"],"GET||"]`,
 		`const r = await fetch(url + "/moved", { method: "put", body: "é" }); return [r.redirected, await r.text()]`:  `[true,"PUT|text/plain;charset=UTF-8|é"]`,
 		`return (await fetch(new URL("/moved", url), { redirect: "manual" })).status`:                                 `307`,
+		`return (await fetch(url + "/folder/?a=/")).text()`:                                                           `/folder/?a=/`,
 		`return (await fetch(url, { method: "HEAD" })).body === null`:                                                 `true`,
 		`return post("/", new URLSearchParams({ a: "b c" }))`:                                                         `POST|application/x-www-form-urlencoded;charset=UTF-8|a=b+c`,
 		`return post("/", async function* () { yield Buffer.from("a"); yield "b" }())`:                                `POST||ab`,
