@@ -22,8 +22,8 @@ func (l *lowering) referenceSlot(node *manifest.Node, at place) (lowered any, ha
 		return l.typeField(l.siteIn(l.resource, at.block), node), true
 	case named && inBody:
 		return l.reference(node, at), true
-	case named && len(l.loading) > 1:
-		// Telo does not look at how an imported library writes its references.
+	case named && (len(l.loading) > 1 || l.resource.EventName != ""):
+		// Telo does not look at the references of an imported library, nor of a resource written in a step.
 		l.refuseForm(node.Get("name").Text(), node, at)
 		l.Diagnostics[len(l.Diagnostics)-1].Warning = true
 		return l.reference(node, at), true
