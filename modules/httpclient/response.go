@@ -12,9 +12,8 @@ import (
 	"sync/atomic"
 	"unicode/utf8"
 
-	"github.com/telo-operator/telo-operator/kernel/expr"
-	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/internal/flow"
 )
 
 type response struct {
@@ -48,19 +47,12 @@ func validText(text string) string { return strings.ToValidUTF8(text, string(utf
 // read buffers a body and decodes it as the call asks.
 func (c *call) read(ctx context.Context, answer *response, body io.ReadCloser) (any, error) {
 	defer func() { _ = body.Close() }()
-	total := 0
-	data, err := io.ReadAll(readerFunc(func(p []byte) (int, error) {
-		n, err := body.Read(p)
-		if total += n; total > value.MaxBytes {
-			return 0, fault.Limit("a response may take %d MiB, unless its responseType is stream", value.MaxBytes>>20)
-		}
-		if overspent := expr.Spend(ctx, 0, int64(n)); overspent != nil {
-			return 0, overspent
-		}
-		return n, err
-	}))
+	data, err := flow.ReadUpTo(ctx, body, value.MaxBytes+1)
 	if err != nil {
 		return nil, networkFailure(err, c.url)
+	}
+	if len(data) > value.MaxBytes {
+		return nil, flow.TooLarge("a response whose responseType is not stream")
 	}
 	if c.ResponseType == "bytes" {
 		return data, nil
@@ -78,10 +70,6 @@ func (c *call) read(ctx context.Context, answer *response, body io.ReadCloser) (
 	}
 	return parsed, nil
 }
-
-type readerFunc func([]byte) (int, error)
-
-func (read readerFunc) Read(p []byte) (int, error) { return read(p) }
 
 // streamOf reads a body on demand. abort ends its request, and so interrupts a read that is waiting.
 func streamOf(body io.ReadCloser, abort func()) *value.Stream {
