@@ -22,6 +22,7 @@ const shutdownLimit = 28 * time.Second
 var errReported = errors.New("failed")
 
 func main() {
+	tuneCollector()
 	if err := execute(interruptible(), os.Args[1:]); err != nil {
 		if !errors.Is(err, errReported) {
 			fmt.Fprintln(os.Stderr, "telo:", err)
