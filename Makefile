@@ -9,7 +9,7 @@ DATABASE_PACKAGES = $(sort ./modules/standard/ $(dir $(shell grep -rlE --include
 
 .PHONY: help
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 .PHONY: build
 build: ## Build bin/manager and bin/telo
@@ -54,3 +54,5 @@ image: ## Build IMAGE into dist/image.tar, without Docker; PUSH=1 also pushes it
 .PHONY: kubernetes
 kubernetes:
 	@hack/tool kubernetes >/dev/null
+
+include bench/bench.mk

@@ -41,6 +41,8 @@ type Options struct {
 	Controllers bool
 	// Bare leaves out the CRD and the manager's namespace and roles, for a test of installing them.
 	Bare bool
+	// Manager is a binary to run in place of one that is built on first use.
+	Manager string
 }
 
 // Cluster is a control plane with the CRD installed. It has no node, so no pod runs.
@@ -89,6 +91,9 @@ func Start(options Options) (*Cluster, error) {
 	}
 	c := &Cluster{Assets: assets, Scheme: runtime.NewScheme()}
 	c.managerBinary = sync.OnceValues(c.buildManager)
+	if options.Manager != "" {
+		c.managerBinary = func() (string, error) { return options.Manager, nil }
+	}
 	if c.dir, err = os.MkdirTemp("", "telo-cluster-"); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,14 @@
+# docs/performance.md explains both benchmarks. FLAGS=--help lists their options.
+
+.PHONY: bench
+bench: bench-binaries ## Measure telo run and the manager; PEER='command' compares them with another runtime
+	go run ./bench/serve --peer '$(PEER)' --score '$(SCORE)' $(FLAGS)
+
+.PHONY: bench-scale
+bench-scale: bench-binaries ## Measure the manager with thousands of applications
+	go run ./bench/scale $(FLAGS)
+
+# They are built as for the image.
+.PHONY: bench-binaries
+bench-binaries: kubernetes
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o bin/ ./cmd/... ./bench/bare

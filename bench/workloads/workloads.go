@@ -1,0 +1,91 @@
+// Package workloads holds the applications that the benchmarks run. They use nothing that Telo lacks.
+package workloads
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+)
+
+// Port is the one that the servers declare.
+const Port = "8845"
+
+// HelloPath is the route of Hello and Contract.
+const HelloPath = "/v1/hello?name=World"
+
+var (
+	// Hello has one route that echoes a query parameter.
+	//
+	//go:embed hello.yaml
+	Hello string
+	// Notes creates, reads and lists the rows of a SQLite table.
+	//
+	//go:embed notes.yaml
+	Notes string
+)
+
+// Contract is Hello with an input contract on its handler, which is its last document.
+func Contract() string {
+	return Hello + `inputType:
+  kind: Telo.JsonSchema
+  schema: { type: object, required: [name], properties: { name: { type: string, minLength: 1 } } }
+`
+}
+
+// Failing never initializes in a manager that has no folder for applications' files.
+func Failing() string { return strings.Replace(Notes, `":memory:"`, "notes.db", 1) }
+
+// Resources has so many independent resources, each with an expression of its own.
+func Resources(count int) string {
+	return repeat(count, func(i int) string {
+		return fmt.Sprintf("kind: Run.Value\nmetadata: { name: r%d }\nvalue: !cel \"inputs.amount + %[1]d.0\"\n", i)
+	}, importRun)
+}
+
+// Chain has so many resources, each of which reads the one that is declared after it.
+func Chain(count int) string {
+	return repeat(count, func(i int) string {
+		source := fmt.Sprintf("!cel resources.r%d.baseUrl", i+1)
+		if i == count-1 {
+			source = "https://example.com"
+		}
+		return fmt.Sprintf("kind: Client.Client\nmetadata: { name: r%d }\nbaseUrl: %s\n", i, source)
+	}, "Client: oci://ghcr.io/telorun/http-client@0.21.2")
+}
+
+// Types has so many different types of five fields, each the contract of one resource.
+func Types(count int) string {
+	return repeat(count, func(i int) string {
+		return fmt.Sprintf(`kind: Telo.JsonSchema
+metadata: { name: Order%d }
+schema:
+  type: object
+  required: [id, quantity]
+  properties:
+    id: { type: string, minLength: 1, maxLength: 40 }
+    quantity: { type: integer, minimum: 1 }
+    price: { type: number, exclusiveMinimum: 0 }
+    unit: { enum: [piece, box], default: piece }
+    gift%[1]d: { type: boolean }
+---
+kind: Run.Value
+metadata: { name: take%[1]d }
+inputType: !ref Order%[1]d
+value: !cel inputs.id
+`, i)
+	}, importRun)
+}
+
+const importRun = "Run: oci://ghcr.io/telorun/run@0.25.0"
+
+func application(imported string) string {
+	return "kind: Telo.Application\nmetadata: { name: Generated, version: 1.0.0 }\nimports:\n  " + imported + "\n"
+}
+
+func repeat(count int, document func(int) string, imported string) string {
+	documents := []string{application(imported)}
+	for i := range count {
+		documents = append(documents, document(i))
+	}
+	return strings.Join(documents, "---\n")
+}
