@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
@@ -61,6 +62,9 @@ func (r *Revision) CheckSize() error {
 	return err
 }
 
+// A new compressor would be half of all that an application allocates until it is ready.
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
 func (r *Revision) encode() ([]byte, error) {
 	settings, err := json.Marshal(r)
 	if err != nil {
@@ -73,7 +77,9 @@ func (r *Revision) encode() ([]byte, error) {
 		}
 	}
 	var packed bytes.Buffer
-	compressor := gzip.NewWriter(&packed)
+	compressor, _ := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(compressor)
+	compressor.Reset(&packed)
 	archive := tar.NewWriter(compressor)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		if err := archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(entries[name])), Mode: 0o600}); err != nil {
