@@ -83,6 +83,9 @@ func (s *Store) Open(ctx context.Context, app client.Object) (*Ledger, error) {
 			head.Mark = key.String() + "/" + string(app.GetUID())
 		}
 	}
+	if head.Deleting && head.UID != app.GetUID() {
+		head = head.revived()
+	}
 	head.UID = app.GetUID()
 	l := newLedger(s, key, head, version)
 	l.marked = mark == head.Mark
@@ -90,7 +93,11 @@ func (s *Store) Open(ctx context.Context, app client.Object) (*Ledger, error) {
 		return l, err
 	}
 	l.doubted = true
-	return l, l.update(ctx, func(*Head) error { return nil })
+	if err := l.update(ctx, func(*Head) error { return nil }); err != nil {
+		return nil, err
+	}
+	// The mark may have been removed while no manager ran.
+	return l, l.mark(ctx, false)
 }
 
 // markOf ignores a mark that was copied along with an application of another name.

@@ -108,6 +108,18 @@ func (l *Ledger) BeginDeletion(ctx context.Context) error {
 	})
 }
 
+// revived returns the head for an application that was restored after its deletion had begun. Any
+// part may have been undone, so nothing is ready, and what is left is to be done again.
+func (h *Head) revived() *Head {
+	next := &Head{Holder: h.Holder, Mark: h.Mark, Lost: h.Lost, Effects: slices.Clone(h.Effects)}
+	for i := range next.Effects {
+		if record := &next.Effects[i]; record.Failure == "" {
+			record.State, record.Inherited, record.Refusal, record.Unfinished = effects.Pending, true, "", false
+		}
+	}
+	return next
+}
+
 // Forget drops those of the given effects whose inverses are refusing, and returns them.
 func (l *Ledger) Forget(ctx context.Context, ids []string) (forgotten []effects.Record, _ error) {
 	err := l.update(ctx, func(head *Head) error {

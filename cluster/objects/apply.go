@@ -33,7 +33,7 @@ func (o *object) Apply(ctx context.Context, declared effects.Record) (kernel.Obs
 	defer end()
 	var live *unstructured.Unstructured
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() (err error) {
-		if live, err = o.get(ctx); err == nil && o.drifted(declared.ID, live) {
+		if live, err = o.get(ctx); err == nil && o.drifted(declared, live) {
 			live, err = o.converge(ctx, declared, live)
 		}
 		return err
@@ -42,10 +42,15 @@ func (o *object) Apply(ctx context.Context, declared effects.Record) (kernel.Obs
 }
 
 // drifted needs no request: whoever changes or removes a field takes it out of those that we own.
-func (o *object) drifted(id string, live *unstructured.Unstructured) bool {
-	record, _ := o.ledger.Lookup(id)
-	return live == nil || record.State != effects.Done || record.Object.Digest != o.digest ||
+func (o *object) drifted(declared effects.Record, live *unstructured.Unstructured) bool {
+	record, _ := o.ledger.Lookup(declared.ID)
+	return live == nil || !o.isRecorded(declared, record) ||
 		record.Object.UID != string(live.GetUID()) || record.Object.Fields != ownedFields(live)
+}
+
+// isRecorded counts `retain` too, which must protect the object even if its revision never becomes ready.
+func (o *object) isRecorded(declared, record effects.Record) bool {
+	return record.State == effects.Done && record.Object.Digest == o.digest && (record.Retain || !declared.Retain)
 }
 
 func (o *object) converge(ctx context.Context, declared effects.Record, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
@@ -54,7 +59,7 @@ func (o *object) converge(ctx context.Context, declared effects.Record, live *un
 	if err != nil || live != nil && live.GetDeletionTimestamp() != nil {
 		return live, err
 	}
-	if known.State != effects.Done || known.Object.Digest != o.digest {
+	if !o.isRecorded(declared, known) {
 		if err := o.ledger.Put(ctx, record); err != nil {
 			return nil, err
 		}

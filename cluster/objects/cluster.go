@@ -38,7 +38,7 @@ type Cluster struct {
 	live      client.Reader
 }
 
-// NewCluster returns a cluster that shares the manager's connections. live reads applications.
+// NewCluster returns a cluster that shares the manager's connections. live reads applications and namespaces.
 func NewCluster(config *rest.Config, httpClient *http.Client, live client.Reader) (*Cluster, error) {
 	config = rest.CopyConfig(config)
 	// Warnings may quote an object's values.

@@ -95,7 +95,7 @@ func (f *follower) step(ctx context.Context, events <-chan watch.Event) bool {
 // look reports whether nothing is left to do until the object changes.
 func (f *follower) look(ctx context.Context, repairs bool) (settled bool) {
 	live, err := f.get(ctx)
-	drifted := err == nil && repairs && f.drifted(f.declared.ID, live)
+	drifted := err == nil && repairs && f.drifted(f.declared, live)
 	seen := observe(live)
 	if drifted {
 		if !f.repairs.Allow() {

@@ -39,6 +39,8 @@ func (c *Cluster) Undo(ctx context.Context, app types.NamespacedName, serviceAcc
 		switch {
 		case apierrors.IsUnexpectedServerError(err):
 			return err
+		case apierrors.IsForbidden(err) && c.namespaceIsGone(ctx, record.Object.Namespace):
+			return nil
 		case err != nil || !owns(app.String(), record.Object, live):
 			return client.IgnoreNotFound(err)
 		case record.Object.Previous != nil:
@@ -48,6 +50,12 @@ func (c *Cluster) Undo(ctx context.Context, app types.NamespacedName, serviceAcc
 		}
 		return remove(ctx, api, live)
 	})
+}
+
+// namespaceIsGone tells of objects that nobody may ask about any more, because the RoleBindings went with them.
+func (c *Cluster) namespaceIsGone(ctx context.Context, name string) bool {
+	namespace := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}}
+	return name != "" && apierrors.IsNotFound(c.live.Get(ctx, types.NamespacedName{Name: name}, namespace))
 }
 
 func restore(ctx context.Context, api dynamic.ResourceInterface, found []byte, live *unstructured.Unstructured) error {

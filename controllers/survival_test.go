@@ -1,0 +1,82 @@
+package controllers_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/telo-operator/telo-operator/api/v1alpha1"
+	"github.com/telo-operator/telo-operator/cluster/objects"
+)
+
+func TestRetainHoldsBeforeItsRevisionIsReady(t *testing.T) {
+	f := newFixture(t)
+	f.create("shop", to(configMap("data", "a")))
+	f.await("shop", isReady)
+	f.world.deny("init db")
+	f.edit("shop", to(configMap("data", "a", "retain: true"), partNamed("db")))
+	f.await("shop", has("Ready", "cannot init db"))
+	f.delete("shop")
+	f.awaitGone("shop")
+	require.NotNil(t, f.configMap("data"))
+	assert.NotContains(t, f.configMap("data").Annotations, objects.OwnerAnnotation)
+}
+
+func TestAMarkThatIsRemovedWhileTheManagerIsDownIsPutBack(t *testing.T) {
+	f := newFixture(t)
+	f.create("shop", to(action("hook", "a")))
+	mark := f.await("shop", isReady).Annotations[v1alpha1.DurableAnnotation]
+	require.NotEmpty(t, mark)
+	f.stop()
+	f.edit("shop", func(a *app) { a.Annotations = nil })
+	f.start()
+	f.await("shop", func(a *app) bool { return a.Annotations[v1alpha1.DurableAnnotation] == mark })
+}
+
+func TestAnApplicationRestoredInTheMiddleOfItsDeletionStartsOver(t *testing.T) {
+	f := newFixture(t)
+	f.world.deny("drop hook")
+	f.create("shop", to(job("seed"), configMap("settings", "a"), action("hook", "a")))
+	old := f.await("shop", isReady)
+	f.delete("shop")
+	f.await("shop", has("RecoveryFailed", "cannot drop hook"), effectCount(1))
+	f.stop()
+	f.edit("shop", func(a *app) { a.Finalizers = nil })
+	f.create("shop", func(a *app) { a.Spec, a.Annotations = old.Spec, old.Annotations })
+	f.world.allow("drop hook")
+	f.start()
+	f.await("shop", isReady, lacks("RecoveryFailed"), effectCount(2))
+	assert.Empty(t, f.world.did("drop hook"), "what is left is taken back")
+	assert.Len(t, f.world.did("run seed"), 2, "what the job built on was undone")
+
+	f.delete("shop")
+	f.awaitGone("shop")
+	assert.Empty(t, f.world.has())
+	assert.Nil(t, f.configMap("settings"))
+}
+
+func TestAnObjectWhoseNamespaceIsGoneIsGone(t *testing.T) {
+	f := newFixture(t)
+	other := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.ns + "-other"}}
+	f.add(other)
+	f.grant(other.Name, "guest", "system:serviceaccount:"+f.ns+":default",
+		rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"*"}})
+	f.create("shop", to("kind: Kube.Object\nmetadata: { name: o }\n"+
+		"object: { apiVersion: v1, kind: ConfigMap, metadata: { name: o, namespace: "+other.Name+" } }"))
+	f.await("shop", isReady)
+
+	cluster.Kubectl(t, "delete", "rolebinding/guest", "configmap/o", "-n", other.Name)
+	f.delete("shop")
+	f.await("shop", has("RecoveryFailed", "forbidden"))
+
+	// No namespace controller runs here.
+	f.remove(other)
+	require.NoError(t, cluster.Client.Get(t.Context(), f.key(other.Name), other))
+	other.Spec.Finalizers = nil
+	require.NoError(t, cluster.Client.SubResource("finalize").Update(t.Context(), other))
+	f.awaitGone("shop")
+}
