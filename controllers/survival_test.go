@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -79,4 +80,24 @@ func TestAnObjectWhoseNamespaceIsGoneIsGone(t *testing.T) {
 	other.Spec.Finalizers = nil
 	require.NoError(t, cluster.Client.SubResource("finalize").Update(t.Context(), other))
 	f.awaitGone("shop")
+}
+
+func TestRollingBackAnAdoptionKeepsWhatOthersWroteSince(t *testing.T) {
+	f := newFixture(t)
+	f.create("first", to(configMap("shared", "first, handed: over", "retain: true")))
+	f.await("first", isReady)
+	f.delete("first")
+	f.awaitGone("first")
+	change(f, "shared", func(c *corev1.ConfigMap) { c.Data["theirs"], c.Data["taken"] = "old", "old" })
+
+	adopting := func(data string) edit { return to(configMap("shared", data, "adopt: true", "readyWhen: !cel 1 == 2")) }
+	f.create("second", adopting("second, taken: new"))
+	f.awaitValue("shared", "second")
+	f.edit("second", adopting("third, added: new"))
+	f.awaitValue("shared", "third")
+	change(f, "shared", func(c *corev1.ConfigMap) { c.Data["theirs"] = "new" })
+	f.edit("second", rollBackAfter(time.Second))
+	f.await("second", has("Stalled", "was rolled back"), effectCount(0))
+	assert.Equal(t, map[string]string{"value": "first", "handed": "over", "taken": "old", "theirs": "new"}, f.configMap("shared").Data)
+	assert.Empty(t, f.configMap("shared").Annotations)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -75,7 +76,7 @@ func (o *object) converge(ctx context.Context, declared effects.Record, live *un
 }
 
 // claim returns the record to write before applying, if the object is the application's to write.
-func (o *object) claim(ctx context.Context, declared, known effects.Record, live *unstructured.Unstructured) (effects.Record, error) {
+func (o *object) claim(ctx context.Context, declared, known effects.Record, live *unstructured.Unstructured) (_ effects.Record, err error) {
 	record, place := declared, *cmp.Or(known.Object, &effects.ObjectRecord{})
 	place.APIVersion, place.Kind = o.desired.GetAPIVersion(), o.desired.GetKind()
 	place.Namespace, place.Name = o.desired.GetNamespace(), o.desired.GetName()
@@ -86,17 +87,15 @@ func (o *object) claim(ctx context.Context, declared, known effects.Record, live
 		place.Previous = nil
 		return record, nil
 	case owns(o.app.String(), &place, live):
-		record.Inherited = known.Object == nil
-		return record, nil
+		if record.Inherited = known.Object == nil; place.Previous != nil {
+			place.Previous, err = noteTouched(place.Previous, live)
+		}
+		return record, err
 	}
 	if err := o.checkAdoption(ctx, live); err != nil {
 		return record, err
 	}
-	previous := live.DeepCopy()
-	stripServerFields(previous)
-	unstructured.RemoveNestedField(previous.Object, "status")
-	var err error
-	place.Previous, err = previous.MarshalJSON()
+	place.Previous, err = asFound(live)
 	return record, err
 }
 
@@ -136,12 +135,17 @@ func apply(ctx context.Context, api dynamic.ResourceInterface, desired, live *un
 }
 
 func ownedFields(live *unstructured.Unstructured) string {
-	for _, entry := range live.GetManagedFields() {
-		if entry.Manager == fieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.FieldsV1 != nil {
-			return digest(entry.FieldsV1.GetRawBytes())
-		}
+	if entries := ownEntries(live); len(entries) > 0 {
+		return digest(entries[0].FieldsV1.GetRawBytes())
 	}
 	return ""
+}
+
+// ownEntries returns the entry of managedFields that our applies keep, if there is one.
+func ownEntries(object *unstructured.Unstructured) []metav1.ManagedFieldsEntry {
+	return slices.DeleteFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager != fieldManager || entry.Operation != metav1.ManagedFieldsOperationApply || entry.FieldsV1 == nil
+	})
 }
 
 func digest(data []byte) string {

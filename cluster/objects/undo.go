@@ -58,15 +58,6 @@ func (c *Cluster) namespaceIsGone(ctx context.Context, name string) bool {
 	return name != "" && apierrors.IsNotFound(c.live.Get(ctx, types.NamespacedName{Name: name}, namespace))
 }
 
-func restore(ctx context.Context, api dynamic.ResourceInterface, found []byte, live *unstructured.Unstructured) error {
-	previous := &unstructured.Unstructured{}
-	if err := previous.UnmarshalJSON(found); err != nil {
-		return err
-	}
-	_, err := apply(ctx, api, previous, live)
-	return err
-}
-
 func release(ctx context.Context, api dynamic.ResourceInterface, live *unstructured.Unstructured) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:null}}}`, live.GetResourceVersion(), OwnerAnnotation)
 	_, err := api.Patch(ctx, live.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
