@@ -13,6 +13,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/cluster/ledger"
+	"github.com/telo-operator/telo-operator/cluster/metrics"
 )
 
 // application is what the manager holds of one TeloApplication between passes.
@@ -23,9 +24,10 @@ type application struct {
 	log logr.Logger
 
 	// Tasks use these too. The ledger is set before the first task starts.
-	ledger *ledger.Ledger
-	latest atomic.Pointer[v1alpha1.TeloApplication]
-	ticks  ticks
+	ledger  *ledger.Ledger
+	latest  atomic.Pointer[v1alpha1.TeloApplication]
+	ticks   ticks
+	metrics *metrics.Application
 
 	// The rest belongs to the pass, of which there is one at a time.
 
@@ -35,15 +37,17 @@ type application struct {
 	retired []*boot
 	sweep   *sweep
 
-	resolved                    *resolution
-	clock                       clock
-	reboots, rereads, republish backoff
+	resolved                              *resolution
+	clock                                 clock
+	reboots, rereads, republish, redeploy backoff
 	// settlingSince is when the work in progress began.
 	settlingSince time.Time
 	// request is the last value of the annotation that asks for a retry.
 	request string
 	// written is the version of the object that our last write made.
 	written string
+	// deployed is set while anything written for pods may exist, and retryPods until failing ones are replaced.
+	deployed, retryPods bool
 	// unwinding is set once a deletion has begun to stop things, and leaving once it has given up.
 	unwinding, leaving bool
 }
@@ -55,7 +59,7 @@ func (r *Reconciler) application(object *v1alpha1.TeloApplication) *application 
 	if r.apps[key] == nil {
 		r.apps[key] = &application{
 			r: r, key: key, uid: object.UID, request: cmp.Or(requestOf(object), object.Status.LastHandledReconcileAt),
-			log: r.log.WithValues("namespace", key.Namespace, "application", key.Name),
+			log: r.log.WithValues("namespace", key.Namespace, "application", key.Name), metrics: r.metrics.Add(key.Namespace, key.Name),
 		}
 	}
 	return r.apps[key]
@@ -74,6 +78,7 @@ func (r *Reconciler) dismiss(key types.NamespacedName) bool {
 	defer r.mu.Unlock()
 	delete(r.apps, key)
 	r.ports.Release(key)
+	r.metrics.Remove(key.Namespace, key.Name)
 	return true
 }
 

@@ -36,8 +36,8 @@ const (
 	invalid
 )
 
-// boot takes one revision to readiness in the manager's process, keeps it there, and unwinds it when
-// it is cancelled.
+// boot takes one revision to readiness, keeps it there, and unwinds it when it is cancelled. A shared
+// one runs a kernel in the manager's process; a dedicated one stands for its pods.
 type boot struct {
 	task
 	app     *application
@@ -60,10 +60,11 @@ type boot struct {
 	// stuck is set while they refuse.
 	stuck atomic.Bool
 
-	mu      sync.Mutex
-	reached progress
-	sandbox *confine.Sandbox
-	kernel  *kernel.App
+	mu        sync.Mutex
+	reached   progress
+	placement placement
+	sandbox   *confine.Sandbox
+	kernel    *kernel.App
 	// live is set while the kernel's report is worth showing. In a retry it would only flicker.
 	live bool
 }
@@ -101,6 +102,7 @@ func (p *pass) newBoot(purpose purpose, id string) *boot {
 	run := &bootRun{boot: b}
 	if p.desired != nil && p.desired.ID == id {
 		run.revision = p.desired
+		b.learnPlacement(p.desired)
 	}
 	b.journal = p.ledger.Journal(purpose == resuming, func(_ context.Context, record effects.Record) error { return run.undo(record) })
 	if purpose != resuming {
@@ -129,7 +131,10 @@ func (p *progress) take(app *kernel.App) {
 // advance changes what the boot shows, and wakes the reconciler.
 func (b *boot) advance(change func(*progress)) {
 	b.mu.Lock()
-	change(&b.reached)
+	was := b.reached.phase
+	if change(&b.reached); was != ready && b.reached.phase == ready {
+		b.app.metrics.Booted(time.Since(b.began))
+	}
 	b.mu.Unlock()
 	b.app.wake()
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/cluster/ledger"
+	"github.com/telo-operator/telo-operator/cluster/sensitive"
 	"github.com/telo-operator/telo-operator/cluster/validators"
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel"
@@ -74,9 +75,12 @@ func (b *bootRun) try(ctx context.Context) error {
 	if err := b.compile(ctx, entry, host); err != nil {
 		return err
 	}
-	app, err := b.app.newKernel(b.program, host, b.revision.Sensitive)
+	app, err := sensitive.NewKernel(b.app.r.runtime, b.program, host, b.revision.Sensitive)
 	if err != nil {
 		return final(v1alpha1.InvalidSpecReason, "%s", fault.Describe(err))
+	}
+	if b.revision.Pods != nil {
+		return b.prepareWorkload(ctx, app)
 	}
 	sandbox.Attach(app)
 	err = b.drive(ctx, app)
@@ -93,7 +97,7 @@ func (b *bootRun) host(ctx context.Context, confined kernel.Host) kernel.Host {
 		b.validators = b.app.r.validators.Open(ctx, b.app.latest.Load())
 	}
 	confined.Validators, confined.ClaimTick = b.validators.Cache, b.app.ticks.claim
-	confined.Changed, confined.Wake = b.changed, b.poke
+	confined.Changed, confined.Wake, confined.Served = b.changed, b.poke, b.app.metrics.Served
 	confined.Durable = b.app.durable(b.revision, b.journal, b.purpose == resuming, b.reboot)
 	return confined
 }
@@ -139,6 +143,7 @@ func (b *bootRun) drive(ctx context.Context, app *kernel.App) error {
 // initialize retries only what has failed or was deferred, until nothing is left.
 func (b *bootRun) initialize(ctx context.Context, app *kernel.App) error {
 	for {
+		b.app.metrics.Passed()
 		err := app.Init(ctx)
 		if err == nil || ctx.Err() != nil {
 			return ctx.Err()

@@ -4,8 +4,6 @@ import (
 	"context"
 	"io/fs"
 	"path"
-	"slices"
-	"strings"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/cluster/confine"
@@ -13,12 +11,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
-	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/remote"
 )
-
-// minSensitive keeps a port or a flag that is kept in a Secret from garbling every message.
-const minSensitive = 6
 
 // load prefers the revision as the ledger keeps it, which has the imports that were fetched for it.
 func (b *bootRun) load(ctx context.Context) error {
@@ -30,6 +24,7 @@ func (b *bootRun) load(ctx context.Context) error {
 		return missingRevision(b.id, err)
 	}
 	b.journal.Bind(b.revision)
+	b.learnPlacement(b.revision)
 	return nil
 }
 
@@ -102,24 +97,6 @@ func (a *application) openSandbox(ctx context.Context, revision *ledger.Revision
 		return nil, entry, passing(v1alpha1.InitFailedReason, "%s", fault.Describe(err))
 	}
 	return sandbox, entry, nil
-}
-
-// newKernel treats what comes from a Secret as secret, even where the manifest declares a plain variable.
-func (a *application) newKernel(compiled *program.Program, host kernel.Host, sensitive []string) (*kernel.App, error) {
-	var hidden []any
-	for _, variable := range compiled.Root.Variables {
-		if text := strings.TrimSpace(host.Env[variable.Env]); len(text) >= minSensitive && slices.Contains(sensitive, variable.Env) {
-			hidden = append(hidden, text)
-		}
-	}
-	app, err := a.r.runtime.New(compiled, host)
-	if err != nil {
-		var secrets kernel.Redactor
-		secrets.Add(hidden)
-		return nil, secrets.Error(err)
-	}
-	app.Secrets().Add(hidden)
-	return app, nil
 }
 
 func (a *application) durable(revision *ledger.Revision, journal *ledger.Journal, resumed bool, reboot func()) kernel.Durable {

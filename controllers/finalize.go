@@ -35,6 +35,9 @@ func (p *pass) finalize(ctx context.Context) error {
 	if !undone {
 		return err
 	}
+	if gone, err := p.removePods(ctx); !gone {
+		return err
+	}
 	if err := ports.Withdraw(ctx, p.r.clients, p.object); err != nil {
 		return err
 	}
@@ -93,7 +96,7 @@ func (p *pass) awaitDependents(ctx context.Context, policy undoPolicy) (bool, er
 	if err := p.resume(ctx); err != nil {
 		return true, err
 	}
-	return true, p.r.ports.Publish(ctx, p.r.clients, p.object)
+	return true, p.publishService(ctx)
 }
 
 // mayLeaveUndone reports whether the finalizer comes off regardless: Orphan must work without a

@@ -14,9 +14,9 @@ func (p *pass) publish(ctx context.Context) error {
 	if p.rolledBack() && p.serving == nil && p.attempt == nil && len(p.retired) == 0 {
 		p.r.ports.Release(p.key)
 	}
-	err := p.r.ports.Publish(ctx, p.r.clients, p.object)
+	err := p.publishService(ctx)
 	retry := err != nil
-	if err == nil && len(p.r.ports.Ports(p.key)) > 0 {
+	if err == nil && p.servesHere() && len(p.r.ports.Ports(p.key)) > 0 {
 		err = p.r.confiner.Restricted(ctx, p.key.Namespace)
 	}
 	if !apierrors.IsConflict(err) {

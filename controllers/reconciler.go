@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/prometheus/client_golang/prometheus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
@@ -20,7 +19,9 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/cluster/confine"
+	"github.com/telo-operator/telo-operator/cluster/dedicated"
 	"github.com/telo-operator/telo-operator/cluster/ledger"
+	"github.com/telo-operator/telo-operator/cluster/metrics"
 	"github.com/telo-operator/telo-operator/cluster/objects"
 	"github.com/telo-operator/telo-operator/cluster/owned"
 	"github.com/telo-operator/telo-operator/cluster/ports"
@@ -40,15 +41,14 @@ type Reconciler struct {
 	validators *validators.Caches
 	ledgers    *ledger.Store
 	objects    *objects.Cluster
+	deployer   dedicated.Deployer
+	metrics    metrics.Applications
 	tasks      tasks
 
 	mu            sync.Mutex
 	apps          map[types.NamespacedName]*application
 	portsRestored bool
 }
-
-// Collectors returns the reconciler's metrics, for the caller to register.
-func (r *Reconciler) Collectors() []prometheus.Collector { return []prometheus.Collector{r.validators} }
 
 // pass is one reconcile of one application.
 type pass struct {
@@ -63,6 +63,8 @@ type pass struct {
 	obstacle *problem
 	// unpublished is why clients cannot reach the application.
 	unpublished *problem
+	// pods is nil until a stage has looked at them.
+	pods *dedicated.Observation
 	// gone is set once the finalizer is off.
 	gone bool
 }
@@ -99,7 +101,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 func (p *pass) run(ctx context.Context) error {
 	stages := []stage{
 		(*pass).addFinalizer, (*pass).openLedger, (*pass).forget, (*pass).resolve, (*pass).heedRequest,
-		(*pass).resume, (*pass).promote, (*pass).rollOut, (*pass).grant, (*pass).prune, (*pass).publish,
+		(*pass).resume, (*pass).watchPods, (*pass).promote, (*pass).rollOut, (*pass).grant, (*pass).prune,
+		(*pass).publish, (*pass).deploy,
 	}
 	if p.deleting() {
 		stages = []stage{(*pass).finalize}

@@ -33,7 +33,10 @@ func newRevision(spec *v1alpha1.TeloApplicationSpec, read sources) (*ledger.Revi
 		Entry: entry, ServiceAccount: spec.ServiceAccountOrDefault(), Files: files,
 		Env: env.values, Sensitive: slices.Sorted(maps.Keys(env.sensitive)),
 	}
-	revision.Spec = digestOf(entry, files, spec.Env, spec.EnvFrom, revision.ServiceAccount)
+	if spec.Dedicated != nil {
+		revision.Pods = &spec.Dedicated.PodSettings
+	}
+	revision.Spec = digestOf(entry, files, spec.Env, spec.EnvFrom, revision.ServiceAccount, revision.Pods)
 	// The id is public. Salted with what only a reader of the Secrets knows, it confirms no guess at them.
 	salt := map[string]types.UID{}
 	for ref, found := range read {

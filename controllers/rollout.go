@@ -33,7 +33,7 @@ func (p *pass) promote(ctx context.Context) error {
 		return ledgerError(err)
 	}
 	p.attempt.handOver()
-	p.retire(&p.serving)
+	p.replaceServing()
 	p.serving, p.attempt = p.attempt, nil
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/netip"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -23,6 +24,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/cluster/confine"
+	"github.com/telo-operator/telo-operator/cluster/dedicated"
 	"github.com/telo-operator/telo-operator/cluster/ledger"
 	"github.com/telo-operator/telo-operator/cluster/objects"
 	"github.com/telo-operator/telo-operator/cluster/owned"
@@ -34,9 +36,11 @@ import (
 // +kubebuilder:rbac:groups=telo.run,resources=teloapplications,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=telo.run,resources=teloapplications/status,verbs=patch
 // +kubebuilder:rbac:groups=telo.run,resources=teloapplications/finalizers,verbs=update
-// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
-// +kubebuilder:rbac:groups="",resources=secrets,verbs=create;update;delete,namespace=telo-system
-// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;update
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;delete
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=update,namespace=telo-system
+// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get;impersonate
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
@@ -55,9 +59,11 @@ type Options struct {
 	// StateNamespace holds the ledgers.
 	StateNamespace string
 	// Advertise is the address at which shared applications are published, if it is valid.
-	Advertise   netip.Addr
-	Confinement confine.Options
-	Modules     []kernel.Module
+	Advertise netip.Addr
+	// RuntimeImage is the image of dedicated pods.
+	RuntimeImage string
+	Confinement  confine.Options
+	Modules      []kernel.Module
 }
 
 // CacheOptions returns the options that the manager's cache must be made with.
@@ -65,6 +71,8 @@ func CacheOptions() cache.Options {
 	return cache.Options{
 		DefaultTransform: trim,
 		ByObject: map[client.Object]cache.ByObject{
+			&appsv1.Deployment{}:         {Label: owned.Selector()},
+			&corev1.Pod{}:                {Label: owned.Selector()},
 			&corev1.Service{}:            {Label: owned.Selector()},
 			&discoveryv1.EndpointSlice{}: {Label: owned.Selector()},
 		},
@@ -80,6 +88,8 @@ func trim(cached any) (any, error) {
 	case *v1alpha1.TeloApplication:
 		delete(object.Annotations, corev1.LastAppliedConfigAnnotation)
 		object.ManagedFields = nil
+	case *corev1.Pod:
+		object.Spec, object.Annotations, object.ManagedFields = corev1.PodSpec{}, nil, nil
 	case client.Object:
 		object.SetManagedFields(nil)
 	}
@@ -93,6 +103,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Reconciler,
 		log: mgr.GetLogger(), clients: clients, recorder: mgr.GetEventRecorder("telo-manager"), runtime: kernel.NewRuntime(options.Modules...),
 		ports:      ports.NewTable(ports.Options{Advertise: options.Advertise}),
 		validators: validators.New(clients, options.StateNamespace),
+		deployer:   dedicated.Deployer{Clients: clients, Image: options.RuntimeImage},
 		apps:       map[types.NamespacedName]*application{},
 	}
 	r.tasks.ctx, r.tasks.cancel = context.WithCancel(context.WithoutCancel(ctx))
@@ -105,6 +116,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Reconciler,
 	}
 	return r, errors.Join(
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.TeloApplication{}, referencesIndex, indexReferences),
+		mgr.GetFieldIndexer().IndexField(ctx, &corev1.Pod{}, dedicated.PodIndex, dedicated.IndexPod),
 		mgr.Add(manager.RunnableFunc(r.stopWithManager)),
 		r.watch(mgr),
 	)
@@ -122,6 +134,8 @@ func (r *Reconciler) watch(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.TeloApplication{}).
 		Owns(&corev1.Service{}).
+		Owns(&appsv1.Deployment{}).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(generatedFor)).
 		Owns(&discoveryv1.EndpointSlice{}).
 		Watches(&v1alpha1.TeloApplication{}, handler.EnqueueRequestsFromMapFunc(r.concernedByApplication)).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.concernedBySecret), builder.OnlyMetadata).
@@ -166,15 +180,18 @@ func (r *Reconciler) concernedBySecret(ctx context.Context, secret client.Object
 	if key, isLedger := r.ledgers.ApplicationOf(secret); isLedger {
 		return []reconcile.Request{{NamespacedName: key}}
 	}
-	return r.requests(ctx, referringTo(secretKind, secret)...)
+	return append(r.requests(ctx, referringTo(secretKind, secret)...), generatedFor(ctx, secret)...)
 }
 
 func (r *Reconciler) concernedByConfigMap(ctx context.Context, configMap client.Object) []reconcile.Request {
-	requests := r.requests(ctx, referringTo(configMapKind, configMap)...)
-	if name := configMap.GetLabels()[owned.Label]; name != "" {
-		requests = append(requests, request(configMap.GetNamespace(), name))
+	return append(r.requests(ctx, referringTo(configMapKind, configMap)...), generatedFor(ctx, configMap)...)
+}
+
+func generatedFor(_ context.Context, object client.Object) []reconcile.Request {
+	if name := object.GetLabels()[owned.Label]; name != "" {
+		return []reconcile.Request{request(object.GetNamespace(), name)}
 	}
-	return requests
+	return nil
 }
 
 func (r *Reconciler) concernedByPolicy(ctx context.Context, policy client.Object) []reconcile.Request {

@@ -24,12 +24,15 @@ func (p *pass) conclude(ctx context.Context, failure error) error {
 	}
 	o := p.outcome(problemOf(failure, v1alpha1.APIErrorReason))
 	status := p.status(o)
+	shown := &p.object.Status
+	defer func() { p.measure(shown, o) }()
 	if p.settling(o) || !isNews(&p.object.Status, &status) {
 		return failure
 	}
 	if err := p.writeStatus(ctx, &status); err != nil {
 		return errors.Join(failure, client.IgnoreNotFound(err))
 	}
+	shown = &status
 	p.announce(&p.object.Status, &status)
 	return failure
 }
@@ -46,7 +49,8 @@ func (p *pass) status(o outcome) v1alpha1.TeloApplicationStatus {
 	if p.ledger == nil {
 		status.Effects = p.object.Status.Effects
 	}
-	for _, port := range p.r.ports.Ports(p.key) {
+	p.showPods(&status)
+	for _, port := range p.ports() {
 		status.Ports = append(status.Ports, v1alpha1.PortStatus(port))
 	}
 	return status
@@ -62,7 +66,7 @@ func isNews(old, next *v1alpha1.TeloApplicationStatus) bool {
 
 func masked(status *v1alpha1.TeloApplicationStatus) *v1alpha1.TeloApplicationStatus {
 	status = status.DeepCopy()
-	failures := []string{v1alpha1.InitFailedReason, v1alpha1.TargetFailedReason, v1alpha1.WithheldReason,
+	failures := []string{v1alpha1.InitFailedReason, v1alpha1.TargetFailedReason, v1alpha1.PodFailedReason, v1alpha1.WithheldReason,
 		v1alpha1.InverseRefusedReason, v1alpha1.TimedOutReason, v1alpha1.LedgerUnavailableReason, v1alpha1.RolledBackReason}
 	for i, condition := range status.Conditions {
 		if slices.Contains(failures, condition.Reason) {

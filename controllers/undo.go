@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/cluster/ledger"
+	"github.com/telo-operator/telo-operator/cluster/sensitive"
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/modules/effect"
@@ -109,7 +110,7 @@ func (a *application) runUndo(ctx context.Context, revision *ledger.Revision, re
 	if errs := compiled.Diagnostics.Errors(); len(errs) > 0 {
 		return true, errors.New(errs[0].String())
 	}
-	app, err := a.newKernel(compiled, host, revision.Sensitive)
+	app, err := sensitive.NewKernel(a.r.runtime, compiled, host, revision.Sensitive)
 	if err != nil {
 		return false, errors.New(fault.Describe(err))
 	}

@@ -45,6 +45,7 @@ const (
 	DependencyCycleReason    = "DependencyCycle"
 	InitFailedReason         = "InitFailed"
 	TargetFailedReason       = "TargetFailed"
+	PodFailedReason          = "PodFailed"
 	ServiceFailedReason      = "ServiceFailed"
 	BlockedReason            = "Blocked"
 	WithheldReason           = "Withheld"

@@ -38,6 +38,18 @@ type TeloApplicationStatus struct {
 	// +optional
 	Ports []PortStatus `json:"ports,omitempty"`
 
+	// Replicas counts the pods of a dedicated application.
+	// +optional
+	Replicas int32 `json:"replicas,omitempty"`
+
+	// ReadyReplicas counts those that serve, whichever their revision.
+	// +optional
+	ReadyReplicas int32 `json:"readyReplicas,omitempty"`
+
+	// Selector matches the pods of a dedicated application.
+	// +optional
+	Selector string `json:"selector,omitempty"`
+
 	// LastHandledReconcileAt is the last value of the annotation reconcile.fluxcd.io/requestedAt
 	// that was acted on.
 	// +optional

@@ -8,6 +8,7 @@ import (
 // TeloApplication runs a Telo manifest, and undoes what it did when it is deleted.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.dedicated.replicas,statuspath=.status.replicas,selectorpath=.status.selector
 // +kubebuilder:resource:shortName=telo
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",message="the name must suit a Service: at most 63 lower-case letters, digits and hyphens, starting with a letter"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
@@ -15,6 +16,7 @@ import (
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name="Address",type=string,priority=1,JSONPath=`.status.ports[0].address`
+// +kubebuilder:printcolumn:name="Pods",type=integer,priority=1,JSONPath=`.status.readyReplicas`
 // +kubebuilder:printcolumn:name="Revision",type=string,priority=1,JSONPath=`.status.readyRevision`
 type TeloApplication struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -109,6 +111,10 @@ type TeloApplicationSpec struct {
 	// Orphan leaves them in place.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+
+	// Dedicated runs the application in a Deployment of its own. Without it, it runs in the manager.
+	// +optional
+	Dedicated *Dedicated `json:"dedicated,omitempty"`
 }
 
 // FailurePolicy is what happens to a revision that timed out.

@@ -4,6 +4,8 @@ image:
   tag: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
+# The image of dedicated applications' pods. The default is the manager's own.
+runtimeImage: ""
 
 # One is the leader and runs every shared application; the others stand by.
 replicas: 2

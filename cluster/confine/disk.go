@@ -1,15 +1,14 @@
 package confine
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"github.com/telo-operator/telo-operator/cluster/overlay"
 )
 
 // refusal is a reason that errors.Is takes for fs.ErrPermission.
@@ -52,21 +51,10 @@ func (d disk) Open(name string) (fs.File, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 	}
-	info, err := fs.Stat(d.bundle, clean)
-	if d.state == nil || err == nil && !info.IsDir() {
+	if d.state == nil {
 		return d.bundle.Open(clean)
 	}
-	written, err := os.OpenInRoot(d.state.path, clean)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return d.bundle.Open(clean)
-	case err != nil:
-		return nil, err
-	case info == nil:
-		return written, nil
-	}
-	defer written.Close()
-	return d.merge(clean, info, written)
+	return overlay.Open(d.bundle, d.state.path, clean)
 }
 
 func (d disk) Locate(name string) (string, error) {
@@ -84,16 +72,14 @@ func (d disk) locate(name string) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	bundled := "."
 	for step := clean; step != "."; step = path.Dir(step) {
 		if info, err := os.Lstat(filepath.Join(d.state.path, step)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 			return "", errLink
 		}
-		if info, err := fs.Stat(d.bundle, step); err == nil && !info.IsDir() {
-			return "", errBundled
-		} else if err == nil && bundled == "." {
-			bundled = step
-		}
+	}
+	bundled, isFile := overlay.Bundled(d.bundle, clean)
+	if isFile {
+		return "", errBundled
 	}
 	if err := d.state.prepare(); err != nil {
 		return "", err
@@ -103,43 +89,4 @@ func (d disk) locate(name string) (string, error) {
 		err = os.MkdirAll(filepath.Join(d.state.path, bundled), 0o700)
 	}
 	return filepath.Join(d.state.path, clean), err
-}
-
-// merge opens a folder that both the spec and the state have.
-func (d disk) merge(name string, info fs.FileInfo, written *os.File) (fs.File, error) {
-	bundled, err := fs.ReadDir(d.bundle, name)
-	if err != nil {
-		return nil, err
-	}
-	more, err := written.ReadDir(-1)
-	if err != nil {
-		return nil, err
-	}
-	entries := slices.Concat(bundled, more)
-	slices.SortStableFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	return &folder{info: info, unread: slices.CompactFunc(entries, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() })}, nil
-}
-
-type folder struct {
-	info   fs.FileInfo
-	unread []fs.DirEntry
-}
-
-func (f *folder) Stat() (fs.FileInfo, error) { return f.info, nil }
-func (*folder) Close() error                 { return nil }
-
-func (f *folder) Read([]byte) (int, error) {
-	return 0, &fs.PathError{Op: "read", Path: f.info.Name(), Err: fs.ErrInvalid}
-}
-
-func (f *folder) ReadDir(count int) ([]fs.DirEntry, error) {
-	if count > 0 && len(f.unread) == 0 {
-		return nil, io.EOF
-	}
-	if count <= 0 || count > len(f.unread) {
-		count = len(f.unread)
-	}
-	entries := f.unread[:count:count]
-	f.unread = f.unread[count:]
-	return entries, nil
 }

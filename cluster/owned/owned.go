@@ -35,6 +35,9 @@ func (e *ConflictError) Error() string {
 	return fmt.Sprintf("the %s %s exists and is not this application's; delete it, or rename the application", e.Kind, e.Name)
 }
 
+// Labels returns those of the objects generated for one application, and of its pods.
+func Labels(app string) map[string]string { return map[string]string{Label: app} }
+
 // Selector matches every generated object.
 func Selector() labels.Selector {
 	exists, err := labels.NewRequirement(Label, selection.Exists, nil)
@@ -52,7 +55,7 @@ func By(app, object metav1.Object) bool {
 // Mark makes a new object, or one that passes By, the application's. It copies none of the
 // application's labels: Argo CD and Flux would take the object for one of theirs, and prune it.
 func Mark(app, object metav1.Object) {
-	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{Label: app.GetName()}))
+	object.SetLabels(labels.Merge(object.GetLabels(), Labels(app.GetName())))
 	controller := metav1.NewControllerRef(app, v1alpha1.GroupVersion.WithKind(v1alpha1.Kind))
 	if current := metav1.GetControllerOfNoCopy(object); current != nil {
 		*current = *controller

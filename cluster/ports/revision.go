@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/telo-operator/telo-operator/cluster/dedicated/pod"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
@@ -100,9 +100,12 @@ var (
 	numberedOne = regexp.MustCompile(`^port-\d+$`)
 )
 
-// nameOf spells a declared name as a Service needs it: adminApi becomes admin-api.
-func (r *Revision) nameOf(port uint16) string {
-	name := strings.ToLower(wordStart.ReplaceAllString(strings.ReplaceAll(r.declared[port], "_", "-"), "$1-$2"))
+func (r *Revision) nameOf(port uint16) string { return NameOf(r.declared[port], port) }
+
+// NameOf spells a declared name as a Service needs it: adminApi becomes admin-api. A port without
+// one is named after its number.
+func NameOf(declared string, port uint16) string {
+	name := strings.ToLower(wordStart.ReplaceAllString(strings.ReplaceAll(declared, "_", "-"), "$1-$2"))
 	if validation.IsDNS1123Label(name) != nil || numberedOne.MatchString(name) {
 		return numberedName(port)
 	}
@@ -110,10 +113,7 @@ func (r *Revision) nameOf(port uint16) string {
 }
 
 // IsLocal reports whether a host, as a manifest writes it, means the machine's loopback.
-func IsLocal(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return err == nil && address.IsLoopback() || strings.EqualFold(strings.TrimSuffix(host, "."), "localhost")
-}
+func IsLocal(host string) bool { return pod.IsLoopback(host) }
 
 // Has reports whether the revision declares a port or listens on it.
 func (r *Revision) Has(port uint16) bool {

@@ -3,6 +3,7 @@ package ports
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,27 +18,49 @@ import (
 // sliceManager keeps Kubernetes' own controllers away from our EndpointSlices.
 const sliceManager = "telo.run"
 
-// Publish makes the application's Service lead to the ports that it holds, or removes the Service
-// if it holds none. If the name is taken, it returns an *owned.ConflictError.
-func (t *Table) Publish(ctx context.Context, clients owned.Clients, app client.Object) error {
+// Publish makes the application's Service lead to the ports that it holds, and to those of its pods
+// while it moves into them. With none of either it removes the Service. If the name is taken, it
+// returns an *owned.ConflictError.
+func (t *Table) Publish(ctx context.Context, clients owned.Clients, app client.Object, pods ...Port) error {
 	key := client.ObjectKeyFromObject(app)
 	routes := t.routes(key)
 	if len(routes) == 0 || !t.advertise.IsValid() {
-		return withdraw(ctx, clients, clients.Cached, app)
+		return PublishPods(ctx, clients, app, pods)
 	}
 	ports := make([]Port, len(routes))
 	for i, r := range routes {
 		ports[i] = Port{Name: r.name, Port: int32(r.port)}
 	}
-	err := EnsureService(ctx, clients, app, ports, nil)
+	err := ensureService(ctx, clients, app, Merge(ports, pods), len(pods) > 0)
 	if _, taken := errors.AsType[*owned.ConflictError](err); taken {
 		// A slice joins a Service by name, and would take a share of the other one's traffic.
-		return errors.Join(err, RemoveEndpoints(ctx, clients, app))
+		return errors.Join(err, removeEndpoints(ctx, clients, app))
 	} else if err != nil {
 		return err
 	}
 	slice := &discoveryv1.EndpointSlice{}
 	return clients.Ensure(ctx, app, sliceName(app), slice, func() { t.describe(slice, key.Name, routes) })
+}
+
+// PublishPods makes the application's Service lead to its pods alone, or removes it if they have no port.
+func PublishPods(ctx context.Context, clients owned.Clients, app client.Object, pods []Port) error {
+	if len(pods) == 0 {
+		return withdraw(ctx, clients, clients.Cached, app)
+	}
+	return errors.Join(ensureService(ctx, clients, app, pods, true), removeEndpoints(ctx, clients, app))
+}
+
+// Merge adds the ports whose numbers are new. One whose name is taken is named after its number.
+func Merge(ports, more []Port) []Port {
+	for _, port := range more {
+		if slices.ContainsFunc(ports, func(p Port) bool { return p.Name == port.Name }) {
+			port.Name = numberedName(uint16(port.Port))
+		}
+		if !slices.ContainsFunc(ports, func(p Port) bool { return p.Port == port.Port }) {
+			ports = append(ports, port)
+		}
+	}
+	return ports
 }
 
 func (t *Table) describe(slice *discoveryv1.EndpointSlice, service string, routes []route) {
@@ -55,11 +78,17 @@ func (t *Table) describe(slice *discoveryv1.EndpointSlice, service string, route
 	}
 }
 
-// EnsureService sets the ports and the selector of the application's Service. It leaves the rest
+// ensureService sets the ports and the selector of the application's Service. It leaves the rest
 // alone, so the Service keeps its address, and a type that somebody gave it.
-func EnsureService(ctx context.Context, clients owned.Clients, app client.Object, ports []Port, selector map[string]string) error {
+func ensureService(ctx context.Context, clients owned.Clients, app client.Object, ports []Port, hasPods bool) error {
 	service := &corev1.Service{}
 	return clients.Ensure(ctx, app, app.GetName(), service, func() {
+		// The selector outlasts the pods. Without it, Kubernetes would stop updating their endpoints,
+		// and leave the last ones in place.
+		selector := owned.Labels(app.GetName())
+		if !hasPods && !maps.Equal(service.Spec.Selector, selector) {
+			selector = nil
+		}
 		wanted := make([]corev1.ServicePort, len(ports))
 		for i, port := range ports {
 			if at := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == port.Port }); at >= 0 {
@@ -67,13 +96,17 @@ func EnsureService(ctx context.Context, clients owned.Clients, app client.Object
 			}
 			wanted[i].Name, wanted[i].Protocol = port.Name, corev1.ProtocolTCP
 			wanted[i].Port, wanted[i].TargetPort = port.Port, intstr.FromInt32(port.Port)
+			if selector != nil {
+				// By name, a port leads only to the pods that have it.
+				wanted[i].TargetPort = intstr.FromString(numberedName(uint16(port.Port)))
+			}
 		}
 		service.Spec.Ports, service.Spec.Selector = wanted, selector
 	})
 }
 
-// RemoveEndpoints stops the application's Service from leading to the manager.
-func RemoveEndpoints(ctx context.Context, clients owned.Clients, app client.Object) error {
+// removeEndpoints stops the application's Service from leading to the manager.
+func removeEndpoints(ctx context.Context, clients owned.Clients, app client.Object) error {
 	return clients.Remove(ctx, clients.Cached, app, sliceName(app), &discoveryv1.EndpointSlice{})
 }
 

@@ -111,10 +111,9 @@ func TestARestoredApplicationTakesItsServiceBackS11(t *testing.T) {
 func TestTheServiceKeepsItsAddressWhenItGetsASelector(t *testing.T) {
 	p := newPublished(t)
 	require.NoError(t, p.publish())
-	before, selector := p.service(), map[string]string{"pod": "shop"}
+	before, selector := p.service(), owned.Labels("shop")
 
-	require.NoError(t, EnsureService(t.Context(), p.clients, p.app, p.table.Ports(p.key), selector))
-	require.NoError(t, RemoveEndpoints(t.Context(), p.clients, p.app))
+	require.NoError(t, PublishPods(t.Context(), p.clients, p.app, p.table.Ports(p.key)))
 	assert.Equal(t, before.Spec.ClusterIP, p.service().Spec.ClusterIP)
 	assert.Equal(t, selector, p.service().Spec.Selector)
 	assert.Empty(t, p.slices())

@@ -1,20 +1,13 @@
 package validators
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"github.com/prometheus/client_golang/prometheus"
 
-var (
-	compilesTotal = prometheus.NewDesc("telo_validator_compiles_total", "Schemas that were compiled.", nil, nil)
-	hitsTotal     = prometheus.NewDesc("telo_validator_cache_hits_total", "Validators that were found in an application's cache.", nil, nil)
-	missesTotal   = prometheus.NewDesc("telo_validator_cache_misses_total", "Validators that were absent from an application's cache, or damaged.", nil, nil)
+	"github.com/telo-operator/telo-operator/cluster/metrics"
 )
 
-func (c *Caches) Describe(descriptions chan<- *prometheus.Desc) {
-	prometheus.DescribeByCollect(c, descriptions)
+func (c *Caches) Describe(out chan<- *prometheus.Desc) {
+	metrics.Validators(c.pool.Stats).Describe(out)
 }
 
-func (c *Caches) Collect(metrics chan<- prometheus.Metric) {
-	stats := c.pool.Stats()
-	metrics <- prometheus.MustNewConstMetric(compilesTotal, prometheus.CounterValue, float64(stats.Compiles))
-	metrics <- prometheus.MustNewConstMetric(hitsTotal, prometheus.CounterValue, float64(stats.Hits))
-	metrics <- prometheus.MustNewConstMetric(missesTotal, prometheus.CounterValue, float64(stats.Misses))
-}
+func (c *Caches) Collect(out chan<- prometheus.Metric) { metrics.Validators(c.pool.Stats).Collect(out) }

@@ -46,6 +46,7 @@ func (o *options) bindFlags(flags *flag.FlagSet) {
 	flags.BoolVar(&o.leaderElect, "leader-elect", false, "act only while holding a lease, so that several replicas can run")
 	flags.StringVar(&o.StateNamespace, "state-namespace", "telo-system", "the namespace for the ledgers and the lease")
 	flags.TextVar(&o.Advertise, "advertise-address", netip.Addr{}, "the IP to publish for shared applications; without it they bind loopback and get no Service")
+	flags.StringVar(&o.RuntimeImage, "runtime-image", "", "the image of dedicated pods; by default that of the pod that $POD_NAMESPACE and $POD_NAME name")
 	flags.BoolVar(&o.version, "version", false, "print the version and exit")
 	o.Confinement.BindFlags(flags)
 	o.log.BindFlags(flags)
@@ -73,6 +74,11 @@ func run(ctx context.Context, o options) error {
 	mgr, err := newManager(o)
 	if err != nil {
 		return err
+	}
+	if o.RuntimeImage == "" {
+		if o.RuntimeImage, err = ownImage(ctx, mgr.GetAPIReader()); err != nil {
+			return err
+		}
 	}
 	o.Modules = standard.Modules()
 	reconciler, err := controllers.Setup(ctx, mgr, o.Options)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/telo-operator/telo-operator/cluster/dedicated/pod"
 	"github.com/telo-operator/telo-operator/version"
 )
 
@@ -30,6 +31,12 @@ Flags:
       --verbose         show warnings before a run, and what the cache did
       --version         print the version
   -h, --help            print this help
+
+In a dedicated pod, where the manager sets them:
+      --bundle DIGEST        PATH is the folder of the bundle with this digest
+      --probe-address ADDR   where to serve /healthz, /readyz and /metrics
+      --report FILE          where to write why the boot failed
+      --volume FOLDER        where the application may write
 `
 
 // options are the command line.
@@ -42,6 +49,9 @@ type options struct {
 	verbose, noCacheWrite bool
 	output                string
 	name, namespace       string
+
+	pod    pod.Options
+	report string
 }
 
 func parseOptions(args []string) (options, error) {
@@ -88,11 +98,17 @@ func (o *options) parseVerb(flags *pflag.FlagSet) error {
 		flags.StringVarP(&o.namespace, "namespace", "n", "", "")
 		return o.parsePaths(flags, rest[1:])
 	case "run":
+		flags.StringVar(&o.pod.Digest, "bundle", "", "")
+		flags.StringVar(&o.pod.ProbeAddress, "probe-address", "127.0.0.1:0", "")
+		flags.StringVar(&o.pod.Volume, "volume", "", "")
+		flags.StringVar(&o.report, "report", "", "")
 		if err := flags.Parse(rest[1:]); err != nil {
 			return err
 		}
 	}
-	o.verb = (*command).run
+	if o.verb = (*command).run; o.pod.Digest != "" {
+		o.verb = (*command).runPod
+	}
 	if flags.NArg() == 0 {
 		return nil
 	}

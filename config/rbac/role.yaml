@@ -8,8 +8,10 @@ rules:
   - ""
   resources:
   - configmaps
+  - services
   verbs:
   - create
+  - delete
   - get
   - list
   - update
@@ -23,8 +25,17 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - pods
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - secrets
   verbs:
+  - create
+  - delete
   - get
   - list
   - watch
@@ -36,9 +47,9 @@ rules:
   - get
   - impersonate
 - apiGroups:
-  - ""
+  - apps
   resources:
-  - services
+  - deployments
   verbs:
   - create
   - delete
@@ -123,8 +134,6 @@ rules:
   resources:
   - secrets
   verbs:
-  - create
-  - delete
   - update
 - apiGroups:
   - coordination.k8s.io

@@ -45,6 +45,9 @@ func (s *server) handle(w http.ResponseWriter, request *http.Request) {
 	started := s.log.received(ctx, x)
 	x.admit(ctx)
 	s.log.completed(ctx, x, started)
+	if host := s.r.Host(); host.Served != nil {
+		host.Served(x.status, host.Clock.Now().Sub(started))
+	}
 	if x.broken {
 		// The connection is cut, so that the client cannot take a part of the body for the whole.
 		panic(http.ErrAbortHandler)

@@ -13,8 +13,10 @@ rules:
   - ""
   resources:
   - configmaps
+  - services
   verbs:
   - create
+  - delete
   - get
   - list
   - update
@@ -28,8 +30,17 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - pods
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - secrets
   verbs:
+  - create
+  - delete
   - get
   - list
   - watch
@@ -41,9 +52,9 @@ rules:
   - get
   - impersonate
 - apiGroups:
-  - ""
+  - apps
   resources:
-  - services
+  - deployments
   verbs:
   - create
   - delete
@@ -128,8 +139,6 @@ rules:
   resources:
   - secrets
   verbs:
-  - create
-  - delete
   - update
 - apiGroups:
   - coordination.k8s.io

@@ -60,6 +60,9 @@ spec:
             {{- if .Values.state.enabled }}
             - --state-dir=/var/lib/telo
             {{- end }}
+            {{- with .Values.runtimeImage }}
+            - {{ printf "--runtime-image=%s" . | quote }}
+            {{- end }}
             {{- if .Values.allowScripts }}
             - --allow-scripts
             {{- end }}
@@ -77,6 +80,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: status.podIP
+            - name: POD_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.name
             - name: POD_NAMESPACE
               valueFrom:
                 fieldRef:

@@ -33,6 +33,10 @@ spec:
       name: Address
       priority: 1
       type: string
+    - jsonPath: .status.readyReplicas
+      name: Pods
+      priority: 1
+      type: integer
     - jsonPath: .status.readyRevision
       name: Revision
       priority: 1
@@ -69,6 +73,133 @@ spec:
                   format: byte
                   type: string
                 description: BinaryFiles are other files by relative path, in base64.
+                type: object
+              dedicated:
+                description: Dedicated runs the application in a Deployment of its
+                  own. Without it, it runs in the manager.
+                properties:
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: NodeSelector is as in a pod.
+                    type: object
+                  replicas:
+                    default: 1
+                    description: Replicas is the number of pods. Changing it makes
+                      no new revision.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  resources:
+                    description: |-
+                      Resources are those of each pod's container. The field is required, though it may be empty,
+                      so that `kubectl scale` alone cannot move a shared application into pods.
+                    properties:
+                      claims:
+                        description: |-
+                          Claims lists the names of resources, defined in spec.resourceClaims,
+                          that are used by this container.
+
+                          This field depends on the
+                          DynamicResourceAllocation feature gate.
+
+                          This field is immutable. It can only be set for containers.
+                        items:
+                          description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                          properties:
+                            name:
+                              description: |-
+                                Name must match the name of one entry in pod.spec.resourceClaims of
+                                the Pod where this field is used. It makes that resource available
+                                inside a container.
+                              type: string
+                            request:
+                              description: |-
+                                Request is the name chosen for a request in the referenced claim.
+                                If empty, everything from the claim is made available, otherwise
+                                only the result of this request.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      limits:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Limits describes the maximum amount of compute resources allowed.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                      requests:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Requests describes the minimum amount of compute resources required.
+                          If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                          otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                    type: object
+                  tolerations:
+                    description: Tolerations are as in a pod.
+                    items:
+                      description: |-
+                        The pod this Toleration is attached to tolerates any taint that matches
+                        the triple <key,value,effect> using the matching operator <operator>.
+                      properties:
+                        effect:
+                          description: |-
+                            Effect indicates the taint effect to match. Empty means match all taint effects.
+                            When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                          type: string
+                        key:
+                          description: |-
+                            Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                            If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                          type: string
+                        operator:
+                          description: |-
+                            Operator represents a key's relationship to the value.
+                            Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
+                            Exists is equivalent to wildcard for value, so that a pod can
+                            tolerate all taints of a particular category.
+                            Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                          type: string
+                        tolerationSeconds:
+                          description: |-
+                            TolerationSeconds represents the period of time the toleration (which must be
+                            of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                            it is not set, which means tolerate the taint forever (do not evict). Zero and
+                            negative values will be treated as 0 (evict immediately) by the system.
+                          format: int64
+                          type: integer
+                        value:
+                          description: |-
+                            Value is the taint value the toleration matches to.
+                            If the operator is Exists, the value should be empty, otherwise just a regular string.
+                          type: string
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  volumeClaimName:
+                    description: |-
+                      VolumeClaimName names a PersistentVolumeClaim for the files that the application writes. All
+                      its pods then run on one node. Without it, the application may write no file.
+                    maxLength: 253
+                    type: string
+                required:
+                - resources
                 type: object
               deletionPolicy:
                 description: |-
@@ -428,10 +559,19 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              readyReplicas:
+                description: ReadyReplicas counts those that serve, whichever their
+                  revision.
+                format: int32
+                type: integer
               readyRevision:
                 description: ReadyRevision is the last revision that became ready.
                   It serves until another does.
                 type: string
+              replicas:
+                description: Replicas counts the pods of a dedicated application.
+                format: int32
+                type: integer
               resources:
                 description: Resources are those of the attempted revision, root causes
                   first. At most 100 are listed.
@@ -472,6 +612,9 @@ spec:
                 description: Revision identifies the files and the environment that
                   were last attempted.
                 type: string
+              selector:
+                description: Selector matches the pods of a dedicated application.
+                type: string
             type: object
         required:
         - spec
@@ -483,4 +626,8 @@ spec:
     served: true
     storage: true
     subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.dedicated.replicas
+        statusReplicasPath: .status.replicas
       status: {}
