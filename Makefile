@@ -39,6 +39,11 @@ test: kubernetes ## Run the tests, with the race detector
 e2e: kubernetes ## Test the real manager with kubectl, and the modules with PostgreSQL and Redis
 	hack/with-databases go test -tags e2e -count 1 -timeout 30m ./test/... $(DATABASE_PACKAGES)
 
+.PHONY: cluster-e2e
+cluster-e2e: kubernetes ## Install IMAGE on the throwaway cluster of the kubeconfig context CONTEXT, and test it there
+	$(if $(CONTEXT),,$(error name the cluster: make cluster-e2e CONTEXT=kind-test IMAGE=...))
+	TELO_TEST_CONTEXT='$(CONTEXT)' TELO_TEST_IMAGE='$(IMAGE)' go test -tags e2e -count 1 -timeout 20m -v ./test/cluster
+
 .PHONY: demo
 demo: kubernetes ## Run the operator on a local control plane; ONCE=1 exits after showing it
 	go build -o bin/demo ./hack/demo

@@ -59,10 +59,11 @@ type fixture struct {
 // process is one life of a manager. Once it is dead, nothing that it does has any effect.
 type process struct {
 	ctrl.Manager
-	dead   context.Context //nolint:containedctx // It is a flag with a channel.
-	kill   context.CancelFunc
-	cancel context.CancelFunc
-	ended  chan error
+	reconciler *controllers.Reconciler
+	dead       context.Context //nolint:containedctx // It is a flag with a channel.
+	kill       context.CancelFunc
+	cancel     context.CancelFunc
+	ended      chan error
 }
 
 var errDead = errors.New("the manager is dead")
@@ -125,8 +126,8 @@ func (f *fixture) start() {
 	require.NoError(f, err)
 	var ctx context.Context
 	ctx, p.cancel = context.WithCancel(p.dead)
-	_, err = controllers.Setup(ctx, p.Manager, controllers.Options{
-		StateNamespace: f.state, Advertise: f.advertise,
+	p.reconciler, err = controllers.Setup(ctx, p.Manager, controllers.Options{
+		StateNamespace: f.state, Advertise: f.advertise, RuntimeImage: runtimeImage,
 		Modules: append(standard.Modules(), f.world.module(func(name string, act func() error) error { return f.act(p, name, act) })),
 	})
 	require.NoError(f, err)

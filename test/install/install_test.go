@@ -90,7 +90,7 @@ func TestKustomizeInstallsAndUninstalls(t *testing.T) {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "telo-system", Name: "manager"}, Spec: manager.Spec.Template.Spec}
 	require.NoError(t, cluster.Client.Create(t.Context(), pod, client.DryRunAll), "the restricted profile admits its pods")
 	assert.True(t, can(t, testenv.ManagerUser, "update leases -n telo-system"))
-	assert.False(t, can(t, testenv.ManagerUser, "create secrets -n default"))
+	assert.False(t, can(t, testenv.ManagerUser, "update secrets -n default"))
 
 	cluster.Kubectl(t, "create", "rolebinding", "viewer", "--clusterrole=view", "--user=viewer", "-n", "default")
 	cluster.Kubectl(t, "create", "rolebinding", "editor", "--clusterrole=edit", "--user=editor", "-n", "default")

@@ -1,0 +1,48 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: telo
+spec:
+  groups:
+    - name: telo
+      rules:
+        - alert: TeloHasNoLeader
+          expr: absent(leader_election_master_status{name="telo-manager"} == 1)
+          for: 2m
+          labels: { severity: critical }
+          annotations:
+            summary: No manager holds the lease, so no shared application is served.
+        - alert: TeloApplicationStalled
+          expr: max by (namespace, application) (telo_application_stalled) == 1
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: "{{ $labels.application }} needs a fix: kubectl describe telo -n {{ $labels.namespace }} {{ $labels.application }}"
+        - alert: TeloApplicationNotReady
+          expr: |
+            max by (namespace, application) (telo_application_ready + telo_application_stalled + telo_application_suspended) == 0
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.application }} has not been ready for 15 minutes."
+        - alert: TeloInverseRefuses
+          expr: max by (namespace, application) (telo_application_refusals) > 0
+          for: 10m
+          labels: { severity: warning }
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.application }} cannot undo an effect; see its RecoveryFailed condition."
+        - alert: TeloApplicationFailsRequests
+          expr: |
+            sum by (namespace, application) (rate(telo_application_requests_total{code="5xx"}[5m]))
+              / sum by (namespace, application) (rate(telo_application_requests_total[5m])) > 0.05
+          for: 10m
+          labels: { severity: critical }
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.application }} fails {{ $value | humanizePercentage }} of its requests."
+        - alert: TeloApplicationIsSlow
+          expr: |
+            histogram_quantile(0.99, sum by (namespace, application, le) (rate(telo_application_request_duration_seconds_bucket[5m]))) > 1
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: "One request in a hundred to {{ $labels.namespace }}/{{ $labels.application }} takes over a second."

@@ -1,0 +1,34 @@
+# Prometheus' ServiceAccount must be bound to the ClusterRole telo-metrics-reader.
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: telo-manager
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: telo-operator
+  endpoints:
+    - port: metrics
+      scheme: https
+      # `namespace` is the application's, and not the manager's.
+      honorLabels: true
+      bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+      tlsConfig:
+        # The manager signs its own certificate at each start.
+        insecureSkipVerify: true
+---
+# Labels are not honoured here, so that a pod cannot speak for another namespace.
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: telo-dedicated
+spec:
+  namespaceSelector:
+    any: true
+  selector:
+    matchExpressions:
+      - { key: telo.run/revision, operator: Exists }
+  podMetricsEndpoints:
+    - port: telo-probes
+      metricRelabelings:
+        - { action: labeldrop, regex: exported_namespace }
