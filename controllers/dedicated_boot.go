@@ -65,7 +65,7 @@ func podProgress(health dedicated.Health, serving bool) progress {
 	reached := progress{phase: initializing, valid: true}
 	switch report := health.Report; {
 	case health.RolledOut || serving && (health.Ready > 0 || health.Wanted == 0):
-		reached.phase, reached.initialized, reached.held = ready, true, true
+		reached.phase, reached.initialized = ready, true
 	case report != nil:
 		reached.resources = resourceStatuses(kernel.Report{Resources: report.Resources})
 		message := clip(report.Message, maxMessage)

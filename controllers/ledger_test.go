@@ -10,10 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/telo-operator/telo-operator/test/testenv"
 )
 
 // removeByForce deletes an application without its finalizer, and returns it as a backup holds it.
@@ -131,15 +129,21 @@ func TestAnUnreadableLedgerStopsEverything(t *testing.T) {
 
 func TestALedgerThatCannotBeWrittenStopsTheAction(t *testing.T) {
 	f := newFixture(t)
-	secrets := func(verbs ...string) {
-		f.grant(f.state, "manager", testenv.ManagerUser, rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: verbs})
-	}
-	secrets("get")
+	none := corev1.ResourceList{corev1.ResourceSecrets: {}}
+	quota := &corev1.ResourceQuota{Spec: corev1.ResourceQuotaSpec{Hard: none}}
+	quota.Namespace, quota.Name = f.state, "full"
+	f.add(quota)
+	quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
+	require.NoError(t, cluster.Client.Status().Update(t.Context(), quota))
+	f.until("the quota holds", func() bool {
+		_, err := cluster.TryKubectl(t, "", "create", "secret", "generic", "probe", "-n", f.state, "--dry-run=server")
+		return err != nil
+	})
 	f.create("shop", to(action("hook", "a"), configMap("settings", "a")))
 	f.await("shop", has("Ready", "cannot write the ledger", "forbidden"))
 	assert.Empty(t, f.world.has())
 	assert.Nil(t, f.configMap("settings"))
-	secrets("*")
+	f.remove(quota)
 	f.await("shop", isReady)
 }
 
