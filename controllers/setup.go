@@ -69,6 +69,7 @@ type Options struct {
 // CacheOptions returns the options that the manager's cache must be made with.
 func CacheOptions() cache.Options {
 	return cache.Options{
+		NewInformer:      newInformer,
 		DefaultTransform: trim,
 		ByObject: map[client.Object]cache.ByObject{
 			&appsv1.Deployment{}:         {Label: owned.Selector()},
