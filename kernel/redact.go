@@ -105,8 +105,10 @@ func (r *Redactor) Value(v any) any {
 		if !isText {
 			return nil, false, nil
 		}
-		replaced := r.Text(text)
-		return replaced, replaced != text, nil
+		if replaced := r.Text(text); replaced != text {
+			return replaced, true, nil
+		}
+		return nil, false, nil
 	})
 	return clean
 }

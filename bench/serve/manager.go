@@ -58,6 +58,9 @@ func (m *manager) serve(ctx context.Context, manifest string) (server, error) {
 	if err != nil {
 		return server{}, err
 	}
+	if len(app.Status.Ports) == 0 {
+		return server{}, fmt.Errorf("the application is ready without a port: %+v", app.Status)
+	}
 	// If the deletion fails, the application only idles until the manager stops.
 	return server{address: app.Status.Ports[0].Address, stop: func() { _ = m.cluster.Client.Delete(ctx, app) }}, nil
 }

@@ -9,6 +9,8 @@ imports:
 targets:
   - !ref seed
   - !ref server
+ports:
+  http: { env: PORT, default: 8845 }
 ---
 kind: SQLite.Connection
 metadata: { name: db }
@@ -39,7 +41,7 @@ steps:
 kind: Http.Server
 metadata: { name: server }
 host: 127.0.0.1
-port: 8845
+port: !cel "ports.http"
 mounts:
   - path: /v1
     mount: !ref api
