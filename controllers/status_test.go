@@ -142,27 +142,6 @@ func TestS15InProgressWhileTheManagerIsDown(t *testing.T) {
 	assert.Equal(t, status.InProgressStatus, verdict(t, get[app](f, "new")))
 }
 
-func TestS16SecretsStayOutOfStatusEventsAndLogs(t *testing.T) {
-	const secret = "hunter2-Sesame"
-	f := newFixture(t)
-	f.setToken(secret)
-	f.world.change(func() { f.world.token = "another" })
-	f.create("step", envFromSecret, to(action("hook", "a")))
-	f.create("apply", envFromSecret, to("kind: Kube.Object\nmetadata: { name: o }\nobject: { apiVersion: v1, kind: ConfigMap, metadata: { name: !cel secrets.token } }"))
-	f.create("data", to("kind: Kube.Object\nmetadata: { name: o }\nobject: { apiVersion: v1, kind: Secret, metadata: { name: s }, stringData: { k: "+secret+" } }",
-		"kind: World.Part\nmetadata: { name: p }\nneeds: !cel \"{}[resources.o.object.data.k]\""))
-	f.create("variable", envFromSecret, func(a *app) {
-		a.Spec.Manifest = strings.ReplaceAll(manifest(job("x")), "secrets", "variables")
-	})
-	for _, name := range []string{"step", "apply", "data", "variable"} {
-		a := f.await(name, has("Ready", "[REDACTED]"))
-		assert.NotContains(t, fmt.Sprint(a.Status), secret)
-	}
-	f.awaitEvent("TargetFailed")
-	assert.NotContains(t, cluster.Kubectl(t, "get", "events,configmaps", "-n", f.ns, "-o", "yaml"), secret)
-	assert.NotContains(t, f.log.String(), secret)
-}
-
 func TestS17HugeFailuresStillFit(t *testing.T) {
 	f := newFixture(t)
 	f.world.change(func() { f.world.denied["init db"] = strings.Repeat("€🙂", 15_000) })

@@ -53,6 +53,9 @@ type call struct{ Op, Key, Value, Token string }
 func (w *world) module(act func(name string, change func() error) error) kernel.Module {
 	return kernel.Module{Name: "world", Versions: "<1.0.0", Manifest: worldManifest, Controllers: map[string]kernel.Controller{
 		"Call": kernel.Stateless(func(ctx context.Context, _ *kernel.Resource, c call) (any, error) {
+			if c.Op == "panic" {
+				panic("a bug in a controller")
+			}
 			deed := c.Op + " " + c.Key
 			for w.isHeld(deed) && ctx.Err() == nil {
 				time.Sleep(10 * time.Millisecond)
