@@ -4,6 +4,9 @@ import (
 	"context"
 	"io/fs"
 	"path"
+	"runtime/debug"
+
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/cluster/confine"
@@ -11,6 +14,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/remote"
 )
 
@@ -45,7 +49,10 @@ func (b *bootRun) compile(ctx context.Context, entry manifest.Source, host kerne
 	}
 	fetcher := fetcherOf(b.revision, host)
 	host.Fetcher = fetcher
-	compiled := b.app.r.runtime.Compile(ctx, entry, host)
+	compiled, err := compileGuarded(ctx, b.app.r.runtime, entry, host)
+	if err != nil {
+		return err
+	}
 	if errs := compiled.Diagnostics.Errors(); len(errs) > 0 {
 		b.advance(func(p *progress) { p.resources = diagnosticStatuses(errs) })
 		trouble := final(v1alpha1.InvalidManifestReason, "%s", describeAll(errs, fault.Diagnostic.String))
@@ -66,6 +73,17 @@ func (b *bootRun) compile(ctx context.Context, entry manifest.Source, host kerne
 	b.program = compiled
 	b.advance(func(p *progress) { *p = progress{phase: initializing, valid: true} })
 	return nil
+}
+
+// compileGuarded keeps a bug in the compiler from ending the manager, which would meet the same manifest at every start.
+func compileGuarded(ctx context.Context, runtime *kernel.Runtime, entry manifest.Source, host kernel.Host) (_ *program.Program, err error) {
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			err = final(v1alpha1.InvalidManifestReason, "%s: the compiler panicked: %v", fault.Internal, panicked)
+			log.FromContext(ctx).Error(err, "Cannot compile a revision", "stack", string(debug.Stack()))
+		}
+	}()
+	return runtime.Compile(ctx, entry, host), nil
 }
 
 func fetcherOf(revision *ledger.Revision, host kernel.Host) *remote.Fetcher {

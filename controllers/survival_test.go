@@ -101,3 +101,16 @@ func TestRollingBackAnAdoptionKeepsWhatOthersWroteSince(t *testing.T) {
 	assert.Equal(t, map[string]string{"value": "first", "handed": "over", "taken": "old", "theirs": "new"}, f.configMap("shared").Data)
 	assert.Empty(t, f.configMap("shared").Annotations)
 }
+
+func TestUndoReadsObjectsAsThePresentServiceAccount(t *testing.T) {
+	f := newFixture(t)
+	f.add(&corev1.ServiceAccount{ObjectMeta: f.named("next")})
+	f.allow("next", "*")
+	f.create("shop", to(configMap("settings", "hook"), "kind: Effect.Action\nmetadata: { name: hook }\n"+
+		"do: ["+step("put", "hook", "a")+"]\nundo: ["+step("drop", "!cel resources.settings.object.data.value", `""`)+"]"))
+	f.await("shop", isReady)
+	f.allow("default", "list")
+	f.edit("shop", to(configMap("settings", "hook")), func(a *app) { a.Spec.ServiceAccountName = "next" })
+	f.await("shop", isReady, effectCount(1))
+	assert.Empty(t, f.world.has())
+}

@@ -51,18 +51,25 @@ func (a *application) undo(ctx context.Context, record effects.Record, policy un
 	return err
 }
 
-func (a *application) undoObject(ctx context.Context, record effects.Record) error {
+// undoIdentity returns the present ServiceAccount, or the recorded one if that does not exist.
+func (a *application) undoIdentity(ctx context.Context, record effects.Record) (string, error) {
 	identity := a.latest.Load().Spec.ServiceAccountOrDefault()
-	if identity != record.ServiceAccount {
-		account := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}}
-		err := a.r.clients.Live.Get(ctx, types.NamespacedName{Namespace: a.key.Namespace, Name: identity}, account)
-		if client.IgnoreNotFound(err) != nil {
-			return err
-		} else if err != nil {
-			identity = record.ServiceAccount
-		}
+	if identity == record.ServiceAccount {
+		return identity, nil
 	}
-	err := a.r.objects.Undo(ctx, a.key, identity, record)
+	account := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}}
+	if err := a.r.clients.Live.Get(ctx, types.NamespacedName{Namespace: a.key.Namespace, Name: identity}, account); err != nil {
+		return record.ServiceAccount, client.IgnoreNotFound(err)
+	}
+	return identity, nil
+}
+
+func (a *application) undoObject(ctx context.Context, record effects.Record) error {
+	identity, err := a.undoIdentity(ctx, record)
+	if err != nil {
+		return err
+	}
+	err = a.r.objects.Undo(ctx, a.key, identity, record)
 	// The description lacks the name only if that holds a secret, and the server's errors quote it.
 	if name := record.Object.Name; err != nil && !errors.Is(err, effects.ErrUnfinished) && !strings.Contains(record.Description, name) {
 		return errors.New(strings.ReplaceAll(err.Error(), name, "[REDACTED]"))
@@ -73,9 +80,13 @@ func (a *application) undoObject(ctx context.Context, record effects.Record) err
 // undoSteps runs `undo` as the revision that holds the effect wrote it. Tokens rotate, so the present
 // environment goes over the recorded one, unless that revision cannot start with it.
 func (a *application) undoSteps(ctx context.Context, record effects.Record) error {
-	revision, err := a.ledger.Revision(ctx, record.Revision)
-	if revision == nil {
+	stored, err := a.ledger.Revision(ctx, record.Revision)
+	if stored == nil {
 		return missingRevision(record.Revision, err)
+	}
+	revision := new(*stored)
+	if revision.ServiceAccount, err = a.undoIdentity(ctx, record); err != nil {
+		return err
 	}
 	spec := &a.latest.Load().Spec
 	read, err := a.readSources(ctx, spec)
@@ -106,7 +117,10 @@ func (a *application) runUndo(ctx context.Context, revision *ledger.Revision, re
 	// Steps may read other durable effects, which are still there, and which this boot cannot change.
 	journal := a.ledger.Journal(true, nil)
 	host.Durable = a.durable(revision, journal, true, func() {})
-	compiled := a.r.runtime.Compile(ctx, entry, host)
+	compiled, err := compileGuarded(ctx, a.r.runtime, entry, host)
+	if err != nil {
+		return true, err
+	}
 	if errs := compiled.Diagnostics.Errors(); len(errs) > 0 {
 		return true, errors.New(errs[0].String())
 	}
