@@ -139,7 +139,7 @@ func isFinalStatus(status int) bool { return status >= 200 && status <= 599 }
 
 func (op *operation) emitStreamFailure(x *exchange, response httpdispatch.Response, err error) {
 	failure := op.r.Secrets().Error(err)
-	op.r.Emit("streamFailed", value.MapOf(
+	op.r.Announce("Http.Api.streamFailed", value.MapOf(
 		"path", op.written.Map("request").Text("path"), "method", x.request.Method,
 		"status", float64(response.Status), "mime", response.ContentType,
 		"error", value.MapOf("message", failure.Message, "code", failure.Code)))
