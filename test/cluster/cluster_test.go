@@ -40,7 +40,9 @@ func TestCluster(t *testing.T) {
 		}
 	}
 	c.kubectl("delete", "telo/dedicated")
-	assert.Empty(t, c.kubectl("get", "deployments,pods,secrets,services", "-l", "telo.run/generated-for", "-o", "name"))
+	assert.Empty(t, c.kubectl("get", "deployments,secrets,services", "-l", "telo.run/generated-for", "-o", "name"))
+	// The record of a pod that has ended may stay a moment longer.
+	assert.Empty(t, c.kubectl("get", "pods", "--field-selector=status.phase!=Succeeded", "-o", "name"))
 }
 
 func (c cluster) answers(url string) {
