@@ -8,7 +8,8 @@ bench: bench-binaries ## Measure telo run and the manager; PEER='command' compar
 bench-scale: bench-binaries ## Measure the manager with thousands of applications
 	go run ./bench/scale $(FLAGS)
 
-# They are built as for the image.
+# telo is built as for the image, since the C library would count in its memory.
 .PHONY: bench-binaries
 bench-binaries: kubernetes
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o bin/ ./cmd/... ./bench/bare
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o bin/ ./cmd/telo ./bench/bare
+	go build -ldflags '-s -w' -o bin/ ./cmd/manager
