@@ -19,8 +19,8 @@ const afterReady = 3 * time.Second
 type fleet struct {
 	benchmark
 	manager *testenv.Manager
-	// empty is the resident memory of a manager without applications.
-	empty float64
+	// empty is the memory of a manager without applications.
+	empty measure.Memory
 	// applied is how long the first applications took, and replay is what was written for each.
 	applied time.Duration
 	replay  replay
@@ -43,8 +43,8 @@ func (f *fleet) idle(ctx context.Context, _ *cluster) (err error) {
 	if err := measure.Pause(ctx, afterReady); err != nil {
 		return err
 	}
-	f.empty, err = measure.Resident(f.manager.PID())
-	measure.Row("Resident memory without applications", measure.MiB(f.empty), "")
+	f.empty, err = measure.MemoryOf(f.manager.PID())
+	measure.Row("Resident memory without applications", measure.MiB(f.empty.Resident), "")
 	return err
 }
 
@@ -75,9 +75,9 @@ func (f *fleet) settle(ctx context.Context, c *cluster) error {
 }
 
 func (f *fleet) memory(count int) error {
-	resident, err := measure.Resident(f.manager.PID())
-	measure.Row(fmt.Sprintf("Resident memory with %d; KiB for each", count), measure.MiB(resident),
-		measure.AtMost((resident-f.empty)/float64(count)/1024, 300))
+	held, err := measure.MemoryOf(f.manager.PID())
+	measure.Row(fmt.Sprintf("Resident memory with %d; KiB for each", count), measure.MiB(held.Resident),
+		measure.AtMost((held.Resident-f.empty.Resident)/float64(count)/1024, 300))
 	return err
 }
 

@@ -33,37 +33,40 @@ func (b *benchmark) firstResponse(ctx context.Context) error {
 		return err
 	}
 	times := []string{"hello, to its first response", measure.Time(ourTime), "", ""}
-	memories := []string{"hello, resident when idle", measure.MiB(ourMemory), "", ""}
+	memories := []string{"hello, resident when idle", measure.MiB(ourMemory.Resident), "", ""}
+	own := []string{"The same without pages of files, such as code", measure.MiB(ourMemory.Own), "", ""}
 	if len(b.peer) > 0 {
 		peerTime, peerMemory, err := b.startHello(ctx, b.peer)
 		if err != nil {
 			return err
 		}
 		times[2], times[3] = measure.Time(peerTime), measure.AtLeast(peerTime.Seconds()/ourTime.Seconds(), 25)
-		memories[2], memories[3] = measure.MiB(peerMemory), measure.AtLeast(peerMemory/ourMemory, 5)
+		memories[2], memories[3] = measure.MiB(peerMemory.Resident), measure.AtLeast(peerMemory.Resident/ourMemory.Resident, 5)
+		own[2], own[3] = measure.MiB(peerMemory.Own), fmt.Sprintf("%.3g", peerMemory.Own/ourMemory.Own)
 	}
 	measure.Row(times...)
 	measure.Row(memories...)
+	measure.Row(own...)
 	return nil
 }
 
-func (b *benchmark) startHello(ctx context.Context, runtime []string) (time.Duration, float64, error) {
+func (b *benchmark) startHello(ctx context.Context, runtime []string) (time.Duration, measure.Memory, error) {
 	p, err := b.prepare(runtime, workloads.Hello)
 	if err != nil {
-		return 0, 0, err
+		return 0, measure.Memory{}, err
 	}
 	times := make([]time.Duration, 1+b.rounds)
 	for i := range times {
 		began := time.Now()
 		s, err := answerOnce(ctx, p)
 		if err != nil {
-			return 0, 0, err
+			return 0, measure.Memory{}, err
 		}
 		times[i] = time.Since(began)
 		s.stop()
 	}
-	resident, err := idleMemory(ctx, p)
-	return measure.Median(times[1:]), resident, err
+	memory, err := idleMemory(ctx, p)
+	return measure.Median(times[1:]), memory, err
 }
 
 func answerOnce(ctx context.Context, p program) (server, error) {
@@ -77,16 +80,16 @@ func answerOnce(ctx context.Context, p program) (server, error) {
 	return s, err
 }
 
-func idleMemory(ctx context.Context, p program) (float64, error) {
+func idleMemory(ctx context.Context, p program) (measure.Memory, error) {
 	s, err := answerOnce(ctx, p)
 	if err != nil {
-		return 0, err
+		return measure.Memory{}, err
 	}
 	defer s.stop()
 	if err := measure.Pause(ctx, idleTime); err != nil {
-		return 0, err
+		return measure.Memory{}, err
 	}
-	return measure.Resident(s.pid)
+	return measure.MemoryOf(s.pid)
 }
 
 func (b *benchmark) boot(ctx context.Context) error {

@@ -38,7 +38,7 @@ func Failing() string { return strings.Replace(Notes, `":memory:"`, "notes.db", 
 // Resources has so many independent resources, each with an expression of its own.
 func Resources(count int) string {
 	return repeat(count, func(i int) string {
-		return fmt.Sprintf("kind: Run.Value\nmetadata: { name: r%d }\nvalue: !cel \"inputs.amount + %[1]d.0\"\n", i)
+		return fmt.Sprintf("kind: Run.Value\nmetadata: { name: r%d }\nvalue: !cel \"module.version + '-%[1]d'\"\n", i)
 	}, importRun)
 }
 

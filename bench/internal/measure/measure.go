@@ -20,15 +20,22 @@ func Median[T cmp.Ordered](samples []T) T {
 	return slices.Sorted(slices.Values(samples))[len(samples)/2]
 }
 
-// Resident returns the bytes of a process that are in memory. It needs Linux.
-func Resident(pid int) (float64, error) {
+// Memory is what a process holds, in bytes.
+type Memory struct {
+	// Own is the part of Resident that is not backed by a file, as the program's code is.
+	Resident, Own float64
+}
+
+// MemoryOf needs Linux.
+func MemoryOf(pid int) (Memory, error) {
 	statm, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
 	if err != nil {
-		return 0, err
+		return Memory{}, err
 	}
-	var size, pages int
-	_, err = fmt.Sscan(string(statm), &size, &pages)
-	return float64(pages * os.Getpagesize()), err
+	var size, resident, shared float64
+	_, err = fmt.Sscan(string(statm), &size, &resident, &shared)
+	page := float64(os.Getpagesize())
+	return Memory{Resident: resident * page, Own: (resident - shared) * page}, err
 }
 
 // FreeAddress returns an address on loopback where nothing listens.
