@@ -55,7 +55,7 @@ type jsonParser struct {
 	// last holds the last object at each depth. The next shares its keys if it has the same.
 	last [8]*Map
 	// texts holds recent short strings by their hash, so that a repeated one is allocated once.
-	texts [64]any
+	texts [256]any
 	seed  maphash.Seed
 }
 
