@@ -36,19 +36,19 @@ type (
 
 // manifest joins documents under a head of five lines. A document that begins with "targets:" ends the head.
 func manifest(documents ...string) string {
-	text := `kind: Telo.Application
+	text := []byte(`kind: Telo.Application
 metadata: { name: Test }
 imports: { Kube: builtin:kube, Effect: builtin:effect, World: builtin:world, Run: builtin:run, Http: builtin:http-server }
 secrets: { token: { env: TOKEN, type: string, default: "" } }
 ports: { http: { env: PORT, default: 8080 } }
-`
+`)
 	for _, document := range documents {
 		if document = strings.TrimSpace(document); !strings.HasPrefix(document, "targets:") {
-			text += "---\n"
+			text = append(text, "---\n"...)
 		}
-		text += document + "\n"
+		text = append(text, document+"\n"...)
 	}
-	return text
+	return string(text)
 }
 
 // server answers with a text, and must come first.
@@ -78,11 +78,7 @@ func step(op, key, value string) string {
 }
 
 func partNamed(name string, needs ...string) string {
-	text := "kind: World.Part\nmetadata: { name: " + name + " }"
-	for _, need := range needs {
-		text += "\nneeds: !cel resources." + need
-	}
-	return text
+	return strings.Join(append([]string{"kind: World.Part\nmetadata: { name: " + name + " }"}, needs...), "\nneeds: !cel resources.")
 }
 
 func configMap(name, value string, fields ...string) string {

@@ -60,7 +60,7 @@ type fixture struct {
 type process struct {
 	ctrl.Manager
 	reconciler *controllers.Reconciler
-	dead       context.Context //nolint:containedctx // It is a flag with a channel.
+	dead       context.Context // A flag with a channel.
 	kill       context.CancelFunc
 	cancel     context.CancelFunc
 	ended      chan error

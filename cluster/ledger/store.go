@@ -28,13 +28,14 @@ const (
 	NameLabel      = "telo.run/ledger-name"
 )
 
+const secretType corev1.SecretType = "telo.run/ledger" //nolint:gosec // It names a type of Secret.
+
 const (
-	secretType    corev1.SecretType = "telo.run/ledger" //nolint:gosec // It names a type of Secret.
-	formatVersion                   = "1"
-	versionKey                      = "version"
-	headKey                         = "head.json"
-	revisionKey                     = "revision.tar.gz"
-	ownerIndex                      = "ledger.application"
+	formatVersion = "1"
+	versionKey    = "version"
+	headKey       = "head.json"
+	revisionKey   = "revision.tar.gz"
+	ownerIndex    = "ledger.application"
 )
 
 // errUnreadable marks a Secret that was fetched and makes no sense.

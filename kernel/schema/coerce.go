@@ -105,7 +105,7 @@ func parseNumber(text string) (any, bool) {
 	switch {
 	case text == "":
 		return 0.0, true
-	case len(text) > 2 && text[0] == '0' && strings.Contains("xXoObB", text[1:2]):
+	case len(text) > 2 && text[0] == '0' && strings.ContainsAny(text[1:2], "xXoObB"):
 		whole, err := strconv.ParseInt(text, 0, 64)
 		return value.Whole(whole), err == nil && !strings.Contains(text, "_")
 	case strings.Trim(text, "0123456789+-.eE") != "":

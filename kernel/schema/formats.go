@@ -105,7 +105,7 @@ func isDate(text string) bool {
 
 func isDateTime(text string, needsZone bool) bool {
 	const split = len(time.DateOnly)
-	return len(text) > split && strings.Contains("Tt \t", text[split:split+1]) && isDate(text[:split]) && isTime(text[split+1:], needsZone)
+	return len(text) > split && strings.ContainsAny(text[split:split+1], "Tt \t") && isDate(text[:split]) && isTime(text[split+1:], needsZone)
 }
 
 // isTime reads by hand, because package time knows no leap second and takes an hour of one digit.
