@@ -33,7 +33,9 @@ lint: ## Run go vet and golangci-lint
 
 .PHONY: test
 test: kubernetes ## Run the tests, with the race detector
-	go test -race -timeout 30m ./...
+	go test -race -timeout 30m $$(go list ./... | grep -v '/controllers$$')
+	@# These run many managers at once, and need the machine to themselves.
+	go test -race -timeout 30m ./controllers
 
 .PHONY: e2e
 e2e: kubernetes ## Test the real manager with kubectl, and the modules with PostgreSQL and Redis

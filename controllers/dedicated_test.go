@@ -122,7 +122,9 @@ func TestDedicatedRotatedSecretRollsAndAFailureRollsBack(t *testing.T) {
 	f.addPod(d, f.runFailingPod(d))
 	f.await("shop", has(v1alpha1.ReadyCondition, v1alpha1.InitFailedReason))
 	f.restart()
-	time.Sleep(lull)
+	// A new generation shows when the restarted manager has read the pods.
+	f.edit("shop", rollBackAfter(time.Hour))
+	f.await("shop", has(v1alpha1.ReadyCondition, v1alpha1.InitFailedReason))
 	assert.Equal(t, d.Generation, f.deployment("shop").Generation, "a restart does not roll to and fro")
 
 	f.edit("shop", rollBackAfter(time.Second))
