@@ -29,7 +29,8 @@ generate: ## Generate the deep copies, the CRD, the roles and the module referen
 lint: ## Run go vet and golangci-lint
 	go vet -tags e2e ./...
 	go -C hack/tools vet ./...
-	"$$(hack/tool golangci-lint)/golangci-lint" run
+	@# A cache shared between checkouts replays another one's paths, which no exclusion matches.
+	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" "$$(hack/tool golangci-lint)/golangci-lint" run
 
 .PHONY: test
 test: kubernetes ## Run the tests, with the race detector
