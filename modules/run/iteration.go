@@ -74,7 +74,7 @@ func (it iteration) each(ctx context.Context, scope *expr.Scope, items *value.St
 	if err != nil {
 		return err
 	}
-	concurrency, isWhole := value.AsInt(written)
+	concurrency, isWhole := value.AsInt(asNumber(written))
 	if !it.Concurrency.IsSet() {
 		concurrency, isWhole = 1, true
 	}

@@ -57,9 +57,9 @@ func (l loop) limit(ctx context.Context, scope *expr.Scope) (float64, error) {
 		return math.Inf(1), nil
 	}
 	written, err := l.MaxIterations.Eval(ctx, scope)
-	limit, isNumber := value.AsFloat(written)
+	limit, isNumber := value.AsFloat(asNumber(written))
 	if err == nil && (!isNumber || limit < 0 || math.IsNaN(limit)) {
-		err = fault.Throw(invalidLoop, "maxIterations must be a number that is not negative")
+		err = fault.Throw(invalidLoop, "maxIterations must be a non-negative number")
 	}
 	return limit, err
 }

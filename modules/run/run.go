@@ -52,6 +52,16 @@ func result(ctx context.Context, outputs kernel.Template, scope *expr.Scope, ste
 	return outputs.Eval(ctx, scope.With("steps", steps))
 }
 
+// asNumber reads a count that came as text, as from a query. Anything else is returned as it is.
+func asNumber(count any) any {
+	if text, isText := count.(string); isText {
+		if number, err := kernel.ParseEnvironmentValue(text, "number"); err == nil {
+			return number
+		}
+	}
+	return count
+}
+
 type fallback struct{ When, Value kernel.Template }
 
 // recovering returns an operation that runs work with `inputs` in scope, and turns its failure into

@@ -53,6 +53,10 @@ condition: !cel previous == null || previous.sum.result < 3
 maxIterations: 10
 steps: [{ name: sum, value: !cel "(previous == null ? 0 : previous.sum.result) + iteration" }]
 outputs: { turns: !cel iteration, sum: !cel steps.sum.result }`, `{"turns":3,"sum":3}`},
+		"a count may come as text": {`
+kind: Run.Loop
+maxIterations: !cel dyn(string(inputs.n))
+steps: [{ name: turn, value: !cel iteration }]`, `{"turn":{"result":2}}`},
 		"a projection keeps the order of its items": {`
 kind: Run.Projection
 collection: [30ms, 20ms, 10ms]
