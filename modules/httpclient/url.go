@@ -16,11 +16,15 @@ var (
 	unsafeInQuery = regexp.MustCompile(`[^!-~]|["<>]`)
 )
 
-// locate puts the base before a URL that is not absolute. What follows the base cannot change its host.
+// locate puts the base before a URL that is not absolute, with no doubled slash between them.
+// What follows the base cannot change its host.
 func locate(base, written string) (*url.URL, error) {
 	if !absoluteURL.MatchString(written) {
 		if hasPath := strings.Contains(absoluteURL.ReplaceAllString(base, ""), "/"); !hasPath && !strings.HasPrefix(written, "/") {
 			base += "/"
+		}
+		if strings.HasSuffix(base, "/") {
+			written = strings.TrimPrefix(written, "/")
 		}
 		written = base + written
 	}
