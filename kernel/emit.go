@@ -5,6 +5,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -70,7 +71,47 @@ func (r *Resource) emitLifecycle(stage string) {
 	if kind := n.in.block.Definition; !r.app.events.heard() || (kind != nil && kind.Body.Inherits && kind.Body.Block.Resources[0] == n.decl) {
 		return
 	}
-	r.app.events.emit(n.decl.KindName+"."+n.eventName()+"."+stage, n.describe("resource", n.decl.KindName))
+	payload := n.describe("resource", n.decl.KindName)
+	if stage == "Created" {
+		if n.templatedOwner() == nil {
+			payload.Set("resource", payload.Map("resource").With("module", n.decl.Block.Module.Name))
+		}
+		payload.Set("dependencies", n.dependencies())
+		payload.Set("properties", r.properties())
+	}
+	r.app.events.emit(n.decl.KindName+"."+n.eventName()+"."+stage, payload)
+}
+
+// dependencies identifies what the node refers to outside its steps.
+func (n *node) dependencies() []any {
+	dependencies := []any{}
+	for _, ref := range n.decl.Refs {
+		if ref.Target == nil || ref.InSteps {
+			continue
+		}
+		if target, err := (&Ref{decl: ref, from: n.in}).node(); err == nil {
+			dependencies = append(dependencies, target.identify(target.decl.KindName))
+		}
+	}
+	return dependencies
+}
+
+// properties returns the configuration as plain data, without secrets.
+func (r *Resource) properties() any {
+	plain, _ := value.Rewrite(r.config, func(leaf any) (any, bool, error) {
+		switch leaf := leaf.(type) {
+		case *Ref:
+			return leaf.label(), true, nil
+		case *program.Expr:
+			return leaf.Source, true, nil
+		case *program.Type:
+			return value.MapOf("name", leaf.Name), true, nil
+		case *Scoped:
+			return nil, true, nil
+		}
+		return nil, false, nil
+	})
+	return r.app.secrets.Value(plain)
 }
 
 func (n *node) eventName() string { return cmp.Or(n.decl.EventName, n.name) }

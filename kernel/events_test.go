@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 func TestEventsNameWhatWasCalledAsTeloDoes(t *testing.T) {
@@ -73,4 +74,33 @@ steps:
 		"a.Run Probe.Thing",
 		"Kernel.Unblocked",
 	}, seen)
+}
+
+func TestCreatedTellsWhatAResourceIsMadeOf(t *testing.T) {
+	app := newProbe().fixture(t, `
+secrets: { token: { env: TOKEN, type: string, default: hunter2 } }
+---
+kind: Run.Value
+metadata: { name: work }
+value: [hunter2, !cel "1 + 1" ]
+---
+kind: Run.Detach
+metadata: { name: later }
+invoke: !ref work
+`).App()
+	created := map[string]string{}
+	app.Subscribe(func(event kernel.Event) {
+		if text, err := value.AppendJSON(nil, event.Payload); strings.HasSuffix(event.Name, ".Created") && assert.NoError(t, err) {
+			created[event.Name] = string(text)
+		}
+	})
+	require.NoError(t, app.Init(t.Context()))
+	require.NoError(t, app.Teardown(t.Context()))
+
+	assert.Contains(t, created["Run.Value.work.Created"], `"dependencies":[],"properties":{"value":["[REDACTED]","1 + 1"]}`)
+	assert.JSONEq(t, `{
+		"resource": {"kind": "Run.Detach", "name": "later", "module": "Test", "id": "Run.Detach.later"},
+		"dependencies": [{"kind": "Run.Value", "name": "work", "id": "Run.Value.work"}],
+		"properties": {"invoke": {"kind": "Run.Value", "name": "work"}}
+	}`, created["Run.Detach.later.Created"])
 }

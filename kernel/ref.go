@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -108,17 +109,35 @@ func As[T any](ref *Ref) (T, error) {
 	return none, fault.Locate(mismatch, "", ref.decl.At)
 }
 
+// DecodeValue is reached only by what is no reference, and refuses it.
+func (*Ref) DecodeValue(written any) error {
+	return fmt.Errorf("expected a reference, got %s", value.TypeName(written))
+}
+
 // Pending keeps validators out of a live resource.
 func (*Ref) Pending() {}
 
 // Field lets a body read a resource that it was handed, as in `self.table.table`.
 func (ref *Ref) Field(name string) (any, bool, error) {
-	fields, err := ref.Fields()
+	fields, err := ref.contents()
 	return fields.At(name), fields.Has(name), err
 }
 
-// Fields returns the target's configuration under what it has published.
+// Fields returns the target's contents. A reference that stands in plain data only names its target,
+// so that no configuration ends up in a result.
 func (ref *Ref) Fields() (*value.Map, error) {
+	if slot := ref.decl.Slot; slot == nil || slot.Kinds == nil {
+		return ref.label(), nil
+	}
+	return ref.contents()
+}
+
+func (ref *Ref) label() *value.Map {
+	return value.MapOf("kind", ref.decl.Target.KindName, "name", ref.decl.Target.Name)
+}
+
+// contents returns the target's configuration under what it has published.
+func (ref *Ref) contents() (*value.Map, error) {
 	r, err := ref.Resource()
 	if err != nil {
 		return nil, err
