@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -32,14 +33,66 @@ func (r *Resource) configure(ctx context.Context) error {
 		return err
 	}
 	if slices.ContainsFunc(declared.Exprs, func(e *program.Expr) bool { return e.Phase == program.Startup }) {
-		if filled, err := validator.Apply(bound); err == nil {
-			bound = filled
-		} else if !onlyNulls(err) {
+		if bound, err = recheck(validator, bound); err != nil {
 			return r.invalidConfig(err)
 		}
 	}
 	r.config, _ = bound.(*value.Map)
 	return nil
+}
+
+// recheck validates a configuration whose expressions are evaluated. Telo does not, so manifests count
+// on the text "8080" serving as a port, and on a number as a header.
+func recheck(validator *schema.Validator, config any) (any, error) {
+	filled, problem := validator.Apply(config)
+	if problem == nil {
+		return filled, nil
+	}
+	violations, _ := errors.AsType[schema.Violations](problem)
+	for _, violation := range violations {
+		if violation.Keyword == "type" {
+			config = replaceAt(config, violation.Path, retyped(violation.Value))
+		}
+	}
+	switch filled, err := validator.Apply(config); {
+	case err == nil:
+		return filled, nil
+	case onlyNulls(err):
+		return config, nil
+	}
+	return nil, problem
+}
+
+// retyped returns a number or a boolean as text, and text as the number or boolean that it spells.
+func retyped(v any) any {
+	switch v := v.(type) {
+	case float64, int64, uint64, bool:
+		text, _ := value.Text(v)
+		return text
+	case string:
+		for _, jsonType := range []string{"number", "boolean"} {
+			if parsed, err := ParseEnvironmentValue(v, jsonType); err == nil {
+				return parsed
+			}
+		}
+	}
+	return v
+}
+
+func replaceAt(v any, path []string, replacement any) any {
+	if len(path) == 0 {
+		return replacement
+	}
+	if object, isObject := v.(*value.Map); isObject && object.Has(path[0]) {
+		return object.With(path[0], replaceAt(object.At(path[0]), path[1:], replacement))
+	}
+	list, _ := v.([]any)
+	if i, err := strconv.Atoi(path[0]); err == nil && i < len(list) {
+		list = slices.Clone(list)
+		list[i] = replaceAt(list[i], path[1:], replacement)
+		return list
+	}
+	return v
 }
 
 // onlyNulls reports whether all that is wrong is that expressions gave null, which is how an optional

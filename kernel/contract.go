@@ -62,7 +62,7 @@ func (r *Resource) acceptInputs(ctx context.Context, inputs *value.Map) (*value.
 	}
 	filled, err := r.input.validator.Apply(inputs)
 	if err != nil {
-		return nil, fault.Throw(fault.InputInvalid, "%s '%s': the inputs do not satisfy its inputType: %w", r.node.decl.KindName, r.Name(), err)
+		return nil, fault.Throw(fault.InputInvalid, "%s '%s': inputs do not satisfy the declared inputType: %w", r.node.decl.KindName, r.Name(), err)
 	}
 	inputs, _ = filled.(*value.Map)
 	return inputs, r.input.checkRules(ctx, inputs)
@@ -75,7 +75,7 @@ func (r *Resource) acceptResult(ctx context.Context, result any) (any, error) {
 	}
 	filled, err := r.output.validator.Apply(result)
 	if err != nil {
-		return nil, fault.Throw(fault.OutputInvalid, "%s '%s': the result does not satisfy its outputType: %w", r.node.decl.KindName, r.Name(), err)
+		return nil, fault.Throw(fault.OutputInvalid, "%s '%s': the result does not satisfy the declared outputType: %w", r.node.decl.KindName, r.Name(), err)
 	}
 	return r.output.Schema.Normalize(filled), r.output.checkRules(ctx, filled)
 }

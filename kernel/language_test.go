@@ -151,3 +151,15 @@ func TestAFailedExpressionOfATargetIsShownAsAFailedExecution(t *testing.T) {
 	assert.Equal(t, fault.ExecutionFailed, fault.CodeOf(err))
 	assert.Equal(t, fault.ExecutionFailed, report.RootCauses()[0].Code)
 }
+
+func TestAnObjectThatIsNoReferenceIsRefusedByName(t *testing.T) {
+	err := newProbe().fixture(t, `
+targets: [!ref main ]
+---
+kind: Run.Sequence
+metadata: { name: main }
+with: [{ kind: Run.Detach, metadata: { name: later }, invoke: { target: main } }]
+steps: []
+`).Run()
+	require.ErrorContains(t, err, "/invoke: expected a reference, got object")
+}

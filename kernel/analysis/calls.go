@@ -47,7 +47,7 @@ func (c *checker) checkCall(ref *place) {
 	report := c.about(ref.owner, documents).enforcedIf(seen)
 	for _, m := range c.mismatches(inputs, wanted) {
 		report.enforcedIf(wanted.enforced).fixedBy(m.Fix).fail("CONTRACT_INPUTS_MISMATCH", m.place.position(),
-			"inputs at '%s' do not satisfy %s's declared inputType: %s", m.place, labelOf(target), m.Violation)
+			"inputs at '%s' do not satisfy %s's declared inputType: %s", inputs.at(m.Path...), labelOf(target), m.Violation)
 	}
 	for _, name := range inputs.object().Keys() {
 		if field, declared := wanted.Field(name); declared {

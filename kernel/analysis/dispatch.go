@@ -88,7 +88,7 @@ func (d dispatch) isComputed() bool {
 }
 
 func (c *checker) checkSelector(ref *place) {
-	if d := dispatchAt(ref); d.isComputed() && ref.owner.standing != inBody && !c.brokenAt[d.selector.position()] {
+	if d := dispatchAt(ref); d.isComputed() && ref.owner.standing != inBody {
 		// Telo takes `${{ }}` for a plain text here, and so misses it.
 		c.about(ref.owner, documents|scoped).enforcedIf(isTagged(d.selector.value) && !ref.behindRef).fail("X_TELO_REF_DYNAMIC_SELECTOR", d.selector.position(),
 			"'%s' decides how the reference at '%s' is called, so it must be a literal and not a CEL expression", d.selector, ref)

@@ -55,11 +55,17 @@ func (c *checker) isGuided(p *place) bool {
 		return true
 	case s.standing&(inStep|scoped) != 0:
 		return c.isGuided(s.host)
-	case p.inherited:
+	case p.inherited || (s.standing == exported && !c.rootKnowsKindOf(s)):
 		return false
 	}
 	context := contextOf(p)
 	return (context != nil && !context.behindRef) || p.nearest(errorContextKeyword) != nil || !c.stepsOf(p.owner).Loose
+}
+
+// rootKnowsKindOf reports whether a kind's name, as a library writes it, means the same in the root.
+// That is where Telo looks it up.
+func (c *checker) rootKnowsKindOf(s *subject) bool {
+	return s.KindName == s.Kind.QualifiedName() || c.program.Root.FindKind(s.KindName) == s.Kind
 }
 
 func (c *checker) newEnv(s *subject, key envKey) expr.Env {
@@ -108,7 +114,9 @@ func (c *checker) addGlobals(variables map[string]expr.Type, s *subject, key env
 		g.variables.Loose, g.secrets.Loose, g.resources.Loose = true, true, true
 	}
 	if s.Resource == s.module().Document {
-		g.variables = withTypedFields(c.globalsOf(s.module()).variables)
+		if g.variables = withTypedFields(c.globalsOf(s.module()).variables); !key.guided {
+			g.variables = withOpenFields(g.variables)
+		}
 	}
 	for name, t := range map[string]expr.Type{
 		"variables": g.variables, "secrets": g.secrets, "resources": g.resources, "ports": g.ports, "module": g.module,

@@ -67,6 +67,18 @@ func withTypedFields(t expr.Type) expr.Type {
 	return t
 }
 
+// withOpenFields lets each field of an object have properties that it does not declare.
+func withOpenFields(t expr.Type) expr.Type {
+	properties := asMap(t.Schema).Map("properties").Clone()
+	for name, property := range asMap(t.Schema).Map("properties").All() {
+		if field, isType := property.(expr.Type); isType {
+			properties.Set(name, expr.Type{Schema: asMap(field.Schema).With("additionalProperties", true)})
+		}
+	}
+	t.Schema = asMap(t.Schema).With("properties", properties)
+	return t
+}
+
 // readings returns the type of resources.<name> for each name. Like Telo, it does not tell a
 // module's scopes apart, and lets the root name what any library exports or imports.
 func (c *checker) readings(module *program.Module) *value.Map {

@@ -157,7 +157,8 @@ func (m *moduleCompiler) canonicalKinds(node *manifest.Node) any {
 	case manifest.Scalar:
 	}
 	if owner, name, legacy := strings.Cut(node.Text(), "#"); legacy {
-		m.Diagnostics.Warnf("X_TELO_REF_LEGACY_IDENTITY", "", node.At, "'%s' is an old spelling; write Alias.%s", node.Text(), name)
+		m.Diagnostics.Warnf("X_TELO_REF_LEGACY_IDENTITY", "", node.At, "x-telo-ref '%s' is a deprecated spelling; write Alias.%s", node.Text(), name)
+		m.excuseLast()
 		owner = owner[strings.LastIndexByte(owner, '/')+1:]
 		if module := m.moduleNamed(owner); module != nil {
 			return module.ID + "/" + name
@@ -169,7 +170,10 @@ func (m *moduleCompiler) canonicalKinds(node *manifest.Node) any {
 		if miss.Code == undefinedKind {
 			miss.Code = "X_TELO_REF_UNRESOLVED"
 		}
-		m.report(miss, "", "", node.At)
+		miss.Message = "x-telo-ref: " + miss.Message
+		if m.report(miss, "", "", node.At); m.isImported() {
+			m.excuseLast()
+		}
 	}
 	if link.Kind == nil {
 		return nil
@@ -258,16 +262,16 @@ func mergeSchemas(documents ...*value.Map) *value.Map {
 // the closed object that requires them all. Any other document is returned as it is.
 func ExpandShorthand(document any) any {
 	properties, _ := document.(*value.Map)
-	keywords := []string{
-		"properties", "patternProperties", "additionalProperties", "propertyNames", "dependencies", "items",
-		"contains", "not", "if", "const", "default", "$defs", "definitions",
-	}
+	// These say something of an object, and take a map. Any other key makes them names of properties too.
+	keywords := []string{"properties", "patternProperties", "additionalProperties", "propertyNames", "dependencies", "not", "if", "then", "else", "const", "default", "$defs", "definitions"}
+	onlyKeywords := true
 	for name, property := range properties.All() {
-		if _, isMap := property.(*value.Map); !isMap || slices.Contains(keywords, name) || strings.HasPrefix(name, "x-telo-") {
+		if _, isMap := property.(*value.Map); !isMap || strings.HasPrefix(name, "x-telo-") {
 			return document
 		}
+		onlyKeywords = onlyKeywords && slices.Contains(keywords, name)
 	}
-	if properties.Len() == 0 {
+	if onlyKeywords {
 		return document
 	}
 	return value.MapOf("type", "object", "properties", properties, "required", value.List(properties.Keys()), "additionalProperties", false)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -35,7 +36,20 @@ func (c *compilation) loadImport(ctx context.Context, importer *Module, referenc
 		c.report(err, importUnresolved, "", at)
 		return nil, ""
 	}
+	if looksLikeNoPath(reference) && !exists(source.Manifest()) {
+		c.Diagnostics.Errorf(invalidImportSource, "", at, "'%s' is not a recognized module reference: write a relative path, or an oci:// or https:// reference", reference)
+		return nil, ""
+	}
 	return c.load(ctx, source.Manifest(), nil, at), ""
+}
+
+func looksLikeNoPath(reference string) bool {
+	return !strings.HasPrefix(reference, ".") && !strings.HasPrefix(reference, "/") && !strings.Contains(reference, "://")
+}
+
+func exists(source manifest.Source) bool {
+	_, err := fs.Stat(source.Bundle.Files, source.Path)
+	return err == nil
 }
 
 // relativeImport resolves a path and checks its pin. In a fetched library the fetcher has done that.

@@ -119,6 +119,10 @@ func (m *moduleCompiler) ancestor(kind *Kind, field string) kindLink {
 		m.Diagnostics.Errorf("EXTENDS_MALFORMED", kind.Name, node.At, "`extends` takes Alias.Kind, or Self.Kind for a kind of this module")
 		return kindLink{}
 	}
+	if m.core.kindsByName[name] != nil {
+		// A capability without its prefix, as in `capability: Invocable`.
+		name = "Telo." + name
+	}
 	link, miss := m.lookupKind(name)
 	if miss != nil {
 		if alias, _, _ := strings.Cut(name, "."); field == "extends" {
@@ -127,7 +131,10 @@ func (m *moduleCompiler) ancestor(kind *Kind, field string) kindLink {
 				miss.Code = "EXTENDS_MALFORMED"
 			}
 		}
-		m.report(miss, "", kind.Name, node.At)
+		miss.Message = "'" + field + ": " + name + "': " + miss.Message
+		if m.report(miss, "", kind.Name, node.At); field == "capability" {
+			m.excuseLast()
+		}
 	}
 	if link.Kind != nil && !m.readKind(link.Kind) {
 		m.Diagnostics.Errorf("ERR_CIRCULAR_DEPENDENCY", kind.Name, node.At, "'%s' and '%s' descend from each other", kind.Name, link.Kind.Name)

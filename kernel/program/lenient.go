@@ -8,6 +8,23 @@ import (
 
 // Telo checks less of a library than of an application. What it lets pass and can run is a warning here.
 
+// isUnchecked reports whether Telo's checker passes over the resource: it reads only those of the
+// root that stand outside scopes, steps and bodies.
+func (l *lowering) isUnchecked() bool {
+	return l.isImported() || l.resource.Block.Parent != nil || l.resource.EventName != ""
+}
+
+func (m *moduleCompiler) isImported() bool { return len(m.loading) > 1 }
+
+// excuseLast makes a warning of the latest diagnostic. In a fetched library it drops it, because the
+// library's users could do nothing about it.
+func (m *moduleCompiler) excuseLast() {
+	last := len(m.Diagnostics) - 1
+	if m.Diagnostics[last].Warning = true; m.isImported() && m.module.Builtin == nil && m.module.Source.Bundle.Origin != "" {
+		m.Diagnostics = m.Diagnostics[:last]
+	}
+}
+
 // noteBodyProblems remembers which of the diagnostics from an index on would stop only an instance of
 // the kind, which may be nil.
 func (c *compilation) noteBodyProblems(kind *Kind, from int) {

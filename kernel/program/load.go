@@ -116,6 +116,8 @@ func (c *compilation) readModule(source manifest.Source) (header *manifest.Node,
 			fault.Position{File: source.String(), Line: 1, Column: 1})
 	case imported && header.Get("kind").Text() == applicationKind:
 		return nil, nil, fault.New(invalidImportTarget, "%s is a Telo.Application, and only a Telo.Library can be imported", source)
+	case imported && header.Get("metadata").Get("name").Text() == "":
+		return nil, nil, fault.New(invalidImportTarget, "the Telo.Library in %s declares no 'metadata.name'", source)
 	}
 	return header, rest, checkRequiredVersion(header)
 }

@@ -40,8 +40,13 @@ func (m *moduleCompiler) lowerBlock(block *Block) {
 func (m *moduleCompiler) lowerResource(resource *Resource) {
 	resource.Config = value.NewMap(0)
 	if resource.Kind == nil {
+		before := len(m.Diagnostics)
 		link := m.findKind(resource.KindName, resource.Name, resource.Node.Locate("kind"))
 		if resource.Kind = link.Kind; link.Kind == nil {
+			if resource.EventName != "" && len(m.Diagnostics) > before {
+				// In a step, Telo has one code for a kind that is unknown and one that is not exported.
+				m.Diagnostics[len(m.Diagnostics)-1].Code = undefinedKind
+			}
 			return
 		}
 		resource.Version = link.version()
@@ -170,6 +175,13 @@ func (l *lowering) enterScopes(at place) place {
 		}
 	}
 	return at
+}
+
+// sayWhere starts the diagnostics from an index on with what stands at a place, and with its path.
+func (l *lowering) sayWhere(from int, what string, at place) {
+	for i := from; i < len(l.Diagnostics) && len(at.path) > 0; i++ {
+		l.Diagnostics[i].Message = what + " at '" + DottedPath(at.path) + "': " + l.Diagnostics[i].Message
+	}
 }
 
 // DottedPath renders a path in a configuration, as in steps[1].inputs.name.

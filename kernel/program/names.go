@@ -113,10 +113,10 @@ func (m *moduleCompiler) lookupKind(name string) (kindLink, *fault.Error) {
 			return kindLink{Kind: link.Kind, via: append([]*Resource{imported}, link.via...)}, nil
 		}
 		if library.kindsByName[short] != nil {
-			return kindLink{}, fault.New(kindNotExported, "the kind '%s' is not exported by the module '%s'; add %s to its exports.kinds", name, library.Name, short)
+			return kindLink{}, fault.New(kindNotExported, "the kind '%s' is not exported by module '%s'; add %s to its exports.kinds", name, library.Name, short)
 		}
 		if library.exportedKinds != nil {
-			return kindLink{}, fault.New(kindNotExported, "the module '%s' exports no kind '%s'%s", library.Name, short, fault.Hint(name, m.candidates(m.kindNames)))
+			return kindLink{}, fault.New(kindNotExported, "the kind '%s' is not exported by module '%s'%s", name, library.Name, fault.Hint(name, m.candidates(m.kindNames)))
 		}
 	case own && owner.kindsByName[short] != nil:
 		return kindLink{Kind: owner.kindsByName[short]}, nil
@@ -187,16 +187,16 @@ func (m *moduleCompiler) findResource(block *Block, name, from string, at fault.
 	imported, isImport := m.module.Imports[alias]
 	switch {
 	case !isImport && m.declared <= MaxResources:
-		m.Diagnostics.Errorf(unresolvedReference, from, at, "no resource is named '%s'%s", name, fault.Hint(local, m.candidates(block.Names)))
+		m.Diagnostics.Errorf(unresolvedReference, from, at, "resource '%s' not found%s", name, fault.Hint(local, m.candidates(block.Names)))
 	case !isImport || imported.Import == nil:
 	case imported.Import.Exports[short] != nil:
 		exported := imported.Import.Exports[short]
 		ref.Target, ref.Via = exported.Target, append([]*Resource{imported}, exported.Via...)
 	case imported.Import.Block.Lookup(short) != nil:
-		m.Diagnostics.Errorf(unresolvedReference, from, at, "'%s' is not exported by the module '%s'; add %s to its exports.resources", name, imported.Import.Name, short)
+		m.Diagnostics.Errorf(unresolvedReference, from, at, "'%s' is not exported by module '%s'; add %s to its exports.resources", name, imported.Import.Name, short)
 	default:
-		m.Diagnostics.Errorf(unresolvedReference, from, at, "the module '%s' exports no resource named '%s'%s",
-			imported.Import.Name, short, fault.Hint(short, m.candidates(keysOf(imported.Import.Exports))))
+		m.Diagnostics.Errorf(unresolvedReference, from, at, "'%s' is not an exported instance of module '%s'%s",
+			name, imported.Import.Name, fault.Hint(short, m.candidates(keysOf(imported.Import.Exports))))
 	}
 	return ref
 }

@@ -13,24 +13,18 @@ import (
 // referenceSlot lowers what is special in a reference slot. An expression there, or a map that is no
 // resource (such as a gated target), is left to the caller.
 func (l *lowering) referenceSlot(node *manifest.Node, at place) (lowered any, handled bool) {
-	inBody := at.block.Definition != nil
-	named := node.Get("kind") != nil && node.Get("name") != nil && len(node.Without("kind", "name", "alias").Fields) == 0
+	named := node.Get("name") != nil && len(node.Without("kind", "name", "alias").Fields) == 0
 	switch {
 	case node.Shape == manifest.Scalar && (node.Scalar == nil || node.Tag == manifest.TagCEL || strings.Contains(node.Text(), "${{")):
 		return nil, false
 	case at.slot.TakesType:
 		return l.typeField(l.siteIn(l.resource, at.block), node), true
-	case named && inBody:
+	case named && at.block.Definition != nil:
 		return l.reference(node, at), true
-	case named && (len(l.loading) > 1 || l.resource.EventName != ""):
-		// Telo does not look at the references of an imported library, nor of a resource written in a step.
-		l.refuseForm(node.Get("name").Text(), node, at)
-		l.Diagnostics[len(l.Diagnostics)-1].Warning = true
-		return l.reference(node, at), true
-	case named:
-		return l.refuseForm(node.Get("name").Text(), node, at), true
+	case named && (node.Get("kind") != nil || l.isUnchecked()):
+		return l.oldForm(node.Get("name").Text(), node, at), true
 	case node.Text() != "" && !at.slot.takesText():
-		return l.refuseForm(node.Text(), node, at), true
+		return l.oldForm(node.Text(), node, at), true
 	case node.Get("kind") != nil:
 		return l.inline(node, at), true
 	}
@@ -45,14 +39,21 @@ func (s *Slot) takesText() bool {
 	})
 }
 
-func (l *lowering) refuseForm(name string, node *manifest.Node, at place) *Ref {
-	code := "INVALID_REFERENCE_FORM"
-	if node.Shape == manifest.Scalar && at.inSteps && l.resource != l.module.Document {
-		code = schemaViolation
+// oldForm reports a reference that is written as text or as `{kind, name}`, and follows it where Telo does.
+func (l *lowering) oldForm(name string, node *manifest.Node, at place) *Ref {
+	code, form := "INVALID_REFERENCE_FORM", "object"
+	if node.Shape == manifest.Scalar {
+		if form = "string"; at.inSteps && l.resource != l.module.Document {
+			code = schemaViolation
+		}
 	}
-	l.Diagnostics.Errorf(code, l.resource.Name, node.At, "%s takes a reference; write `!ref %s`", DottedPath(at.path), name)
+	l.Diagnostics.Errorf(code, l.resource.Name, node.At, "%s reference at '%s' is not supported; write `!ref %s`", form, DottedPath(at.path), name)
 	l.Diagnostics[len(l.Diagnostics)-1].Fix = "!ref " + name
-	return &Ref{Name: name, At: node.At}
+	if code == schemaViolation || !l.isUnchecked() {
+		return &Ref{Name: name, At: node.At}
+	}
+	l.excuseLast()
+	return l.reference(node, at)
 }
 
 // reference resolves a `!ref` or a `{kind, name}`.
@@ -66,7 +67,10 @@ func (l *lowering) reference(node *manifest.Node, at place) *Ref {
 	if mayBeSibling && at.block.Lookup(name) == nil && at.block.Definition.computesNames() {
 		return l.record(&Ref{Name: name, Sibling: target, At: node.At}, at)
 	}
-	return l.record(l.findResource(at.block, name, l.resource.Name, node.At), at)
+	before := len(l.Diagnostics)
+	ref := l.findResource(at.block, name, l.resource.Name, node.At)
+	l.sayWhere(before, "reference", at)
+	return l.record(ref, at)
 }
 
 func (l *lowering) record(ref *Ref, at place) *Ref {
@@ -97,6 +101,10 @@ func (l *lowering) inline(node *manifest.Node, at place) *Ref {
 	ref := &Ref{Name: name, At: node.At}
 	if l.add(at.block, resource) {
 		ref.Target = resource
+		// What follows may refer to it, by its own name or, outside steps, by that of its place.
+		if resource.EventName == "" && at.block.Lookup(name) == nil {
+			at.block.byName[name] = resource
+		}
 	}
 	return l.record(ref, at)
 }

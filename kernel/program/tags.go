@@ -2,11 +2,13 @@ package program
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
@@ -20,7 +22,9 @@ const (
 func (l *lowering) scalar(node *manifest.Node, at place) any {
 	switch node.Tag {
 	case "", manifest.TagCEL, manifest.TagSQL:
+		before := len(l.Diagnostics)
 		if compiled := l.expression(node, l.resource.Name); compiled != nil {
+			l.sayWhere(before, "expression", at)
 			compiled.Path, compiled.Block = slices.Clone(at.path), at.block
 			compiled.Phase = l.phaseOf(compiled, at)
 			l.resource.Exprs = append(l.resource.Exprs, compiled)
@@ -56,14 +60,37 @@ func (l *lowering) phaseOf(compiled *Expr, at place) Phase {
 		return at.phase
 	case compiled.Fragments != nil && !inBody:
 		return Runtime
-	case !inBody && !l.resource.Inline && l.resource.Kind.Node.Get("capability") != nil:
-		l.Diagnostics.Errorf("CEL_IN_NON_EVAL_FIELD", l.resource.Name, compiled.At,
-			"%s takes no expression at %s: the field is never evaluated", l.resource.KindName, DottedPath(at.path))
-	case l.resource.Kind != nil && l.resource.Kind.Body != nil && !readsOnlyGlobals(compiled):
+	case !inBody && l.resource.Kind.Node.Get("capability") != nil:
+		l.reportNotEvaluated(compiled)
+	}
+	switch kind := l.resource.Kind; {
+	case kind.Body != nil && !readsOnlyGlobals(compiled):
 		// It reads what a call brings, so it is for the resource that the kind's body hands it to.
+		return Runtime
+	case kind.Body == nil && !inBody && kind.Is(Invocable) && varies(compiled):
+		// A controller that takes an expression here, as a request's `inputs` do, evaluates it on each call.
 		return Runtime
 	}
 	return Startup
+}
+
+// reportNotEvaluated reports an expression in a field that declares none. Where Telo does not look, the
+// controller may evaluate it all the same.
+func (l *lowering) reportNotEvaluated(compiled *Expr) {
+	if l.resource.Inline {
+		return
+	}
+	l.Diagnostics.Errorf("CEL_IN_NON_EVAL_FIELD", l.resource.Name, compiled.At,
+		"CEL at '%s' is never evaluated: %s takes no expression there", DottedPath(compiled.Path), l.resource.KindName)
+	if l.isUnchecked() {
+		l.Diagnostics[len(l.Diagnostics)-1].Message = fmt.Sprintf("%s declares no expression at '%s'", l.resource.KindName, DottedPath(compiled.Path))
+		l.excuseLast()
+	}
+}
+
+// varies reports whether an expression may give another result each time, with the same variables.
+func varies(compiled *Expr) bool {
+	return slices.ContainsFunc(compiled.Parts, func(part *expr.Expr) bool { return part.VaryingCalls() != nil })
 }
 
 func readsOnlyGlobals(compiled *Expr) bool {

@@ -82,8 +82,20 @@ func (m *moduleCompiler) check(kind *Kind, name string, node *manifest.Node, con
 		at := node.Locate(append(slices.Clone(violation.Path), violation.Property)...)
 		m.Diagnostics = append(m.Diagnostics, fault.Diagnostic{
 			Code: code(kind, violation), Resource: name, At: at, Fix: violation.Fix,
-			Message: kind.QualifiedName() + ": " + schema.Violations{violation}.Error(),
+			Message: subject(name, node) + ": " + schema.Violations{violation}.Error(),
 		})
+	}
+}
+
+// subject names a document in a message. One without a kind of its own is an import, or a kind's `base`.
+func subject(name string, node *manifest.Node) string {
+	switch kind := node.Get("kind").Text(); {
+	case kind == "":
+		return name
+	case node.Get("metadata") == nil:
+		return "inline " + kind
+	default:
+		return kind + "/" + name
 	}
 }
 

@@ -32,6 +32,27 @@ func TestUsersTextStaysInItsPlace(t *testing.T) {
 	assert.ErrorContains(t, err, `the header "x-a" is invalid`)
 }
 
+func TestABaseAndAPathShareOneSlash(t *testing.T) {
+	c := newCaller(t, serve(t, describe())+"/v1/", "", "")
+	assert.Contains(t, c.call("url", "/orders").Text("body"), "GET /v1/orders")
+}
+
+func TestAPresetThatVariesIsEvaluatedOnEachCall(t *testing.T) {
+	c := newCaller(t, serve(t, describe()), "", `---
+kind: Run.Sequence
+metadata: { name: twice }
+with: [{ kind: Http.Request, metadata: { name: fresh }, client: !ref client , inputs: { url: !cel "'/' + uuidv4()" } }]
+steps: [{ name: first, invoke: !ref fresh }, { name: second, invoke: !ref fresh }]
+outputs: { same: !cel steps.first.result.body == steps.second.result.body }
+---
+kind: Probe.Hook
+metadata: { name: lastHook }
+request: { kind: Run.Projection, collection: [1], steps: [{ name: both, invoke: !ref twice }], outputs: { same: !cel steps.both.result.same } }`)
+	result, err := c.request.Invoke(t.Context(), nil)
+	require.NoError(t, err)
+	assert.True(t, value.Equal([]any{value.MapOf("same", false)}, result), "both calls sent one URL")
+}
+
 func TestRequestBodies(t *testing.T) {
 	c := newCaller(t, serve(t, describe("Content-Type")), "", "inputs: { url: /, method: POST }")
 	const form = "application/x-www-form-urlencoded"
