@@ -35,7 +35,7 @@ type App struct {
 	nodes    atomic.Int64
 	inFlight atomic.Int64
 	memory   expr.Memory
-	stored   atomic.Int64
+	stored   expr.Memory
 	// undoing is set for good once unwinding has begun.
 	undoing atomic.Bool
 
@@ -55,7 +55,7 @@ func (rt *Runtime) New(compiled *program.Program, host Host) (*App, error) {
 		return nil, fault.Locate(notRunnable, root.Name, root.Document.At)
 	}
 	app := &App{runtime: rt, program: compiled, host: host.withDefaults()}
-	app.memory.Limit = host.Limits.BytesInFlight
+	app.limitMemory(host.Limits)
 	inputs, err := app.readEnvironment()
 	if err != nil {
 		return nil, app.secrets.Error(err)

@@ -97,6 +97,8 @@ type Limits struct {
 	CallsInFlight int
 	// StoreBytes caps what the application's in-memory stores and databases hold together.
 	StoreBytes int64
+	// Pool, unless it is nil, bounds both across applications.
+	Pool *Pool
 	// Grace is how long a shutdown waits for each of: `finally` steps, requests in flight, and a
 	// resource's detached work. The default is 10 seconds.
 	Grace time.Duration

@@ -96,6 +96,43 @@ func TestCallsInFlightShareTheirLimits(t *testing.T) {
 	require.NoError(t, expr.Spend(third, 0, 100))
 }
 
+func TestApplicationsShareAPoolButEachIsAssuredOfSome(t *testing.T) {
+	pool := kernel.NewPool(100, 10)
+	start := func() (r *kernel.Resource) {
+		p := newProbe()
+		p.hooks["a init"] = func(_ context.Context, own *kernel.Resource) error {
+			r = own
+			return nil
+		}
+		f := p.fixture(t, things("a"))
+		f.Host.Limits = kernel.Limits{BytesInFlight: 100, StoreBytes: 100, Pool: pool}
+		f.Start()
+		return r
+	}
+	greedy, modest := start(), start()
+
+	require.NoError(t, greedy.Reserve(100))
+	assert.EqualValues(t, 10, modest.Room())
+	require.NoError(t, modest.Reserve(10))
+	require.ErrorContains(t, modest.Reserve(1), "all shared applications' stores")
+	require.NoError(t, greedy.Reserve(-100))
+	require.NoError(t, modest.Reserve(90))
+
+	large, endLarge, err := greedy.Begin(greedy.Context())
+	require.NoError(t, err)
+	require.NoError(t, expr.Spend(large, 0, 100), "full stores leave calls alone")
+	small, endSmall, err := modest.Begin(modest.Context())
+	require.NoError(t, err)
+	require.NoError(t, expr.Spend(small, 0, 10))
+	require.ErrorContains(t, expr.Spend(small, 0, 1), "all shared applications' calls")
+	endLarge()
+	endSmall()
+	next, endNext, err := modest.Begin(modest.Context())
+	require.NoError(t, err)
+	defer endNext()
+	require.NoError(t, expr.Spend(next, 0, 100))
+}
+
 func TestCancellationSkipsCatchAndRunsFinally(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := sequence(t, `

@@ -117,15 +117,11 @@ func (r *Resource) Detach(work func(ctx context.Context) error) error {
 }
 
 // Reserve counts bytes that an in-memory store takes, or gives back if they are negative, against
-// the host's limit. A reservation that fails is not counted.
-func (r *Resource) Reserve(bytes int64) error {
-	limit := r.app.host.Limits.StoreBytes
-	if r.app.stored.Add(bytes) > limit && limit > 0 && bytes > 0 {
-		r.app.stored.Add(-bytes)
-		return fault.Limit("an application's in-memory stores may hold %d MiB", limit>>20)
-	}
-	return nil
-}
+// the host's limits. A reservation that fails is not counted.
+func (r *Resource) Reserve(bytes int64) error { return r.app.stored.Reserve(bytes) }
+
+// Room returns how many more bytes Reserve would grant now.
+func (r *Resource) Room() int64 { return r.app.stored.Room() }
 
 // cancellation returns the error for a context that is done.
 func cancellation(ctx context.Context) error {

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,14 +22,29 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// limits are for a manager with 512 MiB: a few applications at their worst fit beside the rest.
-func limits() kernel.Limits {
+const (
+	// assumedMemory stands in for GOMEMLIMIT, which the Deployment sets to the same.
+	assumedMemory = 512 << 20
+	assuredBytes  = 4 << 20
+)
+
+// newPool gives a quarter of the manager's memory to calls, and a quarter to stores.
+func newPool() *kernel.Pool {
+	memory := debug.SetMemoryLimit(-1)
+	if memory == math.MaxInt64 {
+		memory = assumedMemory
+	}
+	return kernel.NewPool(memory/4, assuredBytes)
+}
+
+func (c *Confiner) limits() kernel.Limits {
 	return kernel.Limits{
 		CallWork:      50_000_000,
 		CallBytes:     48 << 20,
 		BytesInFlight: 64 << 20,
 		CallsInFlight: 256,
 		StoreBytes:    32 << 20,
+		Pool:          c.pool,
 	}
 }
 
@@ -46,6 +63,7 @@ type Confiner struct {
 	table   *ports.Table
 	log     logr.Logger
 	egress  egressPolicy
+	pool    *kernel.Pool
 }
 
 // New returns a confiner. Applications' output goes to log.
@@ -63,7 +81,7 @@ func New(options Options, clients owned.Clients, table *ports.Table, log logr.Lo
 		}
 	}
 	egress := egressPolicy{own: append(own, table.Advertised()), allowed: options.AllowEgress}
-	return &Confiner{options: options, clients: clients, table: table, log: log, egress: egress}, nil
+	return &Confiner{options: options, clients: clients, table: table, log: log, egress: egress, pool: newPool()}, nil
 }
 
 // Sandbox is what one boot of a shared application can reach.
@@ -90,7 +108,7 @@ func (c *Confiner) Open(ctx context.Context, app client.Object, bundle fs.FS, en
 		Network:   &network{dialer: dialer{confiner: c, namespace: app.GetNamespace()}, ports: s.ports},
 		Disk:      disk{bundle: bundle, state: state},
 		Processes: noProcesses{},
-		Limits:    limits(),
+		Limits:    c.limits(),
 	}
 	if !c.options.AllowScripts {
 		s.host.Scripts = errScripts

@@ -31,29 +31,6 @@ type Budget struct {
 	refilled time.Time
 }
 
-// Memory counts bytes against a limit, and against those of the memories that it lies within.
-type Memory struct {
-	// Limit is no limit if it is zero.
-	Limit  int64
-	used   atomic.Int64
-	within *Memory
-	// released is set once the bytes no longer count in the outer memories.
-	released atomic.Bool
-}
-
-// add returns the innermost memory whose limit the bytes pass, or nil.
-func (m *Memory) add(bytes int64) (passed *Memory) {
-	for ; m != nil; m = m.within {
-		if m.used.Add(bytes) > m.Limit && m.Limit > 0 && passed == nil {
-			passed = m
-		}
-		if m.released.Load() {
-			break
-		}
-	}
-	return passed
-}
-
 // account is what a context carries: the call's budget, and the innermost memory to charge.
 type account struct {
 	budget *Budget
@@ -64,21 +41,17 @@ type accountKey struct{}
 
 // NewBudget returns a budget that allows so much work and so many bytes.
 func NewBudget(work, bytes int64) *Budget {
-	return &Budget{maxWork: work, memory: Memory{Limit: bytes}, refilled: time.Now()}
+	return &Budget{maxWork: work, memory: Memory{Limit: bytes, Of: "one call"}, refilled: time.Now()}
 }
 
 // Within makes the budget's bytes count against a memory that calls share, until it is released.
 func (b *Budget) Within(shared *Memory) *Budget {
-	b.memory.within = shared
+	b.memory.Within = shared
 	return b
 }
 
 // Release takes the bytes of a call that is over out of the shared memory.
-func (b *Budget) Release() {
-	if !b.memory.released.Swap(true) {
-		b.memory.within.add(-b.memory.used.Load())
-	}
-}
+func (b *Budget) Release() { b.memory.Release() }
 
 // WithBudget returns a context whose evaluations are charged to budget.
 func WithBudget(ctx context.Context, budget *Budget) context.Context {
@@ -110,14 +83,7 @@ func (a account) spend(work, bytes int64) *fault.Error {
 	if bytes == 0 {
 		return nil
 	}
-	switch passed := a.memory.add(bytes); passed {
-	case nil:
-		return nil
-	case &a.budget.memory:
-		return fault.Limit("one call has a budget of %d bytes of memory", passed.Limit)
-	default:
-		return fault.Limit("the calls in flight have a budget of %d bytes of memory together", passed.Limit)
-	}
+	return a.memory.add(bytes)
 }
 
 // refill forgives the work that the time since the last refill has earned, and reports whether that
@@ -144,7 +110,7 @@ func NewTurn(ctx context.Context) (context.Context, *Turn) {
 	if !found {
 		return ctx, nil
 	}
-	turn := &Turn{memory: Memory{within: outer.memory}}
+	turn := &Turn{memory: Memory{Within: outer.memory}}
 	return context.WithValue(ctx, accountKey{}, account{budget: outer.budget, memory: &turn.memory}), turn
 }
 
@@ -167,7 +133,7 @@ func (t *Turn) End(live any) {
 			return
 		}
 	}
-	t.memory.add(t.kept - used)
+	t.memory.give(used - t.kept)
 }
 
 // Next is End for a loop that goes on in the same Turn. It measures only when that pays.

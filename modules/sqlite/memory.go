@@ -83,7 +83,7 @@ func (m *memory) settle() bool {
 	if size > m.reserved && m.resource.Reserve(size-m.reserved) == nil {
 		m.reserved = size
 	}
-	if size > m.reserved || room < 0 {
+	if room = min(room, m.resource.Room()); size > m.reserved || room < 0 {
 		room = 0
 	}
 	m.heap.Max = (size + room) / blockBytes
@@ -99,5 +99,5 @@ func (m *memory) release() {
 }
 
 func (m *memory) exhausted() error {
-	return fault.Limit("an application's in-memory stores and databases may take %d MiB", capacity(m.resource)>>20)
+	return fault.Limit("an application's in-memory stores and databases may take %d MiB, or less while others fill the manager", capacity(m.resource)>>20)
 }
