@@ -20,6 +20,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
+	"github.com/telo-operator/telo-operator/cmd/internal/heap"
 	"github.com/telo-operator/telo-operator/controllers"
 	"github.com/telo-operator/telo-operator/modules/standard"
 	"github.com/telo-operator/telo-operator/version"
@@ -60,7 +61,8 @@ func main() {
 		fmt.Println(version.String())
 		return
 	}
-	log := zap.New(zap.UseFlagOptions(&o.log))
+	heap.AddHeadroom(32 << 20)
+	log := newLogger(&o.log)
 	ctrl.SetLogger(log)
 	klog.SetLogger(log)
 	log.Info("Starting", "version", version.String())

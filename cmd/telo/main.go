@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/telo-operator/telo-operator/cmd/internal/heap"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/modules/standard"
 )
@@ -22,7 +24,9 @@ const shutdownLimit = 28 * time.Second
 var errReported = errors.New("failed")
 
 func main() {
-	tuneCollector()
+	heap.AddHeadroom(16 << 20)
+	// An application that idles would keep the garbage of its boot for minutes.
+	time.AfterFunc(2*time.Second, debug.FreeOSMemory)
 	if err := execute(interruptible(), os.Args[1:]); err != nil {
 		if !errors.Is(err, errReported) {
 			fmt.Fprintln(os.Stderr, "telo:", err)

@@ -1,0 +1,28 @@
+// Package heap slows the garbage collector down for a process that keeps little alive and allocates
+// fast. At Go's default pace, such a process would collect all the time under load.
+package heap
+
+import (
+	"os"
+	"runtime/debug"
+)
+
+// The runtime clears a piece only if it overlaps memory that was in use, so small ones stay untouched.
+const pieceBytes = 256 << 10
+
+// ballast counts as alive, and takes no memory because nothing touches it. A higher GOGC would not do:
+// it multiplies the peak of a heap that suddenly grows.
+var ballast [][]byte
+
+// AddHeadroom lets so many more bytes of garbage gather between collections, or an eighth of
+// GOMEMLIMIT if that is less. It does nothing if GOGC is set.
+func AddHeadroom(bytes int64) {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	// Growing the heap would otherwise start a collection at each doubling.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	for range min(bytes, debug.SetMemoryLimit(-1)/8) / pieceBytes {
+		ballast = append(ballast, make([]byte, pieceBytes))
+	}
+}
