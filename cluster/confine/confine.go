@@ -40,8 +40,8 @@ func newPool() *kernel.Pool {
 func (c *Confiner) limits() kernel.Limits {
 	return kernel.Limits{
 		CallWork:      50_000_000,
-		CallBytes:     48 << 20,
-		BytesInFlight: 64 << 20,
+		CallBytes:     32 << 20,
+		BytesInFlight: 48 << 20,
 		CallsInFlight: 256,
 		StoreBytes:    32 << 20,
 		Pool:          c.pool,

@@ -7,11 +7,12 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -46,19 +47,32 @@ func figure(t *testing.T, text, name string) float64 {
 	return number
 }
 
-// flood sends requests all at once, and returns how many failed.
-func flood(t *testing.T, url string, requests int) int64 {
-	var failed atomic.Int64
+// flood sends requests all at once, and returns the errors.
+func flood(t *testing.T, url string, requests int) []error {
+	failures := make([]error, requests)
 	var clients sync.WaitGroup
-	for range requests {
-		clients.Go(func() {
-			if _, err := testenv.Get(t.Context(), url); err != nil {
-				failed.Add(1)
-			}
-		})
+	for i := range requests {
+		clients.Go(func() { _, failures[i] = testenv.Get(t.Context(), url) })
 	}
 	clients.Wait()
-	return failed.Load()
+	return slices.DeleteFunc(failures, func(err error) bool { return err == nil })
+}
+
+// assertAllFail floods a route whose handler cannot succeed.
+func assertAllFail(t *testing.T, url string, requests int) {
+	failures := flood(t, url, requests)
+	assert.Len(t, failures, requests, url)
+	for _, err := range failures {
+		assert.ErrorContains(t, err, "500 Internal Server Error", url)
+	}
+}
+
+func assertPeakBelow(t *testing.T, manager *testenv.Manager, mebibytes float64) {
+	if status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", manager.PID())); err == nil {
+		peak := figure(t, string(status), "VmHWM:") / 1024
+		t.Logf("the manager's memory peaked at %.0f MiB", peak)
+		assert.Less(t, peak, mebibytes)
+	}
 }
 
 func holdSlowClients(t *testing.T, url string, count int) {
@@ -71,8 +85,26 @@ func holdSlowClients(t *testing.T, url string, count int) {
 	}
 }
 
+func outputOf(manager *testenv.Manager, application string) string {
+	return strings.Join(regexp.MustCompile(`"application":"`+application+`".*`).FindAllString(manager.Log(), -1), "\n")
+}
+
+// withPanickingTimer returns a build overlay in which a delay of a minute panics. No manifest is known
+// that makes the real modules panic.
+func withPanickingTimer(t *testing.T) string {
+	const sleep = `	return value.MapOf("value", inputs.Value)`
+	original, dir := projectPath("modules/timer/timer.go"), t.TempDir()
+	source := readFile(t, original)
+	require.Contains(t, source, sleep)
+	altered, overlay := filepath.Join(dir, "timer.go"), filepath.Join(dir, "overlay.json")
+	source = strings.Replace(source, sleep, "if inputs.Duration == time.Minute { panic(`a planted bug`) }\n"+sleep, 1)
+	require.NoError(t, os.WriteFile(altered, []byte(source), 0o600))
+	require.NoError(t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, original, altered), 0o600))
+	return overlay
+}
+
 func TestAbuseHarmsOnlyTheAbuser(t *testing.T) {
-	manager := cluster.StartManager(t)
+	manager := cluster.StartAlteredManager(t, withPanickingTimer(t))
 	team := newTenant(t)
 	abuses := map[string]struct {
 		requests int
@@ -80,8 +112,9 @@ func TestAbuseHarmsOnlyTheAbuser(t *testing.T) {
 	}{
 		"loop":      {2, "units of work"},
 		"recursion": {100, "calls may nest"},
-		"value":     {100, "bytes of memory"},
-		"database":  {1, "memory"},
+		"value":     {100, "is limited to"},
+		"database":  {1, "in-memory stores"},
+		"panic":     {100, "a planted bug"},
 	}
 	manifest := readFile(t, "testdata/abuse.yaml")
 	for name := range abuses {
@@ -98,25 +131,50 @@ func TestAbuseHarmsOnlyTheAbuser(t *testing.T) {
 	var abusers sync.WaitGroup
 	for name, abuse := range abuses {
 		url := team.url(name) + "/" + name
-		abusers.Go(func() { assert.EqualValues(t, abuse.requests, flood(t, url, abuse.requests), name) })
+		abusers.Go(func() { assertAllFail(t, url, abuse.requests) })
 	}
 	team.get(team.url("store") + "/store") // A cache evicts to stay within its limit.
 	team.get(team.url("output") + "/output")
-	assert.Positive(t, flood(t, team.url("wait")+"/wait", 600), "calls past the cap are refused")
+	assert.NotEmpty(t, flood(t, team.url("wait")+"/wait", 600), "calls past the cap are refused")
 	abusers.Wait()
 
 	for name, abuse := range abuses {
-		assert.True(t, regexp.MustCompile(`"`+name+`".*`+abuse.logged).MatchString(manager.Log()), "%s is stopped by its limit", name)
+		assert.Contains(t, outputOf(manager, name), abuse.logged, "%s is stopped by its limit", name)
 	}
 	assert.Less(t, strings.Count(manager.Log(), `"output"`), 10000, "its output was cut down")
-	if status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", manager.PID())); err == nil {
-		peak := figure(t, string(status), "VmHWM:") / 1024
-		t.Logf("the manager's memory peaked at %.0f MiB", peak)
-		assert.Less(t, peak, 512.0)
+	assertPeakBelow(t, manager, 512)
+}
+
+// The crowd's own limits add up to several times what the manager's container may take.
+func TestACrowdOfAbusersCannotFillTheManager(t *testing.T) {
+	const request, limit = "512MiB", 1024
+	t.Setenv("GOMEMLIMIT", request)
+	manager := cluster.StartManager(t)
+	team := newTenant(t)
+	crowd := make([]string, 40)
+	for i := range crowd {
+		team.create(fmt.Sprint("abuser-", i), readFile(t, "testdata/abuse.yaml"))
 	}
+	team.kubectl("apply", "-f", projectPath("examples/hello"))
+	for i := range crowd {
+		crowd[i] = team.url(fmt.Sprint("abuser-", i))
+	}
+	stop := keepAsking(t, team.url("hello")+"/greet/Ada")
+	defer stop()
+
+	var abusers sync.WaitGroup
+	for _, url := range crowd {
+		abusers.Go(func() {
+			assertAllFail(t, url+"/database", 1)
+			assertAllFail(t, url+"/value", 4)
+		})
+	}
+	abusers.Wait()
+	assertPeakBelow(t, manager, limit)
 }
 
 func TestAThousandApplicationsLeaveNothingBehind(t *testing.T) {
+	t.Setenv("GOGC", "100")
 	manager := cluster.StartManager(t)
 	team := newTenant(t)
 	manifest := strings.Replace(readFile(t, projectPath("examples/gitops/apps/greeter/telo.yaml")), "type: string", "type: string, default: Hi", 1)

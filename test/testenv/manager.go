@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -27,9 +28,11 @@ type Manager struct {
 	metrics string
 }
 
-func (c *Cluster) buildManager() (string, error) {
-	binary := filepath.Join(c.dir, "manager")
-	build := exec.Command("go", "build", "-o", binary, "./cmd/manager")
+func (c *Cluster) buildManager() (string, error) { return buildManager(c.dir) }
+
+func buildManager(dir string, flags ...string) (string, error) {
+	binary := filepath.Join(dir, "manager")
+	build := exec.Command("go", slices.Concat([]string{"build", "-o", binary}, flags, []string{"./cmd/manager"})...)
 	build.Dir = Root()
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("cannot build the manager: %w\n%s", err, output)
@@ -43,6 +46,10 @@ func (c *Cluster) RunManager(flags ...string) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.runManager(binary, flags)
+}
+
+func (c *Cluster) runManager(binary string, flags []string) (*Manager, error) {
 	addresses, err := freeAddresses(2)
 	if err != nil {
 		return nil, err
@@ -74,7 +81,22 @@ func (c *Cluster) RunManager(flags ...string) (*Manager, error) {
 // StartManager is RunManager for a test: the manager stops with it, and shows its log if it fails.
 func (c *Cluster) StartManager(t testing.TB, flags ...string) *Manager {
 	t.Helper()
-	m, err := c.RunManager(flags...)
+	binary, err := c.managerBinary()
+	require.NoError(t, err)
+	return c.startManager(t, binary, flags)
+}
+
+// StartAlteredManager is StartManager for a build with an overlay, which replaces source files.
+func (c *Cluster) StartAlteredManager(t testing.TB, overlay string) *Manager {
+	t.Helper()
+	binary, err := buildManager(t.TempDir(), "-overlay", overlay)
+	require.NoError(t, err)
+	return c.startManager(t, binary, nil)
+}
+
+func (c *Cluster) startManager(t testing.TB, binary string, flags []string) *Manager {
+	t.Helper()
+	m, err := c.runManager(binary, flags)
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		m.Stop()

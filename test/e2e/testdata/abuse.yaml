@@ -107,3 +107,7 @@ steps:
         - name: linger
           invoke: { kind: Timer.Delay }
           inputs: { duration: 5s }
+      panic:
+        - name: trip
+          invoke: { kind: Timer.Delay }
+          inputs: { duration: 1m }
