@@ -8,6 +8,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/cluster/ledger"
+	"github.com/telo-operator/telo-operator/cluster/objects"
 	"github.com/telo-operator/telo-operator/cluster/sensitive"
 	"github.com/telo-operator/telo-operator/cluster/validators"
 	"github.com/telo-operator/telo-operator/effects"
@@ -98,7 +99,7 @@ func (b *bootRun) host(ctx context.Context, confined kernel.Host) kernel.Host {
 	}
 	confined.Validators, confined.ClaimTick = b.validators.Cache, b.app.ticks.claim
 	confined.Changed, confined.Wake, confined.Served = b.changed, b.poke, b.app.metrics.Served
-	confined.Durable = b.app.durable(b.revision, b.journal, b.purpose == resuming, b.reboot)
+	confined.Durable = b.app.durable(objects.Account{Name: b.revision.ServiceAccount}, b.journal, b.purpose == resuming, b.reboot)
 	return confined
 }
 

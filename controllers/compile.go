@@ -11,6 +11,7 @@ import (
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/cluster/confine"
 	"github.com/telo-operator/telo-operator/cluster/ledger"
+	"github.com/telo-operator/telo-operator/cluster/objects"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
@@ -117,8 +118,8 @@ func (a *application) openSandbox(ctx context.Context, revision *ledger.Revision
 	return sandbox, entry, nil
 }
 
-func (a *application) durable(revision *ledger.Revision, journal *ledger.Journal, resumed bool, reboot func()) kernel.Durable {
+func (a *application) durable(account objects.Account, journal *ledger.Journal, resumed bool, reboot func()) kernel.Durable {
 	return kernel.Durable{
-		Ledger: journal, Objects: a.r.objects.Client(a.key, revision.ServiceAccount, journal), Resumed: resumed, Reboot: reboot,
+		Ledger: journal, Objects: a.r.objects.Client(a.key, account, journal), Resumed: resumed, Reboot: reboot,
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/cluster/ledger"
+	"github.com/telo-operator/telo-operator/cluster/objects"
 	"github.com/telo-operator/telo-operator/cluster/sensitive"
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -35,9 +36,9 @@ func (a *application) undo(ctx context.Context, record effects.Record, policy un
 	case record.Object != nil && policy.namespaceLeaving && record.Object.Namespace == a.key.Namespace:
 	case record.Object != nil:
 		record.Retain = record.Retain || policy.orphan
-		err = a.undoObject(bounded, record)
+		err = a.undoObject(bounded, record, policy)
 	case !policy.orphan:
-		err = a.undoSteps(bounded, record)
+		err = a.undoSteps(bounded, record, policy)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -52,20 +53,21 @@ func (a *application) undo(ctx context.Context, record effects.Record, policy un
 }
 
 // undoIdentity returns the present ServiceAccount, or the recorded one if that does not exist.
-func (a *application) undoIdentity(ctx context.Context, record effects.Record) (string, error) {
-	identity := a.latest.Load().Spec.ServiceAccountOrDefault()
-	if identity == record.ServiceAccount {
-		return identity, nil
+func (a *application) undoIdentity(ctx context.Context, record effects.Record, policy undoPolicy) (objects.Account, error) {
+	present := objects.Account{Name: a.latest.Load().Spec.ServiceAccountOrDefault()}
+	recorded := objects.Account{Name: record.ServiceAccount, MayBeGone: policy.namespaceLeaving}
+	if present.Name == recorded.Name {
+		return recorded, nil
 	}
 	account := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}}
-	if err := a.r.clients.Live.Get(ctx, types.NamespacedName{Namespace: a.key.Namespace, Name: identity}, account); err != nil {
-		return record.ServiceAccount, client.IgnoreNotFound(err)
+	if err := a.r.clients.Live.Get(ctx, types.NamespacedName{Namespace: a.key.Namespace, Name: present.Name}, account); err != nil {
+		return recorded, client.IgnoreNotFound(err)
 	}
-	return identity, nil
+	return present, nil
 }
 
-func (a *application) undoObject(ctx context.Context, record effects.Record) error {
-	identity, err := a.undoIdentity(ctx, record)
+func (a *application) undoObject(ctx context.Context, record effects.Record, policy undoPolicy) error {
+	identity, err := a.undoIdentity(ctx, record, policy)
 	if err != nil {
 		return err
 	}
@@ -79,13 +81,13 @@ func (a *application) undoObject(ctx context.Context, record effects.Record) err
 
 // undoSteps runs `undo` as the revision that holds the effect wrote it. Tokens rotate, so the present
 // environment goes over the recorded one, unless that revision cannot start with it.
-func (a *application) undoSteps(ctx context.Context, record effects.Record) error {
-	stored, err := a.ledger.Revision(ctx, record.Revision)
-	if stored == nil {
+func (a *application) undoSteps(ctx context.Context, record effects.Record, policy undoPolicy) error {
+	revision, err := a.ledger.Revision(ctx, record.Revision)
+	if revision == nil {
 		return missingRevision(record.Revision, err)
 	}
-	revision := new(*stored)
-	if revision.ServiceAccount, err = a.undoIdentity(ctx, record); err != nil {
+	identity, err := a.undoIdentity(ctx, record, policy)
+	if err != nil {
 		return err
 	}
 	spec := &a.latest.Load().Spec
@@ -98,15 +100,15 @@ func (a *application) undoSteps(ctx context.Context, record effects.Record) erro
 		rotated.Env, rotated.Sensitive = map[string][]byte{}, slices.AppendSeq(slices.Clone(revision.Sensitive), maps.Keys(present.sensitive))
 		maps.Copy(rotated.Env, revision.Env)
 		maps.Copy(rotated.Env, present.values)
-		if started, err := a.runUndo(ctx, &rotated, record); started {
+		if started, err := a.runUndo(ctx, &rotated, identity, record); started {
 			return err
 		}
 	}
-	_, err = a.runUndo(ctx, revision, record)
+	_, err = a.runUndo(ctx, revision, identity, record)
 	return err
 }
 
-func (a *application) runUndo(ctx context.Context, revision *ledger.Revision, record effects.Record) (started bool, _ error) {
+func (a *application) runUndo(ctx context.Context, revision *ledger.Revision, identity objects.Account, record effects.Record) (started bool, _ error) {
 	sandbox, entry, err := a.openSandbox(ctx, revision)
 	if err != nil {
 		return false, err
@@ -116,7 +118,7 @@ func (a *application) runUndo(ctx context.Context, revision *ledger.Revision, re
 	host.Fetcher = fetcherOf(revision, host)
 	// Steps may read other durable effects, which are still there, and which this boot cannot change.
 	journal := a.ledger.Journal(true, nil)
-	host.Durable = a.durable(revision, journal, true, func() {})
+	host.Durable = a.durable(identity, journal, true, func() {})
 	compiled, err := compileGuarded(ctx, a.r.runtime, entry, host)
 	if err != nil {
 		return true, err

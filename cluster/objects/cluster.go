@@ -12,10 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/transport"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
@@ -38,7 +36,8 @@ type Cluster struct {
 	live      client.Reader
 }
 
-// NewCluster returns a cluster that shares the manager's connections. live reads applications and namespaces.
+// NewCluster returns a cluster that shares the manager's connections. live reads applications,
+// namespaces and ServiceAccounts.
 func NewCluster(config *rest.Config, httpClient *http.Client, live client.Reader) (*Cluster, error) {
 	config = rest.CopyConfig(config)
 	// Warnings may quote an object's values.
@@ -50,11 +49,6 @@ func NewCluster(config *rest.Config, httpClient *http.Client, live client.Reader
 		return nil, err
 	}
 	return &Cluster{config: config, transport: httpClient.Transport, kinds: &kinds{server: server}, live: live}, nil
-}
-
-func (c *Cluster) impersonate(namespace, serviceAccount string) (*dynamic.DynamicClient, error) {
-	identity := transport.ImpersonationConfig{UserName: "system:serviceaccount:" + namespace + ":" + serviceAccount}
-	return dynamic.NewForConfigAndClient(c.config, &http.Client{Transport: transport.NewImpersonatingRoundTripper(identity, c.transport)})
 }
 
 // exists reports whether the application that a mark names is still there.

@@ -46,7 +46,7 @@ func (o *object) Follow(ctx context.Context, declared effects.Record, report fun
 	named := metav1.ListOptions{ResourceVersion: "0", FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, o.desired.GetName()).String()}
 	for ctx.Err() == nil {
 		began := time.Now()
-		watcher, err := o.api.Watch(ctx, named)
+		watcher, err := o.watch(ctx, named)
 		if err == nil {
 			for watching := true; watching; {
 				watching = f.step(ctx, watcher.ResultChan())
@@ -57,6 +57,13 @@ func (o *object) Follow(ctx context.Context, declared effects.Record, report fun
 			f.step(ctx, nil)
 		}
 	}
+}
+
+func (o *object) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	if err := o.cluster.admit(ctx, o.app.Namespace, o.account); err != nil {
+		return nil, err
+	}
+	return o.api.Watch(ctx, options)
 }
 
 // step looks at the object, and waits for a reason to look again. It reports whether the watch lasts.

@@ -29,15 +29,15 @@ type Ledger interface {
 
 // Client is the cluster as one boot sees it. It implements kernel.Objects.
 type Client struct {
-	cluster        *Cluster
-	app            types.NamespacedName
-	serviceAccount string
-	ledger         Ledger
+	cluster *Cluster
+	app     types.NamespacedName
+	account Account
+	ledger  Ledger
 }
 
 // Client returns the client for one boot of an application.
-func (c *Cluster) Client(app types.NamespacedName, serviceAccount string, ledger Ledger) *Client {
-	return &Client{cluster: c, app: app, serviceAccount: serviceAccount, ledger: ledger}
+func (c *Cluster) Client(app types.NamespacedName, account Account, ledger Ledger) *Client {
+	return &Client{cluster: c, app: app, account: account, ledger: ledger}
 }
 
 // object implements kernel.Object.
@@ -78,7 +78,7 @@ func (c *Client) Resolve(_ context.Context, declared *value.Map, adopt bool) (ke
 	if data, err = desired.MarshalJSON(); err != nil {
 		return nil, err
 	}
-	api, err := c.cluster.impersonate(c.app.Namespace, c.serviceAccount)
+	api, err := c.cluster.impersonate(c.app.Namespace, c.account)
 	if err != nil {
 		return nil, err
 	}
@@ -121,10 +121,13 @@ func (o *object) Read(ctx context.Context) (kernel.Observation, error) {
 	return observe(live), err
 }
 
-// get returns nil for an object that does not exist.
+// get returns nil for an object that does not exist. It comes before every write.
 func (o *object) get(ctx context.Context) (*unstructured.Unstructured, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
+	if err := o.cluster.admit(ctx, o.app.Namespace, o.account); err != nil {
+		return nil, err
+	}
 	live, err := o.api.Get(ctx, o.desired.GetName(), metav1.GetOptions{})
 	if !apierrors.IsNotFound(err) {
 		return live, err

@@ -20,7 +20,7 @@ import (
 // Undo takes back a recorded object, as the given ServiceAccount: it deletes it, gives it up if it is
 // retained, or puts it back as it was found. One that is gone or is no longer the application's
 // counts as undone. While the object lingers, the error is effects.ErrUnfinished.
-func (c *Cluster) Undo(ctx context.Context, app types.NamespacedName, serviceAccount string, record effects.Record) error {
+func (c *Cluster) Undo(ctx context.Context, app types.NamespacedName, account Account, record effects.Record) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	served, err := c.kinds.discoverAnyVersion(kindOf(record.Object))
@@ -29,13 +29,17 @@ func (c *Cluster) Undo(ctx context.Context, app types.NamespacedName, serviceAcc
 	} else if err != nil {
 		return err
 	}
-	as, err := c.impersonate(app.Namespace, serviceAccount)
+	as, err := c.impersonate(app.Namespace, account)
 	if err != nil {
 		return err
 	}
 	api := as.Resource(served.resource).Namespace(record.Object.Namespace)
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		live, err := api.Get(ctx, record.Object.Name, metav1.GetOptions{})
+		var live *unstructured.Unstructured
+		err := c.admit(ctx, app.Namespace, account)
+		if err == nil {
+			live, err = api.Get(ctx, record.Object.Name, metav1.GetOptions{})
+		}
 		switch {
 		case apierrors.IsUnexpectedServerError(err):
 			return err
