@@ -10,13 +10,6 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/effects"
-	"github.com/telo-operator/telo-operator/kernel/fault"
-)
-
-// Bounds on an application's durable effects, and on their records.
-const (
-	maxEffects     = 1000
-	maxEffectBytes = 640 << 10
 )
 
 // Head is the state of a ledger; writing it commits a change. It is a stored format, and is not
@@ -120,15 +113,6 @@ func (h *Head) clone() *Head {
 	copied := *h
 	copied.Effects = slices.Clone(h.Effects)
 	return &copied
-}
-
-// checkRoom refuses growth early enough that the rest of the Secret is left for recording refusals.
-func (h *Head) checkRoom() error {
-	data, err := json.Marshal(h.Effects)
-	if len(h.Effects) > maxEffects || len(data) > maxEffectBytes {
-		return fault.Limit("an application may have %d durable effects, whose records may take %d KiB", maxEffects, maxEffectBytes>>10)
-	}
-	return err
 }
 
 func decodeHead(data []byte) (*Head, error) {

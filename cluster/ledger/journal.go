@@ -72,7 +72,7 @@ func (j *Journal) Put(ctx context.Context, record effects.Record) error {
 	if record.Revision == "" {
 		record.Revision, record.ServiceAccount = revision.ID, revision.ServiceAccount
 	}
-	record.Failure = clip(record.Failure)
+	record.Failure = clip(record.Failure, maxMessage)
 	err := j.ledger.update(ctx, func(head *Head) error {
 		known, _ := head.Effect(record.ID)
 		// After a loss, only an object can show that it was not there before.

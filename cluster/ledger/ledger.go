@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -113,7 +112,7 @@ func (l *Ledger) write(ctx context.Context, next *Head, revisions []*Revision) e
 		return nil
 	}
 	next.Holder = l.store.holder
-	data, err := json.Marshal(next)
+	data, err := next.encode()
 	if err != nil {
 		return err
 	}

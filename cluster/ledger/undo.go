@@ -4,13 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/telo-operator/telo-operator/effects"
 )
-
-// maxMessage bounds each error that a record holds.
-const maxMessage = 1024
 
 // Inverse undoes a recorded effect. Its error holds no secrets. One that is context.Canceled was
 // interrupted, and has not refused.
@@ -86,7 +82,7 @@ func (l *Ledger) undo(ctx context.Context, id string, inverse Inverse) error {
 func (l *Ledger) noteRefusal(ctx context.Context, record effects.Record, cause error) error {
 	note := func(head *Head) error {
 		if i := head.index(record.ID); i >= 0 {
-			head.Effects[i].Refusal, head.Effects[i].Unfinished = clip(cause.Error()), errors.Is(cause, effects.ErrUnfinished)
+			head.Effects[i].Refusal, head.Effects[i].Unfinished = clip(cause.Error(), maxMessage), errors.Is(cause, effects.ErrUnfinished)
 		}
 		return nil
 	}
@@ -101,11 +97,4 @@ func (l *Ledger) noteRefusal(ctx context.Context, record effects.Record, cause e
 	head := l.Head().clone()
 	defer l.head.Store(head)
 	return note(head)
-}
-
-func clip(message string) string {
-	if len(message) <= maxMessage {
-		return message
-	}
-	return strings.ToValidUTF8(message[:maxMessage], "") + "…"
 }
