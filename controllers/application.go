@@ -40,6 +40,9 @@ type application struct {
 	resolved                              *resolution
 	clock                                 clock
 	reboots, rereads, republish, redeploy backoff
+	// caughtUp is set once status no longer stands as it was found at firstSeen.
+	firstSeen time.Time
+	caughtUp  bool
 	// settlingSince is when the work in progress began.
 	settlingSince time.Time
 	// request is the last value of the annotation that asks for a retry.
@@ -58,7 +61,7 @@ func (r *Reconciler) application(object *v1alpha1.TeloApplication) *application 
 	defer r.mu.Unlock()
 	if r.apps[key] == nil {
 		r.apps[key] = &application{
-			r: r, key: key, uid: object.UID, request: cmp.Or(requestOf(object), object.Status.LastHandledReconcileAt),
+			r: r, key: key, uid: object.UID, firstSeen: time.Now(), request: cmp.Or(requestOf(object), object.Status.LastHandledReconcileAt),
 			log: r.log.WithValues("namespace", key.Namespace, "application", key.Name), metrics: r.metrics.Add(key.Namespace, key.Name),
 		}
 	}

@@ -90,11 +90,11 @@ func (p progress) cause() *problem {
 	case p.problem != nil:
 		return p.problem
 	case p.phase == runningTargets:
-		return passing(v1alpha1.ProgressingReason, "running its targets%s", runningNames(p.resources))
+		return interim("running its targets" + runningNames(p.resources))
 	case p.phase == compiling:
-		return passing(v1alpha1.ProgressingReason, "compiling its manifests")
+		return interim("compiling its manifests")
 	}
-	return passing(v1alpha1.ProgressingReason, "initializing its resources")
+	return interim("initializing its resources")
 }
 
 func (p *pass) newBoot(purpose purpose, id string) *boot {

@@ -46,9 +46,5 @@ func (p *pass) timedOut(since *time.Time) bool {
 	if since.IsZero() {
 		*since = time.Now()
 	}
-	left := time.Until(since.Add(p.object.Spec.TimeoutOrDefault()))
-	if left > 0 {
-		p.r.wakeAfter(p.key, left)
-	}
-	return left <= 0
+	return !p.await(since.Add(p.object.Spec.TimeoutOrDefault()))
 }

@@ -1,8 +1,10 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/telo-operator/telo-operator/cluster/ports"
 )
@@ -34,6 +36,7 @@ func (p *pass) podPorts() (found []ports.Port) {
 			}
 		}
 	}
+	slices.SortFunc(found, func(a, b ports.Port) int { return cmp.Compare(a.Port, b.Port) })
 	for i := range found {
 		found[i].Address = p.serviceAddress(found[i].Port)
 	}

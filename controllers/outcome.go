@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/cluster/ledger"
@@ -18,6 +17,8 @@ type outcome struct {
 	progress
 	// cause is why the application is not ready, or nil.
 	cause *problem
+	// booting is set while the boot that status is about has neither failed nor become ready.
+	booting bool
 	// overdue is set once it has not been ready for the whole timeout.
 	overdue bool
 	// withheld and refusing describe the inverses that stand in the way.
@@ -37,6 +38,7 @@ func (p *pass) outcome(failure *problem) outcome {
 		}
 		p.findRefusals(&o)
 	}
+	o.booting = failure == nil && o.cause != nil && o.cause.interim
 	o.cause = cmp.Or(failure, p.obstacle, o.cause, p.unpublished)
 	switch {
 	case o.cause == nil:
@@ -136,21 +138,3 @@ func (p *pass) findRefusals(o *outcome) {
 }
 
 func same(text string) string { return text }
-
-// settling reports whether work has begun so recently that its result is worth waiting for. Most
-// boots are ready by then, which saves a write for each application at every start of the manager.
-func (p *pass) settling(o outcome) bool {
-	const patience = time.Second
-	if o.cause == nil || o.cause.reason != v1alpha1.ProgressingReason && o.cause.reason != v1alpha1.DeletingReason {
-		p.settlingSince = time.Time{}
-		return false
-	}
-	if p.settlingSince.IsZero() {
-		p.settlingSince = time.Now()
-	}
-	left := patience - time.Since(p.settlingSince)
-	if left > 0 {
-		p.r.wakeAfter(p.key, left)
-	}
-	return left > 0
-}

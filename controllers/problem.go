@@ -12,12 +12,18 @@ type problem struct {
 	reason, message string
 	// final is set if trying again is of no use, so that the application is Stalled at once.
 	final bool
+	// interim is set if it says only how far a boot has come.
+	interim bool
 }
 
 func (p *problem) Error() string { return p.message }
 
 func passing(reason, format string, args ...any) *problem {
 	return &problem{reason: reason, message: fmt.Sprintf(format, args...)}
+}
+
+func interim(message string) *problem {
+	return &problem{reason: v1alpha1.ProgressingReason, message: message, interim: true}
 }
 
 func final(reason, format string, args ...any) *problem {

@@ -3,7 +3,6 @@ package controllers
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/cluster/ledger"
@@ -109,8 +108,7 @@ func (p *pass) mayBoot(ctx context.Context, id string) bool {
 		return false
 	}
 	if p.serving != nil && p.serving.id == id && p.serving.stale.Load() {
-		if wait := time.Until(p.reboots.until); wait > 0 {
-			p.r.wakeAfter(p.key, wait)
+		if p.await(p.reboots.until) {
 			return false
 		}
 		p.reboots.next()

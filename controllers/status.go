@@ -26,7 +26,7 @@ func (p *pass) conclude(ctx context.Context, failure error) error {
 	status := p.status(o)
 	shown := &p.object.Status
 	defer func() { p.measure(shown, o) }()
-	if p.settling(o) || !isNews(&p.object.Status, &status) {
+	if p.catchingUp(o, &status) || p.settling(o) || !isNews(&p.object.Status, &status) {
 		return failure
 	}
 	if err := p.writeStatus(ctx, &status); err != nil {
