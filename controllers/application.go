@@ -38,6 +38,7 @@ type application struct {
 	sweep   *sweep
 
 	resolved                              *resolution
+	intended                              intent
 	clock                                 clock
 	reboots, rereads, republish, redeploy backoff
 	// caughtUp is set once status no longer stands as it was found at firstSeen.

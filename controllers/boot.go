@@ -45,8 +45,8 @@ type boot struct {
 	id      string
 	journal *ledger.Journal
 	began   time.Time
-	// generation is the last of the spec that asked for this boot. It belongs to the pass.
-	generation int64
+	// intent is that of the last spec that asked for this boot. It belongs to the pass.
+	intent string
 	// stuckSince is when a pass first saw it refuse to unwind.
 	stuckSince time.Time
 

@@ -10,21 +10,20 @@ import (
 
 // clock times the way of one spec and revision to readiness.
 type clock struct {
-	generation        int64
-	revision, request string
-	started           time.Time
+	intent, revision, request string
+	started                   time.Time
 	// carried is set if the timeout had passed before the manager started.
 	carried bool
 }
 
 // watch starts the clock again if what is asked for has changed.
 func (c *clock) watch(p *pass) {
-	now := clock{generation: p.object.Generation, request: p.request, started: c.started, carried: c.carried}
+	now := clock{intent: p.intent(), request: p.request, started: c.started, carried: c.carried}
 	if p.desired != nil {
 		now.revision = p.desired.ID
 	}
 	if now != *c {
-		now.started, now.carried = time.Now(), c.generation == 0 && timedOutAlready(p.object, now.revision)
+		now.started, now.carried = time.Now(), c.intent == "" && timedOutAlready(p.object, now.revision)
 		*c = now
 	}
 }

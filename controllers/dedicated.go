@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -59,11 +60,14 @@ func (p *pass) deploy(ctx context.Context) error {
 	if err != nil {
 		p.r.wakeAfter(p.key, p.redeploy.next())
 	}
-	// These two mean only that the cache is behind.
-	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+	if err != nil && !cacheIsBehind(err) {
 		p.obstruct(passing(v1alpha1.PodFailedReason, "%s", clip(err.Error(), maxMessage)))
 	}
 	return nil
+}
+
+func cacheIsBehind(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
 }
 
 // needsPods errs towards keeping them: they may serve a revision that this manager cannot read.
@@ -75,7 +79,7 @@ func (p *pass) needsPods() bool {
 }
 
 // applyPods scales whatever else is going on, so that an autoscaler never waits for a revision.
-func (p *pass) applyPods(ctx context.Context) (err error) {
+func (p *pass) applyPods(ctx context.Context) error {
 	change := dedicated.Change{Workload: p.leadingWorkload()}
 	if change.Workload == nil && p.pods.Deployment == nil {
 		return nil
@@ -88,18 +92,25 @@ func (p *pass) applyPods(ctx context.Context) (err error) {
 	}
 	p.deployed = true
 	deployment, err := p.r.deployer.Apply(ctx, p.object, change)
-	if err != nil {
+	if err == nil {
+		p.pods.Deployment, p.retryPods = deployment, p.retryPods && change.Workload == nil && !p.object.Spec.Suspend
+	}
+	if change.Workload == nil || cacheIsBehind(err) {
 		return err
 	}
-	p.pods.Deployment, p.retryPods = deployment, p.retryPods && change.Workload == nil && !p.object.Spec.Suspend
-	if change.Workload == nil {
-		return nil
+	if err != nil && p.pods.Deployment != nil {
+		_, _ = p.r.deployer.Apply(ctx, p.object, dedicated.Change{Replicas: change.Replicas}) // The first error brings a retry.
 	}
+	return cmp.Or(err, p.pruneBundles(ctx, change.Workload))
+}
+
+// pruneBundles waits until it is known what the serving revision mounts.
+func (p *pass) pruneBundles(ctx context.Context, leading *dedicated.Workload) error {
 	switch serving := p.serving.place(); {
 	case serving.workload != nil:
-		return p.r.deployer.Prune(ctx, p.object, p.pods, serving.workload)
+		return p.r.deployer.Prune(ctx, p.object, p.pods, leading, serving.workload)
 	case p.serving == nil || serving.shared():
-		return p.r.deployer.Prune(ctx, p.object, p.pods)
+		return p.r.deployer.Prune(ctx, p.object, p.pods, leading)
 	}
 	return nil
 }

@@ -48,6 +48,24 @@ func newRevision(spec *v1alpha1.TeloApplicationSpec, read sources) (*ledger.Revi
 	return revision, nil
 }
 
+// intent stands for one generation's spec but its replicas. An autoscaler makes new generations, and
+// must neither put a timeout off nor retry what was rolled back.
+type intent struct {
+	generation int64
+	digest     string
+}
+
+func (p *pass) intent() string {
+	if p.intended.generation != p.object.Generation {
+		spec := p.object.Spec
+		if spec.Dedicated != nil {
+			spec.Dedicated = &v1alpha1.Dedicated{PodSettings: spec.Dedicated.PodSettings}
+		}
+		p.intended = intent{generation: p.object.Generation, digest: digestOf(spec)}
+	}
+	return p.intended.digest
+}
+
 func digestOf(parts ...any) string {
 	hash := sha256.New()
 	utilruntime.Must(json.NewEncoder(hash).Encode(parts))

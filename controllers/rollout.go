@@ -40,12 +40,17 @@ func (p *pass) promote(ctx context.Context) error {
 // rollOut sees to it that the right revision is attempted, if any needs to be.
 func (p *pass) rollOut(ctx context.Context) error {
 	p.clock.watch(p)
+	if p.desired != nil && p.ledger.Head().RolledBack != nil && !p.rolledBack() {
+		if err := p.ledger.Reopen(ctx); err != nil {
+			return ledgerError(err)
+		}
+	}
 	if p.object.Spec.Suspend {
 		return nil
 	}
 	if p.desired == nil {
 		// A source may be missing just for a moment, which is no reason to interrupt a migration.
-		if p.attempt != nil && p.attempt.generation != p.object.Generation {
+		if p.attempt != nil && p.attempt.intent != p.intent() {
 			p.retire(&p.attempt)
 		}
 		return nil
@@ -62,7 +67,7 @@ func (p *pass) rollOut(ctx context.Context) error {
 		p.clock.restart()
 	}
 	if p.attempt != nil {
-		p.attempt.generation = p.object.Generation
+		p.attempt.intent = p.intent()
 	}
 	if id == "" && p.ledger.Head().Unsettled && !p.draining() {
 		return ledgerError(p.ledger.Discard(ctx))
@@ -79,7 +84,7 @@ func (p *pass) target() (purpose, string) {
 }
 
 func (p *pass) rolledBack() bool {
-	return p.desired != nil && p.ledger.Head().RolledBack.Covers(p.desired, p.object.Generation, requestOf(p.object))
+	return p.desired != nil && p.ledger.Head().RolledBack.Covers(p.desired, p.intent(), requestOf(p.object))
 }
 
 func (p *pass) jobIsDue() bool { return !p.ledger.Head().Job.Covers(p.desired, requestOf(p.object)) }
@@ -128,7 +133,7 @@ func (p *pass) giveUpOverdue(ctx context.Context) error {
 		return nil
 	}
 	return ledgerError(p.ledger.RollBack(ctx, ledger.RolledBack{
-		Revision: b.id, Generation: p.object.Generation, Request: requestOf(p.object),
+		Revision: b.id, Intent: p.intent(), Request: requestOf(p.object),
 		Cause: clip(reached.cause().message, maxMessage), Resources: boundResources(reached.resources),
 	}))
 }

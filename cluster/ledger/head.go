@@ -55,17 +55,18 @@ func (j *Job) Covers(revision *Revision, request string) bool {
 
 // RolledBack is a revision that timed out and was given up.
 type RolledBack struct {
-	Revision   string `json:"revision"`
-	Generation int64  `json:"generation"`
-	Request    string `json:"request,omitempty"`
+	Revision string `json:"revision"`
+	// Intent stands for the whole spec but its replicas.
+	Intent  string `json:"intent"`
+	Request string `json:"request,omitempty"`
 	// Cause is why it was not ready.
 	Cause     string                    `json:"cause"`
 	Resources []v1alpha1.ResourceStatus `json:"resources,omitempty"`
 }
 
 // Covers reports whether nothing has changed since the rollback.
-func (r *RolledBack) Covers(revision *Revision, generation int64, request string) bool {
-	return r != nil && r.Revision == revision.ID && r.Generation == generation && (request == "" || request == r.Request)
+func (r *RolledBack) Covers(revision *Revision, intent, request string) bool {
+	return r != nil && r.Revision == revision.ID && r.Intent == intent && (request == "" || request == r.Request)
 }
 
 // Effect returns the record with an id.

@@ -79,6 +79,14 @@ func (l *Ledger) RollBack(ctx context.Context, given RolledBack) error {
 	})
 }
 
+// Reopen forgets a rollback, so that its revision may be tried again.
+func (l *Ledger) Reopen(ctx context.Context) error {
+	return l.update(ctx, func(head *Head) error {
+		head.RolledBack = nil
+		return nil
+	})
+}
+
 // Discard ends the rollback of an application that has no ready revision to go back to.
 func (l *Ledger) Discard(ctx context.Context) error {
 	return l.update(ctx, func(head *Head) error {
