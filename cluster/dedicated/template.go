@@ -1,6 +1,7 @@
 package dedicated
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
@@ -18,6 +19,8 @@ const (
 	// revisionLabel is on pods, and bundleLabel also on the ConfigMap and the Secret that they mount.
 	revisionLabel = "telo.run/revision"
 	bundleLabel   = "telo.run/bundle"
+	// claimLabel has a digest, because a claim's name may be too long for a label.
+	claimLabel = "telo.run/claim"
 
 	container    = "telo"
 	bundleFolder = "/etc/telo"
@@ -57,28 +60,29 @@ func (w *Workload) template(app, image string) corev1.PodTemplateSpec {
 	if len(w.Ports) > 0 && w.Ports[0].Port < 1024 {
 		spec.SecurityContext.Sysctls = []corev1.Sysctl{{Name: "net.ipv4.ip_unprivileged_port_start", Value: "0"}}
 	}
-	siblings := &metav1.LabelSelector{MatchLabels: owned.Labels(app)}
-	if settings.VolumeClaimName != "" {
-		mountClaim(&spec, settings.VolumeClaimName, siblings)
+	labels := owned.Labels(app)
+	labels[revisionLabel], labels[bundleLabel] = w.Revision.ID, w.bundle()
+	if claim := settings.VolumeClaimName; claim != "" {
+		labels[claimLabel] = fmt.Sprintf("%.8x", sha256.Sum256([]byte(claim)))
+		mountClaim(&spec, claim, &metav1.LabelSelector{MatchLabels: map[string]string{claimLabel: labels[claimLabel]}})
 	} else {
+		siblings := &metav1.LabelSelector{MatchLabels: owned.Labels(app)}
 		spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{
 			{MaxSkew: 1, TopologyKey: corev1.LabelHostname, WhenUnsatisfiable: corev1.ScheduleAnyway, LabelSelector: siblings},
 		}
 	}
-	labels := owned.Labels(app)
-	labels[revisionLabel], labels[bundleLabel] = w.Revision.ID, w.bundle()
 	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: spec}
 }
 
-// mountClaim keeps the pods on one node. That lets old and new ones share a ReadWriteOnce volume
-// during an update, and is what SQLite's locks need.
-func mountClaim(spec *corev1.PodSpec, claim string, siblings *metav1.LabelSelector) {
+// mountClaim keeps the pods of a claim on one node. That lets old and new ones share a ReadWriteOnce
+// volume during an update, and is what SQLite's locks need.
+func mountClaim(spec *corev1.PodSpec, claim string, sharers *metav1.LabelSelector) {
 	spec.Volumes = append(spec.Volumes, corev1.Volume{
 		Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}},
 	})
 	spec.SecurityContext.FSGroup, spec.SecurityContext.FSGroupChangePolicy = new(int64(imageGroup)), new(corev1.FSGroupChangeOnRootMismatch)
 	spec.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{LabelSelector: siblings, TopologyKey: corev1.LabelHostname}},
+		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{LabelSelector: sharers, TopologyKey: corev1.LabelHostname}},
 	}}
 	c := &spec.Containers[0]
 	c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: "data", MountPath: volumeFolder})
