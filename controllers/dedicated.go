@@ -48,12 +48,13 @@ func (p *pass) replaceServing() {
 	p.retire(&p.serving)
 }
 
-// deploy keeps the Deployment as the boots need it. Trouble with it is tried again with backoff.
-func (p *pass) deploy(ctx context.Context) error {
+// deploy keeps the Deployment as the boots need it, and until clients are routed elsewhere. Trouble
+// with it is tried again with backoff.
+func (p *pass) deploy(ctx context.Context, routed bool) {
 	var err error
 	if p.needsPods() {
 		err = p.applyPods(ctx)
-	} else if p.deployed || p.pods.Deployment != nil {
+	} else if routed && (p.deployed || p.pods.Deployment != nil) {
 		err = p.r.deployer.Remove(ctx, p.object)
 		p.deployed = err != nil
 	}
@@ -63,7 +64,6 @@ func (p *pass) deploy(ctx context.Context) error {
 	if err != nil && !cacheIsBehind(err) {
 		p.obstruct(passing(v1alpha1.PodFailedReason, "%s", clip(err.Error(), maxMessage)))
 	}
-	return nil
 }
 
 func cacheIsBehind(err error) bool {

@@ -56,8 +56,21 @@ func (p *pass) ports() []ports.Port {
 }
 
 func (p *pass) publishService(ctx context.Context) error {
-	if p.servesHere() {
+	switch {
+	case p.needsNoService():
+		return ports.Withdraw(ctx, p.r.clients, p.r.clients.Cached, p.object)
+	case p.servesHere():
 		return p.r.ports.Publish(ctx, p.r.clients, p.object, p.podPorts()...)
 	}
 	return ports.PublishPods(ctx, p.r.clients, p.object, p.podPorts())
+}
+
+// needsNoService does not go by ports that are merely unknown, as after a restore without status. A
+// Service that is made again loses its address and its type.
+func (p *pass) needsNoService() bool {
+	known := p.rolledBack()
+	if p.serving != nil {
+		known = p.serving.progress().phase == ready || p.serving.place().workload != nil
+	}
+	return known && len(p.podPorts()) == 0 && (len(p.ports()) == 0 || !p.r.ports.Advertised().IsValid())
 }

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -33,12 +34,16 @@ func (p *pass) finalize(ctx context.Context) error {
 		undone, err = p.leaveUndone(), nil
 	}
 	if !undone {
+		if p.unwinding || p.ledger == nil {
+			// This can outlast the manager, whose address then goes to another pod.
+			err = cmp.Or(err, ports.RemoveEndpoints(ctx, p.r.clients, p.object))
+		}
 		return err
 	}
 	if gone, err := p.removePods(ctx); !gone {
 		return err
 	}
-	if err := ports.Withdraw(ctx, p.r.clients, p.object); err != nil {
+	if err := ports.Withdraw(ctx, p.r.clients, p.r.clients.Live, p.object); err != nil {
 		return err
 	}
 	return p.removeFinalizer(ctx)
@@ -55,10 +60,8 @@ func (p *pass) deletionPolicy(ctx context.Context) (undoPolicy, error) {
 
 // undoAll stops the boots, then undoes the durable effects, and reports whether nothing is left.
 func (p *pass) undoAll(ctx context.Context, policy undoPolicy) (bool, error) {
-	for _, run := range []stage{(*pass).openLedger, (*pass).forget, (*pass).heedRequest} {
-		if err := run(p, ctx); err != nil {
-			return false, err
-		}
+	if err := p.runStages(ctx, (*pass).openLedger, (*pass).forget, (*pass).heedRequest); err != nil {
+		return false, err
 	}
 	p.ledger.Grant(nil, false)
 	p.retire(&p.attempt)

@@ -9,13 +9,13 @@ import (
 )
 
 // publish keeps the Service and the validators' ConfigMap up to date. Trouble with either is tried
-// again with backoff, and holds up nothing else.
-func (p *pass) publish(ctx context.Context) error {
+// again with backoff. It reports whether the Service leads where it should.
+func (p *pass) publish(ctx context.Context) bool {
 	if p.rolledBack() && p.serving == nil && p.attempt == nil && len(p.retired) == 0 {
 		p.r.ports.Release(p.key)
 	}
 	err := p.publishService(ctx)
-	retry := err != nil
+	routed, retry := err == nil, err != nil
 	if err == nil && p.servesHere() && len(p.r.ports.Ports(p.key)) > 0 {
 		err = p.r.confiner.Restricted(ctx, p.key.Namespace)
 	}
@@ -31,7 +31,7 @@ func (p *pass) publish(ctx context.Context) error {
 	if retry {
 		p.r.wakeAfter(p.key, p.republish.next())
 	}
-	return nil
+	return routed
 }
 
 // compiled reports whether the validators that the live revisions need are all known.

@@ -69,7 +69,7 @@ type pass struct {
 	gone bool
 }
 
-// stage is one step of a pass. An error ends the pass, and has it repeated with backoff.
+// stage is one step of a pass. An error skips the later ones, and has the pass repeated with backoff.
 type stage func(*pass, context.Context) error
 
 // Reconcile never waits for an application.
@@ -99,15 +99,23 @@ func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 }
 
 func (p *pass) run(ctx context.Context) error {
-	stages := []stage{
-		(*pass).addFinalizer, (*pass).openLedger, (*pass).forget, (*pass).resolve, (*pass).heedRequest,
-		(*pass).resume, (*pass).watchPods, (*pass).promote, (*pass).rollOut, (*pass).grant, (*pass).prune,
-		(*pass).publish, (*pass).deploy,
-	}
-	if p.deleting() {
-		stages = []stage{(*pass).finalize}
-	}
 	p.reap()
+	if p.deleting() {
+		return p.finalize(ctx)
+	}
+	if err := p.addFinalizer(ctx); err != nil {
+		return err
+	}
+	err := p.runStages(ctx, (*pass).openLedger, (*pass).forget, (*pass).resolve, (*pass).heedRequest,
+		(*pass).resume, (*pass).watchPods, (*pass).promote, (*pass).rollOut, (*pass).grant, (*pass).prune)
+	// Clients and autoscalers do not wait for the ledger.
+	if routed := p.publish(ctx); p.pods != nil {
+		p.deploy(ctx, routed)
+	}
+	return err
+}
+
+func (p *pass) runStages(ctx context.Context, stages ...stage) error {
 	for _, run := range stages {
 		if err := run(p, ctx); err != nil {
 			return err

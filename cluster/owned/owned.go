@@ -48,7 +48,7 @@ func Selector() labels.Selector {
 // By reports whether an object was generated for app, or for an earlier application of its name.
 func By(app, object metav1.Object) bool {
 	controller := metav1.GetControllerOfNoCopy(object)
-	return object.GetLabels()[Label] == app.GetName() &&
+	return metav1.IsControlledBy(object, app) || object.GetLabels()[Label] == app.GetName() &&
 		(controller == nil || controller.Kind == v1alpha1.Kind && controller.Name == app.GetName())
 }
 

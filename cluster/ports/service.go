@@ -19,8 +19,7 @@ import (
 const sliceManager = "telo.run"
 
 // Publish makes the application's Service lead to the ports that it holds, and to those of its pods
-// while it moves into them. With none of either it removes the Service. If the name is taken, it
-// returns an *owned.ConflictError.
+// while it moves into them. If the name is taken, it returns an *owned.ConflictError.
 func (t *Table) Publish(ctx context.Context, clients owned.Clients, app client.Object, pods ...Port) error {
 	key := client.ObjectKeyFromObject(app)
 	routes := t.routes(key)
@@ -34,7 +33,7 @@ func (t *Table) Publish(ctx context.Context, clients owned.Clients, app client.O
 	err := ensureService(ctx, clients, app, Merge(ports, pods), len(pods) > 0)
 	if _, taken := errors.AsType[*owned.ConflictError](err); taken {
 		// A slice joins a Service by name, and would take a share of the other one's traffic.
-		return errors.Join(err, removeEndpoints(ctx, clients, app))
+		return errors.Join(err, RemoveEndpoints(ctx, clients, app))
 	} else if err != nil {
 		return err
 	}
@@ -42,12 +41,13 @@ func (t *Table) Publish(ctx context.Context, clients owned.Clients, app client.O
 	return clients.Ensure(ctx, app, sliceName(app), slice, func() { t.describe(slice, key.Name, routes) })
 }
 
-// PublishPods makes the application's Service lead to its pods alone, or removes it if they have no port.
+// PublishPods makes the application's Service lead to its pods alone. If they have no port, it stays as
+// it is, but for the route to the manager.
 func PublishPods(ctx context.Context, clients owned.Clients, app client.Object, pods []Port) error {
 	if len(pods) == 0 {
-		return withdraw(ctx, clients, clients.Cached, app)
+		return RemoveEndpoints(ctx, clients, app)
 	}
-	return errors.Join(ensureService(ctx, clients, app, pods, true), removeEndpoints(ctx, clients, app))
+	return errors.Join(ensureService(ctx, clients, app, pods, true), RemoveEndpoints(ctx, clients, app))
 }
 
 // Merge adds the ports whose numbers are new. One whose name is taken is named after its number.
@@ -105,18 +105,14 @@ func ensureService(ctx context.Context, clients owned.Clients, app client.Object
 	})
 }
 
-// removeEndpoints stops the application's Service from leading to the manager.
-func removeEndpoints(ctx context.Context, clients owned.Clients, app client.Object) error {
+// RemoveEndpoints stops the application's Service from leading to the manager.
+func RemoveEndpoints(ctx context.Context, clients owned.Clients, app client.Object) error {
 	return clients.Remove(ctx, clients.Cached, app, sliceName(app), &discoveryv1.EndpointSlice{})
 }
 
-// Withdraw removes the application's Service and EndpointSlice. A finalizer calls it: a deletion may
-// orphan them, and they would then lead to whichever application gets the port next.
-func Withdraw(ctx context.Context, clients owned.Clients, app client.Object) error {
-	return withdraw(ctx, clients, clients.Live, app)
-}
-
-func withdraw(ctx context.Context, clients owned.Clients, reader client.Reader, app client.Object) error {
+// Withdraw removes the application's Service and EndpointSlice, if reader shows them. A finalizer calls
+// it: a deletion may orphan them, and they would then lead to whichever application gets the port next.
+func Withdraw(ctx context.Context, clients owned.Clients, reader client.Reader, app client.Object) error {
 	return errors.Join(
 		clients.Remove(ctx, reader, app, sliceName(app), &discoveryv1.EndpointSlice{}),
 		clients.Remove(ctx, reader, app, app.GetName(), &corev1.Service{}),

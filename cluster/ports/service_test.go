@@ -80,7 +80,7 @@ func TestTheServiceLeadsToTheManagerAndCopiesNoLabelS12(t *testing.T) {
 	require.NoError(t, p.publish())
 	assert.EqualValues(t, 2, p.writes.Load(), "nothing of ours changed")
 
-	require.NoError(t, Withdraw(t.Context(), p.clients, p.app))
+	require.NoError(t, Withdraw(t.Context(), p.clients, p.clients.Live, p.app))
 	assert.Empty(t, p.slices())
 	assert.Empty(t, cluster.Kubectl(t, "get", "services", "-n", p.key.Namespace, "-o", "name"))
 }
@@ -92,7 +92,7 @@ func TestATakenServiceIsNeitherWrittenNorDeletedS9(t *testing.T) {
 	var conflict *owned.ConflictError
 	require.ErrorAs(t, p.publish(), &conflict)
 	assert.Equal(t, &owned.ConflictError{Kind: "Service", Name: "shop"}, conflict)
-	require.NoError(t, Withdraw(t.Context(), p.clients, p.app))
+	require.NoError(t, Withdraw(t.Context(), p.clients, p.clients.Live, p.app))
 	assert.Zero(t, p.writes.Load())
 }
 
