@@ -107,7 +107,8 @@ func crashed(ended corev1.ContainerStateTerminated) corev1.PodStatus {
 }
 
 // runFailingPod runs the real `telo` with the pod's arguments and files, and returns the pod's status.
-func (f *fixture) runFailingPod(d *appsv1.Deployment) corev1.PodStatus {
+// mounts are pairs of a path in the pod and the folder that stands for it.
+func (f *fixture) runFailingPod(d *appsv1.Deployment, mounts ...string) corev1.PodStatus {
 	f.Helper()
 	folder, spec := f.TempDir(), d.Spec.Template.Spec
 	sources := spec.Volumes[0].Projected.Sources
@@ -117,7 +118,7 @@ func (f *fixture) runFailingPod(d *appsv1.Deployment) corev1.PodStatus {
 		}
 	}
 	report, args := filepath.Join(folder, "report"), slices.Clone(spec.Containers[0].Args)
-	here := strings.NewReplacer("/etc/telo", folder, corev1.TerminationMessagePathDefault, report, ":9464", "127.0.0.1:0")
+	here := strings.NewReplacer(append(mounts, "/etc/telo", folder, corev1.TerminationMessagePathDefault, report, ":9464", "127.0.0.1:0")...)
 	for i := range args {
 		args[i] = here.Replace(args[i])
 	}

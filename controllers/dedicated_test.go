@@ -41,11 +41,11 @@ func TestDedicatedPodsAreRestrictedAndSettle(t *testing.T) {
 	assert.NotContains(t, cluster.Kubectl(t, "get", "deployments,configmaps", "-n", f.ns, "-o", "yaml"), "hunter2")
 
 	f.assertQuiet()
-	f.restart()
+	f.stop()
+	f.takeWrites()
+	f.start()
 	time.Sleep(lull)
-	for _, write := range f.takeWrites() {
-		assert.Contains(t, write, "state/", "a restart only claims the ledger")
-	}
+	assert.Empty(t, f.takeWrites())
 
 	change(f, "shop", func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image = "other" })
 	f.remove(&corev1.Secret{ObjectMeta: f.named(f.bundles("shop")[0])})
@@ -57,7 +57,7 @@ func TestDedicatedPodsAreRestrictedAndSettle(t *testing.T) {
 func TestDedicatedScalingMakesNoRevision(t *testing.T) {
 	f := newFixture(t)
 	before := f.runInPods("shop", inPods(1, server("one")))
-	f.edit("shop", func(a *app) { a.Spec.Suspend = true })
+	f.edit("shop", suspend)
 	cluster.Kubectl(t, "scale", "telo/shop", "-n", f.ns, "--replicas=4")
 	f.until("the Deployment is scaled", func() bool { return *f.deployment("shop").Spec.Replicas == 4 })
 	assert.True(t, isReady(f.await("shop")), "one pod still serves")
@@ -179,7 +179,7 @@ func TestDedicatedWaitsForDependenciesAndSuspension(t *testing.T) {
 	f.finishRollout(f.awaitAttempt("shop"))
 	ready := f.await("shop", isReady)
 
-	f.edit("shop", inPods(1, server("two")), func(a *app) { a.Spec.Suspend = true })
+	f.edit("shop", inPods(1, server("two")), suspend)
 	f.await("shop", has(v1alpha1.ReadyCondition, v1alpha1.SuspendedReason))
 	f.awaitDeployment("shop", ready.Status.Revision)
 
@@ -204,7 +204,7 @@ func TestDedicatedAndBackKeepsTheService(t *testing.T) {
 	assert.True(t, leadsToManager(), "the shared revision serves until the pods do")
 	f.finishRollout(d)
 	f.await("shop", isReady, effectCount(0))
-	assert.False(t, leadsToManager())
+	f.until("the Service leads to the pods alone", func() bool { return !leadsToManager() })
 	assert.Nil(t, f.configMap("settings"))
 
 	f.edit("shop", inManager)

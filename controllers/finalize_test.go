@@ -121,7 +121,7 @@ func TestASuspendedApplicationIsStillUndone(t *testing.T) {
 	f := newFixture(t)
 	f.create("shop", to(action("hook", "a")))
 	f.await("shop", isReady)
-	f.edit("shop", func(a *app) { a.Spec.Suspend = true })
+	f.edit("shop", suspend)
 	f.delete("shop")
 	f.awaitGone("shop")
 	assert.Empty(t, f.world.has())

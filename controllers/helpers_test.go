@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -28,6 +28,8 @@ const (
 	// lull is long enough for several retries, and for a status that is held back to be written.
 	lull = 2 * time.Second
 )
+
+var stubborn = wait.Backoff{Steps: 50, Duration: 10 * time.Millisecond}
 
 type (
 	app  = v1alpha1.TeloApplication
@@ -73,6 +75,11 @@ func job(key string) string {
 	return "targets: [!ref main]\n---\nkind: Run.Sequence\nmetadata: { name: main }\nsteps: [" + step("run", key, `""`) + "]"
 }
 
+// migrating is a service that runs a job before its server, and must come first.
+func migrating(key string) string {
+	return "targets: [!ref main, !ref server]" + job(key)[len("targets: [!ref main]"):] + server("hi")[len("targets: [!ref server]"):]
+}
+
 func step(op, key, value string) string {
 	return fmt.Sprintf("{ name: call, invoke: { kind: World.Call }, inputs: { op: %s, key: %s, value: %s, token: !cel secrets.token } }", op, key, value)
 }
@@ -84,6 +91,10 @@ func partNamed(name string, needs ...string) string {
 func configMap(name, value string, fields ...string) string {
 	return fmt.Sprintf("kind: Kube.Object\nmetadata: { name: %s }\nobject: { apiVersion: v1, kind: ConfigMap, metadata: { name: %[1]s }, data: { value: %s } }\n%s",
 		name, value, strings.Join(fields, "\n"))
+}
+
+func configMapIn(namespace string) string {
+	return "kind: Kube.Object\nmetadata: { name: o }\nobject: { apiVersion: v1, kind: ConfigMap, metadata: { name: o, namespace: " + namespace + " } }"
 }
 
 // action puts a thing into the world. The value "bad" is refused.
@@ -107,6 +118,12 @@ func timeout(d time.Duration) edit {
 func rollBackAfter(d time.Duration) edit {
 	return func(a *app) { a.Spec.OnFailure, a.Spec.Timeout = v1alpha1.Rollback, &metav1.Duration{Duration: d} }
 }
+
+func as(serviceAccount string) edit {
+	return func(a *app) { a.Spec.ServiceAccountName = serviceAccount }
+}
+
+func suspend(a *app) { a.Spec.Suspend = true }
 
 func envFromSecret(a *app) {
 	a.Spec.EnvFrom = []corev1.EnvFromSource{{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "env"}}}}
@@ -151,9 +168,7 @@ type pointerTo[T any] interface {
 
 func change[T any, P pointerTo[T]](f *fixture, name string, mutate func(P)) {
 	f.Helper()
-	backoff := retry.DefaultRetry
-	backoff.Steps = 50
-	require.NoError(f, retry.RetryOnConflict(backoff, func() error {
+	require.NoError(f, retry.RetryOnConflict(stubborn, func() error {
 		object := get[T, P](f, name)
 		require.NotNil(f, object, name)
 		mutate(object)
@@ -304,11 +319,35 @@ func (f *fixture) awaitAnswer(name, want string) {
 	})
 }
 
-// assertQuiet checks that the manager writes nothing for a while, once what is under way has ended.
-func (f *fixture) assertQuiet() {
+// assertQuiet waits for a lull in which the manager writes nothing, although it is made to look at every
+// application. Each of the counts must rise in that lull too, so a write for each retry never leaves one.
+func (f *fixture) assertQuiet(counts ...func() int) {
 	f.Helper()
-	time.Sleep(lull / 2)
-	f.takeWrites()
-	time.Sleep(lull)
-	assert.Empty(f, f.takeWrites())
+	var writes []string
+	f.until("the manager is quiet", func() bool {
+		f.takeWrites()
+		cluster.Kubectl(f, "annotate", "telo", "--all", "-n", f.ns, "--overwrite", "example.com/look="+rand.Text())
+		for _, count := range counts {
+			before := count()
+			f.until("it has tried again", func() bool { return count() > before })
+		}
+		time.Sleep(lull)
+		writes = f.takeWrites()
+		return len(writes) == 0
+	}, func() any { return writes })
+}
+
+// fillQuota keeps Secrets from being created in a namespace, until the quota is removed.
+func (f *fixture) fillQuota(namespace string) *corev1.ResourceQuota {
+	f.Helper()
+	none := corev1.ResourceList{corev1.ResourceSecrets: {}}
+	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "full"}, Spec: corev1.ResourceQuotaSpec{Hard: none}}
+	f.add(quota)
+	quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
+	require.NoError(f, cluster.Client.Status().Update(f.Context(), quota))
+	f.until("the quota holds", func() bool {
+		probe := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "probe"}}
+		return apierrors.IsForbidden(cluster.Client.Create(f.Context(), probe, client.DryRunAll))
+	})
+	return quota
 }

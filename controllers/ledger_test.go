@@ -128,16 +128,7 @@ func TestAnUnreadableLedgerStopsEverything(t *testing.T) {
 
 func TestALedgerThatCannotBeWrittenStopsTheAction(t *testing.T) {
 	f := newFixture(t)
-	none := corev1.ResourceList{corev1.ResourceSecrets: {}}
-	quota := &corev1.ResourceQuota{Spec: corev1.ResourceQuotaSpec{Hard: none}}
-	quota.Namespace, quota.Name = f.state, "full"
-	f.add(quota)
-	quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
-	require.NoError(t, cluster.Client.Status().Update(t.Context(), quota))
-	f.until("the quota holds", func() bool {
-		_, err := cluster.TryKubectl(t, "", "create", "secret", "generic", "probe", "-n", f.state, "--dry-run=server")
-		return err != nil
-	})
+	quota := f.fillQuota(f.state)
 	f.create("shop", to(action("hook", "a"), configMap("settings", "a")))
 	f.await("shop", has("Ready", "cannot write the ledger", "forbidden"))
 	assert.Empty(t, f.world.has())

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -79,6 +80,7 @@ func newFixture(t *testing.T, options ...func(*fixture)) *fixture {
 	installed := &rbacv1.Role{}
 	require.NoError(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: testenv.StateNamespace, Name: "telo-manager"}, installed))
 	f.grant(f.state, "manager", testenv.ManagerUser, installed.Rules...)
+	cluster.AwaitAccess(t, testenv.ManagerUser, f.state, "update", true)
 	f.allow("default", "*")
 	t.Cleanup(func() {
 		f.stop()
@@ -91,11 +93,22 @@ func newFixture(t *testing.T, options ...func(*fixture)) *fixture {
 	return f
 }
 
-// allow sets the verbs that a ServiceAccount may use in the namespace.
+func (f *fixture) user(serviceAccount string) string {
+	return "system:serviceaccount:" + f.ns + ":" + serviceAccount
+}
+
+// allow sets the verbs that a ServiceAccount may use in the namespace, whether it exists or not.
 func (f *fixture) allow(serviceAccount string, verbs ...string) {
 	f.Helper()
-	rule := rbacv1.PolicyRule{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: verbs}
-	f.grant(f.ns, serviceAccount, "system:serviceaccount:"+f.ns+":"+serviceAccount, rule)
+	f.allowIn(f.ns, serviceAccount, verbs...)
+}
+
+func (f *fixture) allowIn(namespace, serviceAccount string, verbs ...string) {
+	f.Helper()
+	user := f.user(serviceAccount)
+	f.grant(namespace, serviceAccount, user, rbacv1.PolicyRule{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: verbs})
+	cluster.AwaitAccess(f, user, namespace, verbs[0], true)
+	cluster.AwaitAccess(f, user, namespace, "delete", slices.Contains(verbs, "*") || slices.Contains(verbs, "delete"))
 }
 
 func (f *fixture) grant(namespace, name, user string, rules ...rbacv1.PolicyRule) {

@@ -104,8 +104,9 @@ func TestS13RepairsDrift(t *testing.T) {
 
 func TestDriftIsFoundWithoutTheRightToWatch(t *testing.T) {
 	f := newFixture(t)
+	f.add(&corev1.ServiceAccount{ObjectMeta: f.named("limited")})
 	f.allow("limited", "get", "create", "patch", "delete")
-	f.create("shop", to(configMap("settings", "a")), func(a *app) { a.Spec.ServiceAccountName = "limited" })
+	f.create("shop", to(configMap("settings", "a")), as("limited"))
 	f.await("shop", isReady)
 	f.remove(f.configMap("settings"))
 	f.awaitValue("settings", "a")
@@ -113,8 +114,9 @@ func TestDriftIsFoundWithoutTheRightToWatch(t *testing.T) {
 
 func TestObjectsAreAppliedAsTheServiceAccount(t *testing.T) {
 	f := newFixture(t)
-	f.create("shop", to(configMap("settings", "a")), func(a *app) { a.Spec.ServiceAccountName = "nobody" })
-	f.await("shop", has("Ready", "forbidden", "system:serviceaccount:"+f.ns+":nobody"))
+	f.add(&corev1.ServiceAccount{ObjectMeta: f.named("nobody")})
+	f.create("shop", to(configMap("settings", "a")), as("nobody"))
+	f.await("shop", has("Ready", "forbidden", f.user("nobody")))
 	f.delete("shop")
 	f.awaitGone("shop")
 }

@@ -3,6 +3,7 @@ package controllers_test
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -35,7 +36,7 @@ func TestApplicationsShareAPortAndStopAnsweringOnceDeleted(t *testing.T) {
 	f.awaitAnswer("two", "two")
 }
 
-func TestFewWritesUntilReadyAndNoneAfterARestart(t *testing.T) {
+func TestFewWritesUntilReady(t *testing.T) {
 	f := newFixture(t, advertised)
 	f.create("first", to(job("x")))
 	f.await("first", isReady)
@@ -43,19 +44,43 @@ func TestFewWritesUntilReadyAndNoneAfterARestart(t *testing.T) {
 
 	f.create("web", to(server("hi")))
 	f.await("web", isReady)
-	f.awaitEvent("Running")
-	writes := f.takeWrites()
-	t.Log(writes)
-	assert.LessOrEqual(t, len(writes), 12, writes)
+	// A slow boot shows its progress in status, and the Events of the first application may come late.
+	writes := slices.DeleteFunc(f.takeWrites(), func(write string) bool {
+		return strings.HasSuffix(write, "/status") || strings.Contains(write, "events")
+	})
+	assert.LessOrEqual(t, len(writes), 8, writes)
 	assert.EqualValues(t, 8080, get[corev1.Service](f, "web").Spec.Ports[0].Port)
+}
 
-	f.restart()
-	f.edit("web", retryNow())
-	f.await("web", isReady, func(a *app) bool { return a.Status.LastHandledReconcileAt != "" })
-	time.Sleep(lull)
-	for _, write := range f.takeWrites() {
-		assert.Regexp(t, "/status$|events$", write, "a slow boot may show in status, and nothing else is written")
+func TestARestartWritesNothingHoweverSlowItsBoots(t *testing.T) {
+	f := newFixture(t, advertised)
+	for _, name := range []string{"web", "suspended"} {
+		f.create(name, to(migrating("migration"), partNamed("db")))
+		f.await(name, isReady)
 	}
+	f.edit("suspended", suspend)
+	f.await("suspended", isReady)
+	f.assertQuiet()
+
+	f.stop()
+	f.takeWrites()
+	f.world.hold("run migration")
+	f.start()
+	f.until("both are booting", func() bool { return len(f.world.did("init db")) == 4 })
+	time.Sleep(lull)
+	f.world.allow("run migration")
+	f.until("both have booted", func() bool { return len(f.world.did("run migration")) == 4 })
+	time.Sleep(lull)
+	assert.Equal(t, []string{"run migration", "run migration"}, f.takeWrites())
+}
+
+func TestABootThatHangsAfterARestartShowsAtItsTimeout(t *testing.T) {
+	f := newFixture(t)
+	f.create("web", to(migrating("migration")), timeout(time.Second))
+	f.await("web", isReady)
+	f.world.hold("run migration")
+	f.restart()
+	f.await("web", has("Stalled", "TimedOut", "running its targets"))
 }
 
 func TestS12CopiesNoLabels(t *testing.T) {
@@ -166,8 +191,7 @@ func TestTheReadyRevisionComesBackAfterARestart(t *testing.T) {
 func TestAServiceIsBootedAgainWhenATargetFails(t *testing.T) {
 	f := newFixture(t)
 	f.world.deny("run migration")
-	service := "targets: [!ref main, !ref server]" + job("migration")[len("targets: [!ref main]"):] + server("hi")[len("targets: [!ref server]"):]
-	f.create("web", to(service))
+	f.create("web", to(migrating("migration")))
 	f.await("web", has("Reconciling", "TargetFailed", "cannot run migration"))
 	f.world.allow("run migration")
 	f.await("web", has("Ready", "Running"))
@@ -238,7 +262,7 @@ func TestSuspend(t *testing.T) {
 	f := newFixture(t)
 	f.create("web", to(server("old"), configMap("settings", "a")))
 	f.await("web", isReady)
-	f.edit("web", func(a *app) { a.Spec.Suspend = true })
+	f.edit("web", suspend)
 	f.await("web", isReady)
 
 	change(f, "settings", func(c *corev1.ConfigMap) { c.Data["value"] = "by hand" })

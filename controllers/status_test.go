@@ -126,9 +126,7 @@ func TestS14SettledApplicationsCauseNoWrites(t *testing.T) {
 	f.create("failing", to(partNamed("db")))
 	f.await("healthy", isReady)
 	f.await("failing", has("Ready", "InitFailed"))
-	tries := len(f.world.did("open db"))
-	f.assertQuiet()
-	assert.Greater(t, len(f.world.did("open db")), tries, "it went on trying")
+	f.assertQuiet(func() int { return len(f.world.did("open db")) })
 }
 
 func TestS15InProgressWhileTheManagerIsDown(t *testing.T) {

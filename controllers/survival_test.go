@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
@@ -64,13 +63,11 @@ func TestAnObjectWhoseNamespaceIsGoneIsGone(t *testing.T) {
 	f := newFixture(t)
 	other := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.ns + "-other"}}
 	f.add(other)
-	f.grant(other.Name, "guest", "system:serviceaccount:"+f.ns+":default",
-		rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"*"}})
-	f.create("shop", to("kind: Kube.Object\nmetadata: { name: o }\n"+
-		"object: { apiVersion: v1, kind: ConfigMap, metadata: { name: o, namespace: "+other.Name+" } }"))
+	f.allowIn(other.Name, "default", "*")
+	f.create("shop", to(configMapIn(other.Name)))
 	f.await("shop", isReady)
 
-	cluster.Kubectl(t, "delete", "rolebinding/guest", "configmap/o", "-n", other.Name)
+	f.allowIn(other.Name, "default", "list")
 	f.delete("shop")
 	f.await("shop", has("RecoveryFailed", "forbidden"))
 
@@ -110,7 +107,7 @@ func TestUndoReadsObjectsAsThePresentServiceAccount(t *testing.T) {
 		"do: ["+step("put", "hook", "a")+"]\nundo: ["+step("drop", "!cel resources.settings.object.data.value", `""`)+"]"))
 	f.await("shop", isReady)
 	f.allow("default", "list")
-	f.edit("shop", to(configMap("settings", "hook")), func(a *app) { a.Spec.ServiceAccountName = "next" })
+	f.edit("shop", to(configMap("settings", "hook")), as("next"))
 	f.await("shop", isReady, effectCount(1))
 	assert.Empty(t, f.world.has())
 }

@@ -35,9 +35,7 @@ func TestDescribeLeadsWithTheRootCause(t *testing.T) {
 	cluster.StartManager(t)
 	team := newTenant(t)
 	team.kubectl("apply", "-f", projectPath("examples/broken"))
-	team.kubectl("wait", "telo/broken", "--for=condition=Deferred", "--timeout=2m")
-
-	app := team.application("broken")
+	app := team.awaitReason("broken", v1alpha1.InitFailedReason)
 	before, _, _ := strings.Cut(app.Spec.Manifest, "baseUrl:")
 	location := fmt.Sprint("telo.yaml:", strings.Count(before, "\n")+1)
 	root := app.Status.Resources[0]

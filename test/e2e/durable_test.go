@@ -123,6 +123,7 @@ func TestTheTenantExample(t *testing.T) {
 	// This cluster runs no pods, so the test reports them.
 	becomeAvailable := func(replicas int32) {
 		team.until("the Deployment is applied", func() bool { return team.exists("acme-web", web) && *web.Spec.Replicas == replicas })
+		patch := client.MergeFrom(web.DeepCopy())
 		web.Status = appsv1.DeploymentStatus{
 			ObservedGeneration: web.Generation, Replicas: replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas,
 			Conditions: []appsv1.DeploymentCondition{
@@ -130,7 +131,7 @@ func TestTheTenantExample(t *testing.T) {
 				{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, Reason: "NewReplicaSetAvailable"},
 			},
 		}
-		require.NoError(t, cluster.Client.Status().Update(t.Context(), web))
+		require.NoError(t, cluster.Client.Status().Patch(t.Context(), web, patch))
 	}
 	team.await("tenant", v1alpha1.DeferredCondition)
 	assert.False(t, team.exists("acme-web", &corev1.Service{}))
@@ -158,6 +159,7 @@ func TestS1DeletingTheNamespaceFinishes(t *testing.T) {
 	team.await("shop", v1alpha1.ReadyCondition)
 
 	neighbour.kubectl("delete", "rolebinding", "edit")
+	cluster.AwaitAccess(t, team.user(), neighbour.namespace, "get", false)
 	team.kubectl("delete", "serviceaccount", "default")
 	cluster.Kubectl(t, "delete", "namespace", team.namespace, "--timeout=2m")
 	hooks, _ := remote.state()
@@ -170,7 +172,10 @@ func TestS1DeletingTheNamespaceFinishes(t *testing.T) {
 // mayEdit lets another tenant's default ServiceAccount edit this one's namespace.
 func (t tenant) mayEdit(other tenant) {
 	t.kubectl("create", "rolebinding", "edit", "--clusterrole=cluster-admin", "--serviceaccount="+other.namespace+":default")
+	cluster.AwaitAccess(t, other.user(), t.namespace, "get", true)
 }
+
+func (t tenant) user() string { return "system:serviceaccount:" + t.namespace + ":default" }
 
 func objectDocument(name, value string) string {
 	return fmt.Sprintf("kind: Kube.Object\nmetadata: { name: %s }\nobject: { apiVersion: v1, kind: ConfigMap, metadata: { name: %[1]s }, data: { value: %s } }", name, value)

@@ -87,7 +87,7 @@ func TestArgoCDAndKstatusJudgeTheOperatorsStatuses(t *testing.T) {
 		team.await(name, v1alpha1.ReadyCondition)
 		team.judged(name, "Healthy", kstatus.CurrentStatus, "")
 	}
-	team.await("broken", v1alpha1.DeferredCondition)
+	team.awaitReason("broken", v1alpha1.InitFailedReason)
 	team.judged("broken", "Progressing", kstatus.InProgressStatus, "billing")
 
 	patch("broken", `{"timeout":"1ms"}`)
@@ -95,7 +95,7 @@ func TestArgoCDAndKstatusJudgeTheOperatorsStatuses(t *testing.T) {
 	team.judged("broken", "Degraded", kstatus.FailedStatus, "billing")
 
 	patch("sample", `{"manifest":"kind: [unclosed"}`)
-	team.await("sample", v1alpha1.StalledCondition)
+	team.awaitReason("sample", v1alpha1.InvalidManifestReason)
 	team.judged("sample", "Degraded", kstatus.FailedStatus, "telo.yaml")
 
 	patch("hello", `{"suspend":true}`)

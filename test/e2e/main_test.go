@@ -73,6 +73,17 @@ func (t tenant) await(name, condition string) *v1alpha1.TeloApplication {
 	}
 }
 
+// awaitReason returns an application once Ready has a reason. A slow boot shows other conditions before that.
+func (t tenant) awaitReason(name, reason string) (app *v1alpha1.TeloApplication) {
+	t.Helper()
+	t.until(name+" is "+reason, func() bool {
+		app = t.application(name)
+		ready := meta.FindStatusCondition(app.Status.Conditions, v1alpha1.ReadyCondition)
+		return app.Status.ObservedGeneration == app.Generation && ready != nil && ready.Reason == reason
+	})
+	return app
+}
+
 func (t tenant) setEnv(name string, variables ...v1alpha1.EnvVar) {
 	t.Helper()
 	app := t.application(name)

@@ -8,10 +8,9 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -51,7 +50,7 @@ func TestADatabaseThatIsDownIsTheRootCauseUntilItIsUp(t *testing.T) {
 	database.Host = closedPort(t)
 	team.create("shop", fmt.Sprintf(needsPostgres, database))
 
-	status := team.await("shop", v1alpha1.DeferredCondition).Status
+	status := team.awaitReason("shop", v1alpha1.InitFailedReason).Status
 	require.Len(t, status.Resources, 2)
 	root, blocked := status.Resources[0], status.Resources[1]
 	assert.Equal(t, []string{"db", "Failed", "query", "db"}, []string{root.Name, root.State, blocked.Name, blocked.BlockedBy})
@@ -107,12 +106,13 @@ kind: Schedule.Cron
 metadata: { name: schedule }
 cron: "* * * * * *"
 invoke: !ref Console.writeLine
-inputs: { output: "tick ${{ nowSeconds() }} of ${{ variables.edition }}" }
+inputs: { output: "tick of ${{ variables.edition }}" }
 `
 
 func TestAScheduleDoesNotFireTwiceDuringAnUpdate(t *testing.T) {
 	manager := cluster.StartManager(t)
 	team := newTenant(t)
+	began := time.Now().Unix()
 	team.create("clock", ticksEverySecond)
 	team.await("clock", v1alpha1.ReadyCondition)
 	for i := range 2 {
@@ -121,7 +121,7 @@ func TestAScheduleDoesNotFireTwiceDuringAnUpdate(t *testing.T) {
 		team.await("clock", v1alpha1.ReadyCondition)
 		require.Eventually(t, func() bool { return strings.Contains(manager.Log(), "of "+edition) }, patience, pause)
 	}
-	seconds := regexp.MustCompile(`tick \d+`).FindAllString(manager.Log(), -1)
-	slices.Sort(seconds)
-	assert.Equal(t, slices.Compact(slices.Clone(seconds)), seconds)
+	// Ticks are counted, because a late one may run in the same second as the next.
+	ticks := int64(strings.Count(manager.Log(), "tick of "))
+	assert.LessOrEqual(t, ticks, time.Now().Unix()-began)
 }

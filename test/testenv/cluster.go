@@ -164,10 +164,12 @@ func (c *Cluster) Stop() error {
 	return errors.Join(c.env.Stop(), os.RemoveAll(c.dir))
 }
 
-// Namespace makes a namespace for one test. It lasts as long as the cluster.
+// Namespace makes a namespace for one test, with its default ServiceAccount. It lasts as long as the cluster.
 func (c *Cluster) Namespace(t testing.TB) string {
 	t.Helper()
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
 	require.NoError(t, c.Client.Create(t.Context(), namespace))
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: "default"}}
+	require.NoError(t, client.IgnoreAlreadyExists(c.Client.Create(t.Context(), account)))
 	return namespace.Name
 }

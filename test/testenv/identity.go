@@ -4,11 +4,16 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"testing"
+	"time"
 
 	"github.com/fluxcd/pkg/ssa/utils"
+	"github.com/stretchr/testify/require"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
@@ -62,4 +67,17 @@ func managerRoles() ([]client.Object, error) {
 		}
 	}
 	return objects, err
+}
+
+// AwaitAccess waits until the API server, which learns of roles through a watch, allows or refuses a
+// user a verb on a namespace's Secrets.
+func (c *Cluster) AwaitAccess(t testing.TB, user, namespace, verb string, allowed bool) {
+	t.Helper()
+	require.NoError(t, wait.PollUntilContextTimeout(t.Context(), 25*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: verb, Resource: "secrets"},
+		}}
+		err := c.Client.Create(ctx, review)
+		return review.Status.Allowed == allowed, err
+	}))
 }
