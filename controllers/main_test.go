@@ -73,6 +73,12 @@ var errDead = errors.New("the manager is dead")
 func newFixture(t *testing.T, options ...func(*fixture)) *fixture {
 	t.Helper()
 	t.Parallel()
+	return newFixtureAlone(t, options...)
+}
+
+// newFixtureAlone is for a test whose ports no other manager may take during a restart.
+func newFixtureAlone(t *testing.T, options ...func(*fixture)) *fixture {
+	t.Helper()
 	f := &fixture{T: t, ns: cluster.Namespace(t), state: cluster.Namespace(t), world: newWorld()}
 	for _, option := range options {
 		option(f)

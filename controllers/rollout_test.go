@@ -53,7 +53,7 @@ func TestFewWritesUntilReady(t *testing.T) {
 }
 
 func TestARestartWritesNothingHoweverSlowItsBoots(t *testing.T) {
-	f := newFixture(t, advertised)
+	f := newFixtureAlone(t, advertised)
 	for _, name := range []string{"web", "suspended"} {
 		f.create(name, to(migrating("migration"), partNamed("db")))
 		f.await(name, isReady)
