@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-logr/logr/funcr"
@@ -46,8 +47,11 @@ type fixture struct {
 	*testing.T
 	ns, state string
 	advertise netip.Addr
-	world     *world
-	log       kerneltest.Buffer
+	// hanging is a write that stalls until it is cancelled, and hangs tells that one has.
+	hanging string
+	hangs   atomic.Bool
+	world   *world
+	log     kerneltest.Buffer
 
 	mu      sync.Mutex
 	manager *process
@@ -218,6 +222,10 @@ func (w wire) RoundTrip(request *http.Request) (response *http.Response, err err
 	}
 	_, path, _ := strings.Cut(request.URL.Path, "/namespaces/")
 	path = strings.NewReplacer(w.f.state+"/", "state/", w.f.ns+"/", "").Replace(path)
+	if request.Method+" "+path == w.f.hanging {
+		w.f.hangs.Store(true)
+		<-request.Context().Done()
+	}
 	err = w.f.act(w.p, request.Method+" "+path, func() (err error) {
 		response, err = w.next.RoundTrip(request) //nolint:bodyclose // The caller does.
 		return err

@@ -23,7 +23,7 @@ func (p *pass) publish(ctx context.Context) bool {
 		p.unpublished = problemOf(err, v1alpha1.ServiceFailedReason)
 	}
 	if p.compiled() {
-		if err := p.r.validators.Sync(ctx, p.object); err != nil {
+		if err := p.r.validators.Sync(ctx, p.object); err != nil && ctx.Err() == nil {
 			p.log.Error(err, "Cannot write the validator cache")
 			retry = true
 		}

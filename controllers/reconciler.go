@@ -74,28 +74,36 @@ type stage func(*pass, context.Context) error
 
 // Reconcile never waits for an application.
 func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	if err := r.restorePorts(ctx); err != nil {
+	// What a shutdown interrupts is left to the next manager, and is no error.
+	if err := r.reconcile(ctx, req.NamespacedName); ctx.Err() == nil {
 		return reconcile.Result{}, err
 	}
+	return reconcile.Result{}, nil
+}
+
+func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) error {
+	if err := r.restorePorts(ctx); err != nil {
+		return err
+	}
 	object := &v1alpha1.TeloApplication{}
-	if err := r.clients.Cached.Get(ctx, req.NamespacedName, object); apierrors.IsNotFound(err) {
-		if !r.dismiss(req.NamespacedName) {
-			return reconcile.Result{}, nil
+	if err := r.clients.Cached.Get(ctx, key, object); apierrors.IsNotFound(err) {
+		if !r.dismiss(key) {
+			return nil
 		}
-		return reconcile.Result{}, r.ledgers.ClearIfGone(ctx, req.NamespacedName)
+		return r.ledgers.ClearIfGone(ctx, key)
 	} else if err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	a := r.application(object)
 	if a.uid != object.UID && r.dismiss(a.key) {
 		a = r.application(object)
 	}
 	if a.uid != object.UID || a.hasNewerThan(object) {
-		return reconcile.Result{}, nil
+		return nil
 	}
 	a.latest.Store(object)
 	p := &pass{application: a, object: object, version: object.ResourceVersion}
-	return reconcile.Result{}, p.conclude(ctx, p.run(ctx))
+	return p.conclude(ctx, p.run(ctx))
 }
 
 func (p *pass) run(ctx context.Context) error {

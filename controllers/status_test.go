@@ -165,3 +165,17 @@ func TestS19TheCacheHoldsNobodysData(t *testing.T) {
 	}
 	assert.Contains(t, get[corev1.Secret](f, "other").Annotations[corev1.LastAppliedConfigAnnotation], "c2VzYW1l")
 }
+
+func TestAShutdownInTheMiddleOfAWriteLogsNoError(t *testing.T) {
+	for name, write := range map[string]string{
+		"key": "POST state/secrets", "validators": "POST configmaps", "status": "PATCH teloapplications/shop/status",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, func(f *fixture) { f.hanging = write })
+			f.create("shop", to(server("hi")))
+			f.until("the write hangs", f.hangs.Load)
+			f.stop()
+			assert.NotRegexp(t, "Reconciler error|validator cache", f.log.String())
+		})
+	}
+}

@@ -78,7 +78,7 @@ func (c *Caches) Open(ctx context.Context, app client.Object) *Revision {
 		options.Store = schema.Signed(store{r}, key)
 		_, err = c.refresh(ctx, app, r.app)
 	}
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
 		log.FromContext(ctx).Error(err, "Cannot read the validator cache")
 	}
 	r.Cache = schema.NewCache(options)
