@@ -42,7 +42,7 @@ func main() {
 	flag.StringVar(&b.score, "score", "", "the `folder` with Telo's score.yaml and score-request.json; without it they are skipped")
 	flag.TextVar(b.only, "only", b.only, "a `pattern` for the rows to measure")
 	flag.StringVar(&b.manager, "manager", "bin/manager", "the manager's `binary`; empty leaves it out")
-	flag.IntVar(&b.rounds, "rounds", 5, "how many samples each median is taken from")
+	flag.IntVar(&b.rounds, "rounds", 15, "how many samples each median is taken from")
 	flag.DurationVar(&b.round, "round", time.Second, "how long each sample of load lasts, in whole seconds")
 	flag.IntVar(&b.resources, "resources", 5000, "how many resources to boot")
 	flag.Parse()

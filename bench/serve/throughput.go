@@ -16,6 +16,9 @@ import (
 // warmUp is for a peer that compiles its hot code as it runs.
 const warmUp = 4 * time.Second
 
+// nearly is the target for what should cost at most a tenth.
+const nearly = 0.9
+
 // side is one way of serving a route.
 type side string
 
@@ -30,20 +33,20 @@ const (
 type route struct {
 	name, manifest string
 	request
-	// target is the least ratio to the peer.
-	target   float64
-	baseline func(context.Context) (server, error)
+	// The targets are the least ratios to the peer and to the baseline, or zero.
+	target, baselineTarget float64
+	baseline               func(context.Context) (server, error)
 }
 
 func (b *benchmark) routes() ([]route, error) {
 	hello := request{path: workloads.HelloPath}
 	plainHello := func(ctx context.Context) (server, error) { return b.serve(ctx, b.ours, workloads.Hello) }
 	routes := []route{
-		{"hello", workloads.Hello, hello, 3, b.serveBare},
-		{"hello with a contract", workloads.Contract(), hello, 3, plainHello},
-		{"SQLite create", workloads.Notes, request{"/v1/notes", `{"title":"Water the thyme","stars":4}`}, 1.5, nil},
-		{"SQLite read", workloads.Notes, request{path: "/v1/notes/500"}, 1.5, nil},
-		{"SQLite list", workloads.Notes, request{path: "/v1/notes"}, 1.5, nil},
+		{"hello", workloads.Hello, hello, 3, 0, b.serveBare},
+		{"hello with a contract", workloads.Contract(), hello, 0, nearly, plainHello},
+		{"SQLite create", workloads.Notes, request{"/v1/notes", `{"title":"Water the thyme","stars":4}`}, 1.5, 0, nil},
+		{"SQLite read", workloads.Notes, request{path: "/v1/notes/500"}, 1.5, 0, nil},
+		{"SQLite list", workloads.Notes, request{path: "/v1/notes"}, 1.5, 0, nil},
 	}
 	if b.score != "" {
 		manifest, manifestErr := os.ReadFile(filepath.Join(b.score, "score.yaml"))
@@ -51,7 +54,7 @@ func (b *benchmark) routes() ([]route, error) {
 		if err := errors.Join(manifestErr, bodyErr); err != nil {
 			return nil, err
 		}
-		routes = append(routes, route{"score", string(manifest), request{"/v1/score", string(body)}, 3, nil})
+		routes = append(routes, route{"score", string(manifest), request{"/v1/score", string(body)}, 3, 0, nil})
 	}
 	return slices.DeleteFunc(routes, func(r route) bool { return !b.only.MatchString(r.name) }), nil
 }
@@ -80,25 +83,30 @@ func (b *benchmark) throughput(ctx context.Context) (err error) {
 }
 
 func printRates(r route, rates map[side][]float64) {
-	// A ratio within one round is hardly moved by what else the machine is doing.
-	ratio := func(above, below side) float64 {
+	// A ratio within one round is moved less by what else the machine is doing.
+	ratio := func(above, below side, target float64) string {
+		if rates[above] == nil || rates[below] == nil {
+			return ""
+		}
 		ratios := slices.Clone(rates[above])
 		for i := range ratios {
 			ratios[i] /= rates[below][i]
 		}
-		return measure.Median(ratios)
+		slices.Sort(ratios)
+		median := fmt.Sprintf("%.2f", measure.Median(ratios))
+		if target > 0 {
+			median = measure.AtLeast(measure.Median(ratios), target)
+		}
+		quarter := len(ratios) / 4
+		return fmt.Sprintf("%s [%.2f–%.2f]", median, ratios[quarter], ratios[len(ratios)-1-quarter])
 	}
-	cells := []string{r.name, fmt.Sprintf("%.0f", measure.Median(rates[ours])), "", "", "", ""}
-	if rates[peer] != nil {
-		cells[2], cells[3] = fmt.Sprintf("%.0f", measure.Median(rates[peer])), measure.AtLeast(ratio(ours, peer), r.target)
+	rate := func(of side) string {
+		if rates[of] == nil {
+			return ""
+		}
+		return fmt.Sprintf("%.0f", measure.Median(rates[of]))
 	}
-	if rates[managed] != nil {
-		cells[4] = measure.AtLeast(ratio(managed, ours), 0.9)
-	}
-	if rates[baseline] != nil {
-		cells[5] = fmt.Sprintf("%.2f", ratio(ours, baseline))
-	}
-	measure.Row(cells...)
+	measure.Row(r.name, rate(ours), rate(peer), ratio(ours, peer, r.target), ratio(managed, ours, nearly), ratio(ours, baseline, r.baselineTarget))
 }
 
 // race starts all the sides, compares their answers, and loads them in turns.
