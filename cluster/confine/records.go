@@ -27,6 +27,18 @@ type limitedHandler struct {
 	output *output
 }
 
+// Enabled spares the caller from building a record that would be dropped, and counts it as dropped.
+func (h limitedHandler) Enabled(ctx context.Context, level slog.Level) bool {
+	if !h.Handler.Enabled(ctx, level) {
+		return false
+	}
+	exhausted := h.output.limiterFor(level).Tokens() < lineCost
+	if exhausted {
+		h.output.dropped.Add(1)
+	}
+	return !exhausted
+}
+
 func (h limitedHandler) Handle(ctx context.Context, record slog.Record) error {
 	if !h.output.admit(h.output.limiterFor(record.Level), 0) {
 		return nil
