@@ -6,10 +6,12 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -22,15 +24,22 @@ type Format struct {
 	Encoding, Color string
 }
 
-// Writer is a sink that writes each record at once, as one line, and so drops none.
+// Writer is a sink that has written a record, as one line, when Write returns. So it drops none.
 type Writer struct {
 	level           *Level
 	pretty, colored bool
 
-	mu   sync.Mutex
-	out  io.Writer
-	line []byte
+	mu      sync.Mutex
+	out     io.Writer
+	pending []byte
+	writes  uint64
 }
+
+type crowdKey struct{}
+
+// InCrowd marks records of which many goroutines each log one at about the same time, as requests do.
+// A Writer lets the others that are ready add theirs first, so that all share one system call.
+func InCrowd(ctx context.Context) context.Context { return context.WithValue(ctx, crowdKey{}, true) }
 
 // NewWriter returns a sink that writes to out. env tells whether colours are wanted.
 func NewWriter(out io.Writer, format Format, env map[string]string) *Writer {
@@ -72,16 +81,24 @@ func (w *Writer) Wants(_ context.Context, level, threshold slog.Level) bool {
 	return level >= threshold
 }
 
-func (w *Writer) Write(_ context.Context, record Record) error {
+func (w *Writer) Write(ctx context.Context, record Record) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.pretty {
-		w.line = w.appendPretty(w.line[:0], record)
+		w.pending = append(w.appendPretty(w.pending, record), '\n')
 	} else {
-		w.line = appendJSON(w.line[:0], record)
+		w.pending = append(appendJSON(w.pending, record), '\n')
 	}
-	w.line = append(w.line, '\n')
-	_, err := w.out.Write(w.line)
+	if batch := w.writes; ctx.Value(crowdKey{}) != nil {
+		w.mu.Unlock()
+		runtime.Gosched()
+		if w.mu.Lock(); w.writes != batch {
+			return nil
+		}
+	}
+	w.writes++
+	_, err := w.out.Write(w.pending)
+	w.pending = w.pending[:0]
 	return err
 }
 
@@ -89,7 +106,7 @@ func (w *Writer) Write(_ context.Context, record Record) error {
 const severityOfInfo = 9
 
 func appendJSON(line []byte, record Record) []byte {
-	line = record.Time.UTC().AppendFormat(append(line, `{"time":"`...), "2006-01-02T15:04:05.000000000Z")
+	line = appendTime(append(line, `{"time":"`...), record.Time)
 	line = append(append(append(line, `","level":"`...), levelName(record.Level)...), `","severity":`...)
 	line = strconv.AppendInt(line, int64(record.Level)+severityOfInfo, 10)
 	line = appendText(line, `,"msg":`, record.Message)
@@ -106,6 +123,15 @@ func appendJSON(line []byte, record Record) []byte {
 		line = appendText(line, `,"event_name":`, record.Event)
 	}
 	return append(line, '}')
+}
+
+// appendTime writes all nine digits of the fraction. Only the layouts of RFC 3339 are formatted fast.
+func appendTime(line []byte, t time.Time) []byte {
+	line = t.UTC().AppendFormat(line, time.RFC3339)
+	zone := len(line) - 1
+	line = strconv.AppendInt(line[:zone], 1e9+int64(t.Nanosecond()), 10)
+	line[zone] = '.'
+	return append(line, 'Z')
 }
 
 func appendText(line []byte, key, text string) []byte {

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/logging"
@@ -40,33 +39,29 @@ func (l *accessLog) setFloor(prefix string, level slog.Level) {
 }
 
 func (l *accessLog) keeps(ctx context.Context, x *exchange, level slog.Level) bool {
-	if !l.handler.Enabled(ctx, level) {
-		return false
-	}
 	for _, floor := range l.floors {
 		if rest, under := strings.CutPrefix(x.path, floor.prefix); under && (rest == "" || rest[0] == '/') {
-			return level >= floor.level
+			return level >= floor.level && l.handler.Enabled(ctx, level)
 		}
 	}
-	return true
+	return l.handler.Enabled(ctx, level)
 }
 
-func (l *accessLog) received(ctx context.Context, x *exchange) time.Time {
+func (l *accessLog) received(ctx context.Context, x *exchange) {
 	if l.keeps(ctx, x, slog.LevelDebug) {
 		l.about(ctx, x, slog.LevelDebug, "http.server.request.started", "Request received", slog.String("url.path", x.path))
 	}
-	return l.clock.Now()
 }
 
-func (l *accessLog) completed(ctx context.Context, x *exchange, started time.Time) {
-	level := slog.LevelInfo
+func (l *accessLog) completed(x *exchange) {
+	ctx, level := logging.InCrowd(x.request.Context()), slog.LevelInfo
 	if x.status >= http.StatusInternalServerError {
 		level = slog.LevelError
 	}
 	if l.keeps(ctx, x, level) {
 		l.about(ctx, x, level, "http.server.request", "Request completed",
 			slog.Int("http.response.status_code", x.status),
-			slog.Float64("http.server.request.duration", float64(l.clock.Now().Sub(started).Microseconds())/1e6))
+			slog.Float64("http.server.request.duration", float64(x.elapsed.Microseconds())/1e6))
 	}
 }
 

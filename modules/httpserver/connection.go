@@ -8,12 +8,18 @@ import (
 	"time"
 )
 
+type connectionKey struct{}
+
 // connection knows whether it carries a request, and gives up on a client that stops reading.
 type connection struct {
 	net.Conn
 	// busy is set from the first byte of a request to the end of its response.
 	busy   atomic.Bool
 	served atomic.Uint64
+	// answered is the last exchange, until it is logged.
+	answered *exchange
+	// writeBy is the deadline of writes, which net/http makes one at a time.
+	writeBy time.Time
 
 	// Only a drain uses these.
 	quietSince time.Time
@@ -28,11 +34,15 @@ func (c *connection) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Write fails only when the client takes nothing for stallTimeout, so a response may last any time.
+// Write fails only when the client takes nothing for about stallTimeout, so a response may last any time.
 func (c *connection) Write(p []byte) (written int, _ error) {
 	for {
-		if err := c.SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
-			return written, err
+		// Moving the deadline costs more than looking at it.
+		if time.Until(c.writeBy) < stallTimeout-time.Second {
+			c.writeBy = time.Now().Add(stallTimeout)
+			if err := c.Conn.SetWriteDeadline(c.writeBy); err != nil {
+				return written, err
+			}
 		}
 		n, err := c.Conn.Write(p[written:])
 		if written += n; n == 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
@@ -40,6 +50,9 @@ func (c *connection) Write(p []byte) (written int, _ error) {
 		}
 	}
 }
+
+// SetWriteDeadline keeps net/http from clearing the deadline after each response.
+func (c *connection) SetWriteDeadline(time.Time) error { return nil }
 
 // CloseWrite lets net/http deliver a refusal to a client that is still sending.
 func (c *connection) CloseWrite() error {

@@ -26,10 +26,11 @@ type exchange struct {
 	// status is zero until the response has begun.
 	status int
 	// broken is set if a response that has begun cannot be finished.
-	broken bool
+	broken  bool
+	elapsed time.Duration
 }
 
-func (s *server) handle(w http.ResponseWriter, request *http.Request) {
+func (s *server) handle(w http.ResponseWriter, request *http.Request) *exchange {
 	x := &exchange{server: s, writer: w, request: request, target: request.RequestURI}
 	if !strings.HasPrefix(x.target, "/") {
 		x.target = request.URL.RequestURI()
@@ -41,17 +42,14 @@ func (s *server) handle(w http.ResponseWriter, request *http.Request) {
 		x.readBy(time.Now().Add(stallTimeout))
 	}
 
-	ctx := request.Context()
-	started := s.log.received(ctx, x)
+	ctx, host := request.Context(), s.r.Host()
+	s.log.received(ctx, x)
+	started := host.Clock.Now()
 	x.admit(ctx)
-	s.log.completed(ctx, x, started)
-	if host := s.r.Host(); host.Served != nil {
-		host.Served(x.status, host.Clock.Now().Sub(started))
+	if x.elapsed = host.Clock.Now().Sub(started); host.Served != nil {
+		host.Served(x.status, x.elapsed)
 	}
-	if x.broken {
-		// The connection is cut, so that the client cannot take a part of the body for the whole.
-		panic(http.ErrAbortHandler)
-	}
+	return x
 }
 
 func (x *exchange) admit(ctx context.Context) {

@@ -55,8 +55,11 @@ func listen(s *server, socket net.Listener) *listener {
 		slots: make(chan struct{}, limit), closing: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	engine := &http.Server{
-		Handler:           l,
-		BaseContext:       func(net.Listener) context.Context { return requests },
+		Handler:     l,
+		BaseContext: func(net.Listener) context.Context { return requests },
+		ConnContext: func(ctx context.Context, c net.Conn) context.Context {
+			return context.WithValue(ctx, connectionKey{}, c)
+		},
 		ConnState:         l.track,
 		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout,
@@ -92,6 +95,11 @@ func (l *listener) Close() error { return nil }
 
 func (l *listener) track(accepted net.Conn, state http.ConnState) {
 	c, _ := accepted.(*connection)
+	// A request is logged once its response has left, so that no client waits for the log.
+	if x := c.answered; x != nil {
+		c.answered = nil
+		l.server.log.completed(x)
+	}
 	switch state {
 	case http.StateNew:
 		l.mu.Lock()
@@ -114,7 +122,11 @@ func (l *listener) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if l.draining.Load() {
 		w.Header().Set("Connection", "close")
 	}
-	l.server.handle(w, request)
+	c, _ := request.Context().Value(connectionKey{}).(*connection)
+	if c.answered = l.server.handle(w, request); c.answered.broken {
+		// The connection is cut, so that the client cannot take a part of the body for the whole.
+		panic(http.ErrAbortHandler)
+	}
 }
 
 // drain stops serving without failing a request. http.Server.Shutdown would: it closes an idle

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -127,6 +128,9 @@ routes:
 	}
 	assert.Equal(t, http.StatusNotFound, s.get("/absent/items/private").status)
 
+	// A request is logged after its response, and before its server has stopped.
+	s.client.CloseIdleConnections()
+	require.NoError(t, <-s.stop())
 	log := s.Stderr.String()
 	assert.Regexp(t, `"INFO".*"http.server.request".*"http.response.status_code":204,"http.route":"/loud/items/:id"`, log)
 	assert.Regexp(t, `"ERROR".*"http.route":"/quiet/down"`, log)
