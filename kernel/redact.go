@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -26,6 +27,8 @@ type Redactor struct {
 	mu       sync.Mutex
 	forms    map[string]bool
 	replacer *strings.Replacer
+	// knowsAny spares an application without secrets the lock.
+	knowsAny atomic.Bool
 }
 
 // Add makes secrets of all the text, bytes and numbers in a value.
@@ -50,6 +53,7 @@ func (r *Redactor) Add(secret any) {
 			r.forms[form] = true
 		}
 		r.replacer = nil
+		r.knowsAny.Store(true)
 	}
 }
 
@@ -81,8 +85,11 @@ func formsOf(secret string) []string {
 
 // Text returns text without the secrets.
 func (r *Redactor) Text(text string) string {
+	if !r.knowsAny.Load() {
+		return text
+	}
 	r.mu.Lock()
-	if r.replacer == nil && len(r.forms) > 0 {
+	if r.replacer == nil {
 		// The marker maps to itself, so that redacting twice changes nothing.
 		pairs := []string{redacted, redacted}
 		for _, form := range slices.SortedFunc(maps.Keys(r.forms), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
@@ -92,9 +99,6 @@ func (r *Redactor) Text(text string) string {
 	}
 	replacer := r.replacer
 	r.mu.Unlock()
-	if replacer == nil {
-		return text
-	}
 	return replacer.Replace(text)
 }
 

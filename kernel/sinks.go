@@ -42,9 +42,12 @@ func (a *App) startLogging() error {
 	return nil
 }
 
-// Logger returns the resource's logger. Its policy is that of the import which brings the resource's
+// Logger returns a logger that writes to Log.
+func (r *Resource) Logger() *slog.Logger { return slog.New(r.Log()) }
+
+// Log returns the resource's log. Its policy is that of the import which brings the resource's
 // kind, if that sets one, and otherwise that of the resource's own module.
-func (r *Resource) Logger() *slog.Logger {
+func (r *Resource) Log() *logging.Handler {
 	home := r.node.in.module()
 	origin := logging.Origin{Kind: r.node.decl.Kind.QualifiedName(), Name: r.Name(), Module: home.block.Module.Name}
 	if home.owner != nil {
@@ -56,7 +59,7 @@ func (r *Resource) Logger() *slog.Logger {
 			policy = library.child.logPolicy
 		}
 	}
-	return r.app.logs.Logger(origin, policy)
+	return r.app.logs.Handler(origin, policy)
 }
 
 type sinkConfig struct {

@@ -60,10 +60,11 @@ func one[T any](byType *sync.Map, create func() *T) *T {
 // budgeted returns a context with a fresh budget and what releases that, unless ctx belongs to a call
 // of this application already.
 func (a *App) budgeted(ctx context.Context) (_ context.Context, release func()) {
-	outer, call := callOf(ctx), &callContext{Context: ctx, app: a, locals: new(sync.Map)}
+	outer := callOf(ctx)
 	if outer != nil && outer.app == a {
 		return ctx, func() {}
 	}
+	call := &callContext{Context: ctx, app: a, locals: new(sync.Map)}
 	if outer != nil {
 		call.depth = outer.depth + 1
 	}

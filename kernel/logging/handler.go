@@ -9,7 +9,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-type handler struct {
+// Handler is the log of one resource.
+type Handler struct {
 	router *Router
 	origin Origin
 	policy *Policy
@@ -18,7 +19,7 @@ type handler struct {
 	prefix string
 }
 
-func (h *handler) Enabled(ctx context.Context, level slog.Level) bool {
+func (h *Handler) Enabled(ctx context.Context, level slog.Level) bool {
 	for _, sink := range h.router.sinks() {
 		if sink.Wants(ctx, level, h.policy.Level) {
 			return true
@@ -27,24 +28,29 @@ func (h *handler) Enabled(ctx context.Context, level slog.Level) bool {
 	return false
 }
 
-func (h *handler) Handle(ctx context.Context, source slog.Record) error {
-	record := Record{Origin: h.origin, Time: source.Time, Level: source.Level, Message: h.router.secrets.Text(source.Message)}
-	if !h.policy.sampler.admits(record) {
-		return nil
-	}
-	attributes := value.NewMap(h.bound.Len() + source.NumAttrs())
-	for key, v := range h.bound.All() {
-		attributes.Set(key, v)
-	}
+func (h *Handler) Handle(ctx context.Context, source slog.Record) error {
+	record := Record{Time: source.Time, Level: source.Level, Message: source.Message, Attributes: value.NewMap(source.NumAttrs())}
 	source.Attrs(func(attr slog.Attr) bool {
 		if attr.Key == EventKey {
 			record.Event = attr.Value.String()
 		} else {
-			attributes.Set(h.prefix+attr.Key, toValue(attr.Value))
+			record.Attributes.Set(h.prefix+attr.Key, toValue(attr.Value))
 		}
 		return true
 	})
-	record.Attributes, _ = h.router.secrets.Value(h.policy.redaction.apply(attributes)).(*value.Map)
+	return h.Emit(ctx, record)
+}
+
+// Emit is Handle for a caller that logs too often to go through log/slog. It sets the origin.
+func (h *Handler) Emit(ctx context.Context, record Record) error {
+	record.Origin, record.Message = h.origin, h.router.secrets.Text(record.Message)
+	if !h.policy.sampler.admits(record) {
+		return nil
+	}
+	if h.bound.Len() > 0 {
+		record.Attributes = h.bound.Merge(record.Attributes)
+	}
+	record.Attributes, _ = h.router.secrets.Value(h.policy.redaction.apply(record.Attributes)).(*value.Map)
 
 	var failures error
 	for _, sink := range h.router.sinks() {
@@ -55,7 +61,7 @@ func (h *handler) Handle(ctx context.Context, source slog.Record) error {
 	return failures
 }
 
-func (h *handler) WithAttrs(attrs []slog.Attr) slog.Handler {
+func (h *Handler) WithAttrs(attrs []slog.Attr) slog.Handler {
 	derived := *h
 	derived.bound = h.bound.Clone()
 	for _, attr := range attrs {
@@ -64,7 +70,7 @@ func (h *handler) WithAttrs(attrs []slog.Attr) slog.Handler {
 	return &derived
 }
 
-func (h *handler) WithGroup(name string) slog.Handler {
+func (h *Handler) WithGroup(name string) slog.Handler {
 	derived := *h
 	derived.prefix += name + "."
 	return &derived

@@ -50,7 +50,7 @@ type Origin struct {
 	Module, Scope string
 }
 
-// Record is one line of the log, with its secrets removed.
+// Record is one line of the log. A sink gets it with its secrets removed.
 type Record struct {
 	Origin
 	Time       time.Time
@@ -112,7 +112,7 @@ func (r *Router) sinks() []Sink {
 	return r.fallback
 }
 
-// Logger returns the logger of a resource.
-func (r *Router) Logger(origin Origin, policy *Policy) *slog.Logger {
-	return slog.New(&handler{router: r, origin: origin, policy: policy, bound: policy.Attributes})
+// Handler returns the log of a resource.
+func (r *Router) Handler(origin Origin, policy *Policy) *Handler {
+	return &Handler{router: r, origin: origin, policy: policy, bound: policy.Attributes}
 }

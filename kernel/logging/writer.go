@@ -148,16 +148,19 @@ func appendSorted(line []byte, v any) []byte {
 		}
 		return encoded
 	}
-	keys := object.Keys()
+	keys, values := object.Keys(), object.Values()
 	if !slices.IsSorted(keys) {
-		keys = slices.Sorted(slices.Values(keys))
+		keys, values = slices.Sorted(slices.Values(keys)), nil
+		for _, key := range keys {
+			values = append(values, object.At(key))
+		}
 	}
 	line = append(line, '{')
 	for i, key := range keys {
 		if i > 0 {
 			line = append(line, ',')
 		}
-		line = appendSorted(append(value.AppendQuoted(line, key), ':'), object.At(key))
+		line = appendSorted(append(value.AppendQuoted(line, key), ':'), values[i])
 	}
 	return append(line, '}')
 }

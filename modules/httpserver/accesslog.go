@@ -11,12 +11,16 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/logging"
+	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// accessLog writes the server's records. It builds none that its level would drop, and goes to the
-// handler directly, because a slog.Logger would walk the stack for each.
+// completion has the keys of the commonest record, in the order that sinks write them in.
+var completion = value.MapOf("http.request.method", nil, "http.response.status_code", nil, "http.route", nil,
+	"http.server.request.duration", nil, "httpserver.request_id", nil)
+
+// accessLog writes the server's records. It builds none that its level would drop.
 type accessLog struct {
-	handler slog.Handler
+	handler *logging.Handler
 	clock   kernel.Clock
 	// floors has the longest prefix first.
 	floors   []floor
@@ -30,7 +34,7 @@ type floor struct {
 }
 
 func newAccessLog(r *kernel.Resource) *accessLog {
-	return &accessLog{handler: r.Logger().Handler(), clock: r.Host().Clock}
+	return &accessLog{handler: r.Log(), clock: r.Host().Clock}
 }
 
 func (l *accessLog) setFloor(prefix string, level slog.Level) {
@@ -49,7 +53,7 @@ func (l *accessLog) keeps(ctx context.Context, x *exchange, level slog.Level) bo
 
 func (l *accessLog) received(ctx context.Context, x *exchange) {
 	if l.keeps(ctx, x, slog.LevelDebug) {
-		l.about(ctx, x, slog.LevelDebug, "http.server.request.started", "Request received", slog.String("url.path", x.path))
+		l.event(ctx, slog.LevelDebug, "http.server.request.started", "Request received", l.about(x).With("url.path", x.path))
 	}
 }
 
@@ -58,37 +62,43 @@ func (l *accessLog) completed(x *exchange) {
 	if x.status >= http.StatusInternalServerError {
 		level = slog.LevelError
 	}
-	if l.keeps(ctx, x, level) {
-		l.about(ctx, x, level, "http.server.request", "Request completed",
-			slog.Int("http.response.status_code", x.status),
-			slog.Float64("http.server.request.duration", float64(x.elapsed.Microseconds())/1e6))
+	if !l.keeps(ctx, x, level) {
+		return
 	}
+	var route string
+	if x.route != nil {
+		route = x.route.pattern
+	}
+	attributes := completion.Refill([]any{x.request.Method, int64(x.status), route, float64(x.elapsed.Microseconds()) / 1e6, l.idOf(x)})
+	if x.route == nil {
+		attributes = attributes.Without("http.route")
+	}
+	l.emit(ctx, logging.Record{Time: x.ended, Level: level, Event: "http.server.request", Message: "Request completed", Attributes: attributes})
 }
 
-// about writes a record that names a request. It has the route and not the path, which clients choose.
-func (l *accessLog) about(ctx context.Context, x *exchange, level slog.Level, event, message string, details ...slog.Attr) {
+// about returns the attributes that name a request. They have the route and not the path, which clients choose.
+func (l *accessLog) about(x *exchange) *value.Map {
+	attributes := value.MapOf("http.request.method", x.request.Method, "httpserver.request_id", l.idOf(x))
+	if x.route != nil {
+		attributes.Set("http.route", x.route.pattern)
+	}
+	return attributes
+}
+
+func (l *accessLog) idOf(x *exchange) string {
 	if x.id == 0 {
 		x.id = l.requests.Add(1)
 	}
-	attrs := append(make([]slog.Attr, 0, 6), slog.String("http.request.method", x.request.Method))
-	if x.route != nil {
-		attrs = append(attrs, slog.String("http.route", x.route.pattern))
-	}
-	attrs = append(append(attrs, details...), slog.String("httpserver.request_id", "req-"+strconv.FormatUint(x.id, 36)))
-	// Sinks write the keys in order, which costs them least if they come that way.
-	slices.SortFunc(attrs, func(a, b slog.Attr) int { return strings.Compare(a.Key, b.Key) })
-	l.event(ctx, level, event, message, attrs...)
+	return string(strconv.AppendUint(append(make([]byte, 0, 32), "req-"...), x.id, 36))
 }
 
-func (l *accessLog) event(ctx context.Context, level slog.Level, event, message string, attrs ...slog.Attr) {
-	if !l.handler.Enabled(ctx, level) {
-		return
+func (l *accessLog) event(ctx context.Context, level slog.Level, event, message string, attributes *value.Map) {
+	if l.handler.Enabled(ctx, level) {
+		l.emit(ctx, logging.Record{Time: l.clock.Now(), Level: level, Event: event, Message: message, Attributes: attributes})
 	}
-	record := slog.NewRecord(l.clock.Now(), level, message, 0)
-	record.AddAttrs(attrs...)
-	if event != "" {
-		record.AddAttrs(slog.String(logging.EventKey, event))
-	}
+}
+
+func (l *accessLog) emit(ctx context.Context, record logging.Record) {
 	// A log that cannot be written must not fail a request.
-	_ = l.handler.Handle(ctx, record)
+	_ = l.handler.Emit(ctx, record)
 }

@@ -27,6 +27,7 @@ type exchange struct {
 	status int
 	// broken is set if a response that has begun cannot be finished.
 	broken  bool
+	ended   time.Time
 	elapsed time.Duration
 }
 
@@ -46,7 +47,8 @@ func (s *server) handle(w http.ResponseWriter, request *http.Request) *exchange 
 	s.log.received(ctx, x)
 	started := host.Clock.Now()
 	x.admit(ctx)
-	if x.elapsed = host.Clock.Now().Sub(started); host.Served != nil {
+	x.ended = host.Clock.Now()
+	if x.elapsed = x.ended.Sub(started); host.Served != nil {
 		host.Served(x.status, x.elapsed)
 	}
 	return x

@@ -85,5 +85,6 @@ func (x *exchange) fail(ctx context.Context, err error) {
 }
 
 func (x *exchange) report(ctx context.Context, message string, err error) {
-	x.server.log.about(ctx, x, slog.LevelError, "", message, slog.String("error", fault.Describe(err)))
+	log := x.server.log
+	log.event(ctx, slog.LevelError, "", message, log.about(x).With("error", fault.Describe(err)))
 }

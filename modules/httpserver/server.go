@@ -86,7 +86,7 @@ func (s *server) Init(ctx context.Context) error {
 	for _, entry := range s.Mounts {
 		prefix := strings.TrimRight("/"+strings.TrimPrefix(entry.Path, "/"), "/")
 		if entry.When != nil && !*entry.When {
-			s.log.event(ctx, slog.LevelDebug, "http.server.mount.excluded", "Left a mount out", slog.String("http.route", entry.Path))
+			s.log.event(ctx, slog.LevelDebug, "http.server.mount.excluded", "Left a mount out", value.MapOf("http.route", entry.Path))
 			continue
 		}
 		mounted, err := kernel.As[mount](entry.Mount)
@@ -123,8 +123,8 @@ func (s *server) Run(ctx context.Context) error {
 
 // serve answers on the socket until the returned inverse has drained it.
 func (s *server) serve(ctx context.Context, socket net.Listener) effects.Inverse {
-	host, port := slog.String("server.address", s.Host), slog.Int("server.port", s.Port)
-	s.log.event(ctx, slog.LevelInfo, "http.server.started", "Listening", host, port, slog.String("url.scheme", "http"))
+	address := value.MapOf("server.address", s.Host, "server.port", int64(s.Port))
+	s.log.event(ctx, slog.LevelInfo, "http.server.started", "Listening", address.With("url.scheme", "http"))
 	open := listen(s, socket) //nolint:contextcheck // Requests belong to the resource, not to this run.
 	baseURL := s.BaseURL
 	if baseURL == "" {
@@ -133,7 +133,7 @@ func (s *server) serve(ctx context.Context, socket net.Listener) effects.Inverse
 	s.r.Emit("Listening", value.MapOf("port", float64(s.Port), "host", s.Host, "baseUrl", baseURL))
 	return func(ctx context.Context) error {
 		open.drain(ctx)
-		s.log.event(ctx, slog.LevelInfo, "http.server.stopped", "Stopped listening", host, port)
+		s.log.event(ctx, slog.LevelInfo, "http.server.stopped", "Stopped listening", address)
 		return nil
 	}
 }
