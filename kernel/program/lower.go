@@ -142,7 +142,7 @@ func (l *lowering) lowerMap(node *manifest.Node, at place) *value.Map {
 	for _, field := range node.Fields {
 		if scope := scopes[field.Key]; scope != nil {
 			l.lowerBlock(scope.Block)
-			l.order(scope.Block)
+			l.onceNamed(scope.Block, func() { l.order(scope.Block) })
 		}
 	}
 	return object

@@ -21,6 +21,8 @@ type moduleCompiler struct {
 	hoisted map[*manifest.Node]bool
 	// typeLinks are the `$ref`s to named types, which are checked once every type is known.
 	typeLinks []typeLink
+	// unlinked is the work that waits for the names of inline resources.
+	unlinked []func()
 }
 
 func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node) {
@@ -63,12 +65,25 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 	}
 	m.lowerBlock(module.Block)
 	m.lowerDocument()
+	for _, link := range m.unlinked {
+		link()
+	}
 	m.readExports()
 	m.projectContracts()
 	m.finishTypes()
 	m.order(module.Block)
 	m.validate()
 	m.weigh()
+}
+
+// onceNamed does work when the module's inline resources have been declared too, which lowering does.
+// In a body it does it at once, so that its problems count as the body's.
+func (m *moduleCompiler) onceNamed(block *Block, work func()) {
+	if block.Definition != nil {
+		work()
+		return
+	}
+	m.unlinked = append(m.unlinked, work)
 }
 
 // declareImport adds an import, written as its source alone or as a map.

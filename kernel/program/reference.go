@@ -67,10 +67,14 @@ func (l *lowering) reference(node *manifest.Node, at place) *Ref {
 	if mayBeSibling && at.block.Lookup(name) == nil && at.block.Definition.computesNames() {
 		return l.record(&Ref{Name: name, Sibling: target, At: node.At}, at)
 	}
-	before := len(l.Diagnostics)
-	ref := l.findResource(at.block, name, l.resource.Name, node.At)
-	l.sayWhere(before, "reference", at)
-	return l.record(ref, at)
+	ref := l.record(&Ref{Name: name, At: node.At}, at)
+	l.onceNamed(at.block, func() {
+		before := len(l.Diagnostics)
+		found := l.findResource(at.block, name, l.resource.Name, node.At)
+		ref.Target, ref.Via = found.Target, found.Via
+		l.sayWhere(before, "reference", place{path: ref.Path})
+	})
+	return ref
 }
 
 func (l *lowering) record(ref *Ref, at place) *Ref {
@@ -101,7 +105,7 @@ func (l *lowering) inline(node *manifest.Node, at place) *Ref {
 	ref := &Ref{Name: name, At: node.At}
 	if l.add(at.block, resource) {
 		ref.Target = resource
-		// What follows may refer to it, by its own name or, outside steps, by that of its place.
+		// Others may refer to it, by its own name or, outside steps, by that of its place.
 		if resource.EventName == "" && at.block.Lookup(name) == nil {
 			at.block.byName[name] = resource
 		}
