@@ -13,8 +13,8 @@ import (
 
 // typeIndex says which types Telo cannot read before it runs.
 type typeIndex struct {
-	// hidden holds the named types of scopes and the insides of libraries, and those that are only
-	// a reference to another.
+	// hidden holds the named types of scopes and the insides of libraries, those that a `base`
+	// computes, and those that are only a reference to another.
 	hidden map[*program.Type]bool
 	// named holds the documents of named types, which a type that is only a reference shares.
 	named map[*value.Map]bool
@@ -24,7 +24,8 @@ func (c *checker) indexTypes() typeIndex {
 	index := typeIndex{hidden: map[*program.Type]bool{}, named: map[*value.Map]bool{}}
 	for _, s := range c.checked {
 		if s.Declares != nil {
-			index.hidden[s.Declares] = s.standing&(documents|exported) == 0 || s.Node.Get("schema").Get("$ref") != nil
+			written := s.Node.Get("schema")
+			index.hidden[s.Declares] = s.standing&(documents|exported) == 0 || written == nil || written.Get("$ref") != nil
 			index.named[asMap(s.Declares.Document)] = true
 		}
 	}

@@ -109,6 +109,8 @@ type compilation struct {
 	bodyProblems map[*Body][]int
 	// effort and hints count against maxEffort and maxHints.
 	effort, hints int
+	// baseBudget bounds all the expressions that compute types.
+	baseBudget *expr.Budget
 }
 
 func (c *Compiler) compile(ctx context.Context, entry manifest.Source, builtin *Builtin, options Options) *Program {
@@ -116,6 +118,7 @@ func (c *Compiler) compile(ctx context.Context, entry manifest.Source, builtin *
 		Program: &Program{}, Options: options, compiler: c,
 		loaded: map[manifest.Source]*Module{}, weights: map[*Module]int{}, embedded: map[manifest.Source][]byte{},
 		expressions: map[expressionKey]*expr.Expr{}, bodyProblems: map[*Body][]int{}, interrupted: ctx.Err,
+		baseBudget: expr.NewBudget(maxEffort, maxEmbedBytes),
 	}
 	if builtin != c.core {
 		run.core = run.adopt(c.core)

@@ -47,6 +47,8 @@ type Kind struct {
 	Body *Body
 
 	parent kindLink
+	// typeBase is the `base` of a kind whose resources are types.
+	typeBase *value.Map
 	// ancestors is the length of the longest line through `extends` and `capability`.
 	ancestors int
 	// bodyVia leads from Module to the module that defines Body.
@@ -98,6 +100,9 @@ func (m *moduleCompiler) readKind(kind *Kind) bool {
 	if kind.Parent != nil {
 		if kind.Capability == nil {
 			kind.Capability = kind.Parent.Capability
+		}
+		if base := kind.Node.Get("base"); base != nil && kind.Is(JSONSchema) {
+			kind.typeBase = m.schemaDocument(base)
 		}
 		if kind.Node.Get("base") == nil && kind.Parent.Document.Len() > 0 && m.affordDocuments(kind.Node.At, kind.Parent.Document) {
 			kind.Document = mergeSchemas(kind.Parent.Document, kind.Document)

@@ -80,14 +80,14 @@ func (m *moduleCompiler) newType(t *Type) *Type {
 }
 
 // declareType registers a resource as a named type, if it is one. Kinds refer to types, so this
-// cannot wait until kinds are read.
+// cannot wait until kinds are finished.
 func (m *moduleCompiler) declareType(resource *Resource) {
 	link, _ := m.lookupKind(resource.KindName)
-	if !link.Kind.Is(JSONSchema) {
+	if link.Kind == nil || !m.readKind(link.Kind) || !link.Kind.Is(JSONSchema) {
 		return
 	}
 	declared := m.newType(&Type{Name: resource.Name, At: resource.At, owner: resource.Name})
-	declared.read = func() { m.fillType(declared, m.siteIn(resource, resource.Block), resource.Node) }
+	declared.read = func() { m.fillNamedType(declared, resource, link.Kind) }
 	resource.Declares = declared
 	if m.module.typesByName[resource.Name] == nil {
 		m.module.typesByName[resource.Name] = declared
