@@ -104,6 +104,18 @@ func (k *Kind) computesNames() bool {
 	return k != nil && slices.ContainsFunc(k.Body.Block.Resources, func(r *Resource) bool { return r.NameExpr != nil })
 }
 
+// namesData reports whether a path into the kind's configuration stays clear of references, behind
+// which values may change.
+func (k *Kind) namesData(path []string) bool {
+	slot := k.Slots
+	for _, key := range path {
+		if slot = slot.Field(key); slot != nil && slot.Kinds != nil {
+			return false
+		}
+	}
+	return path != nil
+}
+
 // usedInModule returns the resources of the defining module that the body uses, at any depth.
 func (b *Body) usedInModule() []*Resource {
 	var used []*Resource

@@ -56,6 +56,9 @@ func (l *lowering) phaseOf(compiled *Expr, at place) Phase {
 		return Startup
 	case inBody && at.block.Definition.Body.Inherits && compiled.SelfPath() != nil:
 		return Startup
+	case inBody && at.block.Definition.namesData(compiled.SelfPath()):
+		// The field may hold the instance's own expressions, which each call then evaluates in its place.
+		return Startup
 	case at.phase != Never:
 		return at.phase
 	case compiled.Fragments != nil && !inBody:
