@@ -118,6 +118,7 @@ func (c *coder) span(s *span) {
 func (c *coder) pattern(p *pattern) { c.text(&p.source) }
 
 func (c *coder) logic(rules *logicRules) {
+	c.flags(&rules.local)
 	each(c, &rules.all, c.child)
 	each(c, &rules.anyOf, c.child)
 	each(c, &rules.oneOf, c.child)

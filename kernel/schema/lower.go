@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -169,6 +170,7 @@ func (s subschema) logic() *logicRules {
 		all:   s.children(append([]*jsonschema.Schema{s.Ref, s.dynamicTarget()}, s.AllOf...)),
 		anyOf: s.children(s.AnyOf), oneOf: s.children(s.OneOf), not: s.child(s.Not),
 		condition: s.child(s.If), then: s.child(s.Then), otherwise: s.child(s.Else),
+		local: s.Ref != nil && strings.HasPrefix(s.source.Text("$ref"), "#"),
 	}
 	return keep(rules, rules.all != nil || rules.anyOf != nil || rules.oneOf != nil || rules.not != nil || rules.condition != nil)
 }

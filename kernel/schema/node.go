@@ -46,6 +46,8 @@ type logicRules struct {
 	all, anyOf, oneOf          []*node
 	not                        *node
 	condition, then, otherwise *node
+	// local is set if the first of all is the target of a $ref within its own document.
+	local bool
 }
 
 type numberRules struct {

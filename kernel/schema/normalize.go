@@ -9,7 +9,8 @@ import (
 // Normalize gives the numbers in a result their declared types: a whole double under integer becomes
 // an int64, and an integer under number becomes a double if that loses nothing. It never changes v.
 //
-// As in Telo, it reaches what properties and items declare, and leaves a bare number as it is.
+// As in Telo, it reaches what properties and items declare, also in a named type. It leaves a bare
+// number as it is, and so what a tuple or a $ref within the document declares.
 func (s *Schema) Normalize(v any) any {
 	if !s.numeric || typeOf(v)&(objectType|arrayType) == 0 {
 		return v
@@ -66,8 +67,8 @@ func (w *walker) normalizeMembers(n *node, keys []string, members []any) (_ []an
 		before := w.edits
 		if keys != nil {
 			member = w.normalize(n.object.property(keys[i]), member)
-		} else {
-			member = w.normalize(n.list.item(i), member)
+		} else if len(n.list.prefix) == 0 {
+			member = w.normalize(n.list.rest, member)
 		}
 		if w.edits != before {
 			if !edited {
@@ -81,8 +82,10 @@ func (w *walker) normalizeMembers(n *node, keys []string, members []any) (_ []an
 
 // normalizeLogic follows the branches that match. Where two disagree, the later one wins.
 func (w *walker) normalizeLogic(rules *logicRules, v any) any {
-	for _, n := range rules.all {
-		v = w.normalize(n, v)
+	for i, n := range rules.all {
+		if i > 0 || !rules.local {
+			v = w.normalize(n, v)
+		}
 	}
 	for _, branches := range [...][]*node{rules.anyOf, rules.oneOf} {
 		for _, branch := range branches {

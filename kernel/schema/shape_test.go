@@ -24,6 +24,9 @@ func TestNormalize(t *testing.T) {
 		{`{"x-telo-type": "Telo.TcpPort"}`, 80.0, int64(80)},
 		{`{"type": "integer"}`, "9", "9"},
 		{`{"items": {"$ref": "telo://lib/Count"}}`, []any{1.0}, []any{int64(1)}},
+		{`{"$ref": "#/properties/a/$defs/n", "$defs": {"n": {"type": "integer"}}}`, 2.0, 2.0},
+		{`{"$ref": "#/properties/a/$defs/n", "$defs": {"n": {}}, "allOf": [{"type": "integer"}]}`, 2.0, int64(2)},
+		{`{"items": [{"type": "integer"}]}`, []any{1.0}, []any{1.0}},
 		{`{"anyOf": [{"type": "integer", "minimum": 5}, {"type": "number", "maximum": 4}]}`, 7.0, int64(7)},
 	} {
 		s, given := schemaOf(t, `{"properties": {"a": `+c.schema+`}}`, "telo://lib/Count", `{"type": "integer"}`), value.MapOf("a", c.given)
