@@ -41,7 +41,7 @@ func newCron(_ context.Context, r *kernel.Resource, config config) (kernel.Insta
 
 // parseCron reads an expression. The seed decides what `H` stands for.
 func parseCron(expression, timezone, seed string) (calendar, error) {
-	location, err := time.LoadLocation(timezone)
+	location, err := loadZone(timezone)
 	if err != nil {
 		return calendar{}, err
 	}

@@ -121,6 +121,10 @@ func TestCronExpressions(t *testing.T) {
 		{"0 0 * * 5L", "UTC", 31 * day, []string{"01-28 00:00:00"}},
 		{"0 0 * * 1#2", "UTC", 31 * day, []string{"01-10 00:00:00"}},
 		{"@daily", "Europe/Warsaw", day, []string{"01-01 23:00:00"}},
+		{"@daily", "america/new_york", day, []string{"01-01 05:00:00"}},
+		{"0 12 * * *", "utc", day, []string{"01-01 12:00:00"}},
+		{"0 12 * * *", "UTC+2", day, []string{"01-01 10:00:00"}},
+		{"0 12 * * *", "-03:30", day, []string{"01-01 15:30:00"}},
 		{"@weekdays", "UTC", 3 * day, []string{"01-03 00:00:00", "01-04 00:00:00"}},
 		// The clocks skip 02:30 on the first of these days, and show it twice on the second.
 		{"30 2 26 3 *", "Europe/Warsaw", 365 * day, []string{"03-26 01:30:00"}},
