@@ -54,7 +54,8 @@ func (l *lowering) phaseOf(compiled *Expr, at place) Phase {
 	switch {
 	case inBody && l.resource.Index >= 0 && readsOnlySelf(compiled):
 		return Startup
-	case inBody && at.block.Definition.Body.Inherits && compiled.SelfPath() != nil:
+	case inBody && at.block.Definition.Body.Inherits && (compiled.SelfPath() != nil || (l.resource.Index >= 0 && len(compiled.Reads()) == 0)):
+		// `base` is evaluated once, even where the parent would evaluate on each call.
 		return Startup
 	case inBody && at.block.Definition.namesData(compiled.SelfPath()):
 		// The field may hold the instance's own expressions, which each call then evaluates in its place.
