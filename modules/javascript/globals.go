@@ -14,6 +14,7 @@ import (
 
 	"github.com/dop251/goja"
 	"github.com/google/uuid"
+	"golang.org/x/text/collate"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -58,6 +59,7 @@ func (e *engine) newBindings() *goja.Object {
 		"parseURL":     e.parseURL,
 		"changeURL":    e.changeURL,
 		"formatNumber": formatNumber,
+		"compareText":  compareText,
 		"digest":       e.digest,
 		"uuid":         uuid.NewString,
 		"uncaught":     func(thrown goja.Value) { e.apply(e.core.uncaught, thrown) },
@@ -76,6 +78,14 @@ func (e *engine) newBindings() *goja.Object {
 
 func formatNumber(locale string, n float64, leastDigits, mostDigits int) string {
 	return message.NewPrinter(language.Make(locale)).Sprint(number.Decimal(n, number.MinFractionDigits(leastDigits), number.MaxFractionDigits(mostDigits)))
+}
+
+func compareText(locale, left, right string, numeric bool, sensitivity string) int {
+	options := map[string][]collate.Option{"base": {collate.Loose}, "accent": {collate.IgnoreCase}}[sensitivity]
+	if numeric {
+		options = append(options, collate.Numeric)
+	}
+	return collate.New(language.Make(locale), options...).CompareString(left, right)
 }
 
 func (e *engine) digest(algorithm string, data []byte) goja.ArrayBuffer {

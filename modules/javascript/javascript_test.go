@@ -62,6 +62,7 @@ func TestResults(t *testing.T) {
 		`[Buffer.from("abc").subarray(1), Int16Array.of(-1)]`:   `["YmM=",[-1]]`,
 		`[new URL("http://a/b"), new (class { x = 1 })()]`:      `["http://a/b",{"x":1}]`,
 		`Object.assign(new RangeError("far"), { code: "E1" })`:  `{"name":"RangeError","message":"far","code":"E1"}`,
+		`JSON.stringify({ n: [2n ** 62n] }, (_, v) => v)`:       `{"n":[4611686018427387904]}`,
 		`[typeof require, process.env, Stream === telo.Stream]`: `["undefined",{},true]`,
 	} {
 		assert.Equal(t, want, started(t, "s", "const main = () => "+expression).JSON("s"), expression)

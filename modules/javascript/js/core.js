@@ -67,14 +67,30 @@ Array.fromAsync ??= async (items, map = (item) => item) => {
 Object.defineProperty(Array, "fromAsync", { enumerable: false });
 Error.captureStackTrace ??= () => {};
 
+// Integers arrive as BigInt, and Telo lets JSON.stringify write their digits.
+Object.defineProperty(BigInt.prototype, "toJSON", {
+  value() {
+    return JSON.rawJSON(this.toString());
+  },
+  writable: true,
+  configurable: true,
+});
+
+const { localeCompare } = String.prototype;
+String.prototype.localeCompare = function (other, locale, options) {
+  if (!(locale ?? options)) return localeCompare.call(this, other);
+  return host.library("locale").compare(String(this), String(other), locale, options);
+};
 Number.prototype.toLocaleString = function (locale, options) {
   return host.library("locale").formatNumber(this, locale, options);
 };
+BigInt.prototype.toLocaleString = function (locale, options) {
+  if (!Number.isSafeInteger(Number(this))) throw host.library("locale").unsupported("Formatting an integer past 2^53");
+  return Number(this).toLocaleString(locale, options);
+};
 for (const name of ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]) {
-  const inFixedFormat = Date.prototype[name];
   Date.prototype[name] = function (locale, options) {
-    if (locale ?? options) throw host.library("locale").unsupported(`${name} with a locale or options`);
-    return inFixedFormat.call(this);
+    return host.library("locale").formatDate(this, name, locale, options);
   };
 }
 

@@ -1,7 +1,7 @@
 // Each check holds in Node too: node -e "$(cat globals.js); main().then(console.log)"
 async function main() {
   const failures = [];
-  const show = (v) => JSON.stringify(v, (_, x) => (typeof x === "bigint" ? `${x}n` : x));
+  const show = (v) => JSON.stringify(v, function (key, x) { return typeof this[key] === "bigint" ? `${this[key]}n` : x; });
   const check = async (compute, expected) => {
     const actual = await Promise.resolve().then(compute).catch((e) => `${e.name}`);
     if (show(actual) !== show(expected)) failures.push(`${compute} gave ${show(actual)}`);
@@ -75,5 +75,10 @@ async function main() {
   await check(() => ["é1".match(/\p{L}/u)?.[0], /(?<y>\d+)(?<!0)/.exec("a12").groups.y, "a-b".replace(/(?<=-)./, "c")], ["é", "12", "a-c"]);
   await check(() => [Object.groupBy([1, 2], (n) => n % 2), [2, 1].toSorted(), new Error("a", { cause: 1 }).cause], [{ 0: [2], 1: [1] }, [1, 2], 1]);
   await check(() => [(1234.5678).toLocaleString("en-US"), (-1234.5).toLocaleString("de", { minimumFractionDigits: 2 }), (2.5).toLocaleString("en", { maximumFractionDigits: 0 })], ["1,234.568", "-1.234,50", "3"]);
+  await check(() => ["a10", "a9", "a0", "B1"].sort((a, b) => a.localeCompare(b, undefined, { numeric: true })), ["a0", "a9", "a10", "B1"]);
+  await check(() => ["base", "accent", "variant"].map((sensitivity) => ["A", "á"].map((s) => s.localeCompare("a", "en", { sensitivity }))), [[0, 0], [0, 1], [1, 1]]);
+  await check(() => ["de", "sv", undefined].map((locale) => "ä".localeCompare("z", locale)), [-1, 1, -1]);
+  await check(() => [(1234567n).toLocaleString("en-US"), new Date(2020, 0, 2, 0, 4, 5).toLocaleString("en-US")], ["1,234,567", "1/2/2020, 12:04:05 AM"]);
+  await check(() => ["toLocaleDateString", "toLocaleTimeString"].map((name) => new Date(2020, 10, 2, 13)[name]("en-US")), ["11/2/2020", "1:00:00 PM"]);
   return failures;
 }
