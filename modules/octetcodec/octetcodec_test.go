@@ -38,6 +38,6 @@ func TestTheDecoderIsBounded(t *testing.T) {
 
 	endless = moduletest.Repeat(make([]byte, 1<<20), math.MaxInt64)
 	_, err := app.Ref("decode").Invoke(expr.WithBudget(t.Context(), expr.NewBudget(1e9, 4<<20)), value.MapOf("input", endless.Stream))
-	assert.ErrorContains(t, err, "budget")
+	assert.ErrorContains(t, err, "memory of one call")
 	assert.Less(t, endless.Pulled.Load(), int64(8))
 }
