@@ -67,14 +67,6 @@ func assertAllFail(t *testing.T, url string, requests int) {
 	}
 }
 
-func assertPeakBelow(t *testing.T, manager *testenv.Manager, mebibytes float64) {
-	if status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", manager.PID())); err == nil {
-		peak := figure(t, string(status), "VmHWM:") / 1024
-		t.Logf("the manager's memory peaked at %.0f MiB", peak)
-		assert.Less(t, peak, mebibytes)
-	}
-}
-
 func holdSlowClients(t *testing.T, url string, count int) {
 	for range count {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
@@ -174,8 +166,7 @@ func TestACrowdOfAbusersCannotFillTheManager(t *testing.T) {
 }
 
 func TestAThousandApplicationsLeaveNothingBehind(t *testing.T) {
-	t.Setenv("GOGC", "100")
-	manager := cluster.StartManager(t)
+	manager := startLeanManager(t)
 	team := newTenant(t)
 	manifest := strings.Replace(readFile(t, projectPath("examples/gitops/apps/greeter/telo.yaml")), "type: string", "type: string, default: Hi", 1)
 	cycle := func(round int) {

@@ -5,7 +5,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"sync"
 	"testing"
 
@@ -15,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
-	"github.com/telo-operator/telo-operator/test/testenv"
 )
 
 // addSecrets makes Secrets as a client-side apply does, which keeps a copy of each in an annotation.
@@ -41,18 +39,10 @@ func (t tenant) addSecrets(count, size int) {
 	all.Wait()
 }
 
-func peakMemory(t *testing.T, manager *testenv.Manager) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", manager.PID()))
-	if err != nil {
-		t.Skip("this system does not tell a process's peak memory")
-	}
-	return figure(t, string(status), "VmHWM:") / 1024
-}
-
 func TestS19TheManagerDoesNotGrowByOtherPeoplesSecrets(t *testing.T) {
 	const count, size = 5000, 16 << 10
 	const contents = count * size >> 20
-	running := cluster.StartManager(t)
+	running := startLeanManager(t)
 	team := newTenant(t)
 	// The application becomes ready only once the manager has seen its Secret, which comes after the others.
 	catchUp := func(name string) {
@@ -74,7 +64,7 @@ func TestS19TheManagerDoesNotGrowByOtherPeoplesSecrets(t *testing.T) {
 	catchUp("after")
 	watched := peakMemory(t, running)
 	running.Stop()
-	restarted := cluster.StartManager(t)
+	restarted := startLeanManager(t)
 	catchUp("restarted")
 	listed := peakMemory(t, restarted)
 
