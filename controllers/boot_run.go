@@ -9,7 +9,6 @@ import (
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/cluster/ledger"
 	"github.com/telo-operator/telo-operator/cluster/objects"
-	"github.com/telo-operator/telo-operator/cluster/sensitive"
 	"github.com/telo-operator/telo-operator/cluster/validators"
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel"
@@ -76,7 +75,8 @@ func (b *bootRun) try(ctx context.Context) error {
 	if err := b.compile(ctx, entry, host); err != nil {
 		return err
 	}
-	app, err := sensitive.NewKernel(b.app.r.runtime, b.program, host, b.revision.Sensitive)
+	host.SecretEnv = b.revision.Sensitive
+	app, err := b.app.r.runtime.New(b.program, host)
 	if err != nil {
 		return final(v1alpha1.InvalidSpecReason, "%s", fault.Describe(err))
 	}

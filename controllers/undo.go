@@ -13,7 +13,6 @@ import (
 
 	"github.com/telo-operator/telo-operator/cluster/ledger"
 	"github.com/telo-operator/telo-operator/cluster/objects"
-	"github.com/telo-operator/telo-operator/cluster/sensitive"
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/modules/effect"
@@ -126,7 +125,8 @@ func (a *application) runUndo(ctx context.Context, revision *ledger.Revision, id
 	if errs := compiled.Diagnostics.Errors(); len(errs) > 0 {
 		return true, errors.New(errs[0].String())
 	}
-	app, err := sensitive.NewKernel(a.r.runtime, compiled, host, revision.Sensitive)
+	host.SecretEnv = revision.Sensitive
+	app, err := a.r.runtime.New(compiled, host)
 	if err != nil {
 		return false, errors.New(fault.Describe(err))
 	}

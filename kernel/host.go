@@ -20,6 +20,8 @@ import (
 type Host struct {
 	// Env is the application's whole environment.
 	Env map[string]string
+	// SecretEnv names the variables of Env that are secrets, however the manifest reads them.
+	SecretEnv []string
 	// Args are the command-line arguments after the manifest's path.
 	Args []string
 

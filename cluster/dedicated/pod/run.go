@@ -13,7 +13,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/telo-operator/telo-operator/cluster/metrics"
-	"github.com/telo-operator/telo-operator/cluster/sensitive"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
@@ -74,7 +73,8 @@ func Run(ctx context.Context, runtime *kernel.Runtime, options Options) error {
 	if errs := compiled.Diagnostics.Errors(); len(errs) > 0 {
 		return &Failure{Report{Stage: Loading, Message: errs[0].String()}}
 	}
-	app, err := sensitive.NewKernel(runtime, compiled, host, bundle.Sensitive)
+	host.SecretEnv = bundle.Sensitive
+	app, err := runtime.New(compiled, host)
 	if err != nil {
 		return failure(Loading, err, nil)
 	}
