@@ -45,6 +45,11 @@ func (ds Diagnostics) Errors() Diagnostics {
 	return slices.DeleteFunc(slices.Clone(ds), func(d Diagnostic) bool { return d.Warning })
 }
 
+// Warnings returns those that do not stop an application.
+func (ds Diagnostics) Warnings() Diagnostics {
+	return slices.DeleteFunc(slices.Clone(ds), func(d Diagnostic) bool { return !d.Warning })
+}
+
 // Sorted returns the diagnostics in reading order, without repeats.
 func (ds Diagnostics) Sorted() Diagnostics {
 	return slices.Compact(slices.SortedStableFunc(slices.Values(ds), func(a, b Diagnostic) int {
