@@ -121,6 +121,10 @@ func (r *Resource) Detach(work func(ctx context.Context) error) error {
 // the host's limits. A reservation that fails is not counted.
 func (r *Resource) Reserve(bytes int64) error { return r.app.stored.Reserve(bytes) }
 
+// CallMemory returns the memory of the application's calls together. It is for what is held for a
+// call before it begins or after it ends, such as a body that a client has yet to read.
+func (r *Resource) CallMemory() *expr.Memory { return &r.app.memory }
+
 // Room returns how many more bytes Reserve would grant now.
 func (r *Resource) Room() int64 { return r.app.stored.Room() }
 

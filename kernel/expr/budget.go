@@ -76,6 +76,14 @@ func Spend(ctx context.Context, work, bytes int64) error {
 	return nil
 }
 
+// Charge returns what spends bytes of the budget in ctx, or nil if there is no budget.
+func Charge(ctx context.Context) value.Charge {
+	if ctx.Value(accountKey{}) == nil {
+		return nil
+	}
+	return func(bytes int64) error { return Spend(ctx, 0, bytes) }
+}
+
 func (a account) spend(work, bytes int64) *fault.Error {
 	if b := a.budget; b.work.Add(work) > b.maxWork && !b.refill() {
 		return fault.Limit("one call has a budget of %d units of work", b.maxWork)

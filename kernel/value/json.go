@@ -45,9 +45,28 @@ func FormatDouble(n float64) string {
 }
 
 // AppendJSON appends v as compact JSON. Bytes are base64 text, and NaN and infinities are null.
-func AppendJSON(out []byte, v any) ([]byte, error) {
-	return appendJSON(out, v, 0)
+func AppendJSON(out []byte, v any) ([]byte, error) { return AppendJSONCharged(out, v, nil) }
+
+// AppendJSONCharged is AppendJSON that charges for the text as it grows. A value that shares its
+// parts is small, and its text need not be.
+func AppendJSONCharged(out []byte, v any, charge Charge) ([]byte, error) {
+	w := jsonWriter{meter: Meter{Charge: charge}, counted: len(out)}
+	out, err := w.append(out, v, 0)
+	if err == nil {
+		err = w.count(out)
+	}
+	if err == nil {
+		err = w.meter.Flush()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
 }
+
+// Digits is a JSON number that no double or integer holds exactly. It is no value of a manifest: a
+// response schema makes it of text, for AppendJSON to write as it is.
+type Digits string
 
 // MarshalJSON lets a map pass through encoding/json and log/slog in its order.
 func (m *Map) MarshalJSON() ([]byte, error) { return AppendJSON(nil, m) }
@@ -66,12 +85,29 @@ func (m *Map) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func appendJSON(out []byte, v any, depth int) ([]byte, error) {
+type jsonWriter struct {
+	meter Meter
+	// counted is the length of the text that the meter knows of.
+	counted int
+}
+
+func (w *jsonWriter) count(out []byte) error {
+	grown := len(out) - w.counted
+	w.counted = len(out)
+	return w.meter.Add(grown)
+}
+
+func (w *jsonWriter) append(out []byte, v any, depth int) ([]byte, error) {
 	if depth > MaxDepth {
 		return nil, fault.Limit("a value may nest %d levels deep", MaxDepth)
 	}
 	if len(out) > MaxBytes {
 		return nil, fault.Limit("a value may take %d MiB", MaxBytes>>20)
+	}
+	if len(out)-w.counted >= chargeBatch {
+		if err := w.count(out); err != nil {
+			return nil, err
+		}
 	}
 	switch v := v.(type) {
 	case nil:
@@ -86,26 +122,28 @@ func appendJSON(out []byte, v any, depth int) ([]byte, error) {
 		return strconv.AppendInt(out, v, 10), nil
 	case uint64:
 		return strconv.AppendUint(out, v, 10), nil
+	case Digits:
+		return append(out, v...), nil
 	case []byte:
 		return append(base64.StdEncoding.AppendEncode(append(out, '"'), v), '"'), nil
 	case time.Time, time.Duration:
 		text, err := Text(v)
 		return AppendQuoted(out, text), err
 	case []any:
-		return appendMembers(append(out, '['), nil, v, ']', depth)
+		return w.appendMembers(append(out, '['), nil, v, ']', depth)
 	case *Map:
-		return appendMembers(append(out, '{'), v.Keys(), v.Values(), '}', depth)
+		return w.appendMembers(append(out, '{'), v.Keys(), v.Values(), '}', depth)
 	case Object:
 		fields, err := v.Fields()
 		if err != nil {
 			return nil, err
 		}
-		return appendJSON(out, fields, depth+1)
+		return w.append(out, fields, depth+1)
 	}
 	return nil, fmt.Errorf("a value of type %s has no JSON form", TypeName(v))
 }
 
-func appendMembers(out []byte, keys []string, values []any, closer byte, depth int) ([]byte, error) {
+func (w *jsonWriter) appendMembers(out []byte, keys []string, values []any, closer byte, depth int) ([]byte, error) {
 	for i, member := range values {
 		if i > 0 {
 			out = append(out, ',')
@@ -114,7 +152,7 @@ func appendMembers(out []byte, keys []string, values []any, closer byte, depth i
 			out = append(AppendQuoted(out, keys[i]), ':')
 		}
 		var err error
-		if out, err = appendJSON(out, member, depth+1); err != nil {
+		if out, err = w.append(out, member, depth+1); err != nil {
 			return nil, err
 		}
 	}

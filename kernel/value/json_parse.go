@@ -24,13 +24,18 @@ const (
 )
 
 // ParseJSON reads one JSON value. Of repeated keys the last value counts, as in JavaScript.
-func ParseJSON(data []byte) (any, error) {
+func ParseJSON(data []byte) (any, error) { return ParseJSONCharged(data, nil) }
+
+// ParseJSONCharged is ParseJSON that charges for the value as it grows, which may be to thirty times
+// the size of its text.
+func ParseJSONCharged(data []byte, charge Charge) (any, error) {
 	if len(data) > MaxBytes {
 		return nil, fault.Limit("a value may take %d MiB", MaxBytes>>20)
 	}
 	p, _ := parsers.Get().(*jsonParser)
 	defer p.recycle()
 	p.decoder.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	p.meter.Charge = charge
 	v, err := p.value()
 	if errors.Is(err, io.EOF) {
 		return nil, errors.New("the JSON text is empty")
@@ -41,6 +46,9 @@ func ParseJSON(data []byte) (any, error) {
 	if _, err := p.decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("the JSON text goes on after its value")
 	}
+	if err := p.meter.Flush(); err != nil {
+		return nil, err
+	}
 	return v, nil
 }
 
@@ -50,6 +58,7 @@ var parsers = sync.Pool{New: func() any { return &jsonParser{seed: maphash.MakeS
 type jsonParser struct {
 	decoder  jsontext.Decoder
 	elements int
+	meter    Meter
 	// stack holds the members of the lists and objects that are open.
 	stack []any
 	// last holds the last object at each depth. The next shares its keys if it has the same.
@@ -67,7 +76,7 @@ func (p *jsonParser) recycle() {
 	}
 	clear(p.last[:])
 	clear(p.texts[:])
-	p.elements = 0
+	p.elements, p.meter = 0, Meter{}
 	parsers.Put(p)
 }
 
@@ -97,34 +106,41 @@ func (p *jsonParser) valueFrom(token jsontext.Token) (any, error) {
 	}
 	switch token.Kind() {
 	case '"':
-		return p.text(token), nil
+		return p.text(token)
 	case '0':
+		if err := p.meter.Add(MemberBytes + numberBytes); err != nil {
+			return nil, err
+		}
 		return ParseNumber(token.String())
 	case 't', 'f':
-		return token.Bool(), nil
+		return token.Bool(), p.meter.Add(MemberBytes)
 	case '[':
 		return p.list()
 	case '{':
 		return p.object()
 	default:
-		return nil, nil
+		return nil, p.meter.Add(MemberBytes)
 	}
 }
 
 // text copies only what it keeps, so that the token's string can stay on the stack.
-func (p *jsonParser) text(token jsontext.Token) any {
+func (p *jsonParser) text(token jsontext.Token) (any, error) {
 	text := token.String()
 	if len(text) > maxRepeatedText {
-		return strings.Clone(text)
+		return strings.Clone(text), p.meter.Add(2*MemberBytes + len(text))
 	}
 	recent := &p.texts[maphash.String(p.seed, text)%uint64(len(p.texts))]
-	if known, isText := (*recent).(string); !isText || known != text {
-		*recent = strings.Clone(text)
+	if known, isText := (*recent).(string); isText && known == text {
+		return *recent, p.meter.Add(MemberBytes)
 	}
-	return *recent
+	*recent = strings.Clone(text)
+	return *recent, p.meter.Add(2*MemberBytes + len(text))
 }
 
 func (p *jsonParser) list() (any, error) {
+	if err := p.meter.Add(MemberBytes + ListBytes); err != nil {
+		return nil, err
+	}
 	for height := len(p.stack); ; {
 		token, err := p.decoder.ReadToken()
 		if err != nil || token.Kind() == ']' {
@@ -140,6 +156,9 @@ func (p *jsonParser) list() (any, error) {
 
 // object reads members for as long as their keys are those of the last object.
 func (p *jsonParser) object() (any, error) {
+	if err := p.meter.Add(MemberBytes + MapBytes); err != nil {
+		return nil, err
+	}
 	last := &p.last[p.decoder.StackDepth()%len(p.last)]
 	shape, height := *last, len(p.stack)
 	for count := 0; ; count++ {
@@ -157,7 +176,10 @@ func (p *jsonParser) object() (any, error) {
 			err := p.addMembers(object, token)
 			// No holder of shared keys may add to them in place.
 			*last, object.borrowed = object, true
-			return object, err
+			if err != nil {
+				return nil, err
+			}
+			return object, p.meter.Add(object.shapeBytes())
 		}
 		member, err := p.value()
 		if err != nil {
@@ -176,8 +198,16 @@ func (p *jsonParser) addMembers(object *Map, token jsontext.Token) (err error) {
 			return err
 		}
 		object.Set(key, member)
+		if err := p.meter.Add(len(key)); err != nil {
+			return err
+		}
 	}
 	return err
+}
+
+// shapeBytes is what a map that shares nothing takes beside its values and the text of its keys.
+func (m *Map) shapeBytes() int {
+	return (cap(m.keys)+cap(m.values)-len(m.values))*MemberBytes + len(m.index)*indexedKeyBytes
 }
 
 // ParseNumber reads a decimal number: as a double, or as an integer if it is whole and past 2^53.
