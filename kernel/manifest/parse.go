@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -23,7 +26,8 @@ const (
 
 // Parser reads the files of one application, and counts them against the limits together.
 type Parser struct {
-	// Data is set for YAML that is no manifest, in which a tag on a map or a list means nothing.
+	// Data is set for YAML that is no manifest, in which a tag on a map or a list means nothing. It may be
+	// a secret, so its errors give a position and quote none of it.
 	Data bool
 
 	bytes, nodes int
@@ -34,15 +38,19 @@ func (p *Parser) Parse(file string, data []byte) ([]*Node, error) {
 	if p.bytes += len(data); p.bytes > MaxBytes {
 		return nil, fault.Locate(fault.Limit("YAML may take %d MiB", MaxBytes>>20), "", fault.Position{File: file})
 	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, p.syntaxError(file, data, err)
+	}
 	reader := fileReader{Parser: p, file: file, anchors: map[*yaml.Node]anchored{}}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder := yaml.NewDecoder(bytes.NewReader(respell(text)))
 	var documents []*Node
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, syntaxError(file, data, err)
+			return nil, p.syntaxError(file, data, err)
 		}
 		for _, content := range document.Content {
 			root, err := reader.node(content, 0)
@@ -56,12 +64,18 @@ func (p *Parser) Parse(file string, data []byte) ([]*Node, error) {
 	}
 }
 
-func syntaxError(file string, data []byte, err error) error {
+// quotedByLibrary matches the parts of the library's messages that come from the text.
+var quotedByLibrary = regexp.MustCompile(`(?s)(anchor|character|node for) ['"].*['"]| \(value: \d+\)`)
+
+func (p *Parser) syntaxError(file string, data []byte, err error) error {
 	failure := &fault.Error{Code: ParseFailed, Message: err.Error(), At: fault.Position{File: file}}
 	if syntax, found := errors.AsType[*yaml.LoadError](err); found {
 		failure.Message = strings.TrimSpace(syntax.Message + " " + syntax.ContextMsg)
 		failure.At.Line, failure.At.Column = syntax.Mark.Line, syntax.Mark.Column
 		nameUsualCause(failure, lines(data))
+	}
+	if p.Data {
+		failure.Message = quotedByLibrary.ReplaceAllString(failure.Message, "$1")
 	}
 	return failure
 }
@@ -107,6 +121,14 @@ func (r *fileReader) fail(source *yaml.Node, format string, args ...any) error {
 	return fault.Locate(fault.New(ParseFailed, format, args...), "", r.position(source))
 }
 
+// quote returns a part of the text for a message, after a space, or nothing if the text is data.
+func (r *fileReader) quote(part string) string {
+	if r.Data {
+		return ""
+	}
+	return " '" + part + "'"
+}
+
 func (r *fileReader) count(source *yaml.Node, nodes, depth int) error {
 	r.nodes += nodes
 	r.deepest = max(r.deepest, depth)
@@ -123,7 +145,7 @@ func (r *fileReader) node(source *yaml.Node, depth int) (*Node, error) {
 	if source.Kind == yaml.AliasNode {
 		target, finished := r.anchors[source.Alias]
 		if !finished {
-			return nil, r.fail(source, "the alias *%s stands inside its own anchor", source.Value)
+			return nil, r.fail(source, "the alias%s stands inside its own anchor", r.quote(source.Value))
 		}
 		return target.node, r.count(source, target.size, depth+target.height)
 	}
@@ -144,7 +166,7 @@ func (r *fileReader) content(source *yaml.Node, depth int) (*Node, error) {
 	node := &Node{At: r.position(source)}
 	if source.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(source.Tag, "!!") {
 		if source.Kind == yaml.ScalarNode {
-			node.Tag, node.Scalar = source.Tag, source.Value
+			node.Tag, node.Scalar = source.Tag, unmask(source)
 			return node, nil
 		}
 		if !r.Data {
@@ -198,7 +220,7 @@ func (r *fileReader) fields(node *Node, source *yaml.Node, depth int) error {
 			continue
 		}
 		if line, repeated := writtenAt[key]; repeated {
-			return r.fail(keySource, "duplicate key '%s': it is already set on line %d", key, line)
+			return r.fail(keySource, "duplicate key%s: it is already set on line %d", r.quote(key), line)
 		}
 		writtenAt[key] = keySource.Line
 		add(Field{Key: key, At: r.position(keySource), Value: member}, true)

@@ -53,9 +53,48 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16LE":        utf16(unicode.LittleEndian),
 		"UTF-16BE":        utf16(unicode.BigEndian),
+		"YAML 1.2":        "%YAML 1.2 # core\r\n%TAG !e! tag:example.com:\n---\n" + strings.Replace(clean, "---", "...\n%YAML 1.2\n---", 1),
 		"empty documents": "---\n# nothing\n---\n" + clean + "---\n",
 	} {
 		assert.Equal(t, asJSON(t, clean), asJSON(t, saved), name)
+	}
+}
+
+func TestSurrogatePairsAreEscapesOnlyInDoubleQuotes(t *testing.T) {
+	const pair = `\ud83d\uDE00`
+	for written, want := range map[string]string{
+		`"a` + pair + pair + `b"`:         "a😀😀b",
+		`!literal "` + pair + `"`:         "😀",
+		`"\\` + pair + `"`:                `\😀`,
+		`"\\ud83d\\uDE00"`:                pair,
+		`'` + pair + `'`:                  pair,
+		pair:                              pair,
+		"|-\n  " + pair + "\n  %YAML 1.2": pair + "\n%YAML 1.2",
+	} {
+		documents, err := new(manifest.Parser).Parse("telo.yaml", []byte("v: "+written))
+		require.NoError(t, err, written)
+		assert.Equal(t, want, documents[0].Get("v").Scalar, written)
+	}
+
+	documents, err := new(manifest.Parser).Parse("telo.yaml", []byte(`{"`+pair+`": 1, b: 2}`))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"😀", "b"}, documents[0].Object().Keys())
+	assert.Equal(t, 21, documents[0].Locate("b").Column)
+
+	_, err = new(manifest.Parser).Parse("telo.yaml", []byte(`v: "\ud83d"`))
+	assert.ErrorContains(t, err, "invalid Unicode character escape")
+}
+
+func TestErrorsInDataQuoteNoneOfIt(t *testing.T) {
+	for text, want := range map[string]string{
+		"hunter2: 1\nhunter2: 2": "duplicate key: it is already set on line 1",
+		"a: *hunter2":            "unknown anchor referenced",
+		"a: &hunter2 [*hunter2]": "the alias stands inside its own anchor",
+		"a: hunter\x01":          "control characters are not allowed",
+		"a: [hunter2":            "did not find expected ',' or ']' while parsing a flow sequence",
+	} {
+		_, err := (&manifest.Parser{Data: true}).Parse("", []byte(text))
+		assert.EqualError(t, err, want)
 	}
 }
 

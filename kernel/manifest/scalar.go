@@ -18,7 +18,7 @@ var (
 // scalar resolves by YAML 1.2's core schema. The library's own resolver keeps parts of YAML 1.1,
 // in which 010 is eight, and 1_000 and dates are not text.
 func scalar(source *yaml.Node) any {
-	text := source.Value
+	text := unmask(source)
 	if tagged := source.Style&yaml.TaggedStyle != 0; (tagged && source.Tag == "!!str") || (!tagged && source.Style != 0) {
 		return text
 	}

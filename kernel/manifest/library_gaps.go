@@ -1,0 +1,58 @@
+package manifest
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// The YAML library refuses two things that YAML 1.2 allows: the directive that names that version, and
+// JSON's way to escape a character beyond U+FFFF as a surrogate pair. Both are respelled before the
+// library reads a file, character for character, so that every position stays what it was.
+
+// maskedBackslash is a noncharacter, which Unicode sets aside for a program's own use.
+const maskedBackslash = "\ufdd0"
+
+var (
+	versionDirective = regexp.MustCompile(`(?m)^(%YAML[ \t]+1\.)2([ \t\r\n](?:\s|#.*|%.*)*^---)`)
+	// The first alternative keeps an escaped backslash from starting a pair.
+	surrogatePair = regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
+	maskedPair    = regexp.MustCompile(maskedBackslash + `u([[:xdigit:]]{4})` + maskedBackslash + `u([[:xdigit:]]{4})`)
+)
+
+// respell returns the text as the library can read it. Only the parser can tell whether a pair stands in
+// double quotes, where it is an escape, so each is masked here and settled by unmask.
+func respell(text []byte) []byte {
+	if bytes.Contains(text, []byte("%YAML")) {
+		text = versionDirective.ReplaceAll(text, []byte("${1}1$2"))
+	}
+	return surrogatePair.ReplaceAllFunc(text, func(match []byte) []byte {
+		if string(match) == `\\` {
+			return match
+		}
+		return bytes.ReplaceAll(match, []byte(`\`), []byte(maskedBackslash))
+	})
+}
+
+// unmask returns a scalar's text, with each masked pair as its character or as it was written.
+func unmask(source *yaml.Node) string {
+	if !strings.Contains(source.Value, maskedBackslash) {
+		return source.Value
+	}
+	return maskedPair.ReplaceAllStringFunc(source.Value, func(pair string) string {
+		if source.Style&yaml.DoubleQuotedStyle == 0 {
+			return strings.ReplaceAll(pair, maskedBackslash, `\`)
+		}
+		halves := maskedPair.FindStringSubmatch(pair)
+		return string(utf16.DecodeRune(codeUnit(halves[1]), codeUnit(halves[2])))
+	})
+}
+
+func codeUnit(hexDigits string) rune {
+	unit, _ := strconv.ParseUint(hexDigits, 16, 16)
+	return rune(uint16(unit))
+}
