@@ -45,8 +45,8 @@ func BenchmarkCheck(b *testing.B) {
 	validator, library, native := baked(b, s), withLibrary(b, value.ToNative(s.Document())), value.ToNative(v)
 	measureLoop(b, "baked", func() bool { return validator.Check(v) == nil })
 	measureLoop(b, "library", func() bool { return library.Validate(native) == nil })
-	measureLoop(b, "coerce", func() bool { return s.Coerce(v) != nil })
-	measureLoop(b, "filter", func() bool { _, err := s.Filter(v); return err == nil })
+	measureLoop(b, "accept", func() bool { _, err := s.Accept(v, nil); return err == nil })
+	measureLoop(b, "filter", func() bool { _, err := s.Filter(v, nil); return err == nil })
 }
 
 // BenchmarkBoot gets the validators of an application's types, keys included, with and without a warm folder.

@@ -30,7 +30,9 @@ type budget struct {
 	measured                  bool
 	matches, nesting          int
 	deadline                  time.Time
-	err                       error
+	// meter counts the copies that edits make.
+	meter value.Meter
+	err   error
 }
 
 func (b *budget) spend(steps int) bool {
@@ -57,6 +59,14 @@ func (b *budget) spendOnMatch(text string) bool {
 	b.matches++
 	return b.spend(1+len(text)/bytesPerStep) && (b.matches%matchesPerAudit != 0 || b.audit())
 }
+
+func (b *budget) allocate(bytes int) {
+	if err := b.meter.Add(bytes); err != nil {
+		b.abort(err)
+	}
+}
+
+func (b *budget) allocateMap(members int) { b.allocate(value.MapBytes + 2*members*value.MemberBytes) }
 
 func (b *budget) abort(err error) {
 	if b.err == nil {

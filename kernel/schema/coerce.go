@@ -8,20 +8,56 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Coerce converts a part of an HTTP request to the types that the schema declares, as Fastify does.
-// Scalars turn into each other, a scalar into a list of one and back, and properties that
-// `additionalProperties: false` forbids are dropped. What cannot be converted is left for
-// Validator.Apply to report, which also fills the defaults. It never changes v.
-func (s *Schema) Coerce(v any) any {
+// Accept converts a part of an HTTP request to the types that the schema declares, checks it, and
+// fills its defaults. What fits stays as it was sent. Of the rest, scalars turn into each other, a
+// scalar into a list of one and back, and properties that `additionalProperties: false` forbids are
+// dropped. Null turns into nothing else. Accept never changes v, and charges for its copies.
+func (s *Schema) Accept(v any, charge value.Charge) (any, error) {
 	validator, err := s.validator()
 	if err != nil {
-		return v
+		return nil, err
 	}
-	w := newWalker(v, options{coerce: true, thorough: true})
-	if coerced, _ := w.visit(validator.nodes[0], v); w.err == nil {
-		return coerced
+	if v, _, err = validator.coerce(v, ofRequest, charge); err != nil {
+		return nil, err
 	}
-	return v
+	return validator.apply(v, charge)
+}
+
+// coercion says which conversions a walker makes.
+type coercion uint8
+
+const (
+	noCoercion coercion = iota
+	ofRequest
+	ofResponse
+)
+
+// coerce leaves what it cannot convert for a check to report. It tells whether x fitted as it was.
+func (v *Validator) coerce(x any, how coercion, charge value.Charge) (_ any, fitted bool, _ error) {
+	w := newWalker(x, options{coerce: how, thorough: true})
+	w.meter.Charge = charge
+	coerced, result := w.visit(v.nodes[0], x)
+	return coerced, result != no && w.edits == 0, w.err
+}
+
+// convert gives v a type that n admits, where the options call for that.
+func (w *walker) convert(n *node, v any) (any, bool) {
+	var converted any
+	var ok bool
+	switch w.coerce {
+	case ofRequest:
+		converted, ok = convertSent(n, v)
+	case ofResponse:
+		converted, ok = convertExactly(n.types, v)
+	case noCoercion:
+	}
+	if !ok {
+		return v, false
+	}
+	text, _ := converted.(string)
+	w.allocate(value.ListBytes + len(text))
+	w.edits++
+	return converted, true
 }
 
 func (w *walker) dropAdditional(rules *objectRules, object *value.Map) *value.Map {
@@ -31,6 +67,7 @@ func (w *walker) dropAdditional(rules *objectRules, object *value.Map) *value.Ma
 		case declared && kept != nil:
 			kept.Set(name, object.Values()[i])
 		case !declared && kept == nil:
+			w.allocateMap(object.Len())
 			kept = value.NewMap(object.Len() - 1)
 			for j, earlier := range object.Keys()[:i] {
 				kept.Set(earlier, object.Values()[j])
@@ -40,41 +77,47 @@ func (w *walker) dropAdditional(rules *objectRules, object *value.Map) *value.Ma
 	if kept == nil {
 		return object
 	}
-	w.edits++
+	w.edits += object.Len() - kept.Len()
 	return kept
 }
 
-// coerce converts v to the first of n's types that it can become.
-func coerce(n *node, v any) (any, bool) {
+// convertSent converts v to the first of n's types that it can become.
+func convertSent(n *node, v any) (any, bool) {
 	if items, isList := v.([]any); isList && len(items) == 1 && n.types != objectType {
-		if v = items[0]; n.types.admits(typeOf(v)) {
+		v = items[0]
+		if n.types.admits(typeOf(v)) {
 			return v, true
 		}
 	}
-	if typeOf(v)&(stringType|numberType|booleanType|nullType) == 0 {
+	if typeOf(v)&(stringType|numberType|booleanType) == 0 {
 		return nil, false
 	}
 	for _, wanted := range n.declared {
-		if coerced, ok := coerceScalar(v, wanted); ok {
-			return coerced, true
+		if converted, ok := convertScalar(v, wanted); ok {
+			return converted, true
 		}
 	}
 	return nil, false
 }
 
-func coerceScalar(v any, wanted typeSet) (any, bool) {
-	number, isNumber := value.AsFloat(v)
+func convertScalar(v any, wanted typeSet) (any, bool) {
 	switch wanted {
 	case stringType:
-		return convertToText(v, ""), true
-	case integerType, numberType:
-		converted, ok := convertToNumber(v)
-		return converted, ok && v != "" && wanted.admits(typeOf(converted))
+		text, err := value.Text(v)
+		return text, err == nil && !mayBeRounded(v)
+	case integerType:
+		number, ok := convertToNumber(v)
+		return number, ok && typeOf(number) == integerType && !mayBeRounded(number)
+	case numberType:
+		return convertToNumber(v)
 	case booleanType:
-		isTrue := v == "true" || number == 1
-		return isTrue, isTrue || v == "false" || v == nil || isNumber && number == 0
+		if v == "true" || v == "false" {
+			return v == "true", true
+		}
+		return bitAsBoolean(v)
 	case nullType:
-		return nil, v == "" || v == false || isNumber && number == 0
+		// A query has no other way to say null.
+		return nil, v == ""
 	case arrayType:
 		return []any{v}, true
 	default:
@@ -82,14 +125,21 @@ func coerceScalar(v any, wanted typeSet) (any, bool) {
 	}
 }
 
-// convertToNumber is JavaScript's Number(v) for scalars, except that no text is infinite and that
-// whole numbers past 2^53 stay exact.
+// mayBeRounded reports whether v is a double so large that it stands for several whole numbers.
+func mayBeRounded(v any) bool {
+	double, isDouble := v.(float64)
+	return isDouble && math.Abs(double) > 1<<53
+}
+
+func bitAsBoolean(v any) (any, bool) {
+	number, isNumber := value.AsFloat(v)
+	return number == 1, isNumber && (number == 0 || number == 1)
+}
+
+// convertToNumber is JavaScript's Number(v) for text and booleans, except that no text is infinite,
+// blank text is no number, and whole numbers past 2^53 stay exact.
 func convertToNumber(v any) (any, bool) {
 	switch v := v.(type) {
-	case float64, int64, uint64:
-		return v, true
-	case nil:
-		return 0.0, true
 	case bool:
 		if v {
 			return 1.0, true
@@ -103,8 +153,6 @@ func convertToNumber(v any) (any, bool) {
 
 func parseNumber(text string) (any, bool) {
 	switch {
-	case text == "":
-		return 0.0, true
 	case len(text) > 2 && text[0] == '0' && strings.ContainsAny(text[1:2], "xXoObB"):
 		whole, err := strconv.ParseInt(text, 0, 64)
 		return value.Whole(whole), err == nil && !strings.Contains(text, "_")

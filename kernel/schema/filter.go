@@ -1,31 +1,36 @@
 package schema
 
 import (
-	"math"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Filter shapes an HTTP response as Fastify's serializer does. Undeclared properties are dropped,
-// required ones come first, defaults are filled, and scalars are converted to the declared types.
-// It checks nothing else, so it fails only, with Violations, on a missing required property, a value
-// that cannot be converted, or a union that no branch matches. It never changes v.
-func (s *Schema) Filter(v any) (any, error) {
+// Filter shapes the body of an HTTP response. Undeclared properties are dropped, required ones come
+// first, defaults are filled, and scalars are converted where that loses nothing. It checks nothing
+// else, so it fails only on a missing required property, a list or a map where the schema has
+// neither, or a union that no branch matches. It never changes v, and charges for its copies.
+func (s *Schema) Filter(v any, charge value.Charge) (any, error) {
 	validator, err := s.validator()
 	if err != nil {
 		return nil, err
 	}
-	f := filter{walker: newWalker(v, options{explain: true}), stack: make([]*node, 0, 16)}
-	f.timesAreText = true
-	f.push(validator.nodes[0], v)
-	switch filtered := f.value(0, v); {
-	case len(f.violations) > 0:
-		return nil, f.violations
+	if v, _, err = validator.coerce(v, ofResponse, charge); err != nil {
+		return nil, err
+	}
+	return validator.filter(v, charge)
+}
+
+func (v *Validator) filter(x any, charge value.Charge) (any, error) {
+	f := filter{walker: newWalker(x, options{explain: true}), stack: make([]*node, 0, 16)}
+	f.meter.Charge = charge
+	f.push(v.nodes[0], x)
+	switch filtered := f.value(0, x); {
 	case f.err != nil:
 		return nil, f.err
+	case len(f.violations) > 0:
+		return nil, f.violations
 	default:
 		return filtered, nil
 	}
@@ -78,100 +83,39 @@ func (f *filter) value(start int, v any) any {
 }
 
 func (f *filter) shape(nodes []*node, v any) any {
-	wanted, format := wantedType(nodes, v), ""
+	var allowed typeSet
+	var hasProperties, hasItems bool
 	for _, n := range nodes {
-		if n.constant != nil && (v != nil || wanted != nullType) {
-			return n.constant[0]
-		}
-		if n.text != nil && n.text.format != "" {
-			format = n.text.format
-		}
+		allowed |= n.types
+		hasProperties = hasProperties || n.object != nil
+		hasItems = hasItems || n.list != nil
 	}
-	switch is := typeOf(v); {
-	case wanted == objectType && is == nullType:
-		return value.NewMap(0)
-	case wanted == objectType:
-		return f.object(nodes, v)
-	case wanted == arrayType && (is == arrayType || is == nullType):
-		return f.list(nodes, v)
-	case wanted.admits(is), is == bytesType && wanted == stringType:
+	switch typed := v.(type) {
+	case *value.Map, value.Object:
+		if allowed&objectType != 0 || allowed == 0 && hasProperties {
+			return f.object(nodes, v)
+		}
+	case []any:
+		if allowed&arrayType != 0 || allowed == 0 && hasItems {
+			return f.list(nodes, typed)
+		}
+	default:
 		return v
-	case wanted == stringType:
-		return convertToText(v, format)
-	case wanted == booleanType:
-		return value.Truthy(v)
-	case wanted == nullType:
-		return nil
 	}
-	number, ok := convertToNumber(v)
-	if double, isDouble := number.(float64); isDouble && wanted == integerType {
-		number = math.Trunc(double)
-	}
-	if !ok || wanted&^numberType != 0 || !wanted.admits(typeOf(number)) {
-		f.failType(v, wanted)
-	}
-	return number
-}
-
-// wantedType returns the one type to give v, several if v fits none of them, or none to leave it as it is.
-func wantedType(nodes []*node, v any) typeSet {
-	var allowed, implied, first typeSet
-	for _, n := range nodes {
-		if allowed == 0 && n.types != 0 {
-			allowed, first = n.types, n.declared[0]
-		} else if allowed&n.types != 0 {
-			allowed &= n.types
-		}
-		if implied == 0 {
-			implied = impliedType(n)
-		}
-	}
-	_, isTime := v.(time.Time)
-	switch is := typeOf(v); {
-	case allowed == 0:
-		return implied
-	case isTime && allowed&stringType != 0:
-		return stringType
-	case allowed&is != 0:
-		return is
-	case is == nullType && allowed&first != 0:
-		return allowed & first
-	case allowed == nullType:
-		return allowed
-	}
-	return allowed &^ nullType
-}
-
-func impliedType(n *node) typeSet {
+	// To send a map in the place of a list, or the other way round, would let out all that it holds.
 	switch {
-	case n.object != nil:
-		return objectType
-	case n.list != nil:
-		return arrayType
-	case n.text != nil && (n.text.pattern != nil || n.text.length != span{0, unlimited}):
-		return stringType
-	case n.number != nil:
-		return numberType
+	case allowed != 0:
+		f.failType(v, allowed)
+	case hasProperties:
+		f.failType(v, objectType)
+	case hasItems:
+		f.failType(v, arrayType)
 	}
-	return 0
+	return v
 }
 
-func convertToText(v any, format string) string {
-	moment, isTime := v.(time.Time)
-	switch {
-	case v == nil:
-		return ""
-	case isTime && format == "date":
-		return moment.UTC().Format(time.DateOnly)
-	case isTime && format == "time":
-		return moment.UTC().Format(time.TimeOnly)
-	}
-	text, _ := value.Text(v)
-	return text
-}
-
-func (f *filter) list(nodes []*node, v any) any {
-	items, _ := v.([]any)
+func (f *filter) list(nodes []*node, items []any) any {
+	f.allocate(value.ListBytes + len(items)*value.MemberBytes)
 	shaped := make([]any, len(items))
 	f.path = append(f.path, "")
 	for i, item := range items {
@@ -193,7 +137,6 @@ func (f *filter) list(nodes []*node, v any) any {
 	return shaped
 }
 
-// object reads anything but a map or a live object as having no properties.
 func (f *filter) object(nodes []*node, v any) any {
 	object, _ := v.(*value.Map)
 	if live, isLive := v.(value.Object); isLive {
@@ -202,6 +145,7 @@ func (f *filter) object(nodes []*node, v any) any {
 			f.abort(err)
 		}
 	}
+	f.allocateMap(object.Len())
 	shaped := value.NewMap(object.Len())
 	f.declared(nodes, object, shaped, true)
 	f.declared(nodes, object, shaped, false)

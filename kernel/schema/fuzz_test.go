@@ -33,8 +33,8 @@ func FuzzEntry(f *testing.F) {
 		s := &Schema{numeric: true}
 		s.adopted.Store(validator)
 		for _, v := range values {
-			_, _ = validator.Apply(s.Coerce(v))
-			_, _ = s.Filter(s.Normalize(v))
+			_, _ = s.Accept(v, nil)
+			_, _ = s.Filter(s.Normalize(v), nil)
 		}
 	})
 }

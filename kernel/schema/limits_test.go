@@ -37,10 +37,10 @@ func TestRunawayChecksAreStopped(t *testing.T) {
 			s, v := schemaOf(t, text), value.MapOf("a", 1.0)
 			requireLimit(t, baked(t, s).Check(v))
 			assert.True(t, value.Equal(v, s.Normalize(v)))
-			assert.True(t, value.Equal(v, s.Coerce(v)))
-			if _, err := s.Filter(v); name != "negated loop" {
-				requireLimit(t, err)
-			}
+			_, err := s.Accept(v, nil)
+			requireLimit(t, err)
+			_, err = s.Filter(v, nil)
+			requireLimit(t, err)
 		})
 	}
 	_, err := validatorOf(t, `{"properties": {"next": {"$ref": "#", "default": {}}}}`).Apply(value.MapOf())

@@ -3,6 +3,8 @@ package schema
 import (
 	"slices"
 	"strconv"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 // list takes its []any as a value, because making one of it again would allocate.
@@ -12,6 +14,7 @@ func (w *walker) list(n *node, v any) (any, verdict) {
 	before := w.edits
 	if w.fill {
 		for len(items) < len(rules.prefix) && rules.prefix[len(items)].fallback != nil && w.spend(len(items)) {
+			w.allocate(2 * value.MemberBytes)
 			items = append(slices.Clip(items), rules.prefix[len(items)].fallback[0])
 			w.edits++
 		}
@@ -54,6 +57,7 @@ func (w *walker) items(rules *listRules, items []any) ([]any, verdict) {
 		}
 		if w.edits != before {
 			if !copied {
+				w.allocate(value.ListBytes + len(items)*value.MemberBytes)
 				items, copied = slices.Clone(items), true
 			}
 			items[i] = edited

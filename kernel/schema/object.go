@@ -14,7 +14,7 @@ func (w *walker) object(n *node, object *value.Map) (any, verdict) {
 	if w.fill && rules.hasDefault {
 		object = w.fillProperties(rules, object)
 	}
-	if w.coerce && rules.additional != nil && rules.additional.mode == nothing {
+	if w.coerce != noCoercion && rules.additional != nil && rules.additional.mode == nothing {
 		object = w.dropAdditional(rules, object)
 	}
 	result := min(w.required(rules.required, object), w.count(object, object.Len(), rules.size, "Properties"))
@@ -45,9 +45,11 @@ func (w *walker) fillProperties(rules *objectRules, given *value.Map) *value.Map
 			continue
 		}
 		if filled == given {
+			w.allocateMap(given.Len())
 			filled = given.Clone()
 			w.edits++
 		}
+		w.allocate(2 * value.MemberBytes)
 		filled.Set(rules.names[i], property.fallback[0])
 	}
 	return filled
@@ -75,6 +77,7 @@ func (w *walker) properties(rules *objectRules, object *value.Map) (*value.Map, 
 		}
 		if w.edits != before {
 			if !copied {
+				w.allocate(value.MapBytes + len(values)*value.MemberBytes)
 				values, copied = slices.Clone(values), true
 			}
 			values[i] = edited

@@ -32,7 +32,7 @@ type Schema struct {
 	// numeric is set if a type that Normalize converts to is named anywhere.
 	numeric bool
 
-	// adopted is a validator that a Cache handed out. It spares Normalize, Coerce and Filter a compile.
+	// adopted is a validator that a Cache handed out. It spares Normalize, Accept and Serialize a compile.
 	adopted atomic.Pointer[Validator]
 	own     func() (*Validator, error)
 }

@@ -68,6 +68,11 @@ func typeOf(v any) typeSet {
 		return fractionType
 	case int64, uint64:
 		return integerType
+	case value.Digits:
+		if strings.Contains(string(v), ".") {
+			return fractionType
+		}
+		return integerType
 	case bool:
 		return booleanType
 	case *value.Map:

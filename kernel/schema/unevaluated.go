@@ -19,7 +19,7 @@ func (w *walker) unevaluated(n, rule *node, v any) verdict {
 	w.markEvaluated(n, v, yes, evaluated)
 
 	outer, result := w.options, yes
-	w.fill, w.coerce = false, false
+	w.fill, w.coerce = false, noCoercion
 	for i, member := range members {
 		next := yes
 		switch {

@@ -1,5 +1,7 @@
 package schema
 
+import "github.com/telo-operator/telo-operator/kernel/value"
+
 // Validator is a compiled schema. It is immutable and safe for concurrent use.
 //
 // Its methods fail with Violations, or with a fault.Limit if the schema asks for too much work.
@@ -18,8 +20,11 @@ func (v *Validator) Check(x any) error {
 }
 
 // Apply checks x and returns it with the defaults of absent properties appended. It never changes x.
-func (v *Validator) Apply(x any) (any, error) {
+func (v *Validator) Apply(x any) (any, error) { return v.apply(x, nil) }
+
+func (v *Validator) apply(x any, charge value.Charge) (any, error) {
 	w := newWalker(x, options{fill: true})
+	w.meter.Charge = charge
 	filled, result := w.visit(v.nodes[0], x)
 	if w.err != nil {
 		return nil, w.err
@@ -29,8 +34,12 @@ func (v *Validator) Apply(x any) (any, error) {
 	}
 	// Subschemas apply before the defaults beside them, and one may have required such a property.
 	w = newWalker(x, options{fill: true, thorough: true})
+	w.meter.Charge = charge
 	if filled, _ = w.visit(v.nodes[0], x); w.edits > 0 && w.probe(v.nodes[0], filled) != no && w.err == nil {
 		return filled, nil
+	}
+	if w.err != nil {
+		return nil, w.err
 	}
 	return nil, v.explain(x, options{fill: true})
 }

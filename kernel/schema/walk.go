@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"math"
 	"time"
 
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -24,7 +25,8 @@ func verdictOf(holds bool) verdict {
 }
 
 type options struct {
-	fill, coerce bool
+	fill   bool
+	coerce coercion
 	// thorough goes on after a failure, and explain records it.
 	thorough, explain bool
 }
@@ -35,8 +37,6 @@ type walker struct {
 	budget
 	// edits grows whenever a value is replaced, which tells its container to copy itself.
 	edits int
-	// timesAreText lets a timestamp pass as the text that a response makes of it.
-	timesAreText bool
 
 	path       []string
 	violations Violations
@@ -113,30 +113,25 @@ func (w *walker) rules(n *node, v any) (any, verdict) {
 	return v, min(result, next)
 }
 
-// convert gives v a type that n admits, where the options call for that.
-func (w *walker) convert(n *node, v any) (any, bool) {
-	if _, isTime := v.(time.Time); isTime && w.timesAreText && n.types&stringType != 0 {
-		return convertToText(v, ""), true
-	}
-	if w.coerce {
-		if coerced, ok := coerce(n, v); ok {
-			w.edits++
-			return coerced, true
-		}
-	}
-	return v, false
-}
-
 // typed applies the rules that concern only one type of value.
 func (w *walker) typed(n *node, v any) (any, verdict) {
 	switch typed := v.(type) {
 	case string:
+		if n.text != nil && n.text.format != "" && w.coerce == ofResponse {
+			typed = w.inFormat(n.text.format, typed)
+			v = typed
+		}
 		if n.text != nil {
 			return v, w.text(n.text, typed)
 		}
 	case float64, int64, uint64:
 		if n.number != nil {
 			return v, w.number(n.number, v)
+		}
+	case value.Digits:
+		if n.number != nil {
+			nearest, _ := value.ParseNumber(string(typed))
+			return v, w.number(n.number, nearest)
 		}
 	case *value.Map:
 		if n.object != nil {
@@ -189,20 +184,31 @@ func (w *walker) logic(rules *logicRules, v any) (any, verdict) {
 	return v, result
 }
 
-// anyOf fills no defaults, since they would depend on the order of the branches. Nor does oneOf.
+// anyOf takes the branch that edits the value least, so a value that fits a branch stays as it is.
+// It fills no defaults, since they would depend on the order of the branches. Nor does oneOf.
 func (w *walker) anyOf(branches []*node, v any) (any, verdict) {
-	result := no
+	result, before := no, w.edits
+	closest, fewest := v, math.MaxInt
 	for _, branch := range branches {
 		edited, next := w.visitWith(options{coerce: w.coerce}, branch, v)
-		if next == yes {
-			return edited, yes
-		}
+		edits := w.edits - before
+		w.edits = before
 		result = max(result, next)
+		if next == yes && edits < fewest {
+			closest, fewest = edited, edits
+		}
+		if fewest == 0 {
+			break
+		}
 	}
-	if result == no {
+	switch result {
+	case yes:
+		w.edits += fewest
+	case no:
 		w.failUnion("anyOf", branches, v)
+	case maybe:
 	}
-	return v, result
+	return closest, result
 }
 
 func (w *walker) oneOf(branches []*node, v any) (any, verdict) {
@@ -217,7 +223,7 @@ func (w *walker) oneOf(branches []*node, v any) (any, verdict) {
 		return v, maybe
 	case count[yes] == 1:
 		return v, yes
-	case w.coerce:
+	case w.coerce != noCoercion:
 		return w.anyOf(branches, v)
 	}
 	w.failUnion("oneOf", branches, v)

@@ -34,11 +34,11 @@ type Representation struct {
 
 	label
 	// body is nil where the handler's result, or the error, is the body.
-	body      *kernel.Template
-	headers   kernel.Template
-	encoder   *kernel.Ref
-	validator *schema.Validator
-	filter    *schema.Schema
+	body    *kernel.Template
+	headers kernel.Template
+	encoder *kernel.Ref
+	// filter is the schema that a representation without one borrows.
+	filter *schema.Schema
 }
 
 // Compile prepares the `returns` and `catches` of a route's configuration.
@@ -57,8 +57,8 @@ func Compile(ctx context.Context, r *kernel.Resource, route *value.Map) (outcome
 func (o Outcomes) assignFilters() {
 	byStatus := map[int]*schema.Schema{}
 	for _, outcome := range o.Returns {
-		for i, content := range outcome.Content {
-			if outcome.Content[i].filter = content.Schema; byStatus[outcome.Status] == nil {
+		for _, content := range outcome.Content {
+			if byStatus[outcome.Status] == nil {
 				byStatus[outcome.Status] = content.Schema
 			}
 		}
@@ -119,7 +119,7 @@ func (c *Representation) compile(ctx context.Context, r *kernel.Resource, writte
 	}
 	document, err := kernel.NewTemplate(written.At("schema")).Eval(ctx, r.Scope())
 	if document != nil && err == nil {
-		c.Schema, c.validator, err = r.Schema(document)
+		c.Schema, _, err = r.Schema(document)
 	}
 	return err
 }

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -35,7 +33,7 @@ func (o Outcomes) Return(ctx context.Context, scope *expr.Scope, result any, acc
 		if result == nil {
 			return Response{ContentType: content.MediaType}, nil
 		}
-		return content.shape(result)
+		return content.shape(ctx, result)
 	})
 }
 
@@ -93,7 +91,7 @@ func (o *Outcome) render(ctx context.Context, scope *expr.Scope, accept string, 
 	if content.body == nil {
 		response, err = byDefault(content)
 	} else if response.Body, err = content.body.Eval(ctx, scope); err == nil {
-		response, err = content.shape(response.Body)
+		response, err = content.shape(ctx, response.Body)
 	}
 	response.Status, response.Headers, response.Negotiated = o.Status, headers, len(o.Content) > 1
 	return response, err
@@ -120,26 +118,25 @@ func addHeaders(ctx context.Context, scope *expr.Scope, earlier *value.Map, writ
 }
 
 // shape checks a body against its schema, and keeps of it what the schema declares.
-func (c *Representation) shape(body any) (_ Response, err error) {
-	if c.validator != nil {
-		if err = c.validator.Check(body); onlyUndeclared(err) {
-			body = c.Schema.Coerce(body)
-			err = c.validator.Check(body)
-		}
-	}
-	if c.filter != nil && err == nil && !isRaw(body) {
-		body, err = c.filter.Filter(body)
+func (c *Representation) shape(ctx context.Context, body any) (_ Response, err error) {
+	shaped := body
+	switch {
+	case c.Schema != nil:
+		shaped, err = c.Schema.Serialize(body, expr.Charge(ctx))
+	case c.filter != nil && !isRaw(body):
+		shaped, err = c.filter.Filter(body, expr.Charge(ctx))
 	}
 	if err != nil {
 		return Response{}, fmt.Errorf("the response does not satisfy its schema: %w", err)
 	}
-	return c.respond(body), nil
-}
-
-// onlyUndeclared reports whether all that is wrong is properties that are about to be removed.
-func onlyUndeclared(err error) bool {
-	violations, explained := errors.AsType[schema.Violations](err)
-	return explained && !slices.ContainsFunc(violations, func(v schema.Violation) bool { return v.Keyword != "additionalProperties" })
+	if isRaw(body) {
+		return c.respond(body), nil
+	}
+	// Text would be sent as it is, and this was a timestamp or a number.
+	if text, isText := shaped.(string); isText && c.isJSON {
+		shaped = string(value.AppendQuoted(nil, text))
+	}
+	return c.respond(shaped), nil
 }
 
 func encode(ctx context.Context, encoder *kernel.Ref, result any) (*value.Stream, error) {

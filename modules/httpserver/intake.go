@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -29,10 +30,9 @@ type intake struct {
 
 // part is a field of the request that may have a schema.
 type part struct {
-	name      string
-	wanted    bool
-	schema    *schema.Schema
-	validator *schema.Validator
+	name   string
+	wanted bool
+	schema *schema.Schema
 }
 
 func newIntake(r *kernel.Resource, schemas *value.Map, reads func(field string) bool) (_ *intake, err error) {
@@ -49,7 +49,7 @@ func newIntake(r *kernel.Resource, schemas *value.Map, reads func(field string) 
 		if p.wanted = document != nil || reads(p.name); document == nil {
 			continue
 		}
-		if p.schema, p.validator, err = r.Schema(document); err != nil {
+		if p.schema, _, err = r.Schema(document); err != nil {
 			return nil, fmt.Errorf("request.schema.%s: %w", p.name, err)
 		}
 	}
@@ -87,16 +87,16 @@ func (in *intake) read(ctx context.Context, x *exchange) (*value.Map, error) {
 		ip = x.clientAddress()
 	}
 	if in.params.wanted {
-		params, err = in.params.accept(x.paramValues())
+		params, err = in.params.accept(ctx, x.paramValues())
 	}
 	if err == nil && carriesBody(x.request.Method) {
-		body, err = in.acceptBody(x, body)
+		body, err = in.acceptBody(ctx, x, body)
 	}
 	if err == nil && in.query.wanted {
-		query, err = in.query.accept(parseQuery(x.query))
+		query, err = in.query.accept(ctx, parseQuery(x.query))
 	}
 	if err == nil && in.headers.wanted {
-		headers, err = in.headers.accept(x.headerValues())
+		headers, err = in.headers.accept(ctx, x.headerValues())
 	}
 	if hasBody || body != nil {
 		return requestWithBody.Refill([]any{method, path, params, query, headers, body, ip}), err
@@ -104,21 +104,21 @@ func (in *intake) read(ctx context.Context, x *exchange) (*value.Map, error) {
 	return requestWithoutBody.Refill([]any{method, path, params, query, headers, ip}), err
 }
 
-func (in *intake) acceptBody(x *exchange, body any) (any, error) {
+func (in *intake) acceptBody(ctx context.Context, x *exchange, body any) (any, error) {
 	if in.streamsBody && x.upload == nil {
 		return nil, fault.Throw("ERR_REQUEST_BODY_NOT_STREAMED",
 			"the route takes a stream, but the server does not stream bodies of the type %q: list it in contentTypeParsers with `stream: true`",
 			x.header("Content-Type"))
 	}
-	return in.body.accept(body)
+	return in.body.accept(ctx, body)
 }
 
 // accept converts a value to the declared types, checks it, and fills its defaults.
-func (p *part) accept(v any) (any, error) {
+func (p *part) accept(ctx context.Context, v any) (any, error) {
 	if p.schema == nil {
 		return v, nil
 	}
-	accepted, err := p.validator.Apply(p.schema.Coerce(v))
+	accepted, err := p.schema.Accept(v, expr.Charge(ctx))
 	if violations, explained := errors.AsType[schema.Violations](err); explained {
 		return nil, &invalidPart{location: p.name, violation: violations[0]}
 	}

@@ -53,7 +53,7 @@ func TestAResponseSchemaChecksAndFilters(t *testing.T) {
 	post := func(body string) reply { return s.send("POST /", body, contentType, jsonType) }
 	assert.JSONEq(t, `{"id":1,"role":"guest"}`, post(`{"password":"x","id":1}`).body)
 	assert.JSONEq(t, `{"id":1,"role":"guest"}`, post(`{"other":true,"id":1}`).body)
-	assert.Equal(t, http.StatusInternalServerError, post(`{"id":"1"}`).status)
+	assert.Equal(t, http.StatusInternalServerError, post(`{"id":"one"}`).status)
 }
 
 func TestTextInAHeaderStaysOnItsLine(t *testing.T) {
