@@ -12,7 +12,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
-// TimestampLayout is how timestamps print, in UTC.
+// TimestampLayout is how timestamps print, in UTC, unless they have more than milliseconds.
 const TimestampLayout = "2006-01-02T15:04:05.000Z"
 
 // Text renders v inside text: scalars bare, lists and maps as JSON.
@@ -23,12 +23,24 @@ func Text(v any) (string, error) {
 	case float64:
 		return FormatDouble(v), nil
 	case time.Time:
-		return v.UTC().Format(TimestampLayout), nil
+		return FormatTimestamp(v), nil
 	case time.Duration:
 		return FormatDouble(v.Seconds()) + "s", nil
 	}
 	encoded, err := AppendJSON(nil, v)
 	return string(encoded), err
+}
+
+// FormatTimestamp prints t in UTC with three, six or nine decimals: the fewest that lose nothing. So a
+// database's microseconds survive as text.
+func FormatTimestamp(t time.Time) string {
+	switch fraction := time.Duration(t.Nanosecond()); {
+	case fraction%time.Millisecond == 0:
+		return t.UTC().Format(TimestampLayout)
+	case fraction%time.Microsecond == 0:
+		return t.UTC().Format("2006-01-02T15:04:05.000000Z")
+	}
+	return t.UTC().Format("2006-01-02T15:04:05.000000000Z")
 }
 
 // FormatDouble prints n as JavaScript does.
