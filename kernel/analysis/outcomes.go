@@ -59,7 +59,7 @@ func (c *checker) checkCatches(list, handler *place) {
 	if throws.untracked || (list.value != nil && !isList(list.value)) {
 		return
 	}
-	report, declared := c.aboutOutcomes(list), sortedKeys(throws.codes)
+	report, declared := c.aboutOutcomes(list), sortedKeys(throws.possible())
 	covered, exhaustive := map[string]bool{}, false
 	for _, entry := range list.items() {
 		when := entry.at("when")
@@ -67,7 +67,7 @@ func (c *checker) checkCatches(list, handler *place) {
 		codes := selectedCodes(when)
 		for _, code := range codes {
 			covered[code] = true
-			if _, known := throws.codes[code]; !known && !isAmbient(code) {
+			if !slices.Contains(declared, code) && !isAmbient(code) {
 				meant := fault.Nearest(code, declared)
 				report.fixedBy(respelled(when, code, meant)).fail("UNDECLARED_THROW_CODE", when.position(),
 					"%s references code '%s', which the handler does not throw (it throws: %s)%s", entry, code, quoted(declared), fault.Hint(code, declared))
@@ -82,7 +82,7 @@ func (c *checker) checkCatches(list, handler *place) {
 		report.fail("UNBOUNDED_UNION_NEEDS_CATCHALL", list.position(),
 			"the codes that the handler throws are unbounded, so '%s' needs a catch-all: a last entry without `when:`", list)
 	}
-	if uncovered := without(declared, func(code string) bool { return covered[code] }); len(uncovered) > 0 {
+	if uncovered := without(sortedKeys(throws.codes), func(code string) bool { return covered[code] }); len(uncovered) > 0 {
 		report.fail("UNCOVERED_THROW_CODE", list.position(),
 			"handler `!ref %s` can throw %s, which no entry of '%s' handles; add one with `when: !cel \"error.code == '%s'\"`, or a catch-all without `when:`",
 			handler.target().Name, quoted(uncovered), list, uncovered[0])

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -17,6 +18,9 @@ const maxThrown = 200
 type thrown struct {
 	// codes holds the schema of each code's data, or nil.
 	codes map[string]*manifest.Node
+	// relayed holds the codes of a body that a resource such as a transaction calls. A `catches` list may
+	// name them, and need not: Telo does not look into such a body.
+	relayed map[string]*manifest.Node
 	// unbounded is set if there may be other codes, and untracked if nothing can be said.
 	unbounded, untracked bool
 	// plain is set if a failure without a code of its own is possible.
@@ -36,6 +40,26 @@ func (t *thrown) add(other *thrown) {
 			t.addCode(code, data)
 		}
 	}
+	t.addRelayed(other.relayed)
+}
+
+func (t *thrown) addRelayed(codes map[string]*manifest.Node) {
+	t.untracked = t.untracked || max(len(t.relayed), len(codes)) > maxThrown
+	if t.untracked || len(codes) == 0 {
+		return
+	}
+	if t.relayed == nil {
+		t.relayed = map[string]*manifest.Node{}
+	}
+	maps.Copy(t.relayed, codes)
+}
+
+// possible returns all the codes that a `catches` list may name.
+func (t *thrown) possible() map[string]*manifest.Node {
+	all := map[string]*manifest.Node{}
+	maps.Copy(all, t.relayed)
+	maps.Copy(all, t.codes)
+	return all
 }
 
 func (t *thrown) addCode(code string, data *manifest.Node) {
@@ -70,17 +94,35 @@ func (c *checker) thrownBy(resource *program.Resource, from *program.Module) *th
 		}
 		switch {
 		case !throwsFlag(s.Kind, "inherit"):
+			c.relayBodies(result, s, from)
 		case s.standing&(inStep|scoped) != 0:
 			result.unbounded = true
+			// Telo gives up on steps that are written in place. Their codes can be named all the same.
+			result.addRelayed(c.thrownBySteps(s, from).possible())
 		default:
-			for _, key := range s.Config.Keys() {
-				if list := s.root.at(key); list.stepList == list {
-					stepThrows{c, from, fieldsOfSteps(list).invoke, nil}.addList(result, list.value)
-				}
-			}
+			result.add(c.thrownBySteps(s, from))
 		}
 		return result
 	})
+}
+
+// relayBodies adds the codes of what a resource calls and waits for.
+func (c *checker) relayBodies(result *thrown, s *subject, from *program.Module) {
+	for _, key := range s.Config.Keys() {
+		if field := s.root.at(key); field.target() != nil && slices.Contains(dispatchAt(field).uses, "call") {
+			result.addRelayed(c.thrownBy(field.target(), from).possible())
+		}
+	}
+}
+
+func (c *checker) thrownBySteps(s *subject, from *program.Module) *thrown {
+	result := &thrown{}
+	for _, key := range s.Config.Keys() {
+		if list := s.root.at(key); list.stepList == list {
+			stepThrows{c, from, fieldsOfSteps(list).invoke, nil}.addList(result, list.value)
+		}
+	}
+	return result
 }
 
 // stepThrows adds up what steps throw.
@@ -148,7 +190,7 @@ func (w stepThrows) addCode(result *thrown, code any) {
 	case asText(code) != "":
 		result.addCode(asText(code), nil)
 	case w.caught != nil && slices.Equal(chainOf(code), []string{"error", "code"}):
-		result.add(&thrown{codes: w.caught.codes, untracked: w.caught.untracked})
+		result.add(&thrown{codes: w.caught.codes, relayed: w.caught.relayed, untracked: w.caught.untracked})
 		if w.caught.plain {
 			result.addCode(fault.Internal, nil)
 		}
