@@ -119,6 +119,9 @@ type dialledConn struct {
 	release func()
 }
 
+// NetConn lets a pool of connections see whether the socket has been closed.
+func (c *dialledConn) NetConn() net.Conn { return c.Conn }
+
 func (c *dialledConn) Close() error {
 	defer c.release()
 	return c.Conn.Close()
