@@ -62,6 +62,9 @@ type Error struct {
 	Data any
 	// Thrown marks an error that a manifest is meant to handle: it reaches a route's catches.
 	Thrown bool
+	// Selectable marks a failure that is not thrown, and that reaches those of a route's catches that
+	// have a condition. A catch-all does not get it.
+	Selectable bool
 
 	Resource string
 	Step     string

@@ -48,7 +48,7 @@ func (o Outcomes) Catch(ctx context.Context, scope *expr.Scope, thrown *fault.Er
 	if err != nil {
 		return Response{}, err
 	}
-	if outcome == nil {
+	if outcome == nil || (thrown.Selectable && !outcome.when.IsSet()) {
 		return Response{}, ErrUncaught
 	}
 	return outcome.render(ctx, scope, accept, func(*Representation) (Response, error) {

@@ -102,7 +102,7 @@ func (op *operation) inputsFor(ctx context.Context, scope *expr.Scope, request *
 // catch answers for a thrown error that the route's `catches` cover, and passes any other on.
 func (op *operation) catch(ctx context.Context, x *exchange, scope *expr.Scope, failure error) error {
 	thrown := op.r.Secrets().Error(failure)
-	if !thrown.Thrown || thrown.Code == fault.Cancelled || ctx.Err() != nil {
+	if (!thrown.Thrown && !thrown.Selectable) || thrown.Code == fault.Cancelled || ctx.Err() != nil {
 		return failure
 	}
 	response, err := op.outcomes.Catch(ctx, scope, thrown, x.header("Accept"))
