@@ -94,16 +94,13 @@ func (rt *Runtime) controllerOf(r *Resource) (Controller, error) {
 		return newInert, nil
 	case declared.Kind.Body != nil:
 		return newBody, nil
-	case declared.Kind.Abstract:
-		return nil, fault.New(fault.ControllerNotFound, "%s is abstract: use a kind that extends it", declared.KindName)
+	}
+	if problem := declared.Unimplemented(); problem != nil {
+		return nil, problem
 	}
 	for kind := declared.Kind; kind != nil; kind = kind.Parent {
 		if controller, found := rt.controllers[kind.Module.Builtin][kind.Name]; found {
 			return controller, nil
-		}
-		if kind.Node.Get("controllers") != nil {
-			return nil, fault.New(fault.ControllerNotFound,
-				"the controller of %s is JavaScript or Rust, which this runtime does not load", kind.QualifiedName())
 		}
 	}
 	if declared.Kind.Module.Builtin == nil {

@@ -111,7 +111,7 @@ func TestAComputedConfigurationIsCheckedToo(t *testing.T) {
 	assert.Contains(t, err.Error(), fault.ConfigInvalid)
 }
 
-func TestAKindWithAForeignControllerLoadsAndFailsByNameWhenUsed(t *testing.T) {
+func TestAKindWithAForeignControllerLoadsAndIsRefusedByNameWhenUsed(t *testing.T) {
 	const definition = `
 ---
 kind: Telo.Definition
@@ -121,8 +121,9 @@ controllers: ["pkg:npm/foreign@1.0.0"]
 schema: { type: object }
 `
 	require.NoError(t, newProbe().fixture(t, definition).Run())
-	err := newProbe().fixture(t, definition+"---\nkind: Self.Foreign\nmetadata: { name: used }").Run()
-	require.ErrorContains(t, err, "the controller of Test.Foreign is JavaScript or Rust")
+	problems := newProbe().fixture(t, definition+"---\nkind: Self.Foreign\nmetadata: { name: used }").Compile().Diagnostics.Errors()
+	require.Len(t, problems, 1)
+	assert.Contains(t, problems[0].Message, "the controller of Test.Foreign is JavaScript or Rust")
 }
 
 func TestAKindThatContainsItselfStopsAtALimit(t *testing.T) {
@@ -153,13 +154,14 @@ func TestAFailedExpressionOfATargetIsShownAsAFailedExecution(t *testing.T) {
 }
 
 func TestAnObjectThatIsNoReferenceIsRefusedByName(t *testing.T) {
-	err := newProbe().fixture(t, `
+	problems := newProbe().fixture(t, `
 targets: [!ref main ]
 ---
 kind: Run.Sequence
 metadata: { name: main }
 with: [{ kind: Run.Detach, metadata: { name: later }, invoke: { target: main } }]
 steps: []
-`).Run()
-	require.ErrorContains(t, err, "/invoke: expected a reference, got object")
+`).Compile().Diagnostics.Errors()
+	require.Len(t, problems, 1)
+	assert.Contains(t, problems[0].Message, "reference at 'invoke' must be `!ref name`")
 }

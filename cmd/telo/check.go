@@ -49,6 +49,9 @@ func (c *command) check(ctx context.Context) error {
 		applications = append(applications, c.load(ctx, path, with)...)
 	}
 	found := findingsOf(applications...)
+	if c.strict && found.WarnCount > 0 {
+		found.OK = false
+	}
 	if c.output == "json" {
 		if err := writeJSON(c.stdout.out, found); err != nil {
 			return err
@@ -81,7 +84,7 @@ func findingsOf(applications ...application) findings {
 				continue
 			}
 			seen[f], found.Diagnostics = true, append(found.Diagnostics, f)
-			if d.Warning {
+			if d.IsWarning() {
 				found.WarnCount++
 			} else {
 				found.ErrorCount++
@@ -97,7 +100,7 @@ func newFinding(d fault.Diagnostic, at fault.Position) finding {
 		File: at.File, Line: max(at.Line, 1), Column: max(at.Column, 1), Severity: severityError,
 		Code: d.Code, Message: d.Message, Fix: fix{d.Fix}, at: at, source: d.SourceLine, caret: d.At.Column,
 	}
-	if d.Warning {
+	if d.IsWarning() {
 		f.Severity = severityWarning
 	}
 	return f

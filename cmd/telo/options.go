@@ -25,6 +25,7 @@ a file that holds a TeloApplication, or - for standard input.
 
 Flags:
   -o, --output FORMAT   text or json, for check and pack
+      --strict          fail on warnings too, for check
       --name NAME       the object's name, for pack; by default from metadata.name
   -n, --namespace NAME  the object's namespace, for pack
       --no-cache-write  read the cache in $TELO_CACHE_DIR, and never write it
@@ -47,6 +48,7 @@ type options struct {
 	args []string
 
 	verbose, noCacheWrite bool
+	strict                bool
 	output                string
 	name, namespace       string
 
@@ -91,6 +93,7 @@ func (o *options) parseVerb(flags *pflag.FlagSet) error {
 		return flags.Set("version", "true")
 	case "check":
 		o.verb = (*command).check
+		flags.BoolVar(&o.strict, "strict", false, "")
 		return o.parsePaths(flags, rest[1:])
 	case "pack":
 		o.verb = (*command).pack

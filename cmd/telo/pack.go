@@ -19,7 +19,7 @@ func (c *command) pack(ctx context.Context) error {
 		return errors.New("pack takes one PATH")
 	}
 	with := c.newCompiler()
-	a, err := c.loadOne(ctx, with)
+	a, err := c.loadOne(ctx, with, true)
 	switch {
 	case err != nil:
 		return err

@@ -12,7 +12,7 @@ import (
 func (c *command) run(ctx context.Context) error {
 	with := c.newCompiler()
 	defer c.reportCache(with.validators)
-	a, err := c.loadOne(ctx, with)
+	a, err := c.loadOne(ctx, with, c.verbose)
 	if err != nil {
 		return err
 	}
@@ -25,14 +25,14 @@ func (c *command) run(ctx context.Context) error {
 }
 
 // loadOne compiles the one application that the command is about, and shows why if that fails.
-func (c *command) loadOne(ctx context.Context, with compiler) (application, error) {
+func (c *command) loadOne(ctx context.Context, with compiler, showWarnings bool) (application, error) {
 	applications := c.load(ctx, c.paths[0], with)
 	a := applications[0]
 	if len(applications) > 1 {
 		return a, fmt.Errorf("%s holds %d applications, and this command takes one", c.paths[0], len(applications))
 	}
 	found := findingsOf(a)
-	if !found.OK || c.verbose && len(found.Diagnostics) > 0 {
+	if !found.OK || showWarnings && len(found.Diagnostics) > 0 {
 		c.stderr.findings(found)
 	}
 	if !found.OK {

@@ -1,8 +1,8 @@
 // Package analysis finds the mistakes in a compiled program that would otherwise show at run time.
 //
-// An error stops a manifest from running, so it is given only where Telo gives one. These passes
-// see further than Telo's do, into scopes, bodies and libraries, and what they find there is a
-// warning. docs/diagnostics.md lists the codes.
+// These passes see further than Telo's do, into scopes, bodies and libraries. A problem's code sets its
+// severity, by the table in package fault. The passes say only whether Telo would see the problem too,
+// which decides for the tolerable codes. docs/diagnostics.md lists them all.
 package analysis
 
 import (
@@ -23,8 +23,11 @@ type checker struct {
 	checked  []*subject
 	// referrers holds the places that refer to each resource.
 	referrers map[*program.Resource][]*place
-	kindsByID map[string]*program.Kind
-	types     typeIndex
+	// importers holds the imports of each library.
+	importers  map[*program.Module][]*subject
+	kindsByID  map[string]*program.Kind
+	types      typeIndex
+	usedBodies map[*program.Body]bool
 
 	globals     memo[*program.Module, *globals]
 	selves      memo[*program.Kind, expr.Type]
@@ -70,6 +73,7 @@ func newChecker(compiled *program.Program, validators *schema.Cache) *checker {
 	c := &checker{
 		program: compiled, validators: validators, findings: newFindings(compiled.Diagnostics),
 		subjects: map[*program.Resource]*subject{}, referrers: map[*program.Resource][]*place{},
+		importers: map[*program.Module][]*subject{}, usedBodies: compiled.UsedBodies(),
 		kindsByID: map[string]*program.Kind{}, exercised: map[*rule]bool{}, ruleBudget: expr.NewBudget(maxRuleWork, maxRuleBytes),
 	}
 	for _, module := range compiled.Modules {
@@ -101,6 +105,8 @@ func (c *checker) checkModule(module *program.Module) {
 
 func (c *checker) checkResource(s *subject) {
 	c.checkNames(s)
+	c.checkController(s)
+	c.checkImportInputs(s)
 	c.checkExpressions(s)
 	c.checkBindings(s)
 	c.checkOwnContract(s)

@@ -65,11 +65,14 @@ func TestDiagnostics(t *testing.T) {
 
 func expectDiagnostics(t *testing.T, files fstest.MapFS) {
 	unexpected := check(t, files, nil)
+	for _, d := range unexpected {
+		assert.NotEmpty(t, fault.Severities()[d.Code], "%s has no severity", d.Code)
+	}
 	for file, content := range files {
 		for i, line := range strings.Split(string(content.Data), "\n") {
 			for _, want := range expectation.FindAllStringSubmatch(strings.ReplaceAll(line, "; ", ";; "), -1) {
 				found := slices.IndexFunc(unexpected, func(d fault.Diagnostic) bool {
-					return d.At.File == file && d.At.Line == i+1 && d.Warning == (want[1] == "warning") && d.Code == want[2] &&
+					return d.At.File == file && d.At.Line == i+1 && d.IsWarning() == (want[1] == "warning") && d.Code == want[2] &&
 						strings.Contains(d.Message, want[3]) && (want[4] == "" || d.Fix == want[4])
 				})
 				if found < 0 {
@@ -81,7 +84,7 @@ func expectDiagnostics(t *testing.T, files fstest.MapFS) {
 		}
 	}
 	for _, d := range unexpected {
-		t.Errorf("unexpected (warning: %t, fix: %q) %s", d.Warning, d.Fix, d)
+		t.Errorf("unexpected (warning: %t, fix: %q) %s", d.IsWarning(), d.Fix, d)
 	}
 }
 

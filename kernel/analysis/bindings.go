@@ -59,11 +59,7 @@ func (c *checker) checkBindings(s *subject) {
 		}
 	}
 	visitCycles(declared.object(), func(cycle []string) {
-		// Telo sees what a binding reads only through `${{ }}`.
-		tagged := slices.ContainsFunc(cycle, func(name string) bool {
-			return slices.ContainsFunc(slices.Collect(value.Leaves(declared.object().At(name))), isTagged)
-		})
-		report.enforcedIf(!tagged).fail("BINDING_CYCLE", s.Node.Locate(declared.key, cycle[0]), "'%s' has a cycle: %s → %s", declared, trail(cycle), cycle[0])
+		report.fail("BINDING_CYCLE", s.Node.Locate(declared.key, cycle[0]), "'%s' has a cycle: %s → %s", declared, trail(cycle), cycle[0])
 	})
 }
 

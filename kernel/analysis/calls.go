@@ -43,15 +43,15 @@ func (c *checker) checkCall(ref *place) {
 	if inputs.object() == nil {
 		return
 	}
-	seen := ref.parent.isStep() && !ref.inherited || !ref.behindRef && slices.ContainsFunc(refAnnotations(ref.slot), hasInputs)
-	report := c.about(ref.owner, documents).enforcedIf(seen)
+	report := c.about(ref.owner, documents)
 	for _, m := range c.mismatches(inputs, wanted) {
-		report.enforcedIf(wanted.enforced).fixedBy(m.Fix).fail("CONTRACT_INPUTS_MISMATCH", m.place.position(),
+		report.fixedBy(m.Fix).fail("CONTRACT_INPUTS_MISMATCH", m.place.position(),
 			"inputs at '%s' do not satisfy %s's declared inputType: %s", inputs.at(m.Path...), labelOf(target), m.Violation)
 	}
+	seen := ref.parent.isStep() && !ref.inherited || !ref.behindRef && slices.ContainsFunc(refAnnotations(ref.slot), hasInputs)
 	for _, name := range inputs.object().Keys() {
 		if field, declared := wanted.Field(name); declared {
-			c.checkHandedOn(report, ref, inputs.at(name), field)
+			c.checkHandedOn(report.enforcedIf(seen), ref, inputs.at(name), field)
 		}
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
+const contextFromKeyword = "x-telo-context-from"
+
 // contextSite is an x-telo-context as it applies to one resource.
 type contextSite struct {
 	*checker
@@ -68,8 +70,8 @@ func loosened(t expr.Type) expr.Type {
 // resolve fills in the parts of a context that the resource's own configuration decides.
 func (site contextSite) resolve(schema *value.Map) expr.Type {
 	switch {
-	case schema.Has("x-telo-context-from"):
-		return site.extended(schema, site.entry.at(segments(schema.Text("x-telo-context-from"))...).value)
+	case schema.Has(contextFromKeyword):
+		return site.extended(schema, site.entry.at(segments(schema.Text(contextFromKeyword))...).value)
 	case schema.Has("x-telo-context-element-from"):
 		return site.collection(schema.Text("x-telo-context-element-from")).Item()
 	case schema.Has("x-telo-context-collection-from"):
@@ -110,7 +112,30 @@ func (site contextSite) extended(schema *value.Map, source any) expr.Type {
 	for name, property := range added.All() {
 		properties.Set(name, expr.Type{Schema: property, Root: declared.Schema})
 	}
-	return expr.Type{Schema: schema.Merge(objectOf(properties, open)), Loose: declared.Loose}
+	closed := schema.Merge(objectOf(properties, open))
+	if document == nil {
+		closed.Set(expr.UnlistedKeyword, site.listedElsewhere(schema.Text(contextFromKeyword)))
+	} else if document.At("additionalProperties") != false || document.Has("patternProperties") {
+		closed.Set(expr.UnlistedKeyword, true)
+	}
+	return expr.Type{Schema: closed, Loose: declared.Loose}
+}
+
+// listedElsewhere returns the fields that any of the kind's contexts gives the variable that comes from a
+// path. A route's `returns` lists less of `request` than its `inputs`, and gets the same value.
+func (site contextSite) listedElsewhere(path string) []any {
+	var names []any
+	slots := site.slotsOf(site.owner.Kind)
+	site.effort += len(slots)
+	for _, slot := range slots {
+		context, _ := slot.Annotation(contextKeyword)
+		for _, variable := range asMap(context).Map("properties").Values() {
+			if asMap(variable).Text(contextFromKeyword) == path {
+				names = append(names, value.List(asMap(variable).Map("properties").Keys())...)
+			}
+		}
+	}
+	return names
 }
 
 // typeIn returns the type that a value of a configuration stands for, or dyn.

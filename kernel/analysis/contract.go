@@ -2,8 +2,6 @@ package analysis
 
 import (
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -44,8 +42,6 @@ func (c *checker) declaredType(t *program.Type) expr.Type {
 type contract struct {
 	expr.Type
 	validator *schema.Validator
-	// enforced is set if Telo validates against it too.
-	enforced bool
 }
 
 // contractFor prepares a type on its own.
@@ -57,7 +53,7 @@ func (c *checker) contractFor(declared *program.Type) contract {
 		}
 		// The compiler reports a schema that does not compile.
 		validator, _ := c.validators.Persisted(declared.Schema)
-		return contract{Type: t, validator: validator, enforced: !t.Loose && !refersToNamedType(t.Schema)}
+		return contract{Type: t, validator: validator}
 	})
 }
 
@@ -69,7 +65,7 @@ func (c *checker) contractOf(resource *program.Resource, declared *program.Type)
 	}
 	prepared := c.contractFor(declared)
 	if isOwn := declared != s.Kind.Input && declared != s.Kind.Output; isOwn && s.standing&(documents|exported|inStep) == 0 {
-		prepared.Loose, prepared.enforced = true, false
+		prepared.Loose = true
 	}
 	return prepared
 }
@@ -82,11 +78,6 @@ func (c *checker) derived(document any) *schema.Validator {
 	}
 	validator, _ := c.validators.InMemory(prepared)
 	return validator
-}
-
-// refersToNamedType tells the schemas that Telo's checker cannot compile, and so passes over.
-func refersToNamedType(document any) bool {
-	return slices.ContainsFunc(asTexts(document), func(text string) bool { return strings.HasPrefix(text, "telo://module.") })
 }
 
 // mismatch is one way in which a value breaks a contract.
@@ -124,7 +115,7 @@ func (c *checker) checkValueType(p *place) {
 	}
 	declared, _ := p.owner.Config.At(field).(*program.Type)
 	against := c.contractFor(declared)
-	report := c.about(p.owner, documents|inStep).enforcedIf(against.enforced && !p.behindRef)
+	report := c.about(p.owner, documents|inStep)
 	for _, m := range c.mismatches(p, against) {
 		report.fixedBy(m.Fix).fail("SCHEMA_VIOLATION", m.place.position(), "`%s` does not satisfy the type declared at `%s`: %s", p, field, m.Violation)
 	}

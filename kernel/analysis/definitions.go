@@ -35,6 +35,8 @@ func (c *checker) checkDefinition(kind *program.Kind) {
 	d.checkDispatcher("mount", "Telo.Mount", "MOUNT_ON_NON_MOUNT", "invoke", "run", "provide")
 	d.checkTarget("provide", "Telo.Invocable", "PROVIDE_TARGET_NOT_INVOCABLE")
 	d.checkTarget("mount", "Telo.Mount", "MOUNT_TARGET_NOT_MOUNTABLE")
+	d.checkTarget("invoke", "", "")
+	d.checkTarget("run", "", "")
 	d.checkImplementation()
 	c.checkMappings(kind)
 }
@@ -69,7 +71,7 @@ func (d definition) checkDispatcher(verb, capability, code string, rivals ...str
 	}
 }
 
-// checkTarget checks the resource of the body that a verb names.
+// checkTarget checks the resource of the body that a verb names, and its capability if one is given.
 func (d definition) checkTarget(verb, capability, code string) {
 	if d.Body == nil || d.Body.Block.Definition != d.Kind || d.Body.Targets[verb] == nil || d.Body.Targets[verb].NameExpr != nil {
 		return
@@ -81,7 +83,7 @@ func (d definition) checkTarget(verb, capability, code string) {
 	switch declared := named.Node.Get("kind").Text(); {
 	case target == nil && !slices.ContainsFunc(d.Body.Block.Resources, func(r *program.Resource) bool { return r.NameExpr != nil }):
 		report.failUnknown(strings.ToUpper(verb)+"_TARGET_UNKNOWN", at, "'"+verb+":' names '%s', which is not among the kind's 'resources:'", named.Name, bodyNames(d.Body))
-	case target == nil || target.Kind == nil:
+	case target == nil || target.Kind == nil || capability == "":
 	case verb == "provide" && declared != "" && d.Module.FindKind(declared) != target.Kind:
 		report.fixedBy(target.KindName).fail("PROVIDE_KIND_MISMATCH", named.Node.Get("kind").At, "'provide.kind: %s' disagrees with '%s', which is a %s", declared, named.Name, target.KindName)
 	case target.Kind.Capability != nil && target.Kind.Capability.QualifiedName() != capability:
@@ -147,22 +149,22 @@ func (c *checker) checkMappings(kind *program.Kind) {
 	if kind.Body == nil || kind.Body.Block.Definition != kind || c.subjects[kind.Body.Mapping] == nil {
 		return
 	}
-	check := func(field, owner string, against contract, seen bool) {
+	check := func(field, owner string, against contract) {
 		mapping := c.subjects[kind.Body.Mapping].root.at(field)
 		if mapping.object() == nil {
 			return
 		}
 		for _, m := range c.mismatches(mapping, against) {
-			c.aboutKind(kind).enforcedIf(seen && against.enforced).fixedBy(m.Fix).fail("TEMPLATE_TARGET_MISMATCH", m.place.position(),
+			c.aboutOwnKind(kind).fixedBy(m.Fix).fail("TEMPLATE_TARGET_MISMATCH", m.place.position(),
 				"%s does not satisfy %s's contract: %s", field, owner, m.Violation)
 		}
 	}
-	if target, named := dispatchTarget(kind); target != nil {
-		check("inputs", target.KindName, c.contractFor(target.Input), named && target.Input == target.Kind.Input)
+	if target, _ := dispatchTarget(kind); target != nil {
+		check("inputs", target.KindName, c.contractFor(target.Input))
 	}
 	owner := kind.Name
 	if kind.Node.Get("outputType") == nil {
 		owner = kind.Node.Get("extends").Text()
 	}
-	check("result", owner, c.contractFor(kind.Output), cmp.Or(kind.Node.Get("invoke"), kind.Node.Get("provide")).Entries() != nil)
+	check("result", owner, c.contractFor(kind.Output))
 }

@@ -34,7 +34,7 @@ func (c *checker) checkDependentSchema(p *place) {
 		report.fail("SCHEMA_FROM_MISSING_PATH", p.position(), "x-telo-schema-from at '%s' → kind '%s' has no schema path '/%s'", p, source.KindName, pointer)
 	}
 	for _, m := range c.mismatches(p, against) {
-		report.enforcedIf(against.enforced).fixedBy(m.Fix).fail("DEPENDENT_SCHEMA_MISMATCH", m.place.position(), "'%s' does not match %s: %s", p, origin, m.Violation)
+		report.enforcedIf(!against.Loose).fixedBy(m.Fix).fail("DEPENDENT_SCHEMA_MISMATCH", m.place.position(), "'%s' does not match %s: %s", p, origin, m.Violation)
 	}
 }
 
@@ -43,16 +43,16 @@ func (c *checker) schemaFrom(source *subject, pointer string) (against contract,
 	written := source.root.at(segments(pointer)...).value
 	if declared, isType := written.(*program.Type); isType {
 		against = c.contractFor(declared)
-		against.enforced = !against.Loose && source.standing&documents != 0
+		against.Loose = against.Loose || source.standing&documents == 0
 	} else if t := c.typeIn(written); t.Schema != nil {
-		against = contract{validator: c.derived(t.Schema), enforced: source.standing&documents != 0}
+		against.validator, against.Loose = c.derived(t.Schema), source.standing&documents == 0
 	}
 	if written != nil {
 		return against, "the schema '" + source.Name + "' declares at '/" + pointer + "'", true
 	}
 	reference := value.MapOf("$ref", "telo://"+source.Kind.ID+"#/"+pointer)
 	if _, found = (program.Subschema{Node: reference}).Follow(c.program.Resolve); found {
-		against.validator, against.enforced = c.anchors.get(reference.Text("$ref"), func() *schema.Validator { return c.derived(reference) }), true
+		against.validator = c.anchors.get(reference.Text("$ref"), func() *schema.Validator { return c.derived(reference) })
 	}
 	return against, "schema from '" + source.KindName + "/" + pointer + "'", found
 }

@@ -87,9 +87,9 @@ func (c *checker) newEnv(s *subject, key envKey) expr.Env {
 	switch {
 	case key.context != nil:
 		env.AllowUnknown = asMap(key.context.annotation(contextKeyword)).At("additionalProperties") == true
-		env.WarnOfUnknown = !known || key.context.behindRef
+		env.UnknownUnseen = !known || key.context.behindRef
 	default:
-		env.AllowUnknown, env.WarnOfUnknown = !key.closed, true
+		env.AllowUnknown, env.UnknownUnseen = !key.closed, true
 	}
 	c.addGlobals(env.Variables, s, key)
 	if s.standing == inBody {
@@ -130,7 +130,7 @@ func (c *checker) addGlobals(variables map[string]expr.Type, s *subject, key env
 // enterBody adds what the expressions of a templated kind can read.
 func (c *checker) enterBody(env *expr.Env, s *subject) {
 	kind := s.Block.Definition
-	env.Variables["self"], env.WarnOfUnknown = c.selfOf(kind), false
+	env.Variables["self"], env.UnknownUnseen = c.selfOf(kind), false
 	if s.isMapping() {
 		env.AllowUnknown = false
 		env.Variables["inputs"], env.Variables["result"] = c.declaredType(kind.Input), c.resultOf(kind)

@@ -50,6 +50,7 @@ func (c *checker) checkExpression(p *place, e *program.Expr) {
 	if !c.checkStatusReads(p, e) {
 		return
 	}
+	c.checkStepOrder(p, e)
 	report, env, tag := c.about(p.owner, ^private), c.envAt(p, e), "!cel"
 	if e.Fragments != nil {
 		tag = "!sql"
@@ -58,11 +59,12 @@ func (c *checker) checkExpression(p *place, e *program.Expr) {
 		result, problems := part.Check(env)
 		c.effort += len(problems) * problemEffort
 		for _, problem := range problems {
-			mended := report.enforcedIf(!problem.Warning)
+			mended := report
+			problem.MayRun = problem.MayRun || (problem.Code == expr.CodeUnknownField && p.hasUnknownVariables(e, env))
 			if problem.Fix != "" {
 				mended = mended.fixedBy(strings.Replace(e.Source, part.Source(), problem.Fix, 1))
 			}
-			mended.fail(problem.Code, e.At, "%s at '%s': %s", tag, p, problem.Message)
+			mended.problem(problem, e.At, tag+" at '"+p.String()+"': ")
 		}
 		if problems == nil && e.Fragments == nil {
 			c.checkFit(p, result, env)
@@ -72,6 +74,22 @@ func (c *checker) checkExpression(p *place, e *program.Expr) {
 				"'%s' is evaluated once at startup, so `%s()` keeps its first value; for a new one on each call, use it in a step", p, strings.Join(varying, "()`, `"))
 		}
 	}
+}
+
+// hasUnknownVariables reports whether an expression may be given variables that its context leaves out.
+// A templated kind hands it to a resource of its body, and a controller may add the call's `inputs`.
+func (p *place) hasUnknownVariables(e *program.Expr, env expr.Env) bool {
+	if e.Phase == program.Startup {
+		return false
+	}
+	_, hasInputs := env.Variables["inputs"]
+	isCalled := p.owner.Kind.Is(program.Executable)
+	return slices.ContainsFunc(e.Reads(), func(chain []string) bool {
+		if p.owner.Kind.Body != nil {
+			return !isGlobal(chain[0])
+		}
+		return chain[0] == "inputs" && !hasInputs && isCalled
+	})
 }
 
 // isSettledAtStartup reports whether the kind itself says that the field is evaluated once.
@@ -90,7 +108,7 @@ func (c *checker) checkFit(p *place, result expr.Type, env expr.Env) {
 		field, _ = field.Follow(c.program.Resolve)
 	}
 	for _, problem := range result.Fit(expr.Type{Schema: field.Node, Root: field.Root}, env) {
-		c.about(p.owner, documents).fail(problem.Code, p.position(), "CEL at '%s' %s", p, problem.Message)
+		c.about(p.owner, documents).problem(problem, p.position(), "CEL at '"+p.String()+"' ")
 	}
 }
 

@@ -21,21 +21,35 @@ func (c *checker) globalsOf(module *program.Module) *globals {
 	return c.globals.get(module, func() *globals {
 		readings, isRoot := c.readings(module), module == c.program.Root
 		return &globals{
-			variables: inputsType(module.Variables), secrets: inputsType(module.Secrets),
-			ports: portsType(module.Ports), module: metadataType(module.Metadata),
+			variables: inputsType(module.Variables, c.supplied(module, "variables")),
+			secrets:   inputsType(module.Secrets, c.supplied(module, "secrets")),
+			ports:     portsType(module.Ports), module: metadataType(module.Metadata),
 			resources: expr.Type{Schema: objectOf(readings, false), Loose: !isRoot},
 			statuses:  expr.Type{Schema: objectOf(readings, true), Loose: !isRoot},
 		}
 	})
 }
 
+// supplied returns the names that a library's importers pass in a section, declared or not, or true if
+// one of them computes the names.
+func (c *checker) supplied(library *program.Module, section string) any {
+	var names []any
+	for _, importer := range c.importers[library] {
+		if _, computed := importer.Config.At(section).(*program.Expr); computed {
+			return true
+		}
+		names = append(names, value.List(importer.Config.Map(section).Keys())...)
+	}
+	return names
+}
+
 // inputsType is open if nothing is declared, as in Telo.
-func inputsType(inputs []*program.Input) expr.Type {
+func inputsType(inputs []*program.Input, unlisted any) expr.Type {
 	properties := value.NewMap(len(inputs))
 	for _, input := range inputs {
 		properties.Set(input.Name, expr.Type{Schema: input.Declaration})
 	}
-	return expr.Type{Schema: objectOf(properties, len(inputs) == 0)}
+	return expr.Type{Schema: objectOf(properties, len(inputs) == 0).With(expr.UnlistedKeyword, unlisted)}
 }
 
 func portsType(ports []*program.Input) expr.Type {

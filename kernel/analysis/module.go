@@ -26,7 +26,7 @@ func (c *checker) checkTypes(module *program.Module) {
 		env := expr.Env{Variables: map[string]expr.Type{"this": loosened(c.declaredType(s.Declares))}, Resolve: c.resolveType}
 		for _, rule := range s.Declares.Rules {
 			for _, problem := range expr.CheckCondition(rule.Condition.Source(), env) {
-				report.fixedBy(problem.Fix).warn(problem.Code, rule.At, "rule '%s': %s", rule.Code, problem.Message)
+				report.enforcedIf(false).fixedBy(problem.Fix).problem(problem, rule.At, "rule '"+rule.Code+"': ")
 			}
 		}
 	}
@@ -69,7 +69,7 @@ func (c *checker) checkLogging(s *subject) {
 	for _, p := range s.root.at("logging", "redact", "paths").items() {
 		if path, isText := p.value.(string); isText {
 			if _, err := logging.ParsePath(path); err != nil {
-				c.about(s, topLevel|exported).fail("INVALID_REDACTION_PATH", p.position(), "%s", fault.From(err).Message)
+				c.about(s, everywhere).fail("INVALID_REDACTION_PATH", p.position(), "%s", fault.From(err).Message)
 			}
 		}
 	}

@@ -39,12 +39,13 @@ func (c *checker) checkStatusReads(p *place, e *program.Expr) bool {
 	for _, read := range statusReads(e) {
 		name, chain := read.source.Name, strings.Join(read.chain, ".")
 		switch {
-		case p.isSettledAtStartup():
+		case p.isSettledAtStartup() && p.owner.Block.Parent == nil:
+			// The resources of a scope are created later, when others may have started.
 			c.about(p.owner, documents|exported).fail("OBSERVED_STATE_IN_STARTUP_FIELD", e.At,
 				"'%s' is resolved once at startup, and '%s' reports '%s' only after it has started; read it in a step or a handler", p, name, chain)
 			return false
 		case !c.canStart(read.source):
-			c.about(p.owner, documents|inStep|scoped).enforcedIf(e.Fragments == nil).fail("OBSERVED_STATE_NEVER_RUN", e.At,
+			c.about(p.owner, documents|inStep|scoped).fail("OBSERVED_STATE_NEVER_RUN", e.At,
 				"'%s' reports '%s' only while it runs, and nothing starts it; add '!ref %[1]s' to a `targets:` list, or invoke it from a step", name, chain)
 			return false
 		}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
@@ -122,7 +121,7 @@ func (c *checker) checkErrorData(entry *place, codes []string, throws *thrown) {
 			}
 			for _, code := range codes {
 				if fields := throws.codes[code].Get("properties").Object(); fields != nil && !fields.Has(chain[2]) && throws.codes[code].Get("additionalProperties").Value() != true {
-					c.about(p.owner, 0).warn(expr.CodeUnknownField, e.At, "CEL at '%s': 'error.data.%s' is not defined for %s (available: %s)%s",
+					c.about(p.owner, 0).warn(undeclaredField, e.At, "CEL at '%s': 'error.data.%s' is not defined for %s (available: %s)%s",
 						p, chain[2], code, quoted(fields.Keys()), fault.Hint(chain[2], fields.Keys()))
 				}
 			}

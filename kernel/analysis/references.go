@@ -35,16 +35,31 @@ func (c *checker) checkReference(p *place) {
 			reasons[i] = fmt.Sprintf("'%s' does not implement '%s' (known implementations: %s)", target.KindName, kind.QualifiedName(), quoted(c.implementations(kind)))
 		}
 	}
-	c.about(p.owner, documents).enforcedIf(enforced && !c.hasStanding(target, inStep)).
-		fail(kindMismatch, p.position(), "reference at '%s' → %s", p, strings.Join(reasons, "; "))
+	report, code := c.about(p.owner, documents).enforcedIf(enforced && !c.hasStanding(target, inStep)), kindMismatch
+	if report.lenient && mayServe(p, target) {
+		code = "REFERENCE_KIND_DOUBTFUL"
+	}
+	report.fail(code, p.position(), "reference at '%s' → %s", p, strings.Join(reasons, "; "))
 }
 
-// checkInvoked refuses only the kinds that can never be called. A service or a provider may be.
+// mayServe reports whether a target of the wrong kind can work. A controller that holds it needs that very
+// kind; one that calls it needs only an answer, and a templated kind may use it in any way.
+func mayServe(p *place, target *program.Resource) bool {
+	if p.owner.Kind.Module.Builtin == nil || (target.Kind.Body != nil && !target.Kind.Body.Inherits) {
+		return true
+	}
+	return !dispatchAt(p).onlyHolds() && !isNeverCalled(target.Kind)
+}
+
+// isNeverCalled leaves out services and providers, which may be.
+func isNeverCalled(kind *program.Kind) bool {
+	return kind.Capability != nil && slices.Contains([]string{"Telo.Mount", "Telo.Type", "Telo.Template", "Telo.Sink"}, kind.Capability.QualifiedName())
+}
+
 func (c *checker) checkInvoked(p *place, target *program.Resource) {
-	capability := target.Kind.Capability
-	if capability != nil && slices.Contains([]string{"Telo.Mount", "Telo.Type", "Telo.Template", "Telo.Sink"}, capability.QualifiedName()) {
-		c.about(p.owner, documents).enforcedIf(!p.inherited && target.Kind.Node.Get("capability") != nil).fail(kindMismatch, p.position(),
-			"step invoke at '%s' → '%s' is a %s and cannot be invoked in a step", p, target.KindName, capability.QualifiedName())
+	if isNeverCalled(target.Kind) {
+		c.about(p.owner, documents).fail(kindMismatch, p.position(),
+			"step invoke at '%s' → '%s' is a %s and cannot be invoked in a step", p, target.KindName, target.Kind.Capability.QualifiedName())
 	}
 }
 
@@ -60,7 +75,7 @@ func (c *checker) checkNotAReference(p *place) {
 	stray := object != nil && p.slot.Fields == nil && p.slot.Rest == nil && !object.Has("invoke") && !object.Has("ref")
 	computed := isTagged(p.value) && p.owner.standing != inBody && !p.slot.TakesType
 	if (stray || computed) && !c.brokenAt[p.position()] {
-		c.about(p.owner, documents).enforcedIf(!p.behindRef && !p.isInvokedByStep()).fail("INVALID_REFERENCE", p.position(),
+		c.about(p.owner, documents).fail("INVALID_REFERENCE", p.position(),
 			"reference at '%s' must be `!ref name`, or a resource with its 'kind'", p)
 	}
 }

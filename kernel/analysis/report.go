@@ -1,9 +1,11 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
@@ -12,6 +14,8 @@ const (
 	// maxFindings bounds the errors, and the warnings, of one program.
 	maxFindings = 200
 	maxListed   = 12
+
+	undeclaredField = "CEL_UNDECLARED_FIELD"
 )
 
 // findings collects the diagnostics, and knows what the compiler has reported already.
@@ -37,11 +41,13 @@ func (f *findings) full() bool { return f.errors >= maxFindings }
 type reporter struct {
 	*findings
 	kind, name string
-	// remote is set for a fetched library, whose warnings its users could do nothing about.
+	// remote is set for a fetched library, whose users could do nothing about what Telo lets pass.
 	remote bool
-	// lenient turns errors into warnings.
+	// lenient is set where Telo does not look.
 	lenient bool
-	fix     string
+	// unused is set in a templated kind that no resource has, where no mistake can fail.
+	unused bool
+	fix    string
 }
 
 func (c *checker) reporterIn(module *program.Module, kind, name string) reporter {
@@ -56,7 +62,9 @@ func (c *checker) aboutModule(module *program.Module) reporter {
 
 // aboutKind reports what Telo checks in the definitions of every module.
 func (c *checker) aboutKind(kind *program.Kind) reporter {
-	return c.reporterIn(kind.Module, kind.Node.Get("kind").Text(), kind.Name)
+	report := c.reporterIn(kind.Module, kind.Node.Get("kind").Text(), kind.Name)
+	report.unused = c.isUnused(kind)
+	return report
 }
 
 // aboutOwnKind reports what Telo checks only in the root's definitions.
@@ -64,9 +72,16 @@ func (c *checker) aboutOwnKind(kind *program.Kind) reporter {
 	return c.aboutKind(kind).enforcedIf(kind.Module == c.program.Root)
 }
 
-// about reports on a resource. Errors are warnings unless it has one of the given standings.
+// about reports on a resource, which Telo checks if it has one of the given standings.
 func (c *checker) about(s *subject, enforced standing) reporter {
-	return c.reporterIn(s.module(), s.kindName(), s.Name).enforcedIf(s.standing&enforced != 0)
+	report := c.reporterIn(s.module(), s.kindName(), s.Name)
+	report.unused = c.isUnused(s.Block.Definition)
+	return report.enforcedIf(s.standing&enforced != 0)
+}
+
+// isUnused reports whether a kind, which may be nil, has a body that no boot can reach.
+func (c *checker) isUnused(kind *program.Kind) bool {
+	return kind != nil && kind.Body != nil && !c.usedBodies[kind.Body]
 }
 
 func (r reporter) enforcedIf(enforced bool) reporter {
@@ -79,31 +94,50 @@ func (r reporter) fixedBy(replacement string) reporter {
 	return r
 }
 
+// warn reports a problem whose code is that of a warning.
 func (r reporter) warn(code string, at fault.Position, format string, args ...any) {
 	r.enforcedIf(false).fail(code, at, format, args...)
 }
 
-// hasRoom reports whether fail would add anything.
-func (r reporter) hasRoom() bool {
-	if r.lenient {
-		return !r.remote && r.warnings < maxFindings
+// hasRoom reports whether fail would add a problem with this code.
+func (r reporter) hasRoom(code string) bool {
+	switch {
+	case r.remote && r.lenient:
+		return false
+	case fault.Diagnostic{Code: code, Tolerated: r.lenient}.IsWarning():
+		return r.warnings < maxFindings
 	}
 	return !r.full()
 }
 
 func (r reporter) fail(code string, at fault.Position, format string, args ...any) {
-	switch {
-	case !r.hasRoom():
+	if r.unused && r.lenient && !(fault.Diagnostic{Code: code, Tolerated: true}).IsWarning() {
+		code = program.UnusedKindInvalid
+	}
+	if !r.hasRoom(code) {
 		return
-	case r.lenient:
+	}
+	problem := fault.Diagnostic{
+		Code: code, Tolerated: r.lenient, Resource: r.name, At: at, Fix: r.fix,
+		Message: r.kind + "/" + r.name + ": " + fmt.Sprintf(format, args...),
+	}
+	if problem.IsWarning() {
 		r.warnings++
-	default:
+	} else {
 		r.errors++
 	}
-	r.diagnostics = append(r.diagnostics, fault.Diagnostic{
-		Code: code, Warning: r.lenient, Resource: r.name, At: at, Fix: r.fix,
-		Message: r.kind + "/" + r.name + ": " + fmt.Sprintf(format, args...),
-	})
+	r.diagnostics = append(r.diagnostics, problem)
+}
+
+// problem reports a mistake in an expression. One that may run, and that Telo does not refuse, has a
+// code of its own, which is that of a warning.
+func (r reporter) problem(problem expr.Problem, at fault.Position, where string) {
+	r = r.enforcedIf(!problem.Unseen)
+	code := problem.Code
+	if r.lenient && problem.MayRun {
+		code = cmp.Or(map[string]string{expr.CodeUnknownField: undeclaredField, expr.CodeTypeError: "CEL_TYPE_DOUBTFUL"}[code], code)
+	}
+	r.fail(code, at, "%s%s", where, problem.Message)
 }
 
 // quoted lists names for a message, and leaves out all but the first few.

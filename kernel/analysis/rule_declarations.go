@@ -147,7 +147,7 @@ func (r *ruleReader) readCondition(source string, at fault.Position) *expr.Expr 
 	}
 	_, problems := condition.Check(expr.Env{AllowUnknown: true})
 	for _, problem := range problems {
-		if !problem.Warning {
+		if !problem.Unseen {
 			r.refuse(at, "rule condition: %s", problem.Message)
 		}
 	}

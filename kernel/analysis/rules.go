@@ -71,8 +71,7 @@ func (c *checker) applyReferrerRule(r *rule, s *subject) {
 		referrer := ref.owner
 		if !seen[referrer] && !c.broken[referrer.Name] && (r.referrer == nil || descends(referrer.Kind, r.referrer)) {
 			seen[referrer] = true
-			report := c.about(referrer, documents|scoped).enforcedIf(s.standing&documents != 0 && isFollowed(ref))
-			t.judge(report, ref, "at '"+ref.String()+"', required by "+s.KindName+": ", scope, "referrer", referrer.asData())
+			t.judge(c.about(referrer, documents|scoped), ref, "at '"+ref.String()+"', required by "+s.KindName+": ", scope, "referrer", referrer.asData())
 		}
 	}
 }
@@ -83,11 +82,13 @@ func (t trial) judge(report reporter, p *place, where string, scope *expr.Scope,
 	case t.defective || t.rulesSpent:
 	case t.computed || t.readsExpression(variable, data):
 		// The fields of a body are expressions by design.
-		if p.owner.standing != inBody && report.enforcedIf(false).hasRoom() {
+		if p.owner.standing != inBody && report.enforcedIf(false).hasRoom(t.prefix+"SKIPPED") {
 			report.warn(t.prefix+"SKIPPED", p.position(), "%srule '%s' did not run, because it reads a value that holds a CEL expression", where, t.code)
 		}
 	case t.isViolated(scope.With(variable, data)):
-		if report = report.enforcedIf(t.node.Get("severity").Text() != "warning"); report.hasRoom() {
+		// The rule's author knows whether a resource that breaks it can run.
+		report.lenient = t.node.Get("severity").Text() == "warning" || report.remote || report.unused
+		if report.hasRoom(t.prefix + "VIOLATED") {
 			report.fail(t.prefix+"VIOLATED", p.position(), "%s%s (rule %s)", where, t.message, t.code)
 		}
 	}

@@ -1,7 +1,11 @@
 package analysis
 
 import (
+	"slices"
+	"strconv"
+
 	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -66,4 +70,58 @@ func (c *checker) resultOfStep(step *place, sofar expr.Type) (result expr.Type, 
 	}
 	computed, isValue := step.object().Get(fields.value)
 	return typeOfCopy(sofar, computed), isValue || step.object().Has(fields.invoke)
+}
+
+// checkStepOrder finds a step that reads its own result, or that of a later one. Only in a `while` can
+// such a result be left from an earlier turn.
+func (c *checker) checkStepOrder(p *place, e *program.Expr) {
+	if p.stepList == nil || p.owner.Kind.Body != nil {
+		return
+	}
+	var own *place
+	for above := p; above != nil; above = above.parent {
+		if above.isStep() && above.object().Has("while") {
+			return
+		}
+		if own == nil && above.isStep() {
+			own = above
+		}
+	}
+	if own == nil {
+		return
+	}
+	for _, part := range e.Parts {
+		for _, name := range part.Requires("steps") {
+			if first, known := p.owner.stepsByName()[name]; known && !isBefore(first, own) {
+				c.about(p.owner, 0).fail(expr.CodeUnknownField, e.At, "CEL at '%s': 'steps.%s' is read before that step has run; move the step up", p, name)
+			}
+		}
+	}
+}
+
+// stepsByName returns the first step of each name.
+func (s *subject) stepsByName() map[string]*place {
+	if s.firstSteps == nil {
+		s.firstSteps = map[string]*place{}
+		for _, p := range slices.Backward(s.places) {
+			if p.isStep() {
+				s.firstSteps[p.object().Text("name")] = p
+			}
+		}
+	}
+	return s.firstSteps
+}
+
+// isBefore reports whether a step may have ended before another starts. It is false only for a step
+// that is the other one, or comes after it in a list that holds both.
+func isBefore(step, other *place) bool {
+	path, otherPath := step.path(), other.path()
+	for i := range min(len(path), len(otherPath)) {
+		if path[i] != otherPath[i] {
+			index, err := strconv.Atoi(path[i])
+			otherIndex, _ := strconv.Atoi(otherPath[i])
+			return err != nil || index < otherIndex || (i > 0 && path[i-1] == "cases")
+		}
+	}
+	return len(path) < len(otherPath)
 }

@@ -26,6 +26,8 @@ const (
 
 	// documents are what Telo checks against their own kinds.
 	documents = topLevel | inline
+	// everywhere is for what stops the boot or does harm, which even a fetched library must not.
+	everywhere = ^standing(0)
 )
 
 // subject is a resource with the places of its configuration.
@@ -39,10 +41,11 @@ type subject struct {
 	places []*place
 
 	// These are worked out on first use.
-	started   *bool
-	data      any
-	stepsType *expr.Type
-	envs      memo[envKey, expr.Env]
+	started    *bool
+	data       any
+	stepsType  *expr.Type
+	firstSteps map[string]*place
+	envs       memo[envKey, expr.Env]
 }
 
 func (s *subject) module() *program.Module { return s.Block.Module }
@@ -76,7 +79,11 @@ func (c *checker) addSubjects(module *program.Module) {
 			s.places = append(s.places, p)
 			c.noteGuests(p, hosts)
 		})
-		if c.subjects[resource] = s; c.checks(module) {
+		c.subjects[resource] = s
+		if resource.Import != nil {
+			c.importers[resource.Import] = append(c.importers[resource.Import], s)
+		}
+		if c.checks(module) {
 			c.checked = append(c.checked, s)
 		}
 	}

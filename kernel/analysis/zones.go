@@ -195,7 +195,7 @@ func (c *checker) isMet(d *demand, ref *place) bool {
 
 func (c *checker) reportDemand(code string, d *demand, ref *place, why string) {
 	report := c.about(ref.owner, documents|scoped).enforcedIf(!d.unseen && isFollowed(ref) && code != "ZONE_REQUIREMENT_DEFERRED")
-	if !report.hasRoom() {
+	if !report.hasRoom(code) {
 		return
 	}
 	names := []string{ref.owner.Name + "." + ref.String()}

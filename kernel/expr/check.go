@@ -27,8 +27,10 @@ type Problem struct {
 	Code, Message string
 	// Fix, if not empty, is source to replace the whole of Expr.Source with.
 	Fix string
-	// Warning marks a mistake that Telo does not see, and that must not refuse a manifest.
-	Warning bool
+	// Unseen marks a mistake that Telo does not see.
+	Unseen bool
+	// MayRun marks a mistake that need not make the evaluation fail.
+	MayRun bool
 }
 
 // Env describes the place where an expression stands.
@@ -36,17 +38,16 @@ type Env struct {
 	Variables map[string]Type
 	// AllowUnknown makes every other variable dyn, rather than a problem.
 	AllowUnknown bool
-	// WarnOfUnknown makes every other variable a warning, rather than an error.
-	WarnOfUnknown bool
+	// UnknownUnseen is set where Telo does not look for other variables.
+	UnknownUnseen bool
 	// Resolve, which may be nil, returns the target of a $ref that does not start with "#".
 	Resolve func(ref string) (Type, bool)
 }
 
 // Check returns the type of the result, and what is wrong with the expression.
 //
-// It refuses only what Telo refuses. So operators and calls know the types of literals, of
-// results, of variables and of TypedFields, and take any deeper field for dyn. An unknown field
-// behind a $ref or in a list is a warning at most, so resolve a contract before passing it.
+// As in Telo, operators and calls know the types of literals, of results, of variables and of
+// TypedFields, and take any deeper field for dyn. Trace knows more of the values that come from outside.
 func (e *Expr) Check(env Env) (result Type, problems []Problem) {
 	c := checker{env: env, tree: e.tree}
 	result = c.check(e.tree).export()
@@ -105,6 +106,12 @@ func (c *checker) report(problem Problem, n, replacement *node) {
 // mistyped reports a type error. Its result is dyn, so that one mistake is reported once.
 func (c *checker) mistyped(err error) inferred {
 	c.report(Problem{Code: CodeTypeError, Message: err.Error()}, nil, nil)
+	return plain(kindDyn)
+}
+
+// doubtful is mistyped for types that disagree, and can be evaluated all the same.
+func (c *checker) doubtful(err error) inferred {
+	c.report(Problem{Code: CodeTypeError, Message: err.Error(), MayRun: true}, nil, nil)
 	return plain(kindDyn)
 }
 
@@ -192,7 +199,10 @@ func (c *checker) binary(n *node) inferred {
 	var valid bool
 	switch n.name {
 	case "==", "!=":
-		valid = shared != 0 || numbers || (left.kinds|right.kinds)&kindNull != 0
+		if shared == 0 && !numbers && (left.kinds|right.kinds)&kindNull == 0 {
+			return c.doubtful(errOperands(left.kinds, n.name, right.kinds))
+		}
+		valid = true
 	case "<", "<=", ">", ">=":
 		valid = shared&kindOrdered != 0 || numbers
 	case "in":
@@ -211,7 +221,7 @@ func (c *checker) ternary(n *node) inferred {
 	c.condition(n, c.check(n.args[0]))
 	then, otherwise := c.assuming(n.args[0], true, n.args[1]), c.assuming(n.args[0], false, n.args[2])
 	if !unifiable(then, otherwise) {
-		return c.mistyped(fmt.Errorf("the branches of '?:' must have the same type, got %s and %s", then.kinds, otherwise.kinds))
+		return c.doubtful(fmt.Errorf("the branches of '?:' must have the same type, got %s and %s", then.kinds, otherwise.kinds))
 	}
 	return unified([]inferred{then, otherwise})
 }

@@ -23,19 +23,20 @@ func (c *checker) ident(n *node) inferred {
 		return plain(kindType)
 	}
 	if !c.env.AllowUnknown && n.name != "google" {
-		c.undefined(n, n.name, slices.Sorted(maps.Keys(c.env.Variables)), c.env.WarnOfUnknown)
+		c.undefined(n, n.name, slices.Sorted(maps.Keys(c.env.Variables)), Problem{Unseen: c.env.UnknownUnseen})
 	}
 	return plain(kindDyn)
 }
 
-func (c *checker) undefined(n *node, name string, known []string, warning bool) {
+// undefined completes and reports the problem of a name that is not among the known ones.
+func (c *checker) undefined(n *node, name string, known []string, problem Problem) {
 	var replacement *node
 	if nearest := fault.Nearest(name, known); n.op != opIndex && isPlainName(nearest) {
 		respelled := *n
 		respelled.name, replacement = nearest, &respelled
 	}
-	message := fmt.Sprintf("'%s' is not defined%s", n, alternatives(name, known))
-	c.report(Problem{Code: CodeUnknownField, Message: message, Warning: warning}, n, replacement)
+	problem.Code, problem.Message = CodeUnknownField, fmt.Sprintf("'%s' is not defined%s", n, alternatives(name, known))
+	c.report(problem, n, replacement)
 }
 
 func (c *checker) access(n *node) inferred {
@@ -62,7 +63,7 @@ func (c *checker) readable(n *node, holder inferred, index kind) bool {
 	operand, schema := n.args[0], holder.declared.schema()
 	if name, _ := valueType(schema); name == streamType {
 		message := fmt.Sprintf("'%s' yields a stream, which has no members: pass it whole to a resource that reads it", operand)
-		c.report(Problem{Code: CodeUnknownField, Message: message, Warning: holder.declared.Loose}, nil, nil)
+		c.report(Problem{Code: CodeUnknownField, Message: message, Unseen: holder.declared.Loose, MayRun: c.probing}, nil, nil)
 		return false
 	}
 	if c.probing {
@@ -70,13 +71,13 @@ func (c *checker) readable(n *node, holder inferred, index kind) bool {
 	}
 	if !holder.declared.Loose && slices.Contains(typeNames(schema), "null") && !slices.Contains(c.guarded, guardKey(operand)) {
 		message := fmt.Sprintf("'%s' may be null: guard it, as in '%[1]s != null && …' or '%[1]s == null ? … : %s'", operand, n)
-		c.report(Problem{Code: CodeNullableAccess, Message: message}, nil, nil)
+		c.report(Problem{Code: CodeNullableAccess, Message: message, MayRun: true}, nil, nil)
 	}
 	switch {
 	case holder.kinds&(kindList|kindMap) == 0:
 		const unseenByTelo = kindUint | kindBytes | kindTimestamp | kindDuration | kindType
 		message := fmt.Sprintf("cannot index '%s', which is of type %s", operand, holder.kinds)
-		c.report(Problem{Code: CodeTypeError, Message: message, Warning: holder.kinds&unseenByTelo != 0}, nil, nil)
+		c.report(Problem{Code: CodeTypeError, Message: message, Unseen: holder.kinds&unseenByTelo != 0}, nil, nil)
 	case holder.kinds == kindList && index&kindNumber == 0:
 		c.mistyped(fmt.Errorf("'%s' is a list, whose index must be int, got %s", operand, index))
 	default:
@@ -94,16 +95,32 @@ func (c *checker) field(n *node, holder Type, name string) inferred {
 		return declaredAs(child, holder.TypedFields)
 	}
 	additional := schema.At("additionalProperties")
+	mayRun := func() bool { return c.probing || mayHave(schema, name) || c.tree.testsFor(name) }
 	switch _, isSchema := additional.(*value.Map); {
 	case holder.TypedFields && !c.probing:
 		c.mistyped(fmt.Errorf("No such key: %s in '%s'%s", name, n.args[0], alternatives(name, properties.Keys()))) //nolint:staticcheck // Telo's phrase.
+	case len(c.problems) >= maxProblems:
 	case holder.TypedFields || properties == nil || additional == true || isSchema || schema.Has("patternProperties"):
 	case !holder.Loose && n.op == opSelect:
-		c.undefined(n, name, properties.Keys(), false)
+		c.undefined(n, name, properties.Keys(), Problem{MayRun: mayRun()})
 	case additional == false && !c.probing:
-		c.undefined(n, name, properties.Keys(), true)
+		c.undefined(n, name, properties.Keys(), Problem{Unseen: true, MayRun: mayRun()})
 	}
 	return plain(kindDyn)
+}
+
+// mayHave reports whether an object may have a field that its schema does not list.
+func mayHave(schema *value.Map, name string) bool {
+	return schema.At("additionalProperties") != false || schema.At(UnlistedKeyword) == true ||
+		slices.Contains(schema.List(UnlistedKeyword), any(name))
+}
+
+// testsFor reports whether the tree asks if a field of this name exists, and so may read it only then.
+func (n *node) testsFor(name string) bool {
+	if (n.op == opHas && n.args[0].name == name) || (n.op == opBinary && n.name == "in" && n.args[0].value == name) {
+		return true
+	}
+	return slices.ContainsFunc(n.args, func(arg *node) bool { return arg.testsFor(name) })
 }
 
 // item returns the type of an item of a list, or of any member of a map literal.

@@ -22,10 +22,10 @@ func (t Type) Fit(field Type, env Env) []Problem {
 			got = name
 		}
 		message := fmt.Sprintf("returns '%s' but the field expects '%s'", got, describeSchema(env.follow(field).schema()))
-		return []Problem{{Code: CodeTypeError, Message: message}}
+		return []Problem{{Code: CodeTypeError, Message: message, MayRun: true}}
 	}
 	if conflict := f.conflict(t, field, ""); conflict != "" {
-		return []Problem{{Code: CodeTypeArgumentMismatch, Message: "produces a value whose type arguments disagree with the field's: " + conflict}}
+		return []Problem{{Code: CodeTypeArgumentMismatch, Message: "produces a value whose type arguments disagree with the field's: " + conflict, MayRun: true}}
 	}
 	return nil
 }

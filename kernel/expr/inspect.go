@@ -42,6 +42,25 @@ func (e *Expr) Selects(path ...string) ([]string, bool) {
 	return texts, true
 }
 
+// Requires returns the fields of a variable that the expression reads without asking whether they exist.
+func (e *Expr) Requires(variable string) []string {
+	var names []string
+	var visit func(n *node)
+	visit = func(n *node) {
+		if name, constant := n.key(); constant && !n.optional && n.args[0].op == opIdent && n.args[0].name == variable {
+			names = append(names, name)
+		}
+		if n.op != opHas && n.variable != variable {
+			for _, arg := range n.args {
+				visit(arg)
+			}
+		}
+	}
+	visit(e.tree)
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), e.tree.testsFor)
+}
+
 // Calls returns the functions that the expression calls, sorted.
 func (e *Expr) Calls() []string {
 	return e.calls(func(*node) bool { return true })

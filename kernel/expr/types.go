@@ -19,6 +19,10 @@ const (
 	maxRefs = 32
 )
 
+// UnlistedKeyword marks a schema that is checked as if it were closed, though the value may have more
+// fields: any if it is true, or else those in its list.
+const UnlistedKeyword = "x-telo-unlisted"
+
 // Type is what is known of a value before it exists. The zero Type is dyn.
 type Type struct {
 	// Schema is a JSON Schema as values, or nil. A Type may stand in it wherever a schema does,
@@ -30,8 +34,8 @@ type Type struct {
 	// TypedFields gives the direct fields their types in operators and calls, and makes any other
 	// field a CEL_TYPE_ERROR. Telo does this for `ports` and `module`, and in imports.
 	TypedFields bool
-	// Loose is set if Telo would not know Schema here, so that it must cause no error. A field that
-	// a closed object lacks is then a warning.
+	// Loose is set if Telo would not know Schema here, so that only what is sure to fail may cause an
+	// error. A field that a closed object lacks is then an Unseen problem.
 	Loose bool
 
 	// kinds is the static type of a result, if it has one.

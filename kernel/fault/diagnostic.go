@@ -13,13 +13,20 @@ import (
 type Diagnostic struct {
 	Code     string
 	Message  string
-	Warning  bool
 	Resource string
 	At       Position
 	// Fix is text that would mend the problem, in place of what stands at the position.
 	Fix string
 	// SourceLine is the line of the manifest at the position.
 	SourceLine string
+	// Tolerated is set where Telo lets the problem pass. It matters only if the code is tolerable.
+	Tolerated bool
+}
+
+// IsWarning reports whether the application may run despite the problem.
+func (d Diagnostic) IsWarning() bool {
+	severity := severities[d.Code]
+	return severity == SeverityWarning || (severity == SeverityTolerable && d.Tolerated)
 }
 
 func (d Diagnostic) String() string {
@@ -29,25 +36,19 @@ func (d Diagnostic) String() string {
 // Diagnostics collects every problem of one compilation.
 type Diagnostics []Diagnostic
 
-// Errorf adds an error.
+// Errorf adds a problem, which is an error unless its code is that of a warning.
 func (ds *Diagnostics) Errorf(code, resource string, at Position, format string, args ...any) {
 	*ds = append(*ds, Diagnostic{Code: code, Resource: resource, At: at, Message: fmt.Sprintf(format, args...)})
 }
 
-// Warnf adds a warning.
-func (ds *Diagnostics) Warnf(code, resource string, at Position, format string, args ...any) {
-	ds.Errorf(code, resource, at, format, args...)
-	(*ds)[len(*ds)-1].Warning = true
-}
-
 // Errors returns those that are not warnings.
 func (ds Diagnostics) Errors() Diagnostics {
-	return slices.DeleteFunc(slices.Clone(ds), func(d Diagnostic) bool { return d.Warning })
+	return slices.DeleteFunc(slices.Clone(ds), Diagnostic.IsWarning)
 }
 
 // Warnings returns those that do not stop an application.
 func (ds Diagnostics) Warnings() Diagnostics {
-	return slices.DeleteFunc(slices.Clone(ds), func(d Diagnostic) bool { return !d.Warning })
+	return slices.DeleteFunc(slices.Clone(ds), func(d Diagnostic) bool { return !d.IsWarning() })
 }
 
 // Sorted returns the diagnostics in reading order, without repeats.

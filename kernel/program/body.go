@@ -116,6 +116,24 @@ func (k *Kind) namesData(path []string) bool {
 	return path != nil
 }
 
+// UsedBodies returns the bodies that a boot of the program can reach.
+func (p *Program) UsedBodies() map[*Body]bool {
+	var blocks []*Block
+	for _, module := range p.Modules {
+		blocks = append(blocks, module.Block)
+	}
+	used := map[*Body]bool{}
+	for ; len(blocks) > 0; blocks = blocks[1:] {
+		for resource := range blocks[0].All() {
+			if kind := resource.Kind; kind != nil && kind.Body != nil && !used[kind.Body] {
+				used[kind.Body] = true
+				blocks = append(blocks, kind.Body.Block)
+			}
+		}
+	}
+	return used
+}
+
 // usedInModule returns the resources of the defining module that the body uses, at any depth.
 func (b *Body) usedInModule() []*Resource {
 	var used []*Resource

@@ -157,7 +157,7 @@ func (m *moduleCompiler) canonicalKinds(node *manifest.Node) any {
 	case manifest.Scalar:
 	}
 	if owner, name, legacy := strings.Cut(node.Text(), "#"); legacy {
-		m.Diagnostics.Warnf("X_TELO_REF_LEGACY_IDENTITY", "", node.At, "x-telo-ref '%s' is a deprecated spelling; write Alias.%s", node.Text(), name)
+		m.Diagnostics.Errorf("X_TELO_REF_LEGACY_IDENTITY", "", node.At, "x-telo-ref '%s' is a deprecated spelling; write Alias.%s", node.Text(), name)
 		m.excuseLast()
 		owner = owner[strings.LastIndexByte(owner, '/')+1:]
 		if module := m.moduleNamed(owner); module != nil {
@@ -167,11 +167,12 @@ func (m *moduleCompiler) canonicalKinds(node *manifest.Node) any {
 	}
 	link, miss := m.lookupKind(node.Text())
 	if miss != nil {
-		if miss.Code == undefinedKind {
+		if miss.Code == undefinedKind || m.isImported() {
 			miss.Code = "X_TELO_REF_UNRESOLVED"
 		}
 		miss.Message = "x-telo-ref: " + miss.Message
-		if m.report(miss, "", "", node.At); m.isImported() {
+		m.report(miss, "", "", node.At)
+		if m.isImported() {
 			m.excuseLast()
 		}
 	}

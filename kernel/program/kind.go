@@ -68,6 +68,22 @@ func (k *Kind) Is(id string) bool {
 	return k != nil && k.Capability.Is(id)
 }
 
+// Unimplemented returns why no controller of this runtime can serve the resource, or nil.
+func (r *Resource) Unimplemented() *fault.Error {
+	switch {
+	case r.Import != nil || r.Declares != nil || r.Kind.Body != nil:
+		return nil
+	case r.Kind.Abstract:
+		return fault.New(fault.ControllerNotFound, "%s is abstract: use a kind that extends it", r.KindName)
+	}
+	for kind := r.Kind; kind != nil && kind.Module.Builtin == nil; kind = kind.Parent {
+		if kind.Node.Get("controllers") != nil {
+			return fault.New(fault.ControllerNotFound, "the controller of %s is JavaScript or Rust, which this runtime does not load", kind.QualifiedName())
+		}
+	}
+	return nil
+}
+
 func (m *moduleCompiler) declareKind(node *manifest.Node) {
 	name := node.Get("metadata").Get("name").Text()
 	if name == "" {
@@ -130,14 +146,17 @@ func (m *moduleCompiler) ancestor(kind *Kind, field string) kindLink {
 	}
 	link, miss := m.lookupKind(name)
 	if miss != nil {
-		if alias, _, _ := strings.Cut(name, "."); field == "extends" {
+		switch alias, _, _ := strings.Cut(name, "."); {
+		case field == "capability":
+			miss.Code = "CAPABILITY_UNKNOWN"
+		case alias != "Telo" && m.moduleNamed(alias) == nil:
+			miss.Code = "EXTENDS_MALFORMED"
+		default:
 			miss.Code = "EXTENDS_UNKNOWN_TARGET"
-			if alias != "Telo" && m.moduleNamed(alias) == nil {
-				miss.Code = "EXTENDS_MALFORMED"
-			}
 		}
 		miss.Message = "'" + field + ": " + name + "': " + miss.Message
-		if m.report(miss, "", kind.Name, node.At); field == "capability" {
+		m.report(miss, "", kind.Name, node.At)
+		if field == "capability" {
 			m.excuseLast()
 		}
 	}

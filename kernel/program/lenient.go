@@ -8,6 +8,9 @@ import (
 
 // Telo checks less of a library than of an application. What it lets pass and can run is a warning here.
 
+// UnusedKindInvalid is the code of a mistake in the body of a kind that no resource has.
+const UnusedKindInvalid = "UNUSED_KIND_INVALID"
+
 // isUnchecked reports whether Telo's checker passes over the resource: it reads only those of the
 // root that stand outside scopes, steps and bodies.
 func (l *lowering) isUnchecked() bool {
@@ -16,11 +19,12 @@ func (l *lowering) isUnchecked() bool {
 
 func (m *moduleCompiler) isImported() bool { return len(m.loading) > 1 }
 
-// excuseLast makes a warning of the latest diagnostic. In a fetched library it drops it, because the
-// library's users could do nothing about it.
+// excuseLast marks the latest diagnostic as one that Telo lets pass. In a fetched library it drops it,
+// because the library's users could do nothing about it.
 func (m *moduleCompiler) excuseLast() {
 	last := len(m.Diagnostics) - 1
-	if m.Diagnostics[last].Warning = true; m.isImported() && m.module.Builtin == nil && m.module.Source.Bundle.Origin != "" {
+	m.Diagnostics[last].Tolerated = true
+	if m.isImported() && m.module.Builtin == nil && m.module.Source.Bundle.Origin != "" {
 		m.Diagnostics = m.Diagnostics[:last]
 	}
 }
@@ -40,21 +44,12 @@ func (c *compilation) excuseUnusedBodies() {
 	if len(c.bodyProblems) == 0 {
 		return
 	}
-	var blocks []*Block
-	for _, module := range c.Modules {
-		blocks = append(blocks, module.Block)
-	}
-	for used := map[*Body]bool{nil: true}; len(blocks) > 0; blocks = blocks[1:] {
-		for resource := range blocks[0].All() {
-			if kind := resource.Kind; kind != nil && !used[kind.Body] {
-				blocks, used[kind.Body] = append(blocks, kind.Body.Block), true
-				delete(c.bodyProblems, kind.Body)
+	used := c.UsedBodies()
+	for body, problems := range c.bodyProblems {
+		if !used[body] {
+			for _, i := range problems {
+				c.Diagnostics[i].Code = UnusedKindInvalid
 			}
-		}
-	}
-	for _, problems := range c.bodyProblems {
-		for _, i := range problems {
-			c.Diagnostics[i].Warning = true
 		}
 	}
 }
@@ -75,7 +70,7 @@ func (m *moduleCompiler) borrowImport(alias string) *Resource {
 			return nil
 		}
 		at := m.module.Document.At
-		m.Diagnostics.Warnf(undefinedKind, m.module.Name, at, "the library uses the alias '%s' of '%s', which imports it; add `%s: %s` to its own imports",
+		m.Diagnostics.Errorf("IMPORT_ALIAS_BORROWED", m.module.Name, at, "the library uses the alias '%s' of '%s', which imports it; add `%s: %s` to its own imports",
 			alias, importer.Name, alias, source.Text())
 		borrowed := m.addImport(alias, at, source)
 		borrowed.Import, borrowed.Version = m.adopt(builtin), version

@@ -181,7 +181,7 @@ func (m *moduleCompiler) readExports() {
 			module.Exports[name[strings.IndexByte(name, '.')+1:]] = ref
 		} else if !strings.Contains(name, ".") && len(m.Diagnostics) > before {
 			// It matters only to an importer that uses it, which gets an error of its own.
-			m.Diagnostics[before].Warning = true
+			m.Diagnostics[before].Code = "EXPORT_UNRESOLVED"
 		}
 	}
 }

@@ -110,7 +110,7 @@ func (m *manifestCheck) checkDiagnostics(v *verdict, reported fault.Diagnostics)
 		}
 	}
 	expect(v, "error", m.Expect.Errors, errs)
-	expect(v, "warning", m.Expect.Warnings, slices.DeleteFunc(slices.Clone(reported), func(d fault.Diagnostic) bool { return !d.Warning }))
+	expect(v, "warning", m.Expect.Warnings, reported.Warnings())
 }
 
 func expect(v *verdict, severity string, expected []expectedDiagnostic, reported fault.Diagnostics) {
