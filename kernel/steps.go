@@ -177,7 +177,7 @@ func (s switchStep) execute(ctx context.Context, f flow, name string) error {
 		return chosen.execute(ctx, f)
 	}
 	if s.Default == nil {
-		return fmt.Errorf("step '%s' has no matching case for %q, and no default", name, key)
+		return fmt.Errorf("step '%s' has no matching case for the value of its switch, and no default", name)
 	}
 	return s.Default.execute(ctx, f)
 }

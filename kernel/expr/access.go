@@ -83,7 +83,7 @@ func access(n *node, holder, key any) (any, error) {
 	case chained || n.optional:
 		return optional{v, found}, nil
 	case !found:
-		return nil, &missingError{operand: n.args[0], holder: holder, key: key}
+		return nil, &missingError{access: n, holder: holder, key: key}
 	}
 	return v, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -92,7 +93,11 @@ func (s *callSite) finish(f *frame, pushed int) (any, error) {
 	args := f.stack[base:]
 	for _, o := range s.overloads {
 		if o.accepts(args) {
-			return o.invoke(f, args)
+			result, err := o.invoke(f, args)
+			if err != nil {
+				return nil, s.explain(f, err)
+			}
+			return result, nil
 		}
 	}
 	kinds := make([]kind, len(args))
@@ -100,6 +105,14 @@ func (s *callSite) finish(f *frame, pushed int) (any, error) {
 		kinds[i] = kindOf(arg)
 	}
 	return nil, errNoOverload(s.node, kinds)
+}
+
+// explain adds the call to a function's own complaint. Limits, deferrals and cancellation pass unchanged.
+func (s *callSite) explain(f *frame, err error) error {
+	if _, coded := errors.AsType[*fault.Error](err); coded || f.ctx.Err() != nil {
+		return err
+	}
+	return &callError{call: s.node, problem: err}
 }
 
 func (o *overload) accepts(args []any) bool {

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -12,37 +13,66 @@ import (
 const (
 	maxListedNames = 20
 	maxQuotedBytes = 200
+	// Each key is asked about before any is listed, which would take too long for a larger map.
+	maxInspectedKeys = 1000
 )
 
 func errTooLarge() error { return fault.Limit("a value may take %d MiB", value.MaxBytes>>20) }
 func errTooMany() error  { return fault.Limit("a value may hold %d elements", value.MaxElements) }
 func errTooDeep() error  { return fault.Limit("a value may nest %d levels deep", value.MaxDepth) }
 
+// No error of an expression quotes a value, which may be a secret or be made from one. It shows the
+// source that gave the value. The exception is keys, where the scope says that they give nothing away.
+
 // missingError is a read of something absent. It is worded on demand, since `||` may discard it.
 type missingError struct {
-	operand *node
-	holder  any
-	key     any
+	access *node
+	holder any
+	key    any
 }
 
-func (e *missingError) Error() string {
+func (e *missingError) Error() string { return e.message(func(string) bool { return true }) }
+
+// worded returns the error with the keys that the scope allows, and without its hold on the values.
+func (e *missingError) worded(scope *Scope) error {
+	if scope == nil {
+		return e
+	}
+	return errors.New(e.message(scope.surroundings().isSecret))
+}
+
+func (e *missingError) message(isSecret func(string) bool) string {
+	operand := e.access.args[0]
 	key, isKey := keyText(e.key)
 	if !isKey {
-		return fmt.Sprintf("'%s' cannot be indexed with a value of type %s", e.operand, kindOf(e.key))
+		return fmt.Sprintf("'%s' cannot be indexed with a value of type %s", operand, kindOf(e.key))
+	}
+	_, written := e.access.key()
+	shown := written || (e.access.args[1].path() != nil && !isSecret(key))
+	if !shown {
+		key = fmt.Sprintf("the value of '%s'", e.access.args[1])
 	}
 	key = abridge(key)
 	if list, ok := e.holder.([]any); ok && kindOf(e.key)&kindNumber != 0 {
-		return fmt.Sprintf("No such key: index out of bounds: %s in '%s', which is a list of size %d", key, e.operand, len(list))
+		return fmt.Sprintf("No such key: index out of bounds: %s in '%s', which is a list of size %d", key, operand, len(list))
 	}
 	if kindOf(e.holder) != kindMap {
-		return fmt.Sprintf("No such key: %s in '%s', which is of type %s", key, e.operand, kindOf(e.holder))
+		return fmt.Sprintf("No such key: %s in '%s', which is of type %s", key, operand, kindOf(e.holder))
 	}
 	fields, err := asMap(e.holder)
-	if err != nil {
-		return fmt.Sprintf("No such key: %s in '%s'", key, e.operand)
+	if err != nil || fields.Len() > maxInspectedKeys || slices.ContainsFunc(fields.Keys(), isSecret) {
+		return fmt.Sprintf("No such key: %s in '%s'", key, operand)
 	}
-	return fmt.Sprintf("No such key: %s in '%s'%s", key, e.operand, alternatives(key, fields.Keys()))
+	return fmt.Sprintf("No such key: %s in '%s'%s", key, operand, alternatives(key, fields.Keys()))
 }
+
+// callError is a function's complaint about its arguments, which it follows with the call's source.
+type callError struct {
+	call    *node
+	problem error
+}
+
+func (e *callError) Error() string { return fmt.Sprintf("%v (in `%s`)", e.problem, e.call) }
 
 // alternatives ends a message about a name that is not among names.
 func alternatives(name string, names []string) string {
@@ -59,8 +89,7 @@ func alternatives(name string, names []string) string {
 	return fmt.Sprintf(" (available: %s)%s", strings.Join(listed, ", "), fault.Hint(name, names))
 }
 
-// abridge replaces text that is too long for a message. It keeps no part, because half a secret
-// would escape redaction.
+// abridge replaces text that is too long for a message.
 func abridge(text string) string {
 	if len(text) > maxQuotedBytes {
 		return fmt.Sprintf("<%d bytes>", len(text))

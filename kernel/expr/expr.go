@@ -56,6 +56,9 @@ func (e *Expr) Eval(ctx context.Context, scope *Scope) (any, error) {
 	if err == nil {
 		result, err = f.export(result)
 	}
+	if missing, isMissing := err.(*missingError); isMissing { //nolint:errorlint // One that is wrapped has been worded.
+		err = missing.worded(scope)
+	}
 	if overspent := f.finish(); overspent != nil && err == nil {
 		return nil, overspent
 	}

@@ -183,7 +183,7 @@ func slice(f *frame, args []any) (any, error) {
 func byteAt(_ *frame, args []any) (any, error) {
 	data, i := as[[]byte](args[0]), as[int64](args[1])
 	if i < 0 || i >= int64(len(data)) {
-		return nil, errOutOfRange("at", i, int64(len(data)))
+		return nil, errOutOfRange(int64(len(data)))
 	}
 	return int64(data[i]), nil
 }

@@ -55,8 +55,7 @@ func coalesce(list []any) any {
 }
 
 func errConversion(v any, target string) error {
-	text, _ := value.Text(v)
-	return fmt.Errorf("%s() cannot convert '%s' to %s", target, abridge(text), target)
+	return fmt.Errorf("cannot convert this %s to %s", kindOf(v), target)
 }
 
 func parseBool(text string) (bool, error) {

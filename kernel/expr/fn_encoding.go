@@ -90,14 +90,14 @@ func standardBase64(r rune) rune {
 
 func bytesFromBase64(text string) ([]byte, error) {
 	text = strings.TrimRight(strings.Join(strings.Fields(text), ""), "=")
-	for _, r := range text {
+	for i, r := range text {
 		if standardBase64(r) < 0 {
-			return nil, fmt.Errorf("bytesFromBase64: '%c' is not a base64 character", r)
+			return nil, fmt.Errorf("what follows the first %d bytes is not a base64 character", i)
 		}
 	}
 	data, err := base64.RawStdEncoding.DecodeString(strings.Map(standardBase64, text))
 	if err != nil {
-		return nil, errors.New("bytesFromBase64: the length of the input is not valid base64")
+		return nil, errors.New("the length of the input is not valid base64")
 	}
 	return data, nil
 }
@@ -116,7 +116,7 @@ func base64Decode(text string) (string, error) {
 func urlDecode(text string) (string, error) {
 	decoded, err := url.PathUnescape(text)
 	if err != nil || !utf8.ValidString(decoded) {
-		return "", errors.New("urlDecode: URI malformed")
+		return "", errors.New("URI malformed")
 	}
 	return decoded, nil
 }
@@ -155,7 +155,6 @@ func hexSum(h hash.Hash, text string) string {
 func sign(_ *frame, args []any) (any, error) {
 	algorithm := hashNamed(as[string](args[0]))
 	if algorithm == nil {
-		// The argument is not quoted: with the arguments in the wrong order, it is the key.
 		return nil, errors.New("hmac(algorithm, key, message): unknown algorithm; use one such as 'sha256'")
 	}
 	return hexSum(hmac.New(algorithm, []byte(as[string](args[1]))), as[string](args[2])), nil

@@ -2,9 +2,11 @@ package expr
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"time"
@@ -62,7 +64,7 @@ func (f *frame) compilePattern(p patternSource) (pattern, error) {
 		return pattern{}, fault.Limit("a pattern may take %d KiB", maxPatternBytes>>10)
 	}
 	if strings.Trim(p.flags, "gims") != "" {
-		return pattern{}, fmt.Errorf("unknown regex flag in '%s' (supported: i, m, s)", abridge(p.flags))
+		return pattern{}, errors.New("unknown regex flag (supported: i, m, s)")
 	}
 	if err := f.charge(int64(len(p.source)) * compileWork); err != nil {
 		return pattern{}, err
@@ -73,9 +75,17 @@ func (f *frame) compilePattern(p patternSource) (pattern, error) {
 	first, err := regexp.Compile(p.source)
 	resumed, resumedErr := regexp.Compile("(?s:.)(" + p.source + ")")
 	if err = cmp.Or(err, resumedErr); err != nil {
-		return pattern{}, fmt.Errorf("invalid RE2 pattern: %w", err)
+		return pattern{}, errInvalidPattern(err)
 	}
 	return pattern{first, resumed}, nil
+}
+
+// errInvalidPattern leaves out the part of the pattern that Go's message quotes.
+func errInvalidPattern(err error) error {
+	if invalid, explained := errors.AsType[*syntax.Error](err); explained {
+		return fmt.Errorf("invalid RE2 pattern: %s", invalid.Code)
+	}
+	return errors.New("invalid RE2 pattern")
 }
 
 // search steps through the matches in a text. As in JavaScript, an empty match may follow another.

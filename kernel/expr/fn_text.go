@@ -77,15 +77,15 @@ func positionOf(text string, offset int) int64 {
 	return lengthOf(text[:offset])
 }
 
-func errOutOfRange(function string, index, size int64) error {
-	return fmt.Errorf("%s(): index %d is out of range for size %d", function, index, size)
+func errOutOfRange(size int64) error {
+	return fmt.Errorf("the index is out of range for size %d", size)
 }
 
 // searchStart returns the byte offset that the third argument of a search names.
-func searchStart(function string, args []any) (int, error) {
+func searchStart(args []any) (int, error) {
 	text, from := as[string](args[0]), as[int64](args[2])
 	if from < 0 || (from >= lengthOf(text) && args[1] != "") {
-		return 0, errOutOfRange(function, from, lengthOf(text))
+		return 0, errOutOfRange(lengthOf(text))
 	}
 	return offsetOf(text, from), nil
 }
@@ -93,7 +93,7 @@ func searchStart(function string, args []any) (int, error) {
 func indexOf(_ *frame, args []any) (_ any, err error) {
 	text, start := as[string](args[0]), 0
 	if len(args) > 2 {
-		if start, err = searchStart("indexOf", args); err != nil {
+		if start, err = searchStart(args); err != nil {
 			return nil, err
 		}
 	}
@@ -107,7 +107,7 @@ func indexOf(_ *frame, args []any) (_ any, err error) {
 func lastIndexOf(_ *frame, args []any) (any, error) {
 	text, search := as[string](args[0]), as[string](args[1])
 	if len(args) > 2 {
-		start, err := searchStart("lastIndexOf", args)
+		start, err := searchStart(args)
 		if err != nil {
 			return nil, err
 		}
@@ -120,11 +120,8 @@ func substring(_ *frame, args []any) (any, error) {
 	text := as[string](args[0])
 	size := lengthOf(text)
 	start, end := as[int64](args[1]), optionalArg(args, 2, size)
-	if start < 0 || start > size {
-		return nil, errOutOfRange("substring", start, size)
-	}
-	if end < start || end > size {
-		return nil, errOutOfRange("substring", end, size)
+	if start < 0 || end < start || end > size {
+		return nil, errOutOfRange(size)
 	}
 	return text[offsetOf(text, start):offsetOf(text, end)], nil
 }
@@ -158,7 +155,7 @@ func replace(f *frame, args []any) (any, error) {
 func joinTexts(f *frame, args []any) (any, error) {
 	for _, item := range as[[]any](args[0]) {
 		if kindOf(item) != kindString {
-			return nil, fmt.Errorf("join(): the list must contain only strings, but holds a value of type %s", kindOf(item))
+			return nil, fmt.Errorf("the list must contain only strings, but holds a value of type %s", kindOf(item))
 		}
 	}
 	return join(f, args)

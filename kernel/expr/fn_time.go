@@ -2,7 +2,6 @@ package expr
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 	_ "time/tzdata" // Minimal images have no zone files.
@@ -90,7 +89,7 @@ func (f *frame) loadZone(name string) (*time.Location, error) {
 	// Go reads "" as UTC and "Local" as the host's zone; neither is the name of a zone.
 	zone, err := time.LoadLocation(name)
 	if err != nil || name == "" || name == "Local" {
-		return nil, fmt.Errorf("unknown time zone '%s'; use an IANA name such as 'Europe/Warsaw'", abridge(name))
+		return nil, errors.New("unknown time zone; use an IANA name such as 'Europe/Warsaw'")
 	}
 	return zone, nil
 }
@@ -119,13 +118,13 @@ func parseTimestamp(text string) (any, error) {
 			return checkTimestamp(t.Truncate(time.Millisecond))
 		}
 	}
-	return nil, fmt.Errorf("timestamp() requires a string in ISO 8601 format, such as '2026-01-31T12:00:00Z', got '%s'", abridge(text))
+	return nil, errors.New("timestamp() requires a string in ISO 8601 format, such as '2026-01-31T12:00:00Z'")
 }
 
 func parseDuration(text string) (time.Duration, error) {
 	span, err := time.ParseDuration(text)
 	if err != nil {
-		return 0, fmt.Errorf("invalid duration '%s'; write it like '1h30m', in ns, us, ms, s, m or h", abridge(text))
+		return 0, errors.New("invalid duration; write it like '1h30m', in ns, us, ms, s, m or h")
 	}
 	return span, nil
 }

@@ -2,7 +2,7 @@ package expr
 
 import (
 	"crypto/rand"
-	"fmt"
+	"errors"
 
 	"github.com/google/uuid"
 )
@@ -67,7 +67,7 @@ func parseUUID(text string) (uuid.UUID, error) {
 	id, err := uuid.Parse(text)
 	versioned := id.Variant() == uuid.RFC4122 && 1 <= id.Version() && id.Version() <= 8
 	if err != nil || len(text) != uuidLength || (!versioned && id != uuid.Nil && id != uuid.Max) {
-		return id, fmt.Errorf("invalid UUID '%s'", abridge(text))
+		return id, errors.New("invalid UUID")
 	}
 	return id, nil
 }

@@ -17,13 +17,26 @@ type Scope struct {
 	parent *Scope
 	name   string
 	value  any
-	// A link holds one variable, or a group of bindings, or at the root the clock.
+	// A link holds one variable, or a group of bindings, or at the root the surroundings.
 	group *bindingGroup
-	now   func() time.Time
+	root  *surroundings
+}
+
+type surroundings struct {
+	now      func() time.Time
+	isSecret func(text string) bool
 }
 
 // NewScope returns a scope without variables. now is the clock that expressions read.
-func NewScope(now func() time.Time) *Scope { return &Scope{now: now} }
+func NewScope(now func() time.Time) *Scope {
+	return &Scope{root: &surroundings{now: now, isSecret: func(string) bool { return false }}}
+}
+
+// Hiding returns a scope without variables and with the clock of s, whose errors name no key for which
+// isSecret is true. Keys are the only values that the errors of an expression ever show.
+func (s *Scope) Hiding(isSecret func(text string) bool) *Scope {
+	return &Scope{root: &surroundings{now: s.surroundings().now, isSecret: isSecret}}
+}
 
 // With returns s with one more variable, which hides any other of that name.
 func (s *Scope) With(name string, v any) *Scope { return &Scope{parent: s, name: name, value: v} }
@@ -74,11 +87,13 @@ func (s *Scope) names() []string {
 	return slices.Compact(names)
 }
 
-func (s *Scope) time() time.Time {
+func (s *Scope) time() time.Time { return s.surroundings().now() }
+
+func (s *Scope) surroundings() *surroundings {
 	for s.parent != nil {
 		s = s.parent
 	}
-	return s.now()
+	return s.root
 }
 
 // bindingGroup computes its bindings under one lock, so that two goroutines cannot each hold half

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -149,7 +150,7 @@ func AsDuration(v any) (time.Duration, error) {
 		text, _ := Text(v)
 		match := durationSyntax.FindStringSubmatch(strings.TrimSpace(text))
 		if match == nil {
-			return 0, fmt.Errorf("invalid duration %q: write a number with ms, s, m, h or d, such as 30s", text)
+			return 0, errors.New("invalid duration: write a number with ms, s, m, h or d, such as 30s")
 		}
 		amount, _ = strconv.ParseFloat(match[1], 64)
 		unit = map[string]time.Duration{
@@ -159,5 +160,5 @@ func AsDuration(v any) (time.Duration, error) {
 	if nanoseconds := amount * float64(unit); nanoseconds >= 0 && nanoseconds < math.MaxInt64 {
 		return time.Duration(nanoseconds), nil
 	}
-	return 0, fmt.Errorf("invalid duration: %s is out of range", FormatDouble(amount))
+	return 0, errors.New("invalid duration: it is out of range")
 }

@@ -40,6 +40,13 @@ func ParseJSONCharged(data []byte, charge Charge) (any, error) {
 	if errors.Is(err, io.EOF) {
 		return nil, errors.New("the JSON text is empty")
 	}
+	// The decoder's own message quotes the text and its keys, which may be secret.
+	if syntax, malformed := errors.AsType[*jsontext.SyntacticError](err); malformed {
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			return nil, errors.New("the JSON text ends before its value does")
+		}
+		return nil, fmt.Errorf("the JSON text has an invalid character after %d bytes", syntax.ByteOffset)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -214,7 +221,7 @@ func (m *Map) shapeBytes() int {
 func ParseNumber(text string) (any, error) {
 	n, err := strconv.ParseFloat(text, 64)
 	if errors.Is(err, strconv.ErrSyntax) {
-		return nil, fmt.Errorf("%q is not a number", strings.Clone(text)) // The copy lets text stay on the stack.
+		return nil, errors.New("the text is not a number")
 	}
 	if math.Abs(n) >= maxExactInteger {
 		if signed, err := strconv.ParseInt(text, 10, 64); err == nil {

@@ -106,8 +106,7 @@ func (c chunk) apply(ctx context.Context, scope *expr.Scope) (any, error) {
 	}
 	size, isWhole := value.AsInt(written)
 	if !isWhole || size < 1 {
-		text, _ := value.Text(written)
-		return nil, fault.Throw("INVALID_CHUNK_SIZE", "size must be a positive integer, got %s", text).WithData(value.MapOf("size", written))
+		return nil, fault.Throw("INVALID_CHUNK_SIZE", "size must be a positive integer").WithData(value.MapOf("size", written))
 	}
 	chunks := value.List(slices.Collect(slices.Chunk(items, int(size))))
 	return value.MapOf("chunks", chunks), spend(ctx, len(chunks)*itemWork, len(chunks)*itemBytes)

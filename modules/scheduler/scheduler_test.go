@@ -141,7 +141,7 @@ func TestCronExpressions(t *testing.T) {
 func TestABadScheduleFailsTheBoot(t *testing.T) {
 	for _, c := range []struct{ kind, config, message string }{
 		{"Interval", "every: 0s", "positive duration"},
-		{"Interval", "every: soon", `invalid duration "soon"`},
+		{"Interval", "every: soon", "every: invalid duration"},
 		{"Cron", "cron: '61 * * * *'", "invalid cron expression"},
 		{"Cron", "cron: '0 0 31 2 *'", "no such day"},
 		{"Cron", "cron: '@every 5s'", "Interval"},

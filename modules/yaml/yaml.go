@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"regexp"
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
@@ -63,9 +64,13 @@ func count(node *manifest.Node) int64 {
 	return nodes
 }
 
+// quotedName finds where the parser's messages quote the text, which may be a secret. The line and the
+// column tell as much.
+var quotedName = regexp.MustCompile(`(?s)(key|anchor) '.*'|(alias) \*\S+`)
+
 // parseFailure throws for text that is too large as well, since a route catches both as bad input.
 func parseFailure(cause *fault.Error) error {
-	message, code := cause.Message, "BAD_SYNTAX"
+	message, code := quotedName.ReplaceAllString(cause.Message, "$1$2"), "BAD_SYNTAX"
 	if cause.At.Line > 0 {
 		message = fmt.Sprintf("line %d, column %d: %s", cause.At.Line, cause.At.Column, message)
 	}

@@ -6,12 +6,14 @@
 package ecma
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
+	"github.com/dlclark/regexp2/v2/syntax"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
@@ -52,7 +54,7 @@ func Compile(pattern, flags string) (*Regexp, error) {
 		backtracking, err = regexp2.Compile(`(?<![\s\S])(?:`+pattern+`)`, options, limit)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("invalid regular expression: %w", err)
+		return nil, errInvalid(err)
 	}
 	backtracking.MatchTimeout = TimeLimit
 	compiled := &Regexp{source: pattern, backtracking: backtracking}
@@ -62,11 +64,22 @@ func Compile(pattern, flags string) (*Regexp, error) {
 	return compiled, nil
 }
 
+// errInvalid leaves out the pattern and the parts of it that regexp2 quotes, since it may be a secret.
+func errInvalid(err error) error {
+	invalid, explained := errors.AsType[*syntax.Error](err)
+	if !explained {
+		return errors.New("invalid regular expression")
+	}
+	return fmt.Errorf("invalid regular expression: %s", placeholder.ReplaceAllString(string(invalid.Code), "…"))
+}
+
+var placeholder = regexp.MustCompile(`%[a-z]`)
+
 func parseFlags(flags string) (regexp2.RegexOptions, error) {
 	options := regexp2.ECMAScript
 	for i, flag := range flags {
 		if !strings.ContainsRune("dgimsuvy", flag) || strings.ContainsRune(flags[:i], flag) {
-			return 0, fmt.Errorf("invalid regular expression flags %q", flags)
+			return 0, errors.New("invalid regular expression flags: each of d, g, i, m, s, u, v and y may be given once")
 		}
 		switch flag {
 		case 'i':
@@ -89,8 +102,7 @@ func (r *Regexp) MatchString(s string) (bool, error) {
 	}
 	matched, err := r.backtracking.MatchString(s)
 	if err != nil {
-		return false, fault.Limit("matching the pattern %q may take %s and %d steps of backtracking",
-			r.source, TimeLimit, maxBacktracking)
+		return false, fault.Limit("matching a pattern may take %s and %d steps of backtracking", TimeLimit, maxBacktracking)
 	}
 	return matched, nil
 }
