@@ -56,7 +56,8 @@ func (rt *Runtime) New(compiled *program.Program, host Host) (*App, error) {
 	}
 	app := &App{runtime: rt, program: compiled, host: host.withDefaults()}
 	app.limitMemory(host.Limits)
-	app.secrets.Add(secretsIn(root, host.Env, host.SecretEnv))
+	app.learnSecrets()
+	app.events.secrets = &app.secrets
 	inputs, err := app.readEnvironment()
 	if err != nil {
 		return nil, app.secrets.Error(err)

@@ -104,8 +104,9 @@ func onlyNulls(err error) bool {
 	})
 }
 
+// invalidConfig keeps only the text of err, because violations hold on to the values.
 func (r *Resource) invalidConfig(err error) error {
-	invalid := fault.New(fault.ConfigInvalid, "%s: %w", r.node.decl.Kind.QualifiedName(), err)
+	invalid := fault.New(fault.ConfigInvalid, "%s: %s", r.node.decl.Kind.QualifiedName(), err.Error())
 	if violations, explained := errors.AsType[schema.Violations](err); explained {
 		invalid.At = r.node.decl.Node.Locate(violations[0].Path...)
 	}

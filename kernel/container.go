@@ -68,7 +68,7 @@ func (a *App) newContainer(block *program.Block, parent *container, owner *node,
 }
 
 func (a *App) newModuleContainer(module *program.Module, inputs moduleInputs, owner *node) *container {
-	scope := expr.NewScope(a.host.Clock.Now).
+	scope := a.newScope().
 		With("module", module.Metadata).
 		With("ports", inputs.ports.Clone()).
 		With("secrets", inputs.secrets).

@@ -52,7 +52,7 @@ func (a *App) newContract(declared *program.Type) (*contract, error) {
 	if err != nil {
 		return nil, fault.Locate(fault.Throw(fault.ContractUnresolvable, "the declared type is unusable: %w", err), "", declared.At)
 	}
-	return &contract{Type: declared, validator: validator, scope: expr.NewScope(a.host.Clock.Now)}, nil
+	return &contract{Type: declared, validator: validator, scope: a.newScope()}, nil
 }
 
 // acceptInputs checks a call's inputs, and returns them with their defaults.

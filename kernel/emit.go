@@ -38,7 +38,7 @@ func (r *Resource) emitRun(through *Ref, err error, refusals []effects.Refusal) 
 	if len(refusals) > 0 {
 		failures := make([]any, len(refusals))
 		for i, refusal := range refusals {
-			failures[i] = value.MapOf("reason", refusal.Reason, "message", r.app.secrets.Text(refusal.Err.Error()))
+			failures[i] = value.MapOf("reason", refusal.Reason, "message", refusal.Err.Error())
 		}
 		detail.Set("recoveryFailures", failures)
 	}
@@ -96,7 +96,7 @@ func (n *node) dependencies() []any {
 	return dependencies
 }
 
-// properties returns the configuration as plain data, without secrets.
+// properties returns the configuration as plain data.
 func (r *Resource) properties() any {
 	plain, _ := value.Rewrite(r.config, func(leaf any) (any, bool, error) {
 		switch leaf := leaf.(type) {
@@ -111,7 +111,7 @@ func (r *Resource) properties() any {
 		}
 		return nil, false, nil
 	})
-	return r.app.secrets.Value(plain)
+	return plain
 }
 
 func (n *node) eventName() string { return cmp.Or(n.decl.EventName, n.name) }

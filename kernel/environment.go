@@ -20,9 +20,6 @@ type moduleInputs struct {
 // readEnvironment resolves the application's inputs, and reports all their problems at once.
 func (a *App) readEnvironment() (moduleInputs, error) {
 	root := a.program.Root
-	for _, secret := range root.Secrets {
-		a.secrets.Add(a.host.Env[secret.Env])
-	}
 	var first fault.Position
 	var problems []string
 	read := func(section string, inputs []*program.Input) *value.Map {
@@ -38,7 +35,7 @@ func (a *App) readEnvironment() (moduleInputs, error) {
 		return values
 	}
 	inputs := moduleInputs{read("variables", root.Variables), read("secrets", root.Secrets), read("ports", root.Ports)}
-	a.secrets.Add(inputs.secrets)
+	a.secrets.AddFields(inputs.secrets)
 	if problems != nil {
 		return inputs, &fault.Error{Code: fault.ManifestInvalid, Resource: root.Name, At: first, Message: strings.Join(problems, "; ")}
 	}

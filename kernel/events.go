@@ -9,7 +9,7 @@ import (
 )
 
 // Event tells of a step in an application's life, such as `Kernel.Started`, or of the end of a call,
-// such as `<name>.Invoked`.
+// such as `<name>.Invoked`. It holds no secrets.
 type Event struct {
 	Name    string
 	Payload *value.Map
@@ -17,6 +17,8 @@ type Event struct {
 
 // eventBus costs a call one atomic load while nobody listens.
 type eventBus struct {
+	secrets *Redactor
+
 	mu        sync.Mutex
 	listeners atomic.Pointer[[]*func(Event)]
 }
@@ -31,6 +33,10 @@ func (b *eventBus) current() []*func(Event) {
 func (b *eventBus) heard() bool { return len(b.current()) > 0 }
 
 func (b *eventBus) emit(name string, payload *value.Map) {
+	if !b.heard() {
+		return
+	}
+	payload, _ = b.secrets.Value(payload).(*value.Map)
 	for _, listener := range b.current() {
 		(*listener)(Event{Name: name, Payload: payload})
 	}

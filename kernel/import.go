@@ -26,7 +26,7 @@ func newImport(ctx context.Context, r *Resource) (Instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.app.secrets.Add(secrets)
+	r.app.secrets.AddFields(secrets)
 	inputs := moduleInputs{variables: variables, secrets: secrets}
 	logPolicy, err := r.node.in.logPolicy.Narrow(r.config.Map("logging"))
 	if err != nil {

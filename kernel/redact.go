@@ -1,12 +1,8 @@
 package kernel
 
 import (
-	"cmp"
-	"encoding/base64"
-	"maps"
-	"net/url"
+	"iter"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,70 +13,72 @@ import (
 
 const (
 	redacted = "[REDACTED]"
-	// minEncodedLength keeps fragments of base64 that could be any word out of the patterns.
-	minEncodedLength = 6
+	// A secret shorter than minEmbedded counts only as a word of its own, because it also occurs by
+	// chance inside others. One shorter than minDistinct could be any count or abbreviation.
+	minEmbedded = 6
+	minDistinct = 4
+	// maxSharedPhrase is the longest text that a secret may have in common with a manifest by chance.
+	maxSharedPhrase = 24
 )
 
-// Redactor removes secrets from text, also where they are quoted, URL-encoded or base64-encoded. The
-// zero value knows none. It is safe for concurrent use.
+// Redactor removes secrets from text that others wrote: libraries, servers, scripts and manifests. The
+// kernel's own errors do not quote values, so this is the last line of defence and not the first.
+//
+// It finds any eight bytes of a secret, in either case, also where they are escaped or encoded, and
+// hides the whole word around them. Two rules keep messages readable. A piece that the manifests spell
+// out, such as "postgres" or "/api/v1/", is public and stays. And a secret that is as common as `1` or
+// `true` is hidden only where a message quotes it.
+//
+// The zero value knows no secret. It is safe for concurrent use.
 type Redactor struct {
-	mu       sync.Mutex
-	forms    map[string]bool
-	replacer *strings.Replacer
+	// published reports whether the manifests hold a text, which is in lower case. It may be nil.
+	published func(text string) bool
 	// knowsAny spares an application without secrets the lock.
 	knowsAny atomic.Bool
+
+	mu    sync.RWMutex
+	added map[string]bool
+	// lowered holds each secret in lower case.
+	lowered []string
+	pieces  pieceSet
 }
 
-// Add makes secrets of all the text, bytes and numbers in a value.
+// Add makes secrets of all the text, bytes and numbers in a value, and of those inside text that is JSON.
 func (r *Redactor) Add(secret any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.add(secret)
+}
+
+func (r *Redactor) add(secret any) {
 	for leaf := range value.Leaves(secret) {
-		var text string
-		switch leaf := leaf.(type) {
-		case []byte:
-			text = string(leaf)
-		case string, float64, int64, uint64:
-			text, _ = value.Text(leaf)
-		}
-		if strings.TrimSpace(text) == "" || r.forms[text] {
+		text := strings.TrimSpace(scalarText(leaf))
+		if text == "" || r.added[text] {
 			continue
 		}
-		if r.forms == nil {
-			r.forms = map[string]bool{}
+		if r.added == nil {
+			r.added = map[string]bool{}
 		}
-		for _, form := range formsOf(text) {
-			r.forms[form] = true
-		}
-		r.replacer = nil
+		r.added[text] = true
+		r.lowered = append(r.lowered, strings.ToLower(text))
+		r.pieces.addSecret(text)
 		r.knowsAny.Store(true)
+		r.add(partsOf(text))
 	}
 }
 
-func formsOf(secret string) []string {
-	unquote := func(quoted string) string { return quoted[1 : len(quoted)-1] }
-	asJSON, _ := value.AppendJSON(nil, secret)
-	forms := []string{
-		secret, strings.TrimSpace(secret), unquote(strconv.Quote(secret)), unquote(string(asJSON)),
-		strings.ReplaceAll(secret, "'", "''"), url.QueryEscape(secret), url.PathEscape(secret),
-		strings.ReplaceAll(url.QueryEscape(secret), "+", "%20"),
+// scalarText returns the text of a string, bytes or a number, and "" for any other value.
+func scalarText(v any) string {
+	switch v := v.(type) {
+	case string:
+		return v
+	case []byte:
+		return string(v)
+	case float64, int64, uint64:
+		text, _ := value.Text(v)
+		return text
 	}
-	// A driver may quote just the password of a connection string.
-	if address, err := url.Parse(secret); err == nil {
-		if password, _ := address.User.Password(); password != "" {
-			forms = append(forms, formsOf(password)...)
-		}
-	}
-	// Inside a longer base64 text, a secret has one of three spellings, by where it starts.
-	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
-		encoded := []string{encoding.EncodeToString([]byte(secret))}
-		for skipped := range min(3, len(secret)) {
-			rest := secret[skipped:]
-			encoded = append(encoded, encoding.EncodeToString([]byte(rest[:len(rest)-len(rest)%3])))
-		}
-		forms = append(forms, slices.DeleteFunc(encoded, func(form string) bool { return len(form) < minEncodedLength })...)
-	}
-	return forms
+	return ""
 }
 
 // Text returns text without the secrets.
@@ -88,49 +86,108 @@ func (r *Redactor) Text(text string) string {
 	if !r.knowsAny.Load() {
 		return text
 	}
-	r.mu.Lock()
-	if r.replacer == nil {
-		// The marker maps to itself, so that redacting twice changes nothing.
-		pairs := []string{redacted, redacted}
-		for _, form := range slices.SortedFunc(maps.Keys(r.forms), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-			pairs = append(pairs, form, redacted)
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	var clean strings.Builder
+	done := 0
+	for _, found := range r.pieces.find(text) {
+		if r.isCoincidence(text, found) {
+			continue
 		}
-		r.replacer = strings.NewReplacer(pairs...)
+		word := found.widened(text)
+		if word.start >= done {
+			clean.WriteString(text[done:word.start])
+			clean.WriteString(redacted)
+		}
+		done = word.end
 	}
-	replacer := r.replacer
-	r.mu.Unlock()
-	return replacer.Replace(text)
+	if done == 0 {
+		return text
+	}
+	return clean.String() + text[done:]
 }
 
-// Value returns v without the secrets in its text.
-func (r *Redactor) Value(v any) any {
-	clean, _ := value.Rewrite(v, func(leaf any) (any, bool, error) {
-		text, isText := leaf.(string)
-		if !isText {
-			return nil, false, nil
-		}
-		if replaced := r.Text(text); replaced != text {
-			return replaced, true, nil
-		}
-		return nil, false, nil
+// isCoincidence reports whether a match is more likely a part of the message than of a secret.
+func (r *Redactor) isCoincidence(text string, found span) bool {
+	piece := strings.ToLower(text[found.start:found.end])
+	switch {
+	case len(piece) > maxSharedPhrase:
+		return false
+	case len(piece) < minEmbedded:
+		return (len(piece) < minDistinct || r.isPublic(piece)) && !found.isQuotedIn(text)
+	}
+	// That a manifest holds a piece says nothing if it holds the very secret, as a default does.
+	return r.isPublic(strings.TrimFunc(piece, isSeparator)) && !slices.ContainsFunc(r.lowered, func(secret string) bool {
+		return strings.Contains(secret, piece) && r.isPublic(secret)
 	})
+}
+
+// stockWords stand in many secrets, and in the messages of the kernel and of Go.
+const stockWords = "[redacted] true false null password username database postgresql internal certificate connection authentication"
+
+func (r *Redactor) isPublic(lowered string) bool {
+	return strings.Contains(stockWords, lowered) || (r.published != nil && r.published(lowered))
+}
+
+// Reveals reports whether showing a value's text could give away something of a secret. It errs on the
+// side of yes, so it suits an error that can do without the text.
+func (r *Redactor) Reveals(text string) bool {
+	if !r.knowsAny.Load() || text == "" {
+		return false
+	}
+	if r.Text(text) != text {
+		return true
+	}
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	lowered := strings.ToLower(text)
+	return slices.ContainsFunc(r.lowered, func(secret string) bool {
+		for found := range occurrences(secret, lowered) {
+			if len(lowered) >= minDistinct || found.isWordIn(secret) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func occurrences(text, part string) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		for from := 0; ; from++ {
+			offset := strings.Index(text[from:], part)
+			from += offset
+			if offset < 0 || !yield(span{from, from + len(part)}) {
+				return
+			}
+		}
+	}
+}
+
+// Value returns v without the secrets in its text, bytes, numbers and keys.
+func (r *Redactor) Value(v any) any {
+	if !r.knowsAny.Load() {
+		return v
+	}
+	walk := redaction{Redactor: r}
+	clean, _ := walk.value(v, 0)
 	return clean
 }
 
 // Error returns err without secrets, and without its causes, which may hold them.
 func (r *Redactor) Error(err error) *fault.Error {
 	clean := fault.From(err)
-	clean.Code, clean.Message, clean.Data, clean.Cause = r.code(clean.Code), r.Text(clean.Message), r.Value(clean.Data), nil
+	clean.Message, clean.Data, clean.Cause = r.Text(clean.Message), r.Value(clean.Data), nil
+	if clean.Thrown {
+		clean.Code = r.code(clean.Code)
+	}
 	return clean
 }
 
-// code redacts a code only if it is a secret as a whole, so that a short secret cannot garble the
-// codes that programs go by.
+// code leaves alone a code that the manifests hold, because programs go by it. Any other was computed.
 func (r *Redactor) code(code string) string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.forms[code] {
-		return redacted
+	clean := r.Text(code)
+	if clean != code && len(code) >= minDistinct && code == strings.ToUpper(code) && r.isPublic(strings.ToLower(code)) {
+		return code
 	}
-	return code
+	return clean
 }

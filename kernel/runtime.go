@@ -8,6 +8,8 @@ package kernel
 import (
 	"context"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/telo-operator/telo-operator/kernel/analysis"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
@@ -33,6 +35,8 @@ type Runtime struct {
 	compiler    *program.Compiler
 	builtins    []*program.Builtin
 	controllers map[*program.Builtin]map[string]Controller
+	// vocabulary returns the modules' manifests in lower case.
+	vocabulary func() string
 }
 
 // NewRuntime returns a runtime with the given modules. It reads none of them until one is imported.
@@ -43,6 +47,13 @@ func NewRuntime(modules ...Module) *Runtime {
 		rt.builtins = append(rt.builtins, builtin)
 		rt.controllers[builtin] = module.Controllers
 	}
+	rt.vocabulary = sync.OnceValue(func() string {
+		var all strings.Builder
+		for _, module := range modules {
+			all.WriteString(strings.ToLower(module.Manifest))
+		}
+		return all.String()
+	})
 	rt.compiler = program.NewCompiler(rt.builtins)
 	rt.controllers[rt.compiler.Core()] = coreControllers()
 	return rt

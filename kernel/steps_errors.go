@@ -12,7 +12,7 @@ import (
 type throwStep struct{ Throw Template }
 
 func (s throwStep) execute(ctx context.Context, f flow, name string) error {
-	fields, err := Eval[*value.Map](ctx, s.Throw, f.variables())
+	fields, err := Eval[*value.Map](ctx, s.Throw.masked(f.scope), f.variables())
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ func newEnv(_ context.Context, r *kernel.Resource, config struct{ Variables, Sec
 			problems = append(problems, fmt.Sprintf("%s: environment variable %s %v", key, entry.Text("env"), err))
 		}
 		if config.Secrets.Has(key) {
-			r.Secrets().Add([]any{v, r.Host().Env[entry.Text("env")]})
+			r.Secrets().AddFields(value.MapOf("text", r.Host().Env[entry.Text("env")], "value", v))
 		}
 		values.Set(key, v)
 	}

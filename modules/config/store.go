@@ -9,6 +9,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -66,12 +67,25 @@ func selectionOf(secret bool) kernel.Controller {
 		if err != nil {
 			return nil, err
 		}
+		if secret {
+			r.Secrets().Add(source.readBy(r.Declaration()))
+		}
 		values, err := source.selected(ctx, r.Scope(), config.Keys)
 		if secret {
-			r.Secrets().Add(values)
+			r.Secrets().AddFields(values)
 		}
 		return published{values: values}, err
 	})
+}
+
+// readBy returns the variables that a resource's expressions read. What a secret is made of is secret too.
+func (s *store) readBy(declared *program.Resource) (read []any) {
+	for _, e := range declared.Exprs {
+		for _, path := range e.Reads() {
+			read = append(read, s.variables.At(path[0]))
+		}
+	}
+	return read
 }
 
 func (s *store) selected(ctx context.Context, scope *expr.Scope, keys *value.Map) (*value.Map, error) {

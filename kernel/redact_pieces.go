@@ -1,0 +1,205 @@
+package kernel
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"html"
+	"math/bits"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+const (
+	// pieceBytes is the length of a piece, which so fits a uint64.
+	pieceBytes = 8
+	// Of the other spellings of a longer secret, only pieces that do not overlap are kept, to save memory.
+	maxThoroughBytes = 512
+	filterBits       = 15
+)
+
+// pieceSet holds every run of eight bytes in the spellings of secrets, and the whole of shorter
+// spellings. One pass over a text finds them all, however many secrets there are.
+type pieceSet struct {
+	known map[piece]struct{}
+	// lengths has the bit n set if there is a piece of n bytes.
+	lengths uint
+	// filter has a bit set for the hash of each piece, which spares most places of a text the map.
+	filter []uint64
+}
+
+// piece is up to eight bytes, with ASCII letters in lower case. The last is the lowest.
+type piece struct {
+	bytes  uint64
+	length int
+}
+
+func shiftIn(bytes uint64, next byte) uint64 {
+	if 'A' <= next && next <= 'Z' {
+		next += 'a' - 'A'
+	}
+	return bytes<<8 | uint64(next)
+}
+
+func (p piece) filterBit() (word, mask uint64) {
+	const goldenRatio = 0x9e3779b97f4a7c15
+	hash := p.bytes * goldenRatio >> (64 - filterBits)
+	return hash / 64, 1 << (hash % 64)
+}
+
+func (s *pieceSet) addSecret(secret string) {
+	s.add(secret, 1)
+	step := 1
+	if len(secret) > maxThoroughBytes {
+		step = pieceBytes
+	}
+	for _, spelling := range spellingsOf(secret) {
+		// A shorter spelling could be any word.
+		if len(spelling) >= minEmbedded {
+			s.add(spelling, step)
+		}
+	}
+}
+
+func (s *pieceSet) add(text string, step int) {
+	if s.known == nil {
+		s.known, s.filter = map[piece]struct{}{}, make([]uint64, 1<<filterBits/64)
+	}
+	next := piece{length: min(len(text), pieceBytes)}
+	s.lengths |= 1 << next.length
+	for i := range len(text) {
+		next.bytes = shiftIn(next.bytes, text[i])
+		if start := i + 1 - next.length; start >= 0 && start%step == 0 {
+			word, mask := next.filterBit()
+			s.filter[word] |= mask
+			s.known[next] = struct{}{}
+		}
+	}
+}
+
+// find returns where text holds pieces, in order. Those that overlap are joined.
+func (s *pieceSet) find(text string) (found []span) {
+	var last uint64
+	for i := range len(text) {
+		last = shiftIn(last, text[i])
+		for lengths := s.lengths; lengths != 0; lengths &= lengths - 1 {
+			length := bits.TrailingZeros(lengths)
+			candidate := piece{bytes: last & (1<<(8*length) - 1), length: length}
+			if word, mask := candidate.filterBit(); s.filter[word]&mask == 0 || length > i+1 {
+				continue
+			}
+			at := span{i + 1 - length, i + 1}
+			if _, known := s.known[candidate]; known && (length >= minEmbedded || at.isWordIn(text)) {
+				found = join(found, at)
+			}
+		}
+	}
+	return found
+}
+
+func join(spans []span, next span) []span {
+	for len(spans) > 0 && spans[len(spans)-1].end >= next.start {
+		next.start = min(next.start, spans[len(spans)-1].start)
+		spans = spans[:len(spans)-1]
+	}
+	return append(spans, next)
+}
+
+// spellingsOf returns what libraries and expressions make of a secret: it is escaped, unescaped, put in
+// another case or reversed, and each of those may then be encoded.
+func spellingsOf(secret string) []string {
+	unquote := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	unescaped, _ := url.PathUnescape(secret)
+	reversed := []rune(secret)
+	slices.Reverse(reversed)
+	plain := []string{
+		secret, strings.ToUpper(secret), cases.Upper(language.Und).String(secret), strings.ToLower(secret),
+		string(reversed), unescaped,
+		unquote(strconv.Quote(secret)), unquote(strconv.QuoteToASCII(secret)), unquote(string(value.AppendQuoted(nil, secret))),
+		strings.ReplaceAll(secret, "'", "''"), html.EscapeString(secret),
+		url.QueryEscape(secret), url.PathEscape(secret), strings.ReplaceAll(url.QueryEscape(secret), "+", "%20"),
+	}
+	if len(secret) >= minEmbedded {
+		plain = append(plain, base64.StdEncoding.EncodeToString([]byte(secret)))
+	}
+	slices.Sort(plain)
+	plain = slices.Compact(plain)
+
+	spellings := slices.Clone(plain)
+	for _, text := range plain {
+		if len(text) >= minDistinct && (text == secret || len(secret) <= maxThoroughBytes) {
+			spellings = append(spellings, encodingsOf([]byte(text))...)
+		}
+	}
+	return spellings
+}
+
+func encodingsOf(secret []byte) []string {
+	encoded := []string{hex.EncodeToString(secret)}
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		encoded = append(encoded, encoding.EncodeToString(secret))
+		// Inside a longer base64 text, a secret has one of three spellings, by where it starts.
+		for skipped := range 3 {
+			rest := secret[skipped:]
+			encoded = append(encoded, encoding.EncodeToString(rest[:len(rest)-len(rest)%3]))
+		}
+	}
+	return encoded
+}
+
+// partsOf returns the secrets inside one, which are worth hiding even if they are shorter than a piece:
+// the values of JSON, the password of a URL, and the text that base64 stands for.
+func partsOf(secret string) (parts []any) {
+	if strings.ContainsAny(secret[:1], `{["`) {
+		parsed, _ := value.ParseJSON([]byte(secret))
+		parts = append(parts, parsed)
+	}
+	if address, err := url.Parse(secret); err == nil {
+		password, _ := address.User.Password()
+		parts = append(parts, password, address.Query().Get("password"))
+	}
+	if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil && len(decoded) >= minEmbedded && utf8.Valid(decoded) {
+		parts = append(parts, decoded)
+	}
+	return parts
+}
+
+// span is a part of a text, in bytes.
+type span struct{ start, end int }
+
+func isSeparator(r rune) bool {
+	return r < utf8.RuneSelf && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+}
+
+// widened returns the span with the rest of the words that it starts and ends in.
+func (s span) widened(text string) span {
+	for s.start > 0 && !isSeparator(rune(text[s.start])) && !isSeparator(rune(text[s.start-1])) {
+		s.start--
+	}
+	for s.end < len(text) && !isSeparator(rune(text[s.end-1])) && !isSeparator(rune(text[s.end])) {
+		s.end++
+	}
+	return s
+}
+
+func (s span) isWordIn(text string) bool {
+	return (s.start == 0 || isSeparator(rune(text[s.start-1]))) && (s.end == len(text) || isSeparator(rune(text[s.end])))
+}
+
+// isQuotedIn reports whether the span stands as messages show a value: alone, in quotes, or at the end
+// after a colon.
+func (s span) isQuotedIn(text string) bool {
+	before, after := text[:s.start], text[s.end:]
+	if after == "" {
+		return before == "" || strings.HasSuffix(before, ": ")
+	}
+	return strings.ContainsAny(after[:1], "'\"`") && strings.HasSuffix(before, after[:1])
+}
