@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -73,30 +74,29 @@ func (p *page) kind(kind *program.Kind) {
 }
 
 func (p *page) table(title string, document any) {
-	root, _ := document.(*value.Map)
-	if rows := p.rows("", program.Subschema{Node: root, Root: root}, 0); rows != nil {
+	if rows := p.rows("", schema.Root(document), 0); rows != nil {
 		fmt.Fprintf(p, "\n| %s | Type | Meaning |\n| --- | --- | --- |\n%s", title, strings.Join(rows, ""))
 	}
 }
 
 // resolved lays a schema over the one that it refers to. Steps have their own page.
-func (p *page) resolved(s program.Subschema) program.Subschema {
+func (p *page) resolved(s schema.Subschema) schema.Subschema {
 	target, found := s.Follow(p.program.Resolve)
 	if !found || isStep(s.Node) {
 		return s
 	}
 	target = p.resolved(target)
-	return program.Subschema{Node: target.Node.Merge(s.Node.Without("$ref")), Root: target.Root}
+	return target.Child(target.Node.Merge(s.Node.Without("$ref")))
 }
 
 func isStep(node *value.Map) bool { return strings.HasSuffix(node.Text("$ref"), "/Step") }
 
-func (p *page) rows(prefix string, s program.Subschema, depth int) (rows []string) {
+func (p *page) rows(prefix string, s schema.Subschema, depth int) (rows []string) {
 	if s = p.resolved(s); s.Node == nil || depth > maxFieldDepth {
 		return nil
 	}
-	child := func(node *value.Map) program.Subschema {
-		return p.resolved(program.Subschema{Node: node, Root: s.Root})
+	child := func(node *value.Map) schema.Subschema {
+		return p.resolved(s.Child(node))
 	}
 	properties := s.Node.Map("properties")
 	for name := range properties.All() {
@@ -116,7 +116,7 @@ func (p *page) rows(prefix string, s program.Subschema, depth int) (rows []strin
 	return append(rows, p.rows(prefix+".*", child(s.Node.Map("additionalProperties")), depth)...)
 }
 
-func (p *page) typeName(s program.Subschema) string {
+func (p *page) typeName(s schema.Subschema) string {
 	node := s.Node
 	var names []string
 	switch {
@@ -135,7 +135,7 @@ func (p *page) typeName(s program.Subschema) string {
 	}
 	for _, branch := range slices.Concat(node.List("anyOf"), node.List("oneOf")) {
 		if alternative, isMap := branch.(*value.Map); isMap && !node.Has("type") {
-			names = append(names, p.typeName(p.resolved(program.Subschema{Node: alternative, Root: s.Root})))
+			names = append(names, p.typeName(p.resolved(s.Child(alternative))))
 		}
 	}
 	if names == nil {

@@ -105,6 +105,7 @@ func (c *checker) checkModule(module *program.Module) {
 
 func (c *checker) checkResource(s *subject) {
 	c.checkNames(s)
+	c.checkValueTypesIn(s)
 	c.checkController(s)
 	c.checkImportInputs(s)
 	c.checkExpressions(s)

@@ -8,6 +8,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
 )
 
 // annotation is an x-telo-* keyword as it is written. Slots have lost the positions, and miss the
@@ -22,32 +23,45 @@ type annotation struct {
 
 func (a annotation) String() string { return a.Key + " at '" + program.DottedPath(a.path) + "'" }
 
-// visitAnnotations visits the annotations under a node, but not in the data that schemas hold.
+// visitAnnotations visits the annotations of the schema at a path, but not in the data that it holds.
 func (r reporter) visitAnnotations(node *manifest.Node, path []string, visit func(annotation)) {
-	for i, item := range node.Elements() {
-		r.visitAnnotations(item, append(path, strconv.Itoa(i)), visit)
-	}
-	areNames := len(path) > 0 && path[len(path)-1] == "properties"
-	for _, field := range node.Entries() {
-		if strings.HasPrefix(field.Key, "x-telo-") && !areNames {
-			visit(annotation{reporter: r, Field: field, schema: node, path: path})
+	var walk func(node *manifest.Node, path []string, reading schema.Reading)
+	walk = func(node *manifest.Node, path []string, reading schema.Reading) {
+		for i, item := range node.Elements() {
+			walk(item, append(path, strconv.Itoa(i)), reading)
 		}
-		isData := slices.Contains([]string{"const", "default", "enum", "examples"}, field.Key)
-		if !isData || areNames || !isInSchema(path) {
-			r.visitAnnotations(field.Value, append(path, field.Key), visit)
+		for _, field := range node.Entries() {
+			if reading == schema.AsSchema && strings.HasPrefix(field.Key, "x-telo-") {
+				visit(annotation{reporter: r, Field: field, schema: node, path: path})
+			}
+			if under := reading.Under(field.Key); under != schema.AsData {
+				walk(field.Value, append(path, field.Key), under)
+			}
 		}
 	}
+	walk(node, path, schema.AsSchema)
 }
 
-func isInSchema(path []string) bool {
-	return slices.ContainsFunc(path, func(key string) bool {
-		return key == "schema" || key == "status" || key == "inputType" || key == "outputType" || key == "itemType"
-	})
+// checkValueTypesIn checks the value types in a resource's types, and in its fields that hold schemas.
+func (c *checker) checkValueTypesIn(s *subject) {
+	report := c.about(s, topLevel)
+	if s.Declares != nil {
+		report.visitAnnotations(s.Node.Get("schema"), []string{"schema"}, annotation.checkValueTypes)
+		return
+	}
+	for _, p := range s.places {
+		_, isType := p.value.(*program.Type)
+		if isType || (p.key == "schema" && p.slot != nil && p.slot != p.parent.slot.Rest) {
+			report.visitAnnotations(s.Node.Find(p.path()...), p.path(), annotation.checkValueTypes)
+		}
+	}
 }
 
 func (c *checker) checkAnnotations(kind *program.Kind) {
 	report := c.aboutOwnKind(kind)
-	report.visitAnnotations(kind.Node, nil, annotation.checkValueTypes)
+	for _, field := range []string{"schema", "status", "inputType", "outputType"} {
+		report.visitAnnotations(kind.Node.Get(field), []string{field}, annotation.checkValueTypes)
+	}
 	report.visitAnnotations(kind.Node.Get("schema"), []string{"schema"}, func(a annotation) {
 		switch a.Key {
 		case "x-telo-ref":
@@ -131,7 +145,6 @@ func (c *checker) checkUseConflicts(kind *program.Kind) {
 func (a annotation) checkValueTypes() {
 	const deprecated = "X_TELO_TYPE_DEPRECATED"
 	switch modern := map[string]string{"x-telo-stream": "Telo.Stream", "x-telo-binary": "Telo.Bytes"}[a.Key]; {
-	case !isInSchema(a.path):
 	case modern != "" && a.Value.Value() == true:
 		a.warn(deprecated, a.At, "`%s: true` is now written `x-telo-type: %s`", a.Key, modern)
 	case a.Key != "x-telo-type":

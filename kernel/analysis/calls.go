@@ -87,7 +87,7 @@ func (c *checker) checkHandedOn(report reporter, ref, input *place, field expr.T
 		return
 	}
 	produced.Loose, field.Loose = false, false
-	for _, problem := range produced.Fit(field, expr.Env{Resolve: c.resolveType}) {
+	for _, problem := range produced.Fit(field, expr.Env{Resolve: c.program.Resolve}) {
 		report.fail(expr.CodeTypeArgumentMismatch, input.position(), "CEL at '%s', which goes to %s, %s", input, labelOf(ref.target()), problem.Message)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/program"
+	jsonschema "github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -109,8 +110,9 @@ func (site contextSite) extended(schema *value.Map, source any) expr.Type {
 	}
 	site.effort += schema.Map("properties").Len() + added.Len()
 	properties := schema.Map("properties").Clone()
+	within := jsonschema.Root(document)
 	for name, property := range added.All() {
-		properties.Set(name, expr.Type{Schema: property, Root: declared.Schema})
+		properties.Set(name, expr.Type{Schema: property, Within: within})
 	}
 	closed := schema.Merge(objectOf(properties, open))
 	if document == nil {

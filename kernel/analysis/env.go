@@ -1,8 +1,6 @@
 package analysis
 
 import (
-	"strings"
-
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -69,7 +67,7 @@ func (c *checker) rootKnowsKindOf(s *subject) bool {
 }
 
 func (c *checker) newEnv(s *subject, key envKey) expr.Env {
-	env := expr.Env{Variables: map[string]expr.Type{}, Resolve: c.resolveType}
+	env := expr.Env{Variables: map[string]expr.Type{}, Resolve: c.program.Resolve}
 	// Telo reads the annotations of a resource's kind only if the resource is a document.
 	known := key.guided && s.standing&(documents|exported) != 0
 	context := c.contextVariables(s, key.context)
@@ -152,10 +150,4 @@ func (c *checker) resultOf(kind *program.Kind) expr.Type {
 	result := c.declaredType(target.Output)
 	result.Loose = result.Loose || !named || target.Output != target.Kind.Output || target.Kind.Node.Get("outputType") == nil
 	return result
-}
-
-// resolveType is the expr.Env's resolver of references to named types.
-func (c *checker) resolveType(reference string) (expr.Type, bool) {
-	target, found := program.Subschema{Node: value.MapOf("$ref", reference)}.Follow(c.program.Resolve)
-	return expr.Type{Schema: target.Node, Root: target.Root, Loose: strings.Contains(reference, "#")}, found
 }

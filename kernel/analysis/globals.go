@@ -3,6 +3,7 @@ package analysis
 import (
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -143,25 +144,25 @@ func (c *checker) selfOf(kind *program.Kind) expr.Type {
 	return c.selves.get(kind, func() expr.Type {
 		properties := c.withReadings(kind.Document, kind.Slots).Map("properties").Merge(value.MapOf(
 			"name", typed("string"), "kind", typed("string"), "metadata", objectOf(value.MapOf("name", typed("string")), true)))
-		return expr.Type{Schema: objectOf(properties, false), Root: kind.Document}
+		return expr.Type{Schema: objectOf(properties, false), Within: schema.Root(kind.Document)}
 	})
 }
 
 // withReadings replaces the reference slots of a schema by what an expression reads through them.
-func (c *checker) withReadings(schema *value.Map, slot *program.Slot) *value.Map {
+func (c *checker) withReadings(declared *value.Map, slot *program.Slot) *value.Map {
 	switch {
 	case slot == nil:
-		return schema
+		return declared
 	case len(slot.Kinds) == 1:
 		return readingOfKind(c.kindsByID[slot.Kinds[0]])
 	case slot.Kinds != nil:
 		return value.NewMap(0)
-	case schema.Map("properties") == nil:
-		return schema
+	case declared.Map("properties") == nil:
+		return declared
 	}
-	properties := schema.Map("properties").Clone()
-	for key, property := range schema.Map("properties").All() {
+	properties := declared.Map("properties").Clone()
+	for key, property := range declared.Map("properties").All() {
 		properties.Set(key, c.withReadings(asMap(property), slot.Field(key)))
 	}
-	return schema.With("properties", properties)
+	return declared.With("properties", properties)
 }

@@ -7,23 +7,19 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
-// checkTypes checks the types of a module, and the value types in the schemas of its resources.
+// checkTypes checks the named types of a module.
 func (c *checker) checkTypes(module *program.Module) {
-	for _, resource := range append([]*program.Resource{module.Document}, module.Block.Resources...) {
+	for _, resource := range module.Block.Resources {
 		s := c.subjects[resource]
-		if s == nil || s.Inline {
+		if s == nil || s.Inline || s.Declares == nil {
 			continue
 		}
 		report := c.about(s, topLevel)
-		report.visitAnnotations(s.Node, nil, annotation.checkValueTypes)
-		if s.Declares == nil {
-			continue
-		}
 		if kind := c.kindsByID[module.ID+"/"+s.Name]; kind != nil {
 			report.enforcedIf(kind.Node.Get("schema") != nil).fail("DUPLICATE_SCHEMA_ID", s.Node.Locate("metadata", "name"),
 				"type '%s' collides with the kind '%s', and a `$ref` to it would find the kind; rename one", s.Name, kind.QualifiedName())
 		}
-		env := expr.Env{Variables: map[string]expr.Type{"this": loosened(c.declaredType(s.Declares))}, Resolve: c.resolveType}
+		env := expr.Env{Variables: map[string]expr.Type{"this": loosened(c.declaredType(s.Declares))}, Resolve: c.program.Resolve}
 		for _, rule := range s.Declares.Rules {
 			for _, problem := range expr.CheckCondition(rule.Condition.Source(), env) {
 				report.enforcedIf(false).fixedBy(problem.Fix).problem(problem, rule.At, "rule '"+rule.Code+"': ")

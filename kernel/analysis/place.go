@@ -8,6 +8,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -35,19 +36,12 @@ func rootPlace(s *subject) *place {
 func (p *place) at(keys ...string) *place {
 	for _, key := range keys {
 		if list, isList := p.value.([]any); isList {
-			p = p.child(key, p.slot.Item(), itemAt(list, key))
+			p = p.child(key, p.slot.Item(), schema.AtPointer(list, key))
 		} else {
 			p = p.child(key, p.slot.Field(key), p.object().At(key))
 		}
 	}
 	return p
-}
-
-func itemAt(list []any, key string) any {
-	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(list) {
-		return list[i]
-	}
-	return nil
 }
 
 func (p *place) child(key string, slot *program.Slot, v any) *place {
@@ -66,7 +60,7 @@ func (p *place) child(key string, slot *program.Slot, v any) *place {
 	if slot.Steps && p.stepList == nil {
 		child.stepList = &child
 	}
-	child.behindRef = p.behindRef || slices.ContainsFunc(slot.Schemas, func(sub program.Subschema) bool {
+	child.behindRef = p.behindRef || slices.ContainsFunc(slot.Schemas, func(sub schema.Subschema) bool {
 		return strings.HasPrefix(sub.Node.Text("$ref"), "#")
 	})
 	return &child

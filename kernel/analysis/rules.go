@@ -7,6 +7,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -140,7 +141,7 @@ func (t trial) readsExpression(variable string, data any) bool {
 		read := data
 		for _, key := range chain[1:] {
 			if list, isList := read.([]any); isList {
-				read = itemAt(list, key)
+				read = schema.AtPointer(list, key)
 			} else if object := asMap(read); object != nil {
 				read = object.At(key)
 			}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -36,17 +37,8 @@ func asTexts(v any) []string {
 	return texts
 }
 
-// segments splits a JSON pointer, whose first slash may be left out.
-func segments(pointer string) []string {
-	if pointer = strings.TrimPrefix(pointer, "/"); pointer == "" {
-		return nil
-	}
-	keys := strings.Split(pointer, "/")
-	for i, key := range keys {
-		keys[i] = strings.ReplaceAll(strings.ReplaceAll(key, "~1", "/"), "~0", "~")
-	}
-	return keys
-}
+// segments splits a path in an annotation, in which "/" alone is the whole resource.
+func segments(pointer string) []string { return schema.PointerKeys(strings.TrimPrefix(pointer, "/")) }
 
 func isPointer(text string) bool { return len(text) > 1 && text[0] == '/' }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/schema"
 )
 
 // The codes of problems.
@@ -40,8 +41,8 @@ type Env struct {
 	AllowUnknown bool
 	// UnknownUnseen is set where Telo does not look for other variables.
 	UnknownUnseen bool
-	// Resolve, which may be nil, returns the target of a $ref that does not start with "#".
-	Resolve func(ref string) (Type, bool)
+	// Resolve, which may be nil, returns the documents that references name.
+	Resolve schema.Resolver
 }
 
 // Check returns the type of the result, and what is wrong with the expression.

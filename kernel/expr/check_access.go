@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	jsonschema "github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -61,7 +62,7 @@ func (c *checker) access(n *node) inferred {
 // readable reports whether holder can be read into at all, and reports an unguarded null.
 func (c *checker) readable(n *node, holder inferred, index kind) bool {
 	operand, schema := n.args[0], holder.declared.schema()
-	if name, _ := valueType(schema); name == streamType {
+	if name, _ := jsonschema.ValueType(schema); name == streamType {
 		message := fmt.Sprintf("'%s' yields a stream, which has no members: pass it whole to a resource that reads it", operand)
 		c.report(Problem{Code: CodeUnknownField, Message: message, Unseen: holder.declared.Loose, MayRun: c.probing}, nil, nil)
 		return false

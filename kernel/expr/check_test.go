@@ -18,7 +18,7 @@ func sampleEnv(t *testing.T) expr.Env {
 	ports.TypedFields = true
 	user := typed(`{"properties": {"id": {"type": "string"}}, "additionalProperties": false}`)
 	return expr.Env{
-		Resolve: func(ref string) (expr.Type, bool) { return user, ref == "telo://Users/User" },
+		Resolve: func(ref string) (any, bool) { return user.Schema, ref == "telo://Users/User" },
 		Variables: map[string]expr.Type{
 			"anything": {},
 			"index":    typed(`{"type": "integer"}`),

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	jsonschema "github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -18,7 +19,7 @@ func (t Type) Fit(field Type, env Env) []Problem {
 	f := fitter{env: env}
 	if t.kinds != 0 && !f.admits(field, t) {
 		got := t.kinds.String()
-		if name, _ := valueType(t.schema()); name != "" {
+		if name, _ := jsonschema.ValueType(t.schema()); name != "" {
 			got = name
 		}
 		message := fmt.Sprintf("returns '%s' but the field expects '%s'", got, describeSchema(env.follow(field).schema()))
@@ -50,15 +51,15 @@ func (t Type) branches() []Type {
 }
 
 func describeSchema(schema *value.Map) string {
-	name, _ := valueType(schema)
+	name, _ := jsonschema.ValueType(schema)
 	return cmp.Or(name, strings.Join(typeNames(schema), "|"), "another type")
 }
 
 // admits compares the static type of a result with a field.
 func (f *fitter) admits(field, result Type) bool {
 	schema := field.schema()
-	wanted, _ := valueType(schema)
-	got, _ := valueType(result.schema())
+	wanted, _ := jsonschema.ValueType(schema)
+	got, _ := jsonschema.ValueType(result.schema())
 	switch {
 	case f.exhausted() || schema.Has("allOf"):
 		return true
@@ -98,7 +99,7 @@ func (f *fitter) conflict(source, target Type, path string) string {
 	if differ(from, to) {
 		return fmt.Sprintf("%s: type mismatch: source is '%s', target expects '%s'", cmp.Or(path, "/"), describeSchema(from), describeSchema(to))
 	}
-	if name, _ := valueType(from); name != "" {
+	if name, _ := jsonschema.ValueType(from); name != "" {
 		return f.conflict(source.element(), target.element(), path+"<of>")
 	}
 	if conflict := f.conflict(source.child(from.At("items")), target.child(to.At("items")), path+"[]"); conflict != "" {
@@ -117,8 +118,8 @@ func leastConflict(branches []Type, compare func(Type) string) (conflict string)
 }
 
 func differ(from, to *value.Map) bool {
-	source, _ := valueType(from)
-	target, _ := valueType(to)
+	source, _ := jsonschema.ValueType(from)
+	target, _ := jsonschema.ValueType(to)
 	if source != "" && target != "" {
 		return source != target
 	}
@@ -131,7 +132,7 @@ func differ(from, to *value.Map) bool {
 
 // element returns the type that a stream yields.
 func (t Type) element() Type {
-	_, arguments := valueType(t.schema())
+	_, arguments := jsonschema.ValueType(t.schema())
 	if name := arguments.Text("of"); name != "" {
 		return t.child(value.MapOf("x-telo-type", name))
 	}

@@ -2,10 +2,9 @@ package expr
 
 import (
 	"math/bits"
-	"net/url"
-	"strconv"
 	"strings"
 
+	jsonschema "github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -29,8 +28,9 @@ type Type struct {
 	// which joins schemas of several documents. As in Telo, one that lists properties has no others
 	// unless it says additionalProperties.
 	Schema any
-	// Root is the document that "#/…" references point into. If it is nil, that is Schema.
-	Root any
+	// Within is the schema that Schema stands in, which decides what its references name. If it is zero,
+	// Schema is a document of its own.
+	Within jsonschema.Subschema
 	// TypedFields gives the direct fields their types in operators and calls, and makes any other
 	// field a CEL_TYPE_ERROR. Telo does this for `ports` and `module`, and in imports.
 	TypedFields bool
@@ -47,12 +47,7 @@ func (t Type) schema() *value.Map {
 	return schema
 }
 
-func (t Type) root() any {
-	if t.Root == nil {
-		return t.Schema
-	}
-	return t.Root
-}
+func (t Type) subschema() jsonschema.Subschema { return t.Within.Child(t.Schema) }
 
 // child returns the type of a schema that stands inside t's.
 func (t Type) child(schema any) Type {
@@ -60,7 +55,7 @@ func (t Type) child(schema any) Type {
 		embedded.Loose = embedded.Loose || t.Loose
 		return embedded
 	}
-	return Type{Schema: schema, Root: t.root(), Loose: t.Loose}
+	return Type{Schema: schema, Within: t.subschema(), Loose: t.Loose}
 }
 
 // Field returns the type of the property that path leads to. It follows no references.
@@ -85,7 +80,7 @@ func (t Type) Item() Type {
 
 // ValueType returns the schema's x-telo-type, such as Telo.Bytes, or "".
 func (t Type) ValueType() string {
-	name, _ := valueType(t.schema())
+	name, _ := jsonschema.ValueType(t.schema())
 	return name
 }
 
@@ -95,59 +90,18 @@ func (t Type) IsStream() bool { return t.ValueType() == streamType }
 // follow replaces a reference with its target. One that leads nowhere is dyn.
 func (env Env) follow(t Type) Type {
 	for range maxRefs {
-		ref := t.schema().Text("$ref")
-		if ref == "" || t.schema().Has("properties") {
+		reference := t.schema().Text("$ref")
+		if reference == "" || t.schema().Has("properties") {
 			return t
 		}
-		if pointer, isLocal := strings.CutPrefix(ref, "#"); isLocal {
-			t = t.child(atPointer(t.root(), pointer))
-			t.Loose = true
-			continue
-		}
-		if env.Resolve == nil {
-			break
-		}
-		target, found := env.Resolve(ref)
+		target, found := t.subschema().Follow(env.Resolve)
 		if !found {
 			break
 		}
-		t = t.child(target)
+		// Telo follows a reference only to a whole type.
+		t = Type{Schema: target.Node, Within: target, Loose: t.Loose || strings.Contains(reference, "#")}
 	}
 	return Type{}
-}
-
-func atPointer(document any, pointer string) any {
-	pointer, err := url.PathUnescape(pointer)
-	if err != nil || (pointer != "" && pointer[0] != '/') {
-		return nil
-	}
-	for _, token := range strings.Split(pointer, "/")[1:] {
-		var key any = strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
-		if i, err := strconv.ParseInt(token, 10, 64); err == nil && kindOf(document) == kindList {
-			key = i
-		}
-		document, _, _ = member(document, key)
-	}
-	return document
-}
-
-// valueType returns the name and the arguments of a schema's x-telo-type, in any of its spellings.
-func valueType(schema *value.Map) (name string, arguments *value.Map) {
-	switch {
-	case schema.At("x-telo-stream") == true:
-		return streamType, nil
-	case schema.At("x-telo-binary") == true:
-		return bytesType, nil
-	case schema.Map("x-telo-type") != nil:
-		arguments = schema.Map("x-telo-type")
-		name = arguments.Text("name")
-	default:
-		name = schema.Text("x-telo-type")
-	}
-	if name == "TcpPort" || name == "UdpPort" {
-		name = "Telo." + name
-	}
-	return name, arguments
 }
 
 func isPort(name string) bool { return name == tcpPortType || name == udpPortType }
@@ -182,7 +136,7 @@ func kindOfJSON(name string) kind {
 }
 
 func kindOfSchema(schema *value.Map) kind {
-	switch name, _ := valueType(schema); {
+	switch name, _ := jsonschema.ValueType(schema); {
 	case name == bytesType:
 		return kindBytes
 	case name == streamType:

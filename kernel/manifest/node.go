@@ -98,14 +98,27 @@ func (n *Node) Without(keys ...string) *Node {
 	return kept
 }
 
+// Find returns the node that a path of keys and indexes leads to, or nil.
+func (n *Node) Find(path ...string) *Node {
+	for _, key := range path {
+		n = n.member(key).Value
+	}
+	return n
+}
+
+// member returns a field of a map, or the item of a list as if it were one.
+func (n *Node) member(key string) Field {
+	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(n.Elements()) {
+		return Field{At: n.Items[i].At, Value: n.Items[i]}
+	}
+	return n.field(key)
+}
+
 // Locate returns the position of the deepest part of path that exists: for a field, of its key.
 func (n *Node) Locate(path ...string) fault.Position {
 	at := n.At
 	for _, key := range path {
-		field := n.field(key)
-		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(n.Items) {
-			field = Field{At: n.Items[i].At, Value: n.Items[i]}
-		}
+		field := n.member(key)
 		if field.Value == nil {
 			break
 		}

@@ -23,23 +23,40 @@ type typeLink struct {
 	at     fault.Position
 }
 
-// data reads a node that holds a schema or other data that is not evaluated.
-func (m *moduleCompiler) data(node *manifest.Node) any {
+// data reads a node that holds a schema, or a type's fields. Nothing in it is evaluated.
+func (m *moduleCompiler) data(node *manifest.Node) any { return m.readAs(readingOf(node), node) }
+
+// readingOf returns how to read the top of a schema, which may be a bare map of properties.
+func readingOf(node *manifest.Node) schema.Reading {
+	outline := value.NewMap(len(node.Fields))
+	for _, field := range node.Fields {
+		if field.Value.Shape != manifest.Map && field.Value.Tag != manifest.TagRef {
+			return schema.AsSchema
+		}
+		outline.Set(field.Key, value.NewMap(0))
+	}
+	if isShorthand(outline) {
+		return schema.AsNames
+	}
+	return schema.AsSchema
+}
+
+func (m *moduleCompiler) readAs(reading schema.Reading, node *manifest.Node) any {
 	switch {
 	case node.Shape == manifest.List:
 		items := make([]any, len(node.Items))
 		for i, item := range node.Items {
-			items[i] = m.data(item)
+			items[i] = m.readAs(reading, item)
 		}
 		return items
 	case node.Shape == manifest.Map:
 		object := value.NewMap(len(node.Fields))
 		for _, field := range node.Fields {
-			if field.Key == "examples" && field.Value.Shape == manifest.List {
+			if reading == schema.AsSchema && field.Key == "examples" {
 				// What an example refers to need not exist.
 				object.Set(field.Key, field.Value.Value())
-			} else if !m.setCanonical(object, field) {
-				object.Set(field.Key, m.data(field.Value))
+			} else if reading != schema.AsSchema || !m.setCanonical(object, field) {
+				object.Set(field.Key, m.readAs(reading.Under(field.Key), field.Value))
 			}
 		}
 		return object
@@ -60,7 +77,7 @@ func (m *moduleCompiler) schemaDocument(node *manifest.Node) *value.Map {
 	if node == nil || node.Shape != manifest.Map {
 		return value.NewMap(0)
 	}
-	document, _ := m.data(node).(*value.Map)
+	document, _ := m.readAs(schema.AsSchema, node).(*value.Map)
 	return document
 }
 
@@ -77,7 +94,7 @@ func (m *moduleCompiler) setCanonical(object *value.Map, field manifest.Field) b
 		if link, miss := m.lookupKind(name); link.Kind != nil {
 			object.Set("$ref", "telo://"+link.Kind.ID+"#/"+pointer)
 			object.Set(borrowedKeyword, true)
-			if m.readKind(link.Kind) && atPointer(link.Kind.Document, "/"+pointer) == nil {
+			if m.readKind(link.Kind) && schema.AtPointer(link.Kind.Document, schema.PointerKeys(pointer)...) == nil {
 				m.Diagnostics.Errorf("SCHEMA_FROM_MISSING_PATH", "", field.Value.At, "the schema of %s has nothing at /%s", name, pointer)
 			}
 		} else if miss != nil {
@@ -263,17 +280,21 @@ func mergeSchemas(documents ...*value.Map) *value.Map {
 // the closed object that requires them all. Any other document is returned as it is.
 func ExpandShorthand(document any) any {
 	properties, _ := document.(*value.Map)
-	// These say something of an object, and take a map. Any other key makes them names of properties too.
-	keywords := []string{"properties", "patternProperties", "additionalProperties", "propertyNames", "dependencies", "not", "if", "then", "else", "const", "default", "$defs", "definitions"}
-	onlyKeywords := true
-	for name, property := range properties.All() {
-		if _, isMap := property.(*value.Map); !isMap || strings.HasPrefix(name, "x-telo-") {
-			return document
-		}
-		onlyKeywords = onlyKeywords && slices.Contains(keywords, name)
-	}
-	if onlyKeywords {
+	if !isShorthand(properties) {
 		return document
 	}
 	return value.MapOf("type", "object", "properties", properties, "required", value.List(properties.Keys()), "additionalProperties", false)
+}
+
+func isShorthand(document *value.Map) bool {
+	// These say something of an object, and take a map. Any other key makes them names of properties too.
+	keywords := []string{"properties", "patternProperties", "additionalProperties", "propertyNames", "dependencies", "not", "if", "then", "else", "const", "default", "$defs", "definitions"}
+	onlyKeywords := true
+	for name, property := range document.All() {
+		if _, isMap := property.(*value.Map); !isMap || strings.HasPrefix(name, "x-telo-") {
+			return false
+		}
+		onlyKeywords = onlyKeywords && slices.Contains(keywords, name)
+	}
+	return !onlyKeywords
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 // Phase says when the expressions of a field are evaluated.
@@ -117,6 +118,16 @@ type Scope struct {
 	Block *Block
 	// Visible holds the JSON pointers of the fields that can refer to the resources.
 	Visible []string
+}
+
+// IsWrittenOut reports whether a part of a configuration holds no expression.
+func IsWrittenOut(v any) bool {
+	for leaf := range value.Leaves(v) {
+		if _, computed := leaf.(*Expr); computed {
+			return false
+		}
+	}
+	return true
 }
 
 // Pending marks the leaves that validators do not look into.

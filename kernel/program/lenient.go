@@ -33,7 +33,7 @@ func (m *moduleCompiler) excuseLast() {
 // the kind, which may be nil.
 func (c *compilation) noteBodyProblems(kind *Kind, from int) {
 	for i := from; kind != nil && i < len(c.Diagnostics); i++ {
-		if slices.Contains([]string{undefinedKind, kindNotExported, unresolvedReference, schemaViolation}, c.Diagnostics[i].Code) {
+		if slices.Contains([]string{undefinedKind, kindNotExported, unresolvedReference, schemaViolation, schemaCompileError}, c.Diagnostics[i].Code) {
 			c.bodyProblems[kind.Body] = append(c.bodyProblems[kind.Body], i)
 		}
 	}

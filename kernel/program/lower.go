@@ -7,6 +7,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -22,8 +23,9 @@ type place struct {
 	path    []string
 	phase   Phase
 	inSteps bool
-	// inSchema is set in a type, and under a resource's own field `schema`.
+	// inSchema is set in a type, and in a field that holds schemas. Elsewhere everything is read as data.
 	inSchema bool
+	reading  schema.Reading
 	// block is where names resolve, and where an inline resource goes.
 	block *Block
 }
@@ -112,7 +114,6 @@ func (l *lowering) noteStep(step *manifest.Node) {
 }
 
 func (p place) child(key string, slot *Slot) place {
-	p.inSchema = p.inSchema || slices.Equal(p.path, []string{"schema"})
 	p.slot, p.path = slot, append(p.path, key)
 	if slot != nil {
 		p.inSteps = p.inSteps || slot.Steps
@@ -135,8 +136,8 @@ func (l *lowering) lowerMap(node *manifest.Node, at place) *value.Map {
 	for _, field := range node.Fields {
 		if scope := scopes[field.Key]; scope != nil {
 			object.Set(field.Key, scope)
-		} else if !l.setCanonical(object, field) {
-			object.Set(field.Key, l.lower(field.Value, l.enterScopes(at.child(field.Key, at.slot.Field(field.Key)))))
+		} else if !l.isKeyword(field.Key, at) || !l.setCanonical(object, field) {
+			object.Set(field.Key, l.lowerField(field, at))
 		}
 	}
 	for _, field := range node.Fields {
@@ -146,6 +147,34 @@ func (l *lowering) lowerMap(node *manifest.Node, at place) *value.Map {
 		}
 	}
 	return object
+}
+
+// isKeyword reports whether a key is that of a schema. A kind that hands its fields on may make a schema
+// of any of them, so there a `$ref` counts wherever it stands.
+func (l *lowering) isKeyword(key string, at place) bool {
+	if at.inSchema {
+		return at.reading == schema.AsSchema
+	}
+	return key == "$ref" && (l.resource.Kind.Module.Builtin == nil || l.resource.Kind.Body != nil || l.resource.Import != nil)
+}
+
+func (l *lowering) lowerField(field manifest.Field, holder place) any {
+	slot := holder.slot.Field(field.Key)
+	at := l.enterScopes(holder.child(field.Key, slot))
+	at.reading = holder.reading.Under(field.Key)
+	// The field `schema` holds one schema or, as a route's does, one in each of the fields that it declares.
+	namedSchema := field.Key == "schema" && slot != nil && slot != holder.slot.Rest && slot.Kinds == nil
+	oneOfSeveral := holder.reading == schema.AsNames && holder.slot != nil && holder.slot.Fields != nil
+	switch {
+	case !holder.inSchema && namedSchema && slot.Fields != nil:
+		at.inSchema, at.reading = true, schema.AsNames
+	case oneOfSeveral || (!holder.inSchema && (namedSchema || (slot != nil && slot.HoldsSchema))):
+		at.inSchema, at.reading = true, readingOf(field.Value)
+		document := l.lower(field.Value, at)
+		l.resource.schemas = append(l.resource.schemas, fieldSchema{document: document, path: DottedPath(at.path), at: field.At})
+		return document
+	}
+	return l.lower(field.Value, at)
 }
 
 func (l *lowering) declareScope(node *manifest.Node, slot *Slot, parent *Block) *Scope {

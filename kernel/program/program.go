@@ -131,6 +131,15 @@ type Resource struct {
 	// Needs are initialized before this resource is created, and unwound after it. They lie in its
 	// own block or an enclosing one.
 	Needs []*Resource
+
+	schemas []fieldSchema
+}
+
+// fieldSchema is a schema in a field of a resource, such as a route's. Its controller compiles it.
+type fieldSchema struct {
+	document any
+	path     string
+	at       fault.Position
 }
 
 // Lookup finds a name in this block or an enclosing one.

@@ -3,8 +3,8 @@ package program
 import (
 	"cmp"
 	"strconv"
-	"strings"
 
+	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -25,39 +25,30 @@ func (m *moduleCompiler) projectType(resource *Resource, declared *Type) *Type {
 	if declared == nil {
 		return nil
 	}
-	document, changed := m.projectSchema(resource, declared.Document)
+	root, changed := schema.Root(declared.Document), false
+	var project func(s schema.Subschema) *value.Map
+	project = func(s schema.Subschema) *value.Map {
+		pointer := s.Node.Text(projectionFromKeyword)
+		if pointer == "" {
+			return s.Rewrite(project)
+		}
+		projected := m.projectionAt(resource, pointer)
+		if projected == nil {
+			return s.Node
+		}
+		changed = true
+		return s.Node.Without(projectionFromKeyword).Merge(projected)
+	}
+	document := project(root)
 	if !changed {
 		return declared
 	}
 	return m.newType(&Type{At: declared.At, Document: document, Rules: declared.Rules, owner: resource.Name})
 }
 
-func (m *moduleCompiler) projectSchema(resource *Resource, schema any) (_ any, changed bool) {
-	object, isObject := schema.(*value.Map)
-	members, _ := schema.([]any)
-	if isObject {
-		if pointer := object.Text(projectionFromKeyword); pointer != "" {
-			projected := m.projectionAt(resource, pointer)
-			return object.Without(projectionFromKeyword).Merge(projected), projected != nil
-		}
-		members = object.Values()
-	}
-	projected := make([]any, len(members))
-	for i, member := range members {
-		replacement, replaced := m.projectSchema(resource, member)
-		if projected[i] = member; replaced {
-			projected[i], changed = replacement, true
-		}
-	}
-	if isObject {
-		return object.Refill(projected), changed
-	}
-	return projected, changed
-}
-
 // projectionAt returns nil where the reference is not known before the application runs.
 func (m *moduleCompiler) projectionAt(resource *Resource, pointer string) *value.Map {
-	ref, isRef := atPointer(resource.Config, pointer).(*Ref)
+	ref, isRef := schema.AtPointer(resource.Config, schema.PointerKeys(pointer)...).(*Ref)
 	if !isRef || ref.Target == nil || ref.Target.Kind == nil {
 		return nil
 	}
@@ -73,14 +64,14 @@ func (m *moduleCompiler) projectionAt(resource *Resource, pointer string) *value
 
 // project turns a resource's typed entries, such as a table's columns, into an object schema.
 func project(source *Resource, rule *value.Map) *value.Map {
-	slot := source.Kind.Slots
-	for _, key := range strings.Split(rule.Text("entries"), "/")[1:] {
+	slot, path := source.Kind.Slots, schema.PointerKeys(rule.Text("entries"))
+	for _, key := range path {
 		slot = slot.Field(key)
 	}
 	annotation, _ := cmp.Or(slot.Item(), slot.Field("")).Field(rule.Text("key")).Annotation("x-telo-schema-map")
 	meanings, _ := annotation.(*value.Map)
 
-	written := atPointer(source.Config, rule.Text("entries"))
+	written := schema.AtPointer(source.Config, path...)
 	entries, isMap := written.(*value.Map)
 	if list, isList := written.([]any); isList {
 		entries = value.NewMap(len(list))

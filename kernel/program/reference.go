@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/schema"
 )
 
 // referenceSlot lowers what is special in a reference slot. An expression there, or a map that is no
@@ -34,7 +35,7 @@ func (l *lowering) referenceSlot(node *manifest.Node, at place) (lowered any, ha
 // takesText reports whether a reference slot is a union with text that is no reference.
 func (s *Slot) takesText() bool {
 	first := s.Schemas[0].Node
-	return !first.Has("x-telo-ref") && slices.ContainsFunc(s.Schemas, func(sub Subschema) bool {
+	return !first.Has("x-telo-ref") && slices.ContainsFunc(s.Schemas, func(sub schema.Subschema) bool {
 		return !sub.Node.Has("x-telo-ref") && sub.Node.Text("type") == "string"
 	})
 }

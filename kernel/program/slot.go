@@ -2,10 +2,7 @@ package program
 
 import (
 	"fmt"
-	"net/url"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/schema"
@@ -13,7 +10,8 @@ import (
 )
 
 const (
-	stepReference = "telo://manifest#/$defs/Step"
+	fragments     = "telo://manifest#/$defs/"
+	stepReference = fragments + "Step"
 	// maxSlotWork bounds a table, which unions of recursive schemas can make exponential.
 	maxSlotWork = 200_000
 )
@@ -21,7 +19,7 @@ const (
 // Slot says what one place in a kind's configuration takes. It is the sum of all the schemas that
 // apply there, through references and unions. Slots may form cycles; a nil one takes plain data.
 type Slot struct {
-	Schemas []Subschema
+	Schemas []schema.Subschema
 	// Kinds holds the IDs of the kinds that a reference may name. It is nil outside reference slots.
 	Kinds []string
 	// TakesType is set for a reference slot that names a type, not an instance.
@@ -34,16 +32,12 @@ type Slot struct {
 	Scope []string
 	// Steps is set for a list of steps.
 	Steps bool
+	// HoldsSchema is set for a place that refers to the fragment JsonSchema7 or KindSchema.
+	HoldsSchema bool
 
 	Fields map[string]*Slot
 	// Rest applies to the other fields of a map, and Items to the elements of a list.
 	Rest, Items *Slot
-}
-
-// Subschema is a schema object with the document that its local references point into.
-type Subschema struct {
-	Node *value.Map
-	Root any
 }
 
 // Field returns the slot of a map's field.
@@ -77,35 +71,6 @@ func (s *Slot) Annotation(keyword string) (any, bool) {
 	return nil, false
 }
 
-// Follow returns the schema that the `$ref` of s points to.
-func (s Subschema) Follow(resolve schema.Resolver) (Subschema, bool) {
-	reference := s.Node.Text("$ref")
-	if reference == "" {
-		return Subschema{}, false
-	}
-	uri, fragment, _ := strings.Cut(reference, "#")
-	root := s.Root
-	if uri != "" {
-		root, _ = resolve(uri)
-	}
-	pointer, _ := url.PathUnescape(fragment)
-	node, found := atPointer(root, pointer).(*value.Map)
-	return Subschema{Node: node, Root: root}, found
-}
-
-func atPointer(v any, pointer string) any {
-	for _, token := range strings.Split(pointer, "/")[1:] {
-		token = strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
-		object, _ := v.(*value.Map)
-		list, _ := v.([]any)
-		v = object.At(token)
-		if i, err := strconv.Atoi(token); err == nil && i >= 0 && i < len(list) {
-			v = list[i]
-		}
-	}
-	return v
-}
-
 type slotBuilder struct {
 	resolve schema.Resolver
 	built   map[string]*Slot
@@ -117,7 +82,7 @@ func (m *moduleCompiler) buildSlots(kind *Kind) *Slot {
 		return &Slot{}
 	}
 	builder := slotBuilder{resolve: m.resolve, built: map[string]*Slot{}}
-	root := *builder.slot([]Subschema{{Node: kind.Document, Root: kind.Document}})
+	root := *builder.slot([]schema.Subschema{schema.Root(kind.Document)})
 	if root.Phase == Never && kind.Is(Provider) {
 		root.Phase = Startup
 	}
@@ -128,7 +93,7 @@ func (m *moduleCompiler) buildSlots(kind *Kind) *Slot {
 	return &root
 }
 
-func (b *slotBuilder) slot(schemas []Subschema) *Slot {
+func (b *slotBuilder) slot(schemas []schema.Subschema) *Slot {
 	if len(schemas) == 0 {
 		return nil
 	}
@@ -145,15 +110,15 @@ func (b *slotBuilder) slot(schemas []Subschema) *Slot {
 	}
 	b.built[string(identity)] = slot
 
-	fields := map[string][]Subschema{}
-	var rest, items []Subschema
+	fields := map[string][]schema.Subschema{}
+	var rest, items []schema.Subschema
 	for _, sub := range slot.Schemas {
 		slot.annotate(sub.Node)
 		for key, property := range sub.Node.Map("properties").All() {
-			fields[key] = append(fields[key], sub.children(property)...)
+			fields[key] = append(fields[key], sub.Children(property)...)
 		}
-		rest = append(rest, sub.children(sub.Node.At("additionalProperties"), sub.Node.Map("patternProperties").Values())...)
-		items = append(items, sub.children(sub.Node.At("items"), sub.Node.At("prefixItems"))...)
+		rest = append(rest, sub.Children(sub.Node.At("additionalProperties"), sub.Node.Map("patternProperties").Values())...)
+		items = append(items, sub.Children(sub.Node.At("items"), sub.Node.At("prefixItems"))...)
 	}
 	if len(fields) > 0 {
 		slot.Fields = make(map[string]*Slot, len(fields))
@@ -166,9 +131,9 @@ func (b *slotBuilder) slot(schemas []Subschema) *Slot {
 }
 
 // gather adds a schema to a slot, with all that apply wherever it does.
-func (b *slotBuilder) gather(slot *Slot, sub Subschema) {
+func (b *slotBuilder) gather(slot *Slot, sub schema.Subschema) {
 	b.work += 1 + len(slot.Schemas)
-	if b.work > maxSlotWork || slices.ContainsFunc(slot.Schemas, func(known Subschema) bool { return known.Node == sub.Node }) {
+	if b.work > maxSlotWork || slices.ContainsFunc(slot.Schemas, func(known schema.Subschema) bool { return known.Node == sub.Node }) {
 		return
 	}
 	slot.Schemas = append(slot.Schemas, sub)
@@ -176,24 +141,10 @@ func (b *slotBuilder) gather(slot *Slot, sub Subschema) {
 		b.gather(slot, target)
 	}
 	for _, keyword := range []string{"allOf", "anyOf", "oneOf", "then", "else"} {
-		for _, branch := range sub.children(sub.Node.At(keyword)) {
+		for _, branch := range sub.Children(sub.Node.At(keyword)) {
 			b.gather(slot, branch)
 		}
 	}
-}
-
-// children returns the schema objects among values that are each a schema or a list of schemas.
-func (s Subschema) children(values ...any) []Subschema {
-	var children []Subschema
-	for _, v := range values {
-		switch v := v.(type) {
-		case *value.Map:
-			children = append(children, Subschema{Node: v, Root: s.Root})
-		case []any:
-			children = append(children, s.children(v...)...)
-		}
-	}
-	return children
 }
 
 func (s *Slot) annotate(node *value.Map) {
@@ -207,6 +158,7 @@ func (s *Slot) annotate(node *value.Map) {
 	if scope, found := node.Get("x-telo-scope"); found {
 		s.Scope = append([]string{}, texts(scope)...)
 	}
+	s.HoldsSchema = s.HoldsSchema || node.Text("$ref") == fragments+"JsonSchema7" || node.Text("$ref") == fragments+"KindSchema"
 	s.Steps = s.Steps || node.Has("x-telo-step-context") || node.Map("items").Text("$ref") == stepReference
 	switch {
 	case node.Text("x-telo-eval") == "compile":

@@ -11,6 +11,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/schema"
 )
 
 const (
@@ -31,7 +32,7 @@ func (l *lowering) scalar(node *manifest.Node, at place) any {
 			return compiled
 		}
 	case manifest.TagRef:
-		if at.inSchema && (at.slot == nil || at.slot.Kinds == nil) {
+		if at.reading != schema.AsData && (at.slot == nil || at.slot.Kinds == nil) {
 			return l.shapeReference(node)
 		}
 		return l.reference(node, at)

@@ -99,7 +99,7 @@ func (m *moduleCompiler) siteIn(resource *Resource, block *Block) typeSite {
 	site := typeSite{block: block, owner: resource.Name, read: m.data}
 	if block.Definition != nil {
 		site.read = func(node *manifest.Node) any {
-			return (&lowering{moduleCompiler: m, resource: resource}).lower(node, place{block: block, phase: Startup, inSchema: true})
+			return (&lowering{moduleCompiler: m, resource: resource}).lower(node, place{block: block, phase: Startup, inSchema: true, reading: readingOf(node)})
 		}
 	}
 	return site

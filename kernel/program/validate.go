@@ -47,7 +47,27 @@ func (m *moduleCompiler) validate() {
 			}
 			before := len(m.Diagnostics)
 			m.check(resource.Kind, resource.Name, resource.Node, resource.Config, code)
+			m.checkFieldSchemas(resource)
 			m.noteBodyProblems(resource.Block.Definition, before)
+		}
+	}
+}
+
+// checkFieldSchemas compiles the schemas that a built-in controller will, unless they are computed.
+func (m *moduleCompiler) checkFieldSchemas(resource *Resource) {
+	for _, written := range resource.schemas {
+		document, _ := written.document.(*value.Map)
+		if document == nil || resource.Kind.Module.Builtin == nil || !IsWrittenOut(document) {
+			continue
+		}
+		before := len(m.Diagnostics)
+		if prepared := m.newSchema(ExpandShorthand(document), resource.Name, written.at); prepared != nil {
+			if _, err := m.Validators.InMemory(prepared); err != nil {
+				m.report(err, schemaCompileError, resource.Name, written.at)
+			}
+		}
+		for i := before; i < len(m.Diagnostics); i++ {
+			m.Diagnostics[i].Message = "schema at '" + written.path + "': " + m.Diagnostics[i].Message
 		}
 	}
 }

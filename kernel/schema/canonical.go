@@ -74,15 +74,13 @@ func (c *canonicalizer) keywords(given *value.Map, at place) *value.Map {
 	canonical := value.NewMap(given.Len())
 	for _, keyword := range slices.Sorted(slices.Values(given.Keys())) {
 		member, inner := given.At(keyword), at.under(keyword)
-		switch roleOf(keyword) {
-		case holdsData:
+		switch AsSchema.Under(keyword) {
+		case AsData:
 			member = c.data(member, inner)
-		case holdsNames:
+		case AsNames:
 			member = c.members(member, inner, c.schema)
-		case holdsSchemas:
-			member = c.schema(member, inner)
-		case unknownRole:
-			inner.loose = true
+		case AsSchema:
+			inner.loose = inner.loose || roleOf(keyword) == unknownRole
 			member = c.schema(member, inner)
 		}
 		canonical.Set(keyword, member)

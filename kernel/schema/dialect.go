@@ -96,17 +96,29 @@ func isScalarName(name string) bool {
 	return name == "string" || name == "number" || name == "integer" || name == "boolean"
 }
 
+// ValueType returns the name and the arguments of a schema's x-telo-type, in any of its spellings.
+func ValueType(keywords *value.Map) (name string, arguments *value.Map) {
+	switch arguments = keywords.Map(valueTypeKeyword); {
+	case keywords.At("x-telo-stream") == true:
+		return streamValueType, nil
+	case keywords.At("x-telo-binary") == true:
+		return bytesValueType, nil
+	case arguments != nil:
+		name = arguments.Text("name")
+	default:
+		name = keywords.Text(valueTypeKeyword)
+	}
+	if name == "TcpPort" || name == "UdpPort" {
+		name = "Telo." + name
+	}
+	return name, arguments
+}
+
 // valueTypeOf returns the value type of a subschema, or "" if it has none that changes its validator.
 func valueTypeOf(keywords *value.Map) string {
-	name := keywords.Text(valueTypeKeyword)
-	if name == "" {
-		name = keywords.Map(valueTypeKeyword).Text("name")
-	}
-	switch {
-	case name == streamValueType || keywords.At("x-telo-stream") == true:
-		return streamValueType
-	case name == bytesValueType || keywords.At("x-telo-binary") == true:
-		return bytesValueType
+	switch name, _ := ValueType(keywords); {
+	case name == streamValueType || name == bytesValueType:
+		return name
 	case (name == portValueType || name == "Telo.UdpPort") && keywords.Text("type") != "integer":
 		return portValueType
 	}
@@ -129,27 +141,4 @@ func typeNames(keywords *value.Map) []string {
 func namesNumbers(keywords *value.Map) bool {
 	names := typeNames(keywords)
 	return slices.Contains(names, "integer") || slices.Contains(names, "number") || keywords.Text(valueTypeKeyword) == portValueType
-}
-
-// role says what the value of a keyword is.
-type role uint8
-
-const (
-	unknownRole role = iota
-	holdsData
-	holdsNames
-	holdsSchemas
-)
-
-func roleOf(keyword string) role {
-	switch keyword {
-	case "const", "default", "enum", "examples", "dependentRequired":
-		return holdsData
-	case "properties", "patternProperties", "dependencies", "dependentSchemas", "$defs", "definitions":
-		return holdsNames
-	case "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "items", "prefixItems", "additionalItems", "contains",
-		"additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties", "contentSchema":
-		return holdsSchemas
-	}
-	return unknownRole
 }

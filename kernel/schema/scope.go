@@ -68,14 +68,10 @@ func (l *lowerer) locate(location string) (source *value.Map, resource string) {
 	}
 	for token := range strings.SplitSeq(pointer[1:], "/") {
 		end += 1 + len(token)
-		if items, isList := current.([]any); isList {
-			position, _ := strconv.Atoi(token)
-			current = items[position]
-		} else {
-			name, _ := url.PathUnescape(token)
-			current = source.At(strings.ReplaceAll(strings.ReplaceAll(name, "~1", "/"), "~0", "~"))
-		}
-		if source, _ = current.(*value.Map); source.Text("$id") != "" {
+		key, _ := url.PathUnescape(token)
+		current = AtPointer(current, PointerKeys("/"+key)...)
+		source, _ = current.(*value.Map)
+		if source.Text("$id") != "" {
 			resource = location[:end]
 		}
 	}

@@ -78,6 +78,7 @@ schema:
       description: Values by key. An entry's other fields are a JSON Schema for the value.
       type: object
       additionalProperties: &entry
+        $ref: "telo://manifest#/$defs/JsonSchema7"
         type: object
         required: [env, type]
         additionalProperties: true

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -26,52 +25,30 @@ func newComponents(resolve schema.Resolver) *components {
 
 // inline converts a schema, or the one that it refers to.
 func (c *components) inline(document *value.Map) *value.Map {
-	converted := c.convert(document, document)
+	converted := c.convert(schema.Root(document))
 	if name, refers := strings.CutPrefix(converted.Text("$ref"), componentPrefix); refers {
 		return c.named.Map(name).Merge(converted.Without("$ref"))
 	}
 	return converted
 }
 
-// convert rewrites a schema whose local references point into root.
-func (c *components) convert(node *value.Map, root any) *value.Map {
-	converted := value.NewMap(node.Len())
-	for keyword, v := range node.All() {
-		switch keyword {
-		case "$id", "$schema", "$defs", "definitions":
-		case "$ref":
-			setIfGiven(converted, keyword, c.refer(program.Subschema{Node: node, Root: root}))
-		case "const":
+func (c *components) convert(s schema.Subschema) *value.Map {
+	// Definitions become components, and only if something refers to them.
+	used := s
+	used.Node = s.Node.Without("$id", "$anchor", "$schema", "$defs", "definitions")
+	converted := value.NewMap(used.Node.Len())
+	for keyword, v := range used.Rewrite(c.convert).All() {
+		switch {
+		case keyword == "$ref":
+			setIfGiven(converted, keyword, c.refer(s))
+		case keyword == "const":
 			converted.Set("enum", []any{v})
-		case "examples":
-			if examples := node.List(keyword); len(examples) > 0 {
+		case keyword == "examples":
+			if examples := s.Node.List(keyword); len(examples) > 0 {
 				converted.Set("example", examples[0])
 			}
-		case "properties", "patternProperties", "dependentSchemas":
-			members := node.Map(keyword)
-			converted.Set(keyword, members.Refill(c.convertEach(members.Values(), root)))
-		case "items", "prefixItems", "additionalItems", "contains", "additionalProperties", "propertyNames",
-			"unevaluatedItems", "unevaluatedProperties", "allOf", "anyOf", "oneOf", "not", "if", "then", "else":
-			converted.Set(keyword, c.convertEach([]any{v}, root)[0])
-		default:
-			if !strings.HasPrefix(keyword, "x-telo-") {
-				converted.Set(keyword, v)
-			}
-		}
-	}
-	return converted
-}
-
-func (c *components) convertEach(members []any, root any) []any {
-	converted := make([]any, len(members))
-	for i, member := range members {
-		switch member := member.(type) {
-		case *value.Map:
-			converted[i] = c.convert(member, root)
-		case []any:
-			converted[i] = c.convertEach(member, root)
-		default:
-			converted[i] = member
+		case !strings.HasPrefix(keyword, "x-telo-"):
+			converted.Set(keyword, v)
 		}
 	}
 	return converted
@@ -80,7 +57,7 @@ func (c *components) convertEach(members []any, root any) []any {
 var notInComponentName = regexp.MustCompile(`[^\w.-]+`)
 
 // refer returns a reference to the component that a schema's `$ref` names, or nil if it names none.
-func (c *components) refer(from program.Subschema) any {
+func (c *components) refer(from schema.Subschema) any {
 	target, found := from.Follow(c.resolve)
 	if !found {
 		return nil
@@ -94,7 +71,7 @@ func (c *components) refer(from program.Subschema) any {
 		// The name is taken first, because the schema may refer to itself.
 		c.names[target.Node] = name
 		c.named.Set(name, nil)
-		c.named.Set(name, c.convert(target.Node, target.Root))
+		c.named.Set(name, c.convert(target))
 	}
 	return componentPrefix + c.names[target.Node]
 }

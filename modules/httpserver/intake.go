@@ -1,7 +1,6 @@
 package httpserver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,12 +35,12 @@ type part struct {
 }
 
 func newIntake(r *kernel.Resource, schemas *value.Map, reads func(field string) bool) (_ *intake, err error) {
-	in := &intake{wantsText: reads("method") || reads("path"), wantsIP: reads("ip"), streamsBody: isStream(schemas.Map("body"))}
+	in := &intake{wantsText: reads("method") || reads("path"), wantsIP: reads("ip"), streamsBody: isStream(typeBehind(r, schemas.Map("body")))}
 	if in.streamsBody {
 		schemas = schemas.Without("body")
 	}
 	if headers := schemas.Map("headers"); headers != nil {
-		schemas = schemas.With("headers", lowerNames(headers))
+		schemas = schemas.With("headers", lowerNames(typeBehind(r, headers)))
 	}
 	in.params.name, in.query.name, in.headers.name, in.body.name = "params", "query", "headers", "body"
 	for _, p := range []*part{&in.params, &in.query, &in.headers, &in.body} {
@@ -56,9 +55,19 @@ func newIntake(r *kernel.Resource, schemas *value.Map, reads func(field string) 
 	return in, nil
 }
 
+// typeBehind returns the named type that a schema does nothing but refer to, or else the schema.
+func typeBehind(r *kernel.Resource, document *value.Map) *value.Map {
+	if document.Len() == 1 && !strings.Contains(document.Text("$ref"), "#") {
+		if target, found := schema.Root(document).Follow(r.Program().Resolve); found {
+			return target.Node
+		}
+	}
+	return document
+}
+
 func isStream(document *value.Map) bool {
-	return cmp.Or(document.Text("x-telo-type"), document.Map("x-telo-type").Text("name")) == "Telo.Stream" ||
-		value.Truthy(document.At("x-telo-stream"))
+	name, _ := schema.ValueType(document)
+	return name == "Telo.Stream"
 }
 
 // lowerNames lets a schema spell header names in any case.

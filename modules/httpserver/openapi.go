@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 )
@@ -113,7 +114,7 @@ func (c *components) responses(outcomes httpdispatch.Outcomes) *value.Map {
 }
 
 func (c *components) media(document *value.Map) *value.Map {
-	return liftExamples(c.convert(document, document))
+	return liftExamples(c.convert(schema.Root(document)))
 }
 
 // liftExamples wraps a converted schema as a parameter or a media type does, with its example beside it.
