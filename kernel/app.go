@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -38,6 +39,9 @@ type App struct {
 	stored   expr.Memory
 	// undoing is set for good once unwinding has begun.
 	undoing atomic.Bool
+	// failed ends with the error of the first service that fails while it serves.
+	failed context.Context //nolint:containedctx // It is a signal with a cause.
+	fail   context.CancelCauseFunc
 
 	// mu guards the outcome and the incarnation of every node.
 	mu sync.Mutex
@@ -58,6 +62,7 @@ func (rt *Runtime) New(compiled *program.Program, host Host) (*App, error) {
 	app.limitMemory(host.Limits)
 	app.learnSecrets()
 	app.events.secrets = &app.secrets
+	app.failed, app.fail = context.WithCancelCause(context.Background())
 	inputs, err := app.readEnvironment()
 	if err != nil {
 		return nil, app.secrets.Error(err)
@@ -126,8 +131,12 @@ func (a *App) Ports() *value.Map { return a.ports }
 func (a *App) Secrets() *Redactor { return &a.secrets }
 
 // Run takes an application through its whole life: it initializes it, runs its targets, waits until
-// nothing holds it or ctx is cancelled, and tears it down. The report is the one before the teardown.
+// nothing holds it, a service fails or ctx is cancelled, and tears it down. The report is the one
+// before the teardown.
 func (a *App) Run(ctx context.Context) (Report, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(a.failed, cancel)() //nolint:contextcheck // A failure ends the run too.
 	err := a.Init(ctx)
 	if err == nil {
 		err = a.RunTargets(ctx)
@@ -139,5 +148,5 @@ func (a *App) Run(ctx context.Context) (Report, error) {
 		}
 	}
 	report := a.Report()
-	return report, errors.Join(err, a.Teardown(context.WithoutCancel(ctx)))
+	return report, errors.Join(cmp.Or(a.Failure(), err), a.Teardown(context.WithoutCancel(ctx)))
 }
