@@ -36,7 +36,7 @@ func convertExactly(wanted typeSet, v any) (any, bool) {
 		number, isNumber := exactNumber(v)
 		return number, isNumber && wanted.admits(typeOf(number))
 	case time.Time:
-		return v.UTC().Format(time.DateOnly + "T" + clockLayout(v)), asText
+		return value.FormatTimestamp(v), asText
 	case []byte:
 		// Their JSON is base64 in quotes.
 		quoted, _ := value.Text(v)
@@ -67,17 +67,6 @@ func exactNumber(text string) (any, bool) {
 		return value.Digits(text), true
 	}
 	return number, err == nil
-}
-
-// clockLayout prints milliseconds, as every timestamp has them, and more digits where there are more.
-func clockLayout(moment time.Time) string {
-	switch nanoseconds := time.Duration(moment.Nanosecond()); {
-	case nanoseconds%time.Millisecond == 0:
-		return "15:04:05.000Z07:00"
-	case nanoseconds%time.Microsecond == 0:
-		return "15:04:05.000000Z07:00"
-	}
-	return "15:04:05.000000000Z07:00"
 }
 
 // inFormat rewrites a timestamp as the day or the time of day that a format asks for, and a day as

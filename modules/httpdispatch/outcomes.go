@@ -16,6 +16,8 @@ import (
 // Outcomes are the responses that a route can give. They are immutable.
 type Outcomes struct {
 	Returns, Catches []Outcome
+	// Streams is set if an entry of `returns` sends a stream.
+	Streams bool
 }
 
 // Outcome is one entry of `returns` or `catches`.
@@ -50,6 +52,7 @@ func Compile(ctx context.Context, r *kernel.Resource, route *value.Map) (outcome
 		return outcomes, err
 	}
 	outcomes.assignFilters()
+	outcomes.Streams = slices.ContainsFunc(outcomes.Returns, func(o Outcome) bool { return len(o.Content) > 0 && o.Content[0].encoder != nil })
 	return outcomes, nil
 }
 

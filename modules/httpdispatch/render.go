@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
@@ -114,7 +116,21 @@ func addHeaders(ctx context.Context, scope *expr.Scope, earlier *value.Map, writ
 	if earlier == nil || err != nil {
 		return headers, err
 	}
-	return earlier.Merge(headers), nil
+	merged := earlier.Merge(headers)
+	for name, later := range headers.All() {
+		if strings.EqualFold(name, "Set-Cookie") {
+			merged.Set(name, slices.Concat(HeaderValues(earlier.At(name)), HeaderValues(later)))
+		}
+	}
+	return merged, nil
+}
+
+// HeaderValues returns the lines of a header: one for each item of a list, and none for null.
+func HeaderValues(given any) []any {
+	if values, isList := given.([]any); isList || given == nil {
+		return values
+	}
+	return []any{given}
 }
 
 // shape checks a body against its schema, and keeps of it what the schema declares.

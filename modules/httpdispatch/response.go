@@ -11,7 +11,7 @@ type Response struct {
 	Status int
 	// ContentType is empty for a response without content.
 	ContentType string
-	// Headers may be nil. Of names that differ only in case, the last counts.
+	// Headers may be nil. Of names that differ only in case, the last counts, except for Set-Cookie.
 	Headers *value.Map
 	// Body is nil for none. Text, bytes and a stream are sent as they are, and the rest as JSON.
 	Body any

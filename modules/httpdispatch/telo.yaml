@@ -66,9 +66,9 @@ schema:
             type: string
             enum: [buffer, stream]
           headers: &headers
-            description: Response headers, other than Content-Type.
+            description: Response headers, other than Content-Type. A list repeats one.
             type: object
-            additionalProperties: { type: string }
+            additionalProperties: &header { type: [string, array], items: { type: string } }
           content:
             description: The body for each media type, among which the Accept header chooses. Absent for an empty response.
             type: object
@@ -82,9 +82,9 @@ schema:
                   description: Turns the stream into bytes.
                   x-telo-ref: { kind: Codec.Encoder, use: call }
                 headers: &typeHeaders
-                  description: Headers for this media type, which win over the others.
+                  description: Headers for this media type, which win over the others. Cookies add up.
                   type: object
-                  additionalProperties: { type: string }
+                  additionalProperties: *header
         oneOf:
           - properties:
               mode: { const: buffer }

@@ -34,7 +34,7 @@ func (a *api) attach(s *server, prefix string) error {
 		if prefix != "" && request.Text("path") == "/" {
 			path = prefix
 		}
-		if err := s.router.add(method, path, route{serve: op.serve}); err != nil {
+		if err := s.router.add(method, path, route{serve: op.serve, intake: op.intake}); err != nil {
 			return err
 		}
 		if s.OpenAPI != nil {

@@ -9,16 +9,19 @@ import (
 	"os"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
+	"github.com/telo-operator/telo-operator/modules/internal/charset"
 )
 
 const (
 	maxBodyBytes = 1 << 20
-	// A Content-Length is believed up to this size before its bytes have come.
-	eagerBodyBytes = 64 << 10
+	// unmeasuredBodyBytes is the first buffer for a body without a Content-Length.
+	unmeasuredBodyBytes = 2 << 10
 )
 
 type parserConfig struct {
@@ -27,8 +30,16 @@ type parserConfig struct {
 	Stream      bool
 }
 
-// parser turns the body of one media type into a value.
-type parser func(context.Context, *exchange) (any, error)
+// parseFunc turns a request's body into a value.
+type parseFunc func(context.Context, *exchange) (any, error)
+
+// parser reads the bodies of one media type. The zero parser stands for none.
+type parser struct {
+	parse   parseFunc
+	streams bool
+}
+
+var streamParser = parser{parse: streamBody, streams: true}
 
 // parsers holds those that a server declares, by media type.
 type parsers map[string]parser
@@ -44,29 +55,35 @@ func newParsers(declared []parserConfig) parsers {
 func (c parserConfig) parser() parser {
 	switch {
 	case c.Stream:
-		return streamBody
+		return streamParser
 	case c.Parser == nil:
-		return textBody
+		return parser{parse: textBody}
 	}
-	return func(ctx context.Context, x *exchange) (any, error) {
+	return parser{parse: func(ctx context.Context, x *exchange) (any, error) {
 		text, err := textBody(ctx, x)
 		if err != nil {
 			return nil, err
 		}
 		return c.Parser.Invoke(ctx, value.MapOf("body", text))
-	}
+	}}
 }
 
-func (p parsers) find(contentType string) parser {
-	switch essence := httpdispatch.Essence(contentType); {
-	case p[essence] != nil:
-		return p[essence]
+// find lets a route's schema decide whether its body is a stream, and otherwise the server.
+func (p parsers) find(contentType string, in *intake) parser {
+	if in.streamsBody {
+		return streamParser
+	}
+	essence := httpdispatch.Essence(contentType)
+	declared, isDeclared := p[essence]
+	switch {
+	case isDeclared && (!declared.streams || in.body.schema == nil):
+		return declared
 	case essence == "application/json":
-		return jsonBody
+		return parser{parse: jsonBody}
 	case essence == "text/plain":
-		return textBody
-	case strings.HasPrefix(essence, "multipart/"):
-		return streamBody
+		return parser{parse: textBody}
+	case isDeclared || strings.HasPrefix(essence, "multipart/"):
+		return streamParser
 	}
 	return p["*"]
 }
@@ -75,59 +92,114 @@ func carriesBody(method string) bool {
 	return method != http.MethodGet && method != http.MethodHead && method != http.MethodTrace
 }
 
-// body returns the request's body, and whether it has one. A JSON body may be null.
-func (x *exchange) body(ctx context.Context) (_ any, present bool, _ error) {
+// receiveBody chooses how the body will be parsed, and reads it unless it is to be a stream.
+func (x *exchange) receiveBody(in *intake) error {
 	if !carriesBody(x.request.Method) {
-		return nil, false, nil
+		return nil
 	}
 	contentType := x.header("Content-Type")
-	if contentType == "" && x.request.ContentLength == 0 {
-		return nil, false, nil
+	if contentType == "" && x.request.ContentLength == 0 && !in.streamsBody {
+		return nil
 	}
-	if parse := x.server.parsers.find(contentType); parse != nil {
-		body, err := parse(ctx, x)
-		return body, true, err
+	chosen := x.server.parsers.find(contentType, in)
+	x.parse = chosen.parse
+	switch {
+	case chosen.streams:
+		return x.held.holdStream()
+	case chosen.parse != nil:
+		return x.readBody()
+	case x.route == nil:
+		return nil
 	}
-	if x.route == nil {
-		return nil, false, nil
-	}
-	return nil, false, &refusal{http.StatusUnsupportedMediaType, "FST_ERR_CTP_INVALID_MEDIA_TYPE", "The server accepts no body of this Content-Type"}
+	return &refusal{http.StatusUnsupportedMediaType, "FST_ERR_CTP_INVALID_MEDIA_TYPE", "The server accepts no body of this Content-Type"}
 }
 
-func jsonBody(ctx context.Context, x *exchange) (any, error) {
-	data, err := x.readBody(ctx)
-	if err != nil {
-		return nil, err
+var errBodyTooLarge = &refusal{http.StatusRequestEntityTooLarge, "FST_ERR_CTP_BODY_TOO_LARGE", "The body is larger than 1 MiB"}
+
+// readBody grows its buffer as the bytes come, so that a Content-Length alone holds little.
+func (x *exchange) readBody() error {
+	// One byte more than the body has lets a read find its end.
+	most, first := int(x.request.ContentLength)+1, uncountedBytes
+	switch {
+	case x.request.ContentLength > maxBodyBytes:
+		return errBodyTooLarge
+	case x.request.ContentLength < 0:
+		most, first = maxBodyBytes+1, unmeasuredBodyBytes
 	}
-	if len(data) == 0 {
-		return nil, &refusal{http.StatusBadRequest, "FST_ERR_CTP_EMPTY_JSON_BODY", "The Content-Type is JSON, but the body is empty"}
+	var data []byte
+	for {
+		if len(data) == cap(data) {
+			size := min(max(2*len(data), first), most)
+			if x.held.holdBytes(int64(size-len(data))) != nil {
+				return overloaded("Too many bodies are on their way")
+			}
+			data = append(make([]byte, 0, size), data...)
+		}
+		n, err := x.request.Body.Read(data[len(data):cap(data)])
+		data = data[:len(data)+n]
+		switch {
+		case len(data) > maxBodyBytes:
+			return errBodyTooLarge
+		case errors.Is(err, io.EOF):
+			x.received = data
+			return nil
+		case err != nil:
+			return unreadable(err)
+		}
 	}
-	body, err := value.ParseJSON(bytes.TrimPrefix(data, []byte("\ufeff")))
-	if err != nil {
-		return nil, &refusal{http.StatusBadRequest, "FST_ERR_CTP_INVALID_JSON_BODY", "The body is not valid JSON: " + err.Error()}
+}
+
+// decodeBody hands over the buffered body, as UTF-8.
+func (x *exchange) decodeBody() ([]byte, error) {
+	text, err := charset.Decode(x.received, x.header("Content-Type"))
+	x.received = nil
+	switch {
+	case errors.Is(err, charset.ErrUnknown):
+		return nil, &refusal{http.StatusUnsupportedMediaType, "FST_ERR_CTP_INVALID_MEDIA_TYPE", "The charset of the Content-Type is unknown"}
+	case err != nil:
+		return nil, &refusal{status: http.StatusBadRequest, message: "The body cannot be read: " + err.Error() + ". Declare its charset in Content-Type"}
 	}
-	return body, nil
+	return text, nil
 }
 
 func textBody(ctx context.Context, x *exchange) (any, error) {
-	data, err := x.readBody(ctx)
-	return validText(string(data)), err
+	defer x.held.releaseBytes()
+	text, err := x.decodeBody()
+	if err != nil {
+		return nil, err
+	}
+	return string(text), chargeBody(ctx, int64(len(text)))
 }
 
-func (x *exchange) readBody(ctx context.Context) ([]byte, error) {
-	var data bytes.Buffer
-	var err error
-	if declared := x.request.ContentLength; declared <= maxBodyBytes {
-		data.Grow(int(min(declared, eagerBodyBytes)) + bytes.MinRead)
-		_, err = data.ReadFrom(io.LimitReader(x.request.Body, maxBodyBytes+1))
-	}
+func jsonBody(ctx context.Context, x *exchange) (any, error) {
+	defer x.held.releaseBytes()
+	text, err := x.decodeBody()
 	switch {
-	case x.request.ContentLength > maxBodyBytes || data.Len() > maxBodyBytes:
-		return nil, &refusal{http.StatusRequestEntityTooLarge, "FST_ERR_CTP_BODY_TOO_LARGE", "The body is larger than 1 MiB"}
 	case err != nil:
-		return nil, unreadable(err)
+		return nil, err
+	case len(text) == 0:
+		return nil, &refusal{http.StatusBadRequest, "FST_ERR_CTP_EMPTY_JSON_BODY", "The Content-Type is JSON, but the body is empty"}
 	}
-	return data.Bytes(), expr.Spend(ctx, 0, int64(data.Len()))
+	body, err := value.ParseJSONCharged(text, func(bytes int64) error { return chargeBody(ctx, bytes) })
+	if err == nil && splitsCharacter(text) {
+		err = errors.New("it has half of a surrogate pair")
+	}
+	if _, refused := errors.AsType[*refusal](err); err != nil && !refused {
+		err = &refusal{http.StatusBadRequest, "FST_ERR_CTP_INVALID_JSON_BODY", "The body is not valid JSON: " + err.Error()}
+	}
+	return body, err
+}
+
+// splitsCharacter reports whether JSON has an escape such as \ud83d alone, which parses as U+FFFD.
+func splitsCharacter(json []byte) bool {
+	return bytes.Contains(json, []byte(`\u`)) && !jsontext.Value(json).IsValid(jsontext.AllowDuplicateNames(true))
+}
+
+func chargeBody(ctx context.Context, bytes int64) error {
+	if expr.Spend(ctx, 0, bytes) != nil {
+		return overloaded("There is not enough memory for the body")
+	}
+	return nil
 }
 
 func unreadable(err error) *refusal {

@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // exchange is one request and its response.
@@ -19,8 +20,16 @@ type exchange struct {
 	// route is nil if none matched. params are the values of its parameters.
 	route  *route
 	params []string
+	// parse is set if the request has a body, and received holds one that is buffered until it is parsed.
+	parse    parseFunc
+	received []byte
 	// upload is set if the body is handed over as a stream.
 	upload *upload
+	// reply is the buffered response, from when it is rendered until it is written.
+	reply reply
+	held  portion
+	// cancelWork is set if a hang-up does not cancel the request by itself.
+	cancelWork context.CancelCauseFunc
 
 	id uint64
 	// status is zero until the response has begun.
@@ -31,8 +40,8 @@ type exchange struct {
 	elapsed time.Duration
 }
 
-func (s *server) handle(w http.ResponseWriter, request *http.Request) *exchange {
-	x := &exchange{server: s, writer: w, request: request, target: request.RequestURI}
+func (s *server) handle(serving context.Context, w http.ResponseWriter, request *http.Request) *exchange {
+	x := &exchange{server: s, writer: w, request: request, target: request.RequestURI, held: portion{share: s.clients}}
 	if !strings.HasPrefix(x.target, "/") {
 		x.target = request.URL.RequestURI()
 	}
@@ -44,9 +53,13 @@ func (s *server) handle(w http.ResponseWriter, request *http.Request) *exchange 
 	}
 
 	ctx, host := request.Context(), s.r.Host()
+	if !isSafe(request.Method) {
+		ctx, x.cancelWork = outlastHangUp(ctx, serving)
+		defer x.cancelWork(nil)
+	}
 	s.log.received(ctx, x)
 	started := host.Clock.Now()
-	x.admit(ctx)
+	x.answer(ctx)
 	x.ended = host.Clock.Now()
 	if x.elapsed = x.ended.Sub(started); host.Served != nil {
 		host.Served(x.status, x.elapsed)
@@ -54,26 +67,50 @@ func (s *server) handle(w http.ResponseWriter, request *http.Request) *exchange 
 	return x
 }
 
-func (x *exchange) admit(ctx context.Context) {
+// answer waits for the client only before and after the call. See clientShare.
+func (x *exchange) answer(ctx context.Context) {
 	defer x.finish(ctx)
-	if x.server.cors != nil && x.server.cors.answers(ctx, x) {
-		return
+	var err error
+	if x.server.cors == nil || !x.server.cors.answers(ctx, x) {
+		if err = x.receive(); err == nil {
+			err = x.call(ctx)
+		}
 	}
-	ctx, done, err := x.server.r.Begin(ctx)
-	if err != nil {
-		x.writer.Header().Set("Retry-After", "1")
-		x.fail(ctx, &refusal{status: http.StatusServiceUnavailable, code: "ERR_LIMIT_EXCEEDED", message: "Too many requests are in flight"})
-		return
-	}
-	defer done()
-	if x.route != nil {
-		err = x.route.serve(ctx, x)
-	} else {
-		err = x.notFound(ctx)
+	if err == nil {
+		err = x.deliver()
 	}
 	if err != nil {
 		x.fail(ctx, err)
 	}
+}
+
+func (x *exchange) receive() error {
+	if !utf8.ValidString(x.target) || !utf8.ValidString(unescapePath(x.path)) {
+		return errBadURL
+	}
+	var in *intake
+	switch {
+	case x.route != nil:
+		in = x.route.intake
+	case x.server.notFound != nil:
+		in = x.server.notFound.intake
+	}
+	if in == nil {
+		return nil
+	}
+	return x.receiveBody(in)
+}
+
+func (x *exchange) call(ctx context.Context) error {
+	ctx, done, err := x.server.r.Begin(ctx)
+	if err != nil {
+		return overloaded("Too many requests are in flight")
+	}
+	defer done()
+	if x.route == nil {
+		return x.notFound(ctx)
+	}
+	return x.route.serve(ctx, x)
 }
 
 // finish makes a panic the failure of this one request.
@@ -84,6 +121,9 @@ func (x *exchange) finish(ctx context.Context) {
 	if x.upload != nil {
 		x.upload.end()
 	}
+	x.received = nil
+	x.reply.discard(x.server)
+	x.held.release()
 }
 
 func (x *exchange) notFound(ctx context.Context) error {

@@ -31,7 +31,11 @@ func (r *refusal) response() httpdispatch.Response {
 	}
 	body.Set("error", http.StatusText(r.status))
 	body.Set("message", r.message)
-	return httpdispatch.Plain(r.status, body)
+	response := httpdispatch.Plain(r.status, body)
+	if r.status == http.StatusServiceUnavailable {
+		response.Headers = value.MapOf("Retry-After", "1")
+	}
+	return response
 }
 
 // invalidPart is the error for a part of a request that breaks its schema.
@@ -81,7 +85,7 @@ func (x *exchange) fail(ctx context.Context, err error) {
 			response.Body = value.MapOf("error", value.MapOf("code", failure.Code, "message", opaque))
 		}
 	}
-	x.broken = x.send(ctx, response) != nil
+	x.broken = x.send(ctx, response) != nil || x.deliver() != nil
 }
 
 func (x *exchange) report(ctx context.Context, message string, err error) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
-	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -83,14 +82,15 @@ func lowerNames(document *value.Map) *value.Map {
 	return document.Merge(value.MapOf("properties", properties, "required", required))
 }
 
-func (in *intake) read(ctx context.Context, x *exchange) (*value.Map, error) {
-	body, hasBody, err := x.body(ctx)
-	if err != nil {
-		return nil, err
+func (in *intake) read(ctx context.Context, x *exchange) (_ *value.Map, err error) {
+	var method, path, params, query, headers, body, ip any
+	if x.parse != nil {
+		if body, err = x.parse(ctx, x); err != nil {
+			return nil, err
+		}
 	}
-	var method, path, params, query, headers, ip any
 	if in.wantsText {
-		method, path = x.request.Method, validText(x.target)
+		method, path = x.request.Method, x.target
 	}
 	if in.wantsIP {
 		ip = x.clientAddress()
@@ -99,27 +99,26 @@ func (in *intake) read(ctx context.Context, x *exchange) (*value.Map, error) {
 		params, err = in.params.accept(ctx, x.paramValues())
 	}
 	if err == nil && carriesBody(x.request.Method) {
-		body, err = in.acceptBody(ctx, x, body)
+		body, err = in.body.accept(ctx, body)
 	}
 	if err == nil && in.query.wanted {
-		query, err = in.query.accept(ctx, parseQuery(x.query))
+		query, err = in.acceptQuery(ctx, x.query)
 	}
 	if err == nil && in.headers.wanted {
 		headers, err = in.headers.accept(ctx, x.headerValues())
 	}
-	if hasBody || body != nil {
+	if x.parse != nil || body != nil {
 		return requestWithBody.Refill([]any{method, path, params, query, headers, body, ip}), err
 	}
 	return requestWithoutBody.Refill([]any{method, path, params, query, headers, ip}), err
 }
 
-func (in *intake) acceptBody(ctx context.Context, x *exchange, body any) (any, error) {
-	if in.streamsBody && x.upload == nil {
-		return nil, fault.Throw("ERR_REQUEST_BODY_NOT_STREAMED",
-			"the route takes a stream, but the server does not stream bodies of the type %q: list it in contentTypeParsers with `stream: true`",
-			x.header("Content-Type"))
+func (in *intake) acceptQuery(ctx context.Context, query string) (any, error) {
+	fields, err := parseQuery(query)
+	if err != nil {
+		return nil, err
 	}
-	return in.body.accept(ctx, body)
+	return in.query.accept(ctx, fields)
 }
 
 // accept converts a value to the declared types, checks it, and fills its defaults.

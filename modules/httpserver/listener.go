@@ -3,6 +3,7 @@ package httpserver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -32,8 +33,9 @@ const (
 type listener struct {
 	net.Listener
 	server *server
-	// abort cancels the requests in flight.
-	abort context.CancelCauseFunc
+	// abort cancels serving, and with it the requests in flight.
+	serving context.Context //nolint:containedctx // It lasts as long as the listener.
+	abort   context.CancelCauseFunc
 	// slots holds a token for each open connection.
 	slots    chan struct{}
 	closing  chan struct{}
@@ -49,14 +51,14 @@ func listen(s *server, socket net.Listener) *listener {
 	if calls := s.r.Host().Limits.CallsInFlight; calls > 0 {
 		limit = max(leastConnectionLimit, 2*calls)
 	}
-	requests, abort := context.WithCancelCause(s.r.Context())
+	serving, abort := context.WithCancelCause(s.r.Context())
 	l := &listener{
-		Listener: socket, server: s, abort: abort, open: map[*connection]struct{}{},
+		Listener: socket, server: s, serving: serving, abort: abort, open: map[*connection]struct{}{},
 		slots: make(chan struct{}, limit), closing: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	engine := &http.Server{
 		Handler:     l,
-		BaseContext: func(net.Listener) context.Context { return requests },
+		BaseContext: func(net.Listener) context.Context { return serving },
 		ConnContext: func(ctx context.Context, c net.Conn) context.Context {
 			return context.WithValue(ctx, connectionKey{}, c)
 		},
@@ -69,7 +71,7 @@ func listen(s *server, socket net.Listener) *listener {
 	go func() {
 		defer close(l.stopped)
 		if err := engine.Serve(l); !l.draining.Load() {
-			s.r.Logger().Error("The listener failed", "error", err.Error())
+			s.r.Fail(fmt.Errorf("the listener failed: %w", err))
 		}
 	}()
 	return l
@@ -123,7 +125,8 @@ func (l *listener) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		w.Header().Set("Connection", "close")
 	}
 	c, _ := request.Context().Value(connectionKey{}).(*connection)
-	if c.answered = l.server.handle(w, request); c.answered.broken {
+	c.answered = l.server.handle(l.serving, w, request) //nolint:contextcheck // The request has its own.
+	if c.answered.broken {
 		// The connection is cut, so that the client cannot take a part of the body for the whole.
 		panic(http.ErrAbortHandler)
 	}

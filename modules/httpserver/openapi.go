@@ -22,7 +22,9 @@ type documentedRoute struct {
 // in between.
 func (s *server) document(url string) *value.Map {
 	schemas := newComponents(s.r.Program().Resolve)
-	paths := value.NewMap(len(s.documented))
+	// What the author wrote comes first, so that its names stay its own.
+	schemas.named = s.OpenAPI.Map("components").Map("schemas").Clone()
+	paths := s.OpenAPI.Map("paths").Clone()
 	for _, route := range s.documented {
 		// The router has accepted this path.
 		patterns, _ := parsePatterns(route.path)
@@ -31,15 +33,21 @@ func (s *server) document(url string) *value.Map {
 			if i > 0 {
 				described = described.Without("operationId")
 			}
-			paths.Set(p.template(), paths.Map(p.template()).With(strings.ToLower(route.method), described))
+			item, method := paths.Map(p.template()), strings.ToLower(route.method)
+			paths.Set(p.template(), item.With(method, described.Merge(item.Map(method))))
 		}
 	}
 	if s.cors != nil && isOff(s.cors.HideOptionsRoute) {
 		preflight := value.MapOf(strconv.Itoa(s.cors.OptionsSuccessStatus), value.MapOf("description", "CORS preflight"))
 		paths.Set("/{*}", paths.Map("/{*}").With("options", value.MapOf("responses", preflight)))
 	}
-	return value.MapOf("openapi", "3.0.0", "info", s.OpenAPI.Map("info"), "components", value.MapOf("schemas", schemas.named),
-		"paths", paths, "servers", []any{value.MapOf("url", url)})
+	document := value.MapOf("openapi", "3.0.0").Merge(s.OpenAPI)
+	document.Set("components", s.OpenAPI.Map("components").With("schemas", schemas.named))
+	document.Set("paths", paths)
+	if !document.Has("servers") {
+		document.Set("servers", []any{value.MapOf("url", url)})
+	}
+	return document
 }
 
 func (route documentedRoute) describe(schemas *components, pathParams []string) *value.Map {

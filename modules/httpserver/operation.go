@@ -54,6 +54,12 @@ func newFallback(ctx context.Context, r *kernel.Resource, written *value.Map) (*
 }
 
 func (op *operation) serve(ctx context.Context, x *exchange) error {
+	// A refusal comes before the handler has done anything.
+	if op.outcomes.Streams {
+		if err := x.held.holdStream(); err != nil {
+			return err
+		}
+	}
 	request, err := op.intake.read(ctx, x)
 	if err != nil {
 		return err

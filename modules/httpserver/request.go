@@ -3,21 +3,18 @@ package httpserver
 import (
 	"maps"
 	"net"
+	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/internal/charset"
 )
 
-// validText makes what a client sent fit to be a text value.
-func validText(text string) string {
-	if utf8.ValidString(text) {
-		return text
-	}
-	return strings.ToValidUTF8(text, string(utf8.RuneError))
-}
+var errBadURL = &refusal{http.StatusBadRequest, "FST_ERR_BAD_URL", "The URL is not valid UTF-8"}
 
 func (x *exchange) paramValues() *value.Map {
 	if x.route == nil {
@@ -31,7 +28,7 @@ func (x *exchange) paramValues() *value.Map {
 }
 
 // parseQuery keeps the order of names, which url.ParseQuery loses, and makes a list of a repeated one.
-func parseQuery(query string) *value.Map {
+func parseQuery(query string) (*value.Map, error) {
 	fields := value.NewMap(strings.Count(query, "=") + 1)
 	for pair := range strings.SplitSeq(query, "&") {
 		if pair == "" {
@@ -39,6 +36,9 @@ func parseQuery(query string) *value.Map {
 		}
 		name, text, _ := strings.Cut(pair, "=")
 		name, text = unescapeQuery(name), unescapeQuery(text)
+		if !utf8.ValidString(name) || !utf8.ValidString(text) {
+			return nil, errBadURL
+		}
 		switch earlier := fields.At(name).(type) {
 		case nil:
 			fields.Set(name, text)
@@ -48,16 +48,19 @@ func parseQuery(query string) *value.Map {
 			fields.Set(name, []any{earlier, text})
 		}
 	}
-	return fields
+	return fields, nil
 }
 
-// unescapeQuery leaves malformed escapes as they were sent.
+// unescapeQuery leaves as it is a percent sign that begins no escape.
 func unescapeQuery(escaped string) string {
-	if text, err := url.QueryUnescape(escaped); err == nil && utf8.ValidString(text) {
-		return text
+	text, err := url.QueryUnescape(escaped)
+	if err != nil {
+		return queryEscape.ReplaceAllStringFunc(escaped, unescapeQuery)
 	}
-	return validText(strings.ReplaceAll(escaped, "+", " "))
+	return text
 }
+
+var queryEscape = regexp.MustCompile(`\+|%[[:xdigit:]]{2}`)
 
 // headerValues has names in lower case: host, then the others in alphabetical order.
 func (x *exchange) headerValues() *value.Map {
@@ -68,7 +71,7 @@ func (x *exchange) headerValues() *value.Map {
 		if name == "Cookie" {
 			separator = "; "
 		}
-		headers.Set(strings.ToLower(name), validText(strings.Join(x.request.Header[name], separator)))
+		headers.Set(strings.ToLower(name), charset.Header(strings.Join(x.request.Header[name], separator)))
 	}
 	if len(x.request.TransferEncoding) > 0 {
 		headers.Set("transfer-encoding", strings.Join(x.request.TransferEncoding, ", "))
@@ -99,5 +102,5 @@ func (x *exchange) origin() string {
 }
 
 func (x *exchange) forwarded(header string) []string {
-	return strings.FieldsFunc(validText(x.header(header)), func(r rune) bool { return r == ',' || r == ' ' })
+	return strings.FieldsFunc(charset.Header(x.header(header)), func(r rune) bool { return r == ',' || r == ' ' })
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
+	"github.com/telo-operator/telo-operator/modules/internal/charset"
 )
 
 const (
@@ -19,54 +20,99 @@ const (
 	maxPooledBytes = 64 << 10
 )
 
-// send writes a response. If it fails before the response has begun, it leaves no trace.
-func (x *exchange) send(ctx context.Context, response httpdispatch.Response) error {
+// reply is a response that waits for its call to end. The zero reply stands for none.
+type reply struct {
+	httpdispatch.Response
+	content []byte
+	// buffer goes back to the server's pool afterwards.
+	buffer *[]byte
+	// write, if it is set, makes the whole response by itself.
+	write func()
+}
+
+func (r *reply) discard(s *server) {
+	if r.buffer != nil {
+		s.buffers.Put(r.buffer)
+	}
+	*r = reply{}
+}
+
+// send writes a stream, and leaves any other response for deliver. If it fails before the response
+// has begun, it leaves no trace.
+func (x *exchange) send(ctx context.Context, response httpdispatch.Response) (err error) {
+	x.reply.discard(x.server)
+	x.held.releaseBytes()
+	var content []byte
 	switch body := response.Body.(type) {
 	case nil:
-		return x.sendBytes(response, nil)
-	case []byte:
-		return x.sendBytes(response, body)
 	case *value.Stream:
 		return x.sendStream(ctx, response, body)
+	case []byte:
+		content = body
+	default:
+		if content, err = x.encode(body, response.ContentType); err != nil {
+			return fmt.Errorf("the response cannot be sent: %w", err)
+		}
 	}
+	response.Body = nil
+	x.reply.Response, x.reply.content = response, content
+	return nil
+}
+
+// encode writes text as it is, and anything else as JSON.
+func (x *exchange) encode(body any, contentType string) (encoded []byte, err error) {
 	buffer, _ := x.server.buffers.Get().(*[]byte)
-	defer x.server.buffers.Put(buffer)
-	encoded, err := appendBody((*buffer)[:0], response.Body)
-	if err != nil {
-		return fmt.Errorf("the response cannot be sent as JSON: %w", err)
+	x.reply.buffer = buffer
+	if text, isText := body.(string); isText {
+		encoded = append((*buffer)[:0], text...)
+	} else if encoded, err = value.AppendJSONCharged((*buffer)[:0], body, x.held.holdBytes); err != nil {
+		return nil, err
 	}
 	if cap(encoded) <= maxPooledBytes {
 		*buffer = encoded
 	}
-	return x.sendBytes(response, encoded)
+	return charset.Encode(encoded, contentType)
 }
 
-func appendBody(out []byte, body any) ([]byte, error) {
-	if text, isText := body.(string); isText {
-		return append(out, text...), nil
+// deliver writes the reply, at the client's pace.
+func (x *exchange) deliver() error {
+	if x.reply.write != nil {
+		x.reply.write()
+		return nil
 	}
-	return value.AppendJSON(out, body)
-}
-
-func (x *exchange) sendBytes(response httpdispatch.Response, body []byte) error {
-	header, err := x.setHeaders(response)
+	if x.reply.Status == 0 {
+		return nil
+	}
+	// Text and bytes have been counted by the call until now.
+	content := x.reply.content
+	if err := x.held.holdBytes(max(int64(len(content))-x.held.bytes, 0)); err != nil {
+		return fmt.Errorf("the response cannot be sent: %w", err)
+	}
+	header, err := x.setHeaders(x.reply.Response)
 	if err != nil {
 		return err
 	}
-	if len(body) > measuredBytes {
-		header["Content-Length"] = []string{strconv.Itoa(len(body))}
-	} else if response.Headers != nil && x.request.Method != http.MethodHead {
+	if len(content) > measuredBytes {
+		header["Content-Length"] = []string{strconv.Itoa(len(content))}
+	} else if x.reply.Headers != nil && x.request.Method != http.MethodHead {
 		delete(header, "Content-Length")
 	}
-	x.WriteHeader(response.Status)
+	x.WriteHeader(x.reply.Status)
 	// It fails if the client has left, or if the status allows no body.
-	_, _ = x.writer.Write(body)
+	_, _ = x.writer.Write(content)
 	return nil
 }
 
 // sendStream flushes each chunk as it comes, and pulls the next only once the client has room for it.
 func (x *exchange) sendStream(ctx context.Context, response httpdispatch.Response, chunks *value.Stream) error {
 	defer chunks.Close()
+	if err := x.held.holdStream(); err != nil {
+		return err
+	}
+	if x.cancelWork != nil {
+		// The handler has returned, and what is left is only for the client.
+		defer context.AfterFunc(x.request.Context(), func() { x.cancelWork(errHungUp) })()
+	}
 	if _, err := x.setHeaders(response); err != nil {
 		return err
 	}
@@ -91,7 +137,8 @@ func (x *exchange) sendStream(ctx context.Context, response httpdispatch.Respons
 		default:
 			return fmt.Errorf("the response's stream must hold bytes or text, but holds %s", value.TypeName(chunk))
 		}
-		if connected = err == nil && control.Flush() == nil; !connected {
+		connected = err == nil && control.Flush() == nil
+		if !connected {
 			break
 		}
 	}
@@ -123,19 +170,16 @@ func (x *exchange) setHeaders(response httpdispatch.Response) (http.Header, erro
 	return header, nil
 }
 
-// headersOf turns a list into a repeated header, and null into none.
 func headersOf(declared *value.Map) (http.Header, error) {
 	if declared.Len() == 0 {
 		return nil, nil
 	}
 	header := make(http.Header, declared.Len())
 	for name, given := range declared.All() {
-		values, isList := given.([]any)
-		if !isList && given != nil {
-			values = []any{given}
+		if !strings.EqualFold(name, "Set-Cookie") {
+			header.Del(name)
 		}
-		header.Del(name)
-		for _, v := range values {
+		for _, v := range httpdispatch.HeaderValues(given) {
 			text, err := value.Text(v)
 			if err != nil {
 				return nil, fmt.Errorf("the header %s: %w", name, err)

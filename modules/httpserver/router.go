@@ -16,6 +16,8 @@ import (
 type route struct {
 	// serve returns an error only if it has not finished the response.
 	serve func(context.Context, *exchange) error
+	// intake is nil if the route takes no body.
+	intake *intake
 	// yields is set for a route that the author did not write. It gives way to one that they did.
 	yields bool
 
@@ -160,9 +162,9 @@ func (b *branch) enter(text, rest string, params []string) (*route, []string) {
 
 func unescapePath(escaped string) string {
 	if strings.IndexByte(escaped, '%') < 0 {
-		return validText(escaped)
+		return escaped
 	}
 	// net/http has refused a path whose escapes are malformed.
 	text, _ := url.PathUnescape(escaped)
-	return validText(text)
+	return text
 }

@@ -46,6 +46,7 @@ type server struct {
 	cors     *cors
 	notFound *operation
 	buffers  sync.Pool
+	clients  *clientShare
 
 	// Init builds the rest, which is fixed from then on.
 	router router
@@ -56,6 +57,7 @@ type server struct {
 
 func newServer(ctx context.Context, r *kernel.Resource, config serverConfig) (_ kernel.Instance, err error) {
 	s := &server{serverConfig: config, r: r, proxies: config.trustedProxies(), parsers: newParsers(config.ContentTypeParsers)}
+	s.clients = clientShareOf(r)
 	s.buffers.New = func() any { return new([]byte) }
 	if s.Port == 0 {
 		return nil, errors.New("`port` is null: give it a default")

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"mime"
 	"net/http"
 	"path"
 	"slices"
@@ -103,27 +102,33 @@ func (s *static) sendFile(x *exchange, name, cacheControl string) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = file.Close() }()
-	content, err := seekable(file)
-	if err != nil {
-		return err
+	var tag string
+	content, err := x.seekable(file, info.Size())
+	if err == nil {
+		tag, err = s.entityTag(name, info, content)
 	}
-	tag, err := s.entityTag(name, info, content)
 	if err != nil {
+		_ = file.Close()
 		return err
 	}
 	x.Header().Set("Etag", tag)
-	x.Header().Set("Content-Type", cmp.Or(mime.TypeByExtension(path.Ext(name)), "application/octet-stream"))
+	x.Header().Set("Content-Type", mediaTypeOf(name))
 	if cacheControl != "" {
 		x.Header().Set("Cache-Control", cacheControl)
 	}
-	http.ServeContent(x, x.request, "", info.ModTime(), content)
+	x.reply.write = func() {
+		defer func() { _ = file.Close() }()
+		http.ServeContent(x, x.request, "", info.ModTime(), content)
+	}
 	return nil
 }
 
-func seekable(file fs.File) (io.ReadSeeker, error) {
+func (x *exchange) seekable(file fs.File, size int64) (io.ReadSeeker, error) {
 	if content, can := file.(io.ReadSeeker); can {
 		return content, nil
+	}
+	if err := x.held.holdBytes(size); err != nil {
+		return nil, err
 	}
 	data, err := io.ReadAll(file)
 	return bytes.NewReader(data), err

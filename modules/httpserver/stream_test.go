@@ -52,7 +52,7 @@ func TestAStreamFlowsBothWaysAtOnce(t *testing.T) {
 	require.ErrorIs(t, err, io.EOF)
 
 	assert.Len(t, s.send("POST /", strings.Repeat("x", 3<<20), contentType, octets, "Expect", "100-continue").body, 3<<20)
-	assert.Contains(t, s.send("POST /", "x", contentType, "text/plain").body, "ERR_REQUEST_BODY_NOT_STREAMED")
+	assert.Equal(t, "x", s.send("POST /", "x", contentType, "text/plain").body)
 }
 
 func TestAnUnreadUploadLeavesTheConnectionUsable(t *testing.T) {

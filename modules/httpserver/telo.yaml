@@ -39,7 +39,9 @@ schema:
       type: [boolean, integer]
       x-telo-eval: compile
     openapi:
-      description: Describes the mounted routes in an OpenAPI document, which a `Reference` serves.
+      description: >-
+        The start of an OpenAPI document, such as `info`, `security` and `components.securitySchemes`. The mounted
+        routes are added to it, and a `Reference` serves it.
       type: object
       required: [info]
       x-telo-eval: compile
@@ -88,7 +90,7 @@ schema:
           parser:
             description: Is called with the text as `body`. Its result becomes the request's body.
             x-telo-ref: { kind: Telo.Executable, use: trigger.inbound }
-          stream: { description: "Hands the body to the route unread, as a stream of bytes of any length.", type: boolean }
+          stream: { description: "Hands the body unread, as a stream of bytes of any length, to the routes that have no schema to check it by.", type: boolean }
     cors:
       description: Lets pages of other origins call the server.
       type: object
@@ -234,9 +236,9 @@ schema:
                   type: string
                   enum: [buffer, stream]
                 headers: &headers
-                  description: Response headers, other than Content-Type.
+                  description: Response headers, other than Content-Type. A list repeats one.
                   type: object
-                  additionalProperties: { type: string }
+                  additionalProperties: &header { type: [string, array], items: { type: string } }
                 content:
                   description: The body for each media type, among which the Accept header chooses. Absent for an empty response.
                   type: object
@@ -250,9 +252,9 @@ schema:
                         description: Turns the stream into bytes.
                         x-telo-ref: { kind: Codec.Encoder, use: call }
                       headers: &typeHeaders
-                        description: Headers for this media type, which win over the others.
+                        description: Headers for this media type, which win over the others. Cookies add up.
                         type: object
-                        additionalProperties: { type: string }
+                        additionalProperties: *header
               oneOf:
                 - properties:
                     mode: { const: buffer }
