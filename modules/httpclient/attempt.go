@@ -10,6 +10,7 @@ import (
 	"net/textproto"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -67,7 +68,7 @@ func (c *call) exchange(ctx context.Context, out outgoing) (*response, io.ReadCl
 	}
 	received, err := c.transport.RoundTrip(sent)
 	if err == nil {
-		return &response{status: received.StatusCode, headers: headersOf(received)}, received.Body, nil
+		return &response{status: received.StatusCode, headers: headersOf(received), cookies: cookiesOf(received)}, received.Body, nil
 	}
 	if source, isUpload := sent.Body.(*upload); isUpload && source.failure.Load() != nil {
 		return nil, nil, *source.failure.Load()
@@ -84,7 +85,9 @@ func (out outgoing) prepare(ctx context.Context) (*http.Request, error) {
 		body = &upload{ReadCloser: payload.Reader(ctx)}
 	}
 	sent, err := http.NewRequestWithContext(ctx, out.method, out.url.String(), body)
-	if err != nil {
+	if has[*url.Error](err) {
+		return nil, errInvalidURL
+	} else if err != nil {
 		return nil, err
 	}
 	sent.Header.Set("Accept", "*/*")
@@ -107,7 +110,14 @@ func setHeader(sent *http.Request, name, text string) (err error) {
 		sent.Host = text
 	case "content-length":
 		if _, isUpload := sent.Body.(*upload); isUpload {
-			sent.ContentLength, err = strconv.ParseInt(text, 10, 64)
+			if sent.ContentLength, err = strconv.ParseInt(text, 10, 64); err != nil {
+				err = errors.New("it is not a whole number")
+			}
+		}
+	case "connection", "keep-alive", "transfer-encoding", "upgrade":
+		// Framing is the transport's. Over HTTP/2 it would refuse these, and quote them.
+		if name == "connection" && strings.EqualFold(text, "close") {
+			sent.Close = true
 		}
 	case "accept-encoding":
 		// The transport decompresses only what it has asked for itself.

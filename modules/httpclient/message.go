@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/internal/charset"
 )
 
 const contentType = "content-type"
@@ -32,7 +33,7 @@ type message struct {
 	payload any
 }
 
-func newMessage(inputs *value.Map, client clientConfig) (m message, err error) {
+func newMessage(inputs *value.Map, client clientConfig, charge value.Charge) (m message, err error) {
 	if err := value.Decode(inputs, &m.callInputs); err != nil {
 		return m, err
 	}
@@ -42,7 +43,7 @@ func newMessage(inputs *value.Map, client clientConfig) (m message, err error) {
 	m.Method = strings.ToUpper(cmp.Or(m.Method, http.MethodGet))
 	m.Query, m.Headers, m.defaults = asTexts(m.Query, unchanged), asTexts(m.Headers, strings.ToLower), asTexts(client.Headers, strings.ToLower)
 	declared := cmp.Or(m.Headers.Text(contentType), m.defaults.Text(contentType))
-	implied, err := m.encodeBody(declared)
+	implied, err := m.encodeBody(declared, charge)
 	if declared == "" && implied != "" {
 		m.defaults.Set(contentType, implied)
 	}
@@ -50,7 +51,7 @@ func newMessage(inputs *value.Map, client clientConfig) (m message, err error) {
 }
 
 // encodeBody sets the payload, and returns the media type that suits it.
-func (m *message) encodeBody(declaredType string) (mediaType string, err error) {
+func (m *message) encodeBody(declaredType string, charge value.Charge) (mediaType string, err error) {
 	const binary = "application/octet-stream"
 	switch body := m.Body.(type) {
 	case nil:
@@ -60,8 +61,7 @@ func (m *message) encodeBody(declaredType string) (mediaType string, err error) 
 		return binary, nil
 	case string:
 		if m.BodyEncoding != "base64" {
-			m.payload = []byte(body)
-			return "text/plain;charset=UTF-8", nil
+			return "text/plain;charset=UTF-8", m.setText([]byte(body), declaredType)
 		}
 		if m.payload, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(body, "=\r\n")); err != nil {
 			return "", fmt.Errorf("the body is not base64: %w", err)
@@ -73,8 +73,18 @@ func (m *message) encodeBody(declaredType string) (mediaType string, err error) 
 			return declaredType, nil
 		}
 	}
-	m.payload, err = value.AppendJSON(nil, m.Body)
-	return "application/json", err
+	text, err := value.AppendJSONCharged(nil, m.Body, charge)
+	if err != nil {
+		return "", err
+	}
+	return "application/json", m.setText(text, declaredType)
+}
+
+func (m *message) setText(text []byte, declaredType string) (err error) {
+	if m.payload, err = charset.Encode(text, declaredType); err != nil {
+		return fmt.Errorf("the body cannot be sent in its charset: %w", err)
+	}
+	return nil
 }
 
 func (m *message) isStreamed() bool {

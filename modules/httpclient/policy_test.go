@@ -83,6 +83,8 @@ func TestRedirects(t *testing.T) {
 		switch r.URL.Path {
 		case "/moved":
 			http.Redirect(w, r, "/landing", http.StatusFound)
+		case "/done":
+			http.Redirect(w, r, "/landing", http.StatusSeeOther)
 		case "/kept":
 			http.Redirect(w, r, "/landing", http.StatusPermanentRedirect)
 		case "/away":
@@ -98,7 +100,14 @@ func TestRedirects(t *testing.T) {
 	assert.Equal(t, "GET /landing|a|b|hunter2-hunter2|stale|t|", c.call("url", "/moved", "method", "POST", "body", "x").At("body"))
 	assert.Equal(t, "POST /landing|a|b|hunter2-hunter2|stale|t|x", c.call("url", "/kept", "method", "POST", "body", "x").At("body"))
 	assert.Equal(t, "GET /|||||t|", c.call("url", "/away").At("body"))
-	assert.Equal(t, int64(302), c.call("url", "/loop").At("status"))
+	for _, method := range []string{"PUT", "PATCH", "DELETE"} {
+		assert.Equal(t, method+" /landing|a|b|hunter2-hunter2|stale|t|x", c.call("url", "/moved", "method", method, "body", "x").At("body"))
+		assert.Equal(t, "GET /landing|a|b|hunter2-hunter2|stale|t|", c.call("url", "/done", "method", method, "body", "x").At("body"))
+	}
+	_, err := c.try("url", "/moved", "method", "PUT", "body", value.StreamOf("x"))
+	assert.Equal(t, "ERR_HTTP_BODY_NOT_REPLAYABLE", fault.CodeOf(err))
+	_, err = c.try("url", "/loop")
+	require.ErrorContains(t, err, "redirected more than 5 times")
 	assert.Equal(t, int64(6), loops.Load())
 	assert.Equal(t, int64(302), newCaller(t, home, "followRedirects: false", "").call("url", "/moved").At("status"))
 	assert.Equal(t, int64(308), newCaller(t, home, "", "success: [200, 308]").call("url", "/kept").At("status"))

@@ -17,6 +17,11 @@ const (
 	idleTimeout    = 30 * time.Second
 	maxIdle        = 128
 	maxHeaderBytes = 256 << 10
+
+	// Requests share an HTTP/2 connection, so one that has gone silent would fail them all. It is
+	// given up within the default timeout, and so costs a caller one attempt.
+	quietBeforePing = 5 * time.Second
+	pingTimeout     = 4 * time.Second
 )
 
 // pool holds the connections that an application's resources share.
@@ -30,20 +35,23 @@ type pool struct {
 }
 
 func poolOf(r *kernel.Resource) *pool {
-	return kernel.Shared(r, func() *pool {
-		p := &pool{network: r.Host().Network, open: map[*connection]struct{}{}}
-		// It has no Proxy, so every connection is one that the host has judged.
-		p.transport = &http.Transport{
-			DialContext:            p.dial,
-			ForceAttemptHTTP2:      true,
-			TLSHandshakeTimeout:    connectTimeout,
-			IdleConnTimeout:        idleTimeout,
-			MaxIdleConns:           maxIdle,
-			MaxIdleConnsPerHost:    maxIdle,
-			MaxResponseHeaderBytes: maxHeaderBytes,
-		}
-		return p
-	})
+	return kernel.Shared(r, func() *pool { return newPool(r.Host().Network) })
+}
+
+func newPool(network kernel.Network) *pool {
+	p := &pool{network: network, open: map[*connection]struct{}{}}
+	// It has no Proxy, so every connection is one that the host has judged.
+	p.transport = &http.Transport{
+		DialContext:            p.dial,
+		ForceAttemptHTTP2:      true,
+		TLSHandshakeTimeout:    connectTimeout,
+		IdleConnTimeout:        idleTimeout,
+		MaxIdleConns:           maxIdle,
+		MaxIdleConnsPerHost:    maxIdle,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: quietBeforePing, PingTimeout: pingTimeout, WriteByteTimeout: connectTimeout},
+	}
+	return p
 }
 
 // Transport returns the application's transport, which dials through its host. It records an effect

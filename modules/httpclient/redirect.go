@@ -21,7 +21,7 @@ var credentialName = regexp.MustCompile(`auth|cookie|token|secret|password|signa
 func (c *call) follow(ctx context.Context, out outgoing) (*response, io.ReadCloser, error) {
 	for followed := 0; ; followed++ {
 		answer, body, err := c.exchange(ctx, out)
-		if err != nil || followed == maxRedirects || !c.mayFollow(answer, out) {
+		if err != nil || !c.mayFollow(answer) {
 			return answer, body, err
 		}
 		accepted, err := c.classify(ctx, "success", c.Success, answer, false)
@@ -32,22 +32,32 @@ func (c *call) follow(ctx context.Context, out outgoing) (*response, io.ReadClos
 		if err != nil {
 			return nil, nil, err
 		}
+		if followed == maxRedirects {
+			return nil, nil, fmt.Errorf("the request to %s was redirected more than %d times", displayed(c.url), maxRedirects)
+		}
 		if out, err = c.redirected(out, answer); err != nil {
 			return nil, nil, err
 		}
 	}
 }
 
-func (c *call) mayFollow(answer *response, out outgoing) bool {
+func (c *call) mayFollow(answer *response) bool {
 	if allowed := c.client.FollowRedirects; allowed != nil && !*allowed || answer.headers.Text("location") == "" {
 		return false
 	}
-	_, isSpent := out.payload.(*value.Stream)
-	return becomesGet(answer.status) || !isSpent && (answer.status == http.StatusTemporaryRedirect || answer.status == http.StatusPermanentRedirect)
+	switch answer.status {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return true
+	}
+	return false
 }
 
-func becomesGet(status int) bool {
-	return status == http.StatusMovedPermanently || status == http.StatusFound || status == http.StatusSeeOther
+// becomesGet follows RFC 9110, 15.4. A 303 says that the work is done, and where its result is.
+func becomesGet(status int, method string) bool {
+	if status == http.StatusSeeOther {
+		return method != http.MethodHead
+	}
+	return method == http.MethodPost && (status == http.StatusMovedPermanently || status == http.StatusFound)
 }
 
 func (c *call) redirected(out outgoing, answer *response) (outgoing, error) {
@@ -55,9 +65,12 @@ func (c *call) redirected(out outgoing, answer *response) (outgoing, error) {
 	if err != nil {
 		return out, fmt.Errorf("cannot follow the redirect from %s: %w", displayed(out.url), err)
 	}
-	if becomesGet(answer.status) && out.method != http.MethodHead {
+	if becomesGet(answer.status, out.method) {
 		out.method, out.payload = http.MethodGet, nil
 		out.headers = out.headers.Without(contentType, "content-length", "content-encoding")
+	}
+	if _, isSpent := out.payload.(*value.Stream); isSpent {
+		return out, c.notReplayable()
 	}
 	if !isSameSite(out.url, to) {
 		out.headers = c.withoutCredentials(out)

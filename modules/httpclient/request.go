@@ -90,8 +90,13 @@ func (q *request) Invoke(ctx context.Context, inputs *value.Map) (any, error) {
 		}
 		merged = merged.Merge(fields)
 	}
+	sending, turn := expr.NewTurn(ctx)
+	defer turn.End(nil)
 	var err error
-	if c.message, err = newMessage(merged.Merge(inputs), q.client); err != nil {
+	c.message, err = newMessage(merged.Merge(inputs), q.client, expr.Charge(sending))
+	if fault.CodeOf(err) == fault.LimitExceeded {
+		return nil, err
+	} else if err != nil {
 		return nil, fault.Throw(fault.InputInvalid, "invalid inputs: %w", err)
 	}
 	if c.isStreamed() && q.retry.Attempts > 0 {
@@ -117,7 +122,11 @@ func (c *call) perform(ctx context.Context) (any, error) {
 		answer.discard()
 		return nil, fmt.Errorf("HTTP %d error from %s", answer.status, displayed(c.url))
 	}
-	return value.MapOf("status", int64(answer.status), "headers", answer.headers, "body", answer.body), nil
+	result := value.MapOf("status", int64(answer.status), "headers", answer.headers, "body", answer.body)
+	if answer.cookies != nil {
+		result.Set("cookies", answer.cookies)
+	}
+	return result, nil
 }
 
 // authenticated sends the request, as often as the retry policy says, with one answer of the credential.

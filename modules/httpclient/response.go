@@ -1,7 +1,6 @@
 package httpclient
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -10,15 +9,18 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"unicode/utf8"
 
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/internal/charset"
 	"github.com/telo-operator/telo-operator/modules/internal/flow"
 )
 
 type response struct {
 	status  int
 	headers *value.Map
+	cookies []any
 	body    any
 	// succeeded is the verdict of `success`.
 	succeeded bool
@@ -34,7 +36,7 @@ func (r *response) discard() {
 func headersOf(received *http.Response) *value.Map {
 	headers := value.NewMap(len(received.Header))
 	for _, name := range slices.Sorted(maps.Keys(received.Header)) {
-		headers.Set(strings.ToLower(name), validText(strings.Join(received.Header[name], ", ")))
+		headers.Set(strings.ToLower(name), charset.Header(strings.Join(received.Header[name], ", ")))
 	}
 	if len(received.TransferEncoding) > 0 {
 		headers.Set("transfer-encoding", strings.Join(received.TransferEncoding, ", "))
@@ -42,7 +44,13 @@ func headersOf(received *http.Response) *value.Map {
 	return headers
 }
 
-func validText(text string) string { return strings.ToValidUTF8(text, string(utf8.RuneError)) }
+// cookiesOf keeps them apart. Joined as other headers are, they could not be told from the commas in their dates.
+func cookiesOf(received *http.Response) (cookies []any) {
+	for _, cookie := range received.Header.Values("Set-Cookie") {
+		cookies = append(cookies, charset.Header(cookie))
+	}
+	return cookies
+}
 
 // read buffers a body and decodes it as the call asks.
 func (c *call) read(ctx context.Context, answer *response, body io.ReadCloser) (any, error) {
@@ -57,18 +65,25 @@ func (c *call) read(ctx context.Context, answer *response, body io.ReadCloser) (
 	if c.ResponseType == "bytes" {
 		return data, nil
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	if c.ResponseType == "text" || !strings.Contains(strings.ToLower(answer.headers.Text(contentType)), "application/json") {
-		return validText(string(data)), nil
-	}
-	if len(data) == 0 {
+	mediaType := answer.headers.Text(contentType)
+	isJSON := c.ResponseType != "text" && strings.Contains(strings.ToLower(mediaType), "application/json")
+	text, err := charset.Decode(data, mediaType)
+	switch {
+	case err != nil && (isJSON || c.ResponseType == "text"):
+		return nil, fmt.Errorf("the response from %s (status %d) cannot be read as text: %w; `responseType: bytes` gives it as it is",
+			displayed(c.url), answer.status, err)
+	case err != nil:
+		return data, nil //nolint:nilerr // Nobody asked for text, and this is none.
+	case !isJSON:
+		return string(text), expr.Spend(ctx, 0, int64(max(len(text)-len(data), 0)))
+	case len(text) == 0:
 		return nil, nil //nolint:nilnil // The body is null.
 	}
-	parsed, err := value.ParseJSON(data)
-	if err != nil {
-		return nil, fmt.Errorf("the response from %s (status %d) is not the JSON that it claims to be: %w", displayed(c.url), answer.status, err)
+	parsed, err := value.ParseJSONCharged(text, expr.Charge(ctx))
+	if err != nil && fault.CodeOf(err) != fault.LimitExceeded {
+		err = fmt.Errorf("the response from %s (status %d) is not the JSON that it claims to be: %w", displayed(c.url), answer.status, err)
 	}
-	return parsed, nil
+	return parsed, err
 }
 
 // streamOf reads a body on demand. abort ends its request, and so interrupts a read that is waiting.

@@ -89,7 +89,7 @@ inputType:
       type: string
       enum: [utf8, base64]
     responseType: &responseType
-      description: How to read the body. `json`, the default, parses `application/json` and gives anything else as text.
+      description: How to read the body. `json`, the default, parses `application/json` and gives anything else as text, or as bytes if it is none.
       type: string
       enum: [json, text, bytes, stream]
 outputType:
@@ -99,6 +99,7 @@ outputType:
   properties:
     status: { description: The status code., type: integer }
     headers: { description: "The headers, with names in lower case.", type: object, additionalProperties: *text }
+    cookies: { description: "Each Set-Cookie header by itself, if there are any.", type: array, items: *text }
     body: { description: "The body, as `responseType` asks. An empty JSON body is null." }
 schema:
   type: object

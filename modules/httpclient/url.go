@@ -16,6 +16,9 @@ var (
 	unsafeInQuery = regexp.MustCompile(`[^!-~]|["<>]`)
 )
 
+// errInvalidURL stands for the parser's errors, which quote: a password with a slash in it, as a port.
+var errInvalidURL = errors.New("the URL is invalid: check its host and port, and percent-encode its user, password and path")
+
 // locate puts the base before a URL that is not absolute, with no doubled slash between them.
 // What follows the base cannot change its host.
 func locate(base, written string) (*url.URL, error) {
@@ -37,9 +40,8 @@ func locate(base, written string) (*url.URL, error) {
 // resolve reads a URL as a link on the page at from.
 func resolve(from *url.URL, written string) (*url.URL, error) {
 	resolved, err := from.Parse(strings.TrimSpace(written))
-	if quoting, found := errors.AsType[*url.Error](err); found {
-		// Its message has the whole URL, with whatever secrets are in it.
-		return nil, fmt.Errorf("the URL is invalid: %w", quoting.Err)
+	if err != nil {
+		return nil, errInvalidURL
 	}
 	if resolved.Host == "" || resolved.Scheme != "http" && resolved.Scheme != "https" {
 		return nil, errors.New("the URL must be http:// or https://, with a host")
