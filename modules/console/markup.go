@@ -2,11 +2,15 @@ package console
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 var tagOpening = regexp.MustCompile(`^\{([a-zA-Z0-9#]+(?:\.[a-zA-Z0-9#]+)*)\.? `)
@@ -21,9 +25,12 @@ type tag struct {
 }
 
 // render replaces markup by escape codes, or else removes it. A tag that is not closed or that has
-// an unknown style stays as it was written, with all that is in it.
+// an unknown style stays as it was written, with all that is in it. So does text that is JSON.
 func render(text string, colours bool) []byte {
 	out := make([]byte, 0, len(text)+1)
+	if !strings.ContainsAny(text, `{\`) || isJSON(text) {
+		return append(out, text...)
+	}
 	var open []tag
 	inVerbatim := func() bool { return len(open) > 0 && open[len(open)-1].verbatim }
 	for i := 0; i < len(text); i++ {
@@ -54,6 +61,16 @@ func render(text string, colours bool) []byte {
 		out = append(out[:open[0].to], text[open[0].from:]...)
 	}
 	return out
+}
+
+// isJSON reports whether text is nothing but JSON values, such as a line of a log or several.
+func isJSON(text string) bool {
+	values := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for {
+		if err := values.SkipValue(); err != nil {
+			return errors.Is(err, io.EOF)
+		}
+	}
 }
 
 // escapeCodes returns what turns a chain of styles such as `red.bold` on, and off again.

@@ -27,3 +27,10 @@ func TestRenderTakesAnyDepth(t *testing.T) {
 	text := strings.Repeat("{odd ", 50_000) + strings.Repeat("}", 50_000)
 	assert.Equal(t, text, string(render(text, true)))
 }
+
+func TestJSONIsNoMarkup(t *testing.T) {
+	for _, text := range []string{`{"text":"C:\\users {red hi}"}`, `"\\\\host {bold a}"`, "[\"{red a}\"]\n{\n  \"b\": \"\\\\\"\n}\n"} {
+		assert.Equal(t, text, string(render(text, true)))
+	}
+	assert.Equal(t, `{"cut":"a`, string(render(`{"cut":"{red a}`, false)))
+}
