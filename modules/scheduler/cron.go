@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // Images need not carry the zones.
@@ -23,10 +24,17 @@ const (
 	everyHour   = 1<<24 - 1
 )
 
-// lastWeekday is `5L` for the last Friday, which the library spells `5#L`.
-var lastWeekday = regexp.MustCompile(`\b([0-7])L\b`)
+var (
+	// lastWeekday is `5L` for the last Friday, which the library spells `5#L`.
+	lastWeekday  = regexp.MustCompile(`\b([0-7])L\b`)
+	steppedRange = regexp.MustCompile(`^(.+)/0*[1-9]\d*$`)
+)
 
-type calendar struct{ spec *cron.SpecSchedule }
+type calendar struct {
+	// spec reads the wall clock as if it were UTC.
+	spec *cron.SpecSchedule
+	zone *time.Location
+}
 
 func newCron(_ context.Context, r *kernel.Resource, config config) (kernel.Instance, error) {
 	parsed, err := parseCron(config.Cron, config.Timezone, r.Identity())
@@ -56,8 +64,8 @@ func parseCron(expression, timezone, seed string) (calendar, error) {
 	if !byCalendar {
 		return calendar{}, errors.New("use an Interval for a fixed period")
 	}
-	spec.Location = location
-	return calendar{spec}, nil
+	spec.Location = time.UTC
+	return calendar{spec: spec, zone: location}, nil
 }
 
 // respell turns what Telo accepts, and the library does not, into what means the same there.
@@ -72,24 +80,67 @@ func respell(expression string) string {
 	case "@weekends":
 		return "0 0 * * 0,6"
 	}
-	return lastWeekday.ReplaceAllString(expression, "$1#L")
+	fields := strings.Fields(lastWeekday.ReplaceAllString(expression, "$1#L"))
+	for i, field := range fields {
+		items := strings.Split(field, ",")
+		for j, item := range items {
+			items[j] = withoutLongStep(item, i, len(fields))
+		}
+		fields[i] = strings.Join(items, ",")
+	}
+	return strings.Join(fields, " ")
 }
 
-func (c calendar) next(after time.Time) time.Time {
-	due := c.spec.Next(after)
-	// When clocks go back, a schedule that names its hours skips their second coming.
-	for c.spec.Hour&everyHour != everyHour && !due.IsZero() && isRepeated(due.In(c.spec.Location)) {
-		due = c.spec.Next(due)
+// withoutLongStep turns a range whose step leaves it at once, such as */60 minutes, into its first value.
+func withoutLongStep(item string, field, fields int) string {
+	parses := func(item string) bool {
+		alone := slices.Repeat([]string{"*"}, fields)
+		alone[field] = item
+		_, err := cron.MustNewParser(cronSyntax).ParseWithHashKey(strings.Join(alone, " "), "any")
+		return err == nil
 	}
-	return due
+	stepped := steppedRange.FindStringSubmatch(item)
+	if stepped == nil || parses(item) || !parses(stepped[1]) {
+		return item
+	}
+	first, _, _ := strings.Cut(stepped[1], "-")
+	switch {
+	case first != "*":
+		return first
+	case parses("0"):
+		return "0"
+	}
+	return "1"
+}
+
+// next goes through the periods in which the zone keeps one offset. Within each, the library can
+// count as it does in UTC; across a change of the clocks it loses ticks.
+func (c calendar) next(after time.Time) time.Time {
+	for {
+		p := periodAt(after.Add(time.Nanosecond).In(c.zone))
+		// When clocks go back, a schedule that names its hours skips their second coming.
+		if repeatedUntil := p.start.Add(-p.jump); p.jump < 0 && c.spec.Hour&everyHour != everyHour && after.Before(repeatedUntil) {
+			after = repeatedUntil.Add(-time.Nanosecond)
+		}
+		due := c.nextAtOffset(after, p.offset)
+		// When clocks go forward, a skipped time fires when it would have come without the change.
+		skipped := c.nextAtOffset(after, p.offset-p.jump)
+		if p.jump > 0 && !skipped.IsZero() && skipped.Before(p.start.Add(p.jump)) && skipped.Before(due) {
+			return skipped
+		}
+		if due.IsZero() || p.end.IsZero() || due.Before(p.end) {
+			return due
+		}
+		after = p.end.Add(-time.Nanosecond)
+	}
+}
+
+func (c calendar) nextAtOffset(after time.Time, offset time.Duration) time.Time {
+	wall := c.spec.Next(after.UTC().Add(offset))
+	if wall.IsZero() {
+		return wall
+	}
+	return wall.Add(-offset)
 }
 
 func (calendar) slot(due time.Time) time.Time { return due }
-
-// isRepeated reports whether the wall clock has shown this time once before.
-func isRepeated(t time.Time) bool {
-	changed, _ := t.ZoneBounds()
-	_, offset := t.Zone()
-	_, offsetBefore := changed.Add(-time.Second).Zone()
-	return !changed.IsZero() && t.Sub(changed) < time.Duration(offsetBefore-offset)*time.Second
-}
