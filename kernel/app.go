@@ -33,10 +33,12 @@ type App struct {
 	shared  sync.Map
 
 	// nodes counts the live resources, which bodies and scopes add to at run time.
-	nodes    atomic.Int64
-	inFlight atomic.Int64
-	memory   expr.Memory
-	stored   expr.Memory
+	nodes      atomic.Int64
+	inFlight   atomic.Int64
+	items      atomic.Int64
+	processors *expr.Processors
+	memory     expr.Memory
+	stored     expr.Memory
 	// undoing is set for good once unwinding has begun.
 	undoing atomic.Bool
 	// failed ends with the error of the first service that fails while it serves.
@@ -59,7 +61,7 @@ func (rt *Runtime) New(compiled *program.Program, host Host) (*App, error) {
 		return nil, fault.Locate(notRunnable, root.Name, root.Document.At)
 	}
 	app := &App{runtime: rt, program: compiled, host: host.withDefaults()}
-	app.limitMemory(host.Limits)
+	app.limit(app.host.Limits)
 	app.learnSecrets()
 	app.events.secrets = &app.secrets
 	app.failed, app.fail = context.WithCancelCause(context.Background())

@@ -20,7 +20,9 @@ type container struct {
 	// owner is the import, templated resource or sequence that made the container. The root has none.
 	owner *node
 	depth int
-	scope *expr.Scope
+	// perCall is set for a `with` scope, and all that lies inside one.
+	perCall bool
+	scope   *expr.Scope
 	// logPolicy is set on the container of a module.
 	logPolicy *logging.Policy
 	nodes     []*node
@@ -58,7 +60,7 @@ func (a *App) newContainer(block *program.Block, parent *container, owner *node,
 	c := &container{app: a, block: block, parent: parent, owner: owner, nodes: make([]*node, len(block.Resources))}
 	c.scope = scope.With("resources", c)
 	if owner != nil {
-		c.depth = owner.in.depth + 1
+		c.depth, c.perCall = owner.in.depth+1, owner.in.perCall || !owner.nests()
 	}
 	for i, declared := range block.Resources {
 		c.nodes[i] = &node{in: c, decl: declared, name: declared.Name}

@@ -12,8 +12,14 @@ import (
 // callCost is the work that one dispatch is charged, in the units of an expression's budget.
 const callCost = 32
 
+// A deep call is charged stackBytes for its stack at every stackLevels of depth, while it is there.
+const (
+	stackLevels = 16
+	stackBytes  = 64 << 10
+)
+
 // enter is the gate of every dispatch. It refuses a call that is cancelled, too deep or over budget.
-func (r *Resource) enter(ctx context.Context) (context.Context, error) {
+func (r *Resource) enter(ctx context.Context) (*callContext, error) {
 	if ctx.Err() != nil {
 		return nil, cancellation(ctx)
 	}
@@ -27,7 +33,21 @@ func (r *Resource) enter(ctx context.Context) (context.Context, error) {
 	if !r.started.Load() {
 		r.started.Store(true)
 	}
-	return call, expr.Spend(ctx, callCost, 0)
+	return call, expr.Spend(ctx, callCost, call.stack())
+}
+
+func (c *callContext) stack() int64 {
+	if c.depth == 0 || c.depth%stackLevels != 0 {
+		return 0
+	}
+	return stackBytes
+}
+
+// exit gives back what enter charged for the stack.
+func (c *callContext) exit() {
+	if bytes := c.stack(); bytes > 0 {
+		_ = expr.Spend(c, 0, -bytes) // The call's end gives back all of a budget that is exceeded.
+	}
 }
 
 // leave classifies the error of a dispatch. Whatever fails under a cancelled context was cancelled.
@@ -55,17 +75,19 @@ func (r *Resource) invoke(ctx context.Context, inputs *value.Map) (any, error) {
 
 func (r *Resource) callInvoke(ctx context.Context, inputs *value.Map) (result any, err error) {
 	defer r.catchPanic(&err)
-	if ctx, err = r.enter(ctx); err != nil {
+	call, err := r.enter(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if inputs, err = r.acceptInputs(ctx, inputs); err != nil {
+	defer call.exit()
+	if inputs, err = r.acceptInputs(call, inputs); err != nil {
 		return nil, err
 	}
 	invocable, _ := r.instance.(Invocable)
-	if result, err = invocable.Invoke(ctx, inputs); err != nil {
+	if result, err = invocable.Invoke(call, inputs); err != nil {
 		return nil, err
 	}
-	return r.acceptResult(ctx, result)
+	return r.acceptResult(call, result)
 }
 
 func (r *Resource) provide(ctx context.Context) (result any, err error) {
@@ -73,14 +95,16 @@ func (r *Resource) provide(ctx context.Context) (result any, err error) {
 	if !provides || !r.serves("provide") {
 		return nil, r.node.locate(fault.New(fault.NotInvokable, "'%s' is a %s, which provides no value", r.Name(), r.node.decl.KindName))
 	}
-	err = r.guard(ctx, func(ctx context.Context) (err error) {
-		if ctx, err = r.enter(ctx); err != nil {
+	err = r.guard(ctx, func(ctx context.Context) error {
+		call, err := r.enter(ctx)
+		if err != nil {
 			return err
 		}
-		if result, err = provider.Provide(ctx); err != nil {
+		defer call.exit()
+		if result, err = provider.Provide(call); err != nil {
 			return err
 		}
-		result, err = r.acceptResult(ctx, result)
+		result, err = r.acceptResult(call, result)
 		return err
 	})
 	if err != nil {
@@ -98,11 +122,13 @@ func (r *Resource) run(ctx context.Context, through *Ref) error {
 		return r.node.locate(fault.New(fault.NotRunnable, "'%s' is a %s, which cannot be run", r.Name(), r.node.decl.KindName))
 	}
 	framed, frame := r.effects.Open(ctx)
-	err := r.guard(framed, func(ctx context.Context) (err error) {
-		if ctx, err = r.enter(ctx); err != nil {
+	err := r.guard(framed, func(ctx context.Context) error {
+		call, err := r.enter(ctx)
+		if err != nil {
 			return err
 		}
-		if err := runnable.Run(ctx); err != nil {
+		defer call.exit()
+		if err := runnable.Run(call); err != nil {
 			return err
 		}
 		return r.Publish()

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"os/exec"
+	"runtime"
 	"strings"
 	"time"
 
@@ -97,9 +98,16 @@ type Limits struct {
 	BytesInFlight int64
 	// CallsInFlight caps the requests and detached tasks that run at once.
 	CallsInFlight int
-	// StoreBytes caps what the application's in-memory stores and databases hold together.
+	// ItemsInFlight caps the items of concurrent iterations, however they nest. Past it, an iteration
+	// runs its items one by one. The default is eight for each of CallsInFlight.
+	ItemsInFlight int
+	// Processors caps the busy calls that compute at once; the others wait their turn. If CallWork is
+	// set, the default is half of the process's processors.
+	Processors int
+	// StoreBytes caps what the application keeps between calls: its in-memory stores and databases, and
+	// the values that were computed for its resources' configurations and snapshots.
 	StoreBytes int64
-	// Pool, unless it is nil, bounds both across applications.
+	// Pool, unless it is nil, bounds BytesInFlight and StoreBytes across applications.
 	Pool *Pool
 	// Grace is how long a shutdown waits for each of: `finally` steps, requests in flight, and a
 	// resource's detached work. The default is 10 seconds.
@@ -110,6 +118,10 @@ func (h Host) withDefaults() Host {
 	h.Stdin = cmp.Or[io.Reader](h.Stdin, strings.NewReader(""))
 	h.Stdout, h.Stderr = cmp.Or(h.Stdout, io.Discard), cmp.Or(h.Stderr, io.Discard)
 	h.Limits.Grace = cmp.Or(h.Limits.Grace, 10*time.Second)
+	h.Limits.ItemsInFlight = cmp.Or(h.Limits.ItemsInFlight, 8*h.Limits.CallsInFlight)
+	if h.Limits.CallWork > 0 {
+		h.Limits.Processors = cmp.Or(h.Limits.Processors, max(1, runtime.GOMAXPROCS(0)/2))
+	}
 	if h.Clock == nil {
 		h.Clock = systemClock{}
 	}

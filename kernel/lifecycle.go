@@ -52,7 +52,7 @@ func (n *node) create(ctx context.Context) error {
 	r := newResource(n)
 	ctx, release := r.app.budgeted(ctx)
 	defer release()
-	if err := r.guard(ctx, r.construct); err != nil {
+	if err := r.keeping(ctx, r.construct); err != nil {
 		return n.rollBack(ctx, r, nil, err)
 	}
 	n.everCreated = true
@@ -82,7 +82,7 @@ func (n *node) init(ctx context.Context) error {
 	budgeted, release := r.app.budgeted(ctx)
 	defer release()
 	framed, frame := r.effects.Open(budgeted)
-	err := r.guard(framed, func(ctx context.Context) error {
+	err := r.keeping(framed, func(ctx context.Context) error {
 		if err := r.instance.Init(ctx); err != nil {
 			return err
 		}

@@ -19,9 +19,12 @@ func NewPool(bytes, assured int64) *Pool {
 	}
 }
 
-func (a *App) limitMemory(limits Limits) {
+func (a *App) limit(limits Limits) {
+	if limits.Processors > 0 {
+		a.processors = expr.NewProcessors(limits.Processors)
+	}
 	a.memory = expr.Memory{Of: "an application's calls together", Limit: limits.BytesInFlight}
-	a.stored = expr.Memory{Of: "an application's in-memory stores and databases", Limit: limits.StoreBytes}
+	a.stored = expr.Memory{Of: "an application's configurations and in-memory stores and databases", Limit: limits.StoreBytes}
 	if pool := limits.Pool; pool != nil {
 		a.memory.Within, a.memory.Assured = &pool.calls, pool.assured
 		a.stored.Within, a.stored.Assured = &pool.stores, pool.assured

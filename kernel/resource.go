@@ -26,6 +26,8 @@ type Resource struct {
 	instance      Instance
 	// child is the container of an import or of a templated resource's body.
 	child *container
+	// kept is nil in a `with` scope, whose resources count against their call.
+	kept *keeper
 
 	effects  *effects.Scope
 	detached effects.Counter
@@ -39,6 +41,9 @@ type Resource struct {
 
 func newResource(n *node) *Resource {
 	r := &Resource{app: n.in.app, node: n, scope: n.in.scope, effects: effects.NewScope()}
+	if !n.in.perCall {
+		r.kept = &keeper{stored: &r.app.stored}
+	}
 	r.lifetime, r.end = context.WithCancelCause(context.Background())
 	return r
 }

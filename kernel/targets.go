@@ -52,6 +52,8 @@ func (a *App) runTargets(ctx context.Context, declared []any) error {
 	a.events.emit("Kernel.Starting", nil)
 	results := value.NewMap(0)
 	f := flow{scope: a.root.scope, results: &results}
+	kept := &keeper{stored: &a.stored}
+	defer kept.release()
 	for i, entry := range declared {
 		bound, err := a.root.bind(ctx, entry)
 		if err != nil {
@@ -62,7 +64,7 @@ func (a *App) runTargets(ctx context.Context, declared []any) error {
 			return err
 		}
 		t.Name = cmp.Or(t.Name, "Target"+strconv.Itoa(i))
-		if err := a.runTarget(ctx, t, f); err != nil {
+		if err := a.runTarget(ctx, t, f, kept); err != nil {
 			return err
 		}
 	}
@@ -70,7 +72,7 @@ func (a *App) runTargets(ctx context.Context, declared []any) error {
 	return nil
 }
 
-func (a *App) runTarget(ctx context.Context, t target, f flow) error {
+func (a *App) runTarget(ctx context.Context, t target, f flow, kept *keeper) error {
 	ctx, release := a.budgeted(ctx)
 	defer release()
 	if wanted, err := t.When.Holds(ctx, f.variables()); !wanted || err != nil {
@@ -82,7 +84,8 @@ func (a *App) runTarget(ctx context.Context, t target, f flow) error {
 	}
 	r.show(outcome{state: Running})
 	if t.call != nil {
-		err = t.call.execute(ctx, f, t.Name)
+		call := func(ctx context.Context) error { return t.call.execute(ctx, f, t.Name) }
+		err = kept.during(ctx, call, func() any { return *f.results })
 	} else {
 		err = r.run(ctx, t.Ref)
 	}

@@ -117,6 +117,7 @@ func (r *Resource) unwind(ctx context.Context) []effects.Refusal {
 			r.Logger().Warn("Abandoned detached work that did not finish in time", "tasks", r.detached.Count())
 		}
 	}
+	r.kept.release()
 	r.end(fault.Throw(fault.Cancelled, "the resource was torn down"))
 	return r.effects.Refusals()
 }

@@ -72,7 +72,7 @@ func (a *App) budgeted(ctx context.Context) (_ context.Context, release func()) 
 	if limits.CallWork == 0 && limits.CallBytes == 0 && limits.BytesInFlight == 0 {
 		return call, func() {}
 	}
-	budget := expr.NewBudget(cmp.Or(limits.CallWork, math.MaxInt64), limits.CallBytes).Within(&a.memory)
+	budget := expr.NewBudget(cmp.Or(limits.CallWork, math.MaxInt64), limits.CallBytes).Within(&a.memory).On(a.processors)
 	call.Context = expr.WithBudget(ctx, budget)
 	return call, budget.Release
 }
@@ -96,25 +96,31 @@ func (r *Resource) Begin(ctx context.Context) (_ context.Context, done func(), _
 	}, nil
 }
 
-// Detach runs work in the background, outside the call that asks for it: it inherits no
-// cancellation and no transaction. Teardown waits a while for it. A failure is logged.
-func (r *Resource) Detach(work func(ctx context.Context) error) error {
-	if r.lifetime.Err() != nil {
-		return cancellation(r.lifetime)
+// AdmitItem asks for a goroutine on which an item of an iteration can run beside others. If it is
+// refused, the caller runs the item itself. Otherwise it calls done when the item is over.
+func (r *Resource) AdmitItem() (done func(), admitted bool) {
+	a := r.app
+	if limit := a.host.Limits.ItemsInFlight; a.items.Add(1) > int64(limit) && limit > 0 {
+		a.items.Add(-1)
+		return nil, false
 	}
-	ctx, done, err := r.Begin(r.lifetime)
-	if err != nil {
-		return err
-	}
-	release := r.detached.Take()
-	go func() {
-		defer release()
-		defer done()
-		if err := r.guard(ctx, work); err != nil && ctx.Err() == nil {
-			r.Logger().Error("Detached work failed", "error", fault.Describe(r.app.shown(r.node.locate(err), fault.ExecutionFailed)))
-		}
-	}()
-	return nil
+	return func() { a.items.Add(-1) }, true
+}
+
+// BeforeWaiting returns a context that calls notice whenever its work is about to wait: whatever blocks
+// asks its context for Done first.
+func BeforeWaiting(ctx context.Context, notice func()) context.Context {
+	return &watchedContext{Context: ctx, notice: notice}
+}
+
+type watchedContext struct {
+	context.Context //nolint:containedctx // It is a context.
+	notice          func()
+}
+
+func (w *watchedContext) Done() <-chan struct{} {
+	w.notice()
+	return w.Context.Done()
 }
 
 // Reserve counts bytes that an in-memory store takes, or gives back if they are negative, against

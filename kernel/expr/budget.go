@@ -16,7 +16,6 @@ const (
 	refillPeriod = time.Minute
 	// worthMeasuring is the least garbage for which a loop's live values are measured.
 	worthMeasuring = 256 << 10
-	leafBytes      = 16
 )
 
 // Budget bounds what one inbound call may do, in all its goroutines. A unit of work is about one
@@ -26,6 +25,10 @@ type Budget struct {
 	work     atomic.Int64
 	memory   Memory
 	exceeded atomic.Pointer[fault.Error]
+
+	processors *Processors
+	// place, unless it is nil, gives up the processor that the call holds.
+	place atomic.Pointer[func()]
 
 	mu       sync.Mutex
 	refilled time.Time
@@ -50,16 +53,25 @@ func (b *Budget) Within(shared *Memory) *Budget {
 	return b
 }
 
-// Release takes the bytes of a call that is over out of the shared memory.
-func (b *Budget) Release() { b.memory.Release() }
+// Release gives back the shared memory and the processor of a call that is over.
+func (b *Budget) Release() {
+	b.Yield()
+	b.memory.Release()
+}
 
 // WithBudget returns a context whose evaluations are charged to budget.
 func WithBudget(ctx context.Context, budget *Budget) context.Context {
 	return context.WithValue(ctx, accountKey{}, account{budget: budget, memory: &budget.memory})
 }
 
+// BudgetOf returns the budget in ctx, or nil.
+func BudgetOf(ctx context.Context) *Budget {
+	charged, _ := ctx.Value(accountKey{}).(account)
+	return charged.budget
+}
+
 // Spend charges the budget in ctx, if there is one. It fails from the moment that the budget is
-// exceeded.
+// exceeded. A busy call waits here for its turn on a processor.
 func Spend(ctx context.Context, work, bytes int64) error {
 	charged, found := ctx.Value(accountKey{}).(account)
 	if !found {
@@ -69,12 +81,28 @@ func Spend(ctx context.Context, work, bytes int64) error {
 	if exceeded := b.exceeded.Load(); exceeded != nil {
 		return exceeded
 	}
-	if exceeded := charged.spend(work, bytes); exceeded != nil {
+	done := b.work.Add(work)
+	if exceeded := charged.spend(done, bytes); exceeded != nil {
 		b.exceeded.Store(exceeded)
 		return exceeded
 	}
+	if done > unqueuedWork && done/sliceWork != (done-work)/sliceWork {
+		b.Queue(ctx)
+	}
 	return nil
 }
+
+// SpendOn charges for the size of a value that the call holds, up to most bytes.
+func SpendOn(ctx context.Context, held any, most int64) error {
+	if BudgetOf(ctx) == nil {
+		return nil
+	}
+	return Spend(ctx, 0, value.Size(held, most))
+}
+
+// Collect charges for a result that a loop adds to others. An evaluation is not charged for a small
+// result, and a million of those are not small.
+func Collect(ctx context.Context, result any) error { return SpendOn(ctx, result, negligibleBytes) }
 
 // Charge returns what spends bytes of the budget in ctx, or nil if there is no budget.
 func Charge(ctx context.Context) value.Charge {
@@ -84,8 +112,8 @@ func Charge(ctx context.Context) value.Charge {
 	return func(bytes int64) error { return Spend(ctx, 0, bytes) }
 }
 
-func (a account) spend(work, bytes int64) *fault.Error {
-	if b := a.budget; b.work.Add(work) > b.maxWork && !b.refill() {
+func (a account) spend(workDone, bytes int64) *fault.Error {
+	if b := a.budget; workDone > b.maxWork && !b.refill() {
 		return fault.Limit("one call has a budget of %d units of work", b.maxWork)
 	}
 	if bytes == 0 {
@@ -122,26 +150,20 @@ func NewTurn(ctx context.Context) (context.Context, *Turn) {
 	return context.WithValue(ctx, accountKey{}, account{budget: outer.budget, memory: &turn.memory}), turn
 }
 
+// Allocated returns the bytes that count against the turn now.
+func (t *Turn) Allocated() int64 {
+	if t == nil {
+		return 0
+	}
+	return t.memory.used.Load()
+}
+
 // End gives back all that the turn allocated beyond the size of live, which outlasts it.
 func (t *Turn) End(live any) {
-	if t == nil || t.memory.used.Load() == 0 {
-		return
+	if used := t.Allocated(); used > 0 {
+		t.kept = value.Size(live, used)
+		t.memory.give(used - t.kept)
 	}
-	used := t.memory.used.Load()
-	t.kept = 0
-	for leaf := range value.Leaves(live) {
-		switch t.kept += leafBytes; leaf := leaf.(type) {
-		case string:
-			t.kept += int64(len(leaf))
-		case []byte:
-			t.kept += int64(len(leaf))
-		}
-		if t.kept >= used {
-			t.kept = used
-			return
-		}
-	}
-	t.memory.give(used - t.kept)
 }
 
 // Next is End for a loop that goes on in the same Turn. It measures only when that pays.

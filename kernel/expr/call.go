@@ -142,6 +142,9 @@ func (o *overload) invoke(f *frame, args []any) (result any, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.cuts {
+		return f.unshare(result, args[0])
+	}
 	return result, nil
 }
 

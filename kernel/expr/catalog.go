@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"weak"
 )
 
 // implementation gets arguments of the kinds that its signature names, the receiver first. It must
@@ -23,6 +24,8 @@ type overload struct {
 	// meters is set if the function charges for its own work. Any other is charged for the sizes of
 	// its arguments and its result.
 	meters bool
+	// cuts is set if the result is a part of the first argument, or a list of such parts.
+	cuts bool
 
 	name     string
 	method   bool
@@ -112,9 +115,10 @@ func fallible[A, R any](fn func(A) (R, error)) implementation {
 	return func(_ *frame, args []any) (any, error) { return fn(as[A](args[0])) }
 }
 
-// memo remembers the last thing that a call site compiled. At most sites that never changes.
+// memo remembers the last thing that a call site compiled. At most sites that never changes. It
+// lets the garbage collector take what is not in use, because a program may have thousands of sites.
 type memo[K comparable, V any] struct {
-	last atomic.Pointer[memoEntry[K, V]]
+	last atomic.Pointer[weak.Pointer[memoEntry[K, V]]]
 }
 
 type memoEntry[K comparable, V any] struct {
@@ -123,12 +127,14 @@ type memoEntry[K comparable, V any] struct {
 }
 
 func (m *memo[K, V]) get(key K, build func(K) (V, error)) (V, error) {
-	if last := m.last.Load(); last != nil && last.key == key {
-		return last.value, nil
+	if held := m.last.Load(); held != nil {
+		if last := held.Value(); last != nil && last.key == key {
+			return last.value, nil
+		}
 	}
 	built, err := build(key)
 	if err == nil {
-		m.last.Store(&memoEntry[K, V]{key, built})
+		m.last.Store(new(weak.Make(&memoEntry[K, V]{key, built})))
 	}
 	return built, err
 }

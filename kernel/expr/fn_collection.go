@@ -23,7 +23,7 @@ func collectionFunctions() []overload {
 		{signature: "sort(list): list", run: sortList},
 		{signature: "range(int): list<int>", run: count, meters: true},
 		{signature: "enumerate(list): list", run: enumerate, meters: true},
-		{signature: "slice(string|bytes|list, int, int): dyn", run: slice, meters: true},
+		{signature: "slice(string|bytes|list, int, int): dyn", run: slice, meters: true, cuts: true},
 		{signature: "bytes.at(int): int", run: byteAt, meters: true},
 	}
 }

@@ -19,9 +19,6 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Parsed JSON takes about this many times the memory of its text.
-const jsonExpansion = 8
-
 func encodingFunctions() []overload {
 	digest := func(name string) overload {
 		return overload{signature: name + "(string): string", run: pure1(func(text string) string {
@@ -65,10 +62,10 @@ func parseJSON(f *frame, args []any) (any, error) {
 	if !ok {
 		data = []byte(as[string](args[0]))
 	}
-	if err := f.allocate(int64(len(data)) * jsonExpansion); err != nil {
+	parsed, err := value.ParseJSONCharged(data, f.allocate)
+	if err != nil && f.halts(err) {
 		return nil, err
 	}
-	parsed, err := value.ParseJSON(data)
 	if err != nil {
 		return nil, fmt.Errorf("invalid JSON: %w", err)
 	}

@@ -3,36 +3,35 @@ package expr
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/re2"
 	"github.com/telo-operator/telo-operator/kernel/schema/ecma"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 const (
-	maxPatternBytes = 32 << 10
-	// compileWork is charged for each byte of a pattern.
-	compileWork = 32
+	// Compiling a pattern that takes less memory than this is charged only as work.
+	negligiblePattern = 256 << 10
+	// ecmaExpansion is about the most memory that compiling takes for a byte of an ECMAScript pattern.
+	ecmaExpansion = 400
 	// A search whose text and pattern multiply to more than this reads through a meter.
 	unmeteredSearch = 1 << 16
-	// Backtracking cannot be counted from outside, so it is charged by the clock.
+	// Compiling and backtracking cannot be counted from outside, so they are charged by the clock.
 	timePerWork = 100 * time.Nanosecond
 )
 
 func patternFunctions() []overload {
 	return []overload{
 		{signature: "string.matches(string): bool", perSite: matches},
-		{signature: "regexExtract(string, string, string?): string", perSite: searching(2, firstMatch)},
-		{signature: "regexExtractAll(string, string, string?): list<string>", perSite: searching(2, allMatches)},
-		{signature: "regexGroups(string, string, string?): list<string>", perSite: searching(2, firstGroups)},
+		{signature: "regexExtract(string, string, string?): string", perSite: searching(2, firstMatch), cuts: true},
+		{signature: "regexExtractAll(string, string, string?): list<string>", perSite: searching(2, allMatches), cuts: true},
+		{signature: "regexGroups(string, string, string?): list<string>", perSite: searching(2, firstGroups), cuts: true},
 		{signature: "regexReplace(string, string, string, string?): string", perSite: searching(3, replaceMatches)},
 	}
 }
@@ -41,12 +40,12 @@ func matches() implementation {
 	var patterns memo[string, *ecma.Regexp]
 	return func(f *frame, args []any) (any, error) {
 		started := time.Now()
-		pattern, err := patterns.get(as[string](args[1]), func(source string) (*ecma.Regexp, error) { return ecma.Compile(source, "") })
+		pattern, err := patterns.get(as[string](args[1]), f.compileECMA)
 		matched := false
 		if err == nil {
 			matched, err = pattern.MatchString(as[string](args[0]))
 		}
-		return matched, cmp.Or(f.charge(int64(time.Since(started)/timePerWork)), err)
+		return matched, cmp.Or(f.chargeSince(started), err)
 	}
 }
 
@@ -54,38 +53,55 @@ func matches() implementation {
 type pattern struct {
 	*regexp.Regexp
 	// resumed matches one character of context, and then the pattern as group 1.
-	resumed *regexp.Regexp
+	resumed      *regexp.Regexp
+	instructions int
 }
 
 type patternSource struct{ source, flags string }
 
 func (f *frame) compilePattern(p patternSource) (pattern, error) {
-	if len(p.source)+len(p.flags) > maxPatternBytes {
-		return pattern{}, fault.Limit("a pattern may take %d KiB", maxPatternBytes>>10)
-	}
 	if strings.Trim(p.flags, "gims") != "" {
 		return pattern{}, errors.New("unknown regex flag (supported: i, m, s)")
-	}
-	if err := f.charge(int64(len(p.source)) * compileWork); err != nil {
-		return pattern{}, err
 	}
 	if flags := strings.ReplaceAll(p.flags, "g", ""); flags != "" {
 		p.source = "(?" + flags + ")" + p.source
 	}
-	first, err := regexp.Compile(p.source)
-	resumed, resumedErr := regexp.Compile("(?s:.)(" + p.source + ")")
-	if err = cmp.Or(err, resumedErr); err != nil {
-		return pattern{}, errInvalidPattern(err)
-	}
-	return pattern{first, resumed}, nil
+	started := time.Now()
+	compiled, err := f.compileBoth(p.source)
+	return compiled, cmp.Or(f.chargeSince(started), err)
 }
 
-// errInvalidPattern leaves out the part of the pattern that Go's message quotes.
-func errInvalidPattern(err error) error {
-	if invalid, explained := errors.AsType[*syntax.Error](err); explained {
-		return fmt.Errorf("invalid RE2 pattern: %s", invalid.Code)
+func (f *frame) compileBoth(source string) (pattern, error) {
+	first, err := re2.Parse(source)
+	if err != nil {
+		return pattern{}, err
 	}
-	return errors.New("invalid RE2 pattern")
+	resumed, err := re2.Parse("(?s:.)(" + source + ")")
+	if err != nil {
+		return pattern{}, err
+	}
+	if err := f.makePattern(first.Bytes + resumed.Bytes); err != nil {
+		return pattern{}, err
+	}
+	return pattern{Regexp: first.Program(), resumed: resumed.Program(), instructions: first.Instructions}, nil
+}
+
+func (f *frame) compileECMA(source string) (*ecma.Regexp, error) {
+	if err := f.makePattern(int64(min(len(source), ecma.MaxPatternBytes)) * ecmaExpansion); err != nil {
+		return nil, err
+	}
+	return ecma.Compile(source, "")
+}
+
+func (f *frame) makePattern(bytes int64) error {
+	if bytes < negligiblePattern {
+		return nil
+	}
+	return f.allocate(bytes)
+}
+
+func (f *frame) chargeSince(started time.Time) error {
+	return f.charge(int64(time.Since(started) / timePerWork))
 }
 
 // search steps through the matches in a text. As in JavaScript, an empty match may follow another.
@@ -137,8 +153,8 @@ func (s *search) next() bool {
 }
 
 func (s *search) find(re *regexp.Regexp, start int) (match []int) {
-	text, weight := s.text[start:], 1+len(re.String())/bytesPerWork
-	if len(text)*len(re.String()) > unmeteredSearch {
+	text, weight := s.text[start:], 1+s.pattern.instructions/bytesPerWork
+	if len(text)*s.pattern.instructions > unmeteredSearch {
 		match = re.FindReaderSubmatchIndex(&meter{search: s, text: strings.NewReader(text), weight: int64(weight)})
 	} else {
 		read := len(text)

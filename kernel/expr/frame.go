@@ -12,7 +12,8 @@ const (
 	workBatch  = 2048
 	bytesBatch = 64 << 10
 	// An evaluation that costs less than this is covered by what its caller charges for the step.
-	negligibleWork = 32
+	negligibleWork  = 32
+	negligibleBytes = negligibleWork * bytesPerWork
 
 	bytesPerWork = 32
 	bytesPerItem = 16
@@ -42,7 +43,7 @@ func newFrame(ctx context.Context, scope *Scope, slots int) *frame {
 
 // finish charges what is outstanding, and gives the frame back.
 func (f *frame) finish() (err error) {
-	if f.work > negligibleWork || f.bytes > negligibleWork*bytesPerWork {
+	if f.work > negligibleWork || f.bytes > negligibleBytes {
 		err = Spend(f.ctx, f.work, f.bytes)
 	}
 	f.pop(0)

@@ -12,6 +12,8 @@ import (
 const (
 	foldWork  = 256
 	foldBytes = 4 << 10
+	// A folded value lasts as long as the program, outside every budget.
+	maxFoldedBytes = 512
 )
 
 type (
@@ -50,7 +52,7 @@ func fold(c code, operands ...code) code {
 	f := newFrame(WithBudget(context.Background(), NewBudget(foldWork, foldBytes)), nil, 0)
 	v, err := c.run(f)
 	nested := f.nested
-	if f.finish() != nil || err != nil || nested {
+	if f.finish() != nil || err != nil || nested || value.Size(v, maxFoldedBytes) == maxFoldedBytes {
 		return c
 	}
 	if list, ok := v.([]any); ok {

@@ -15,6 +15,9 @@ type join struct {
 	On                  struct{ Left, Right kernel.Template }
 }
 
+// pairBytes is a row of two fields, with its place in the result.
+const pairBytes = value.MapBytes + 3*value.MemberBytes
+
 // match is an item of the left list with its partners.
 type match struct {
 	left   any
@@ -34,7 +37,7 @@ func (j join) apply(ctx context.Context, scope *expr.Scope) (any, error) {
 	if count > value.MaxElements {
 		return nil, fault.Limit("a value may have %d elements, and this join has %d rows", value.MaxElements, count)
 	}
-	if err := spend(ctx, count*itemWork, count*itemBytes); err != nil {
+	if err := spend(ctx, count*itemWork, count*pairBytes); err != nil {
 		return nil, err
 	}
 	rows := make([]any, 0, count)
@@ -47,13 +50,21 @@ func (j join) apply(ctx context.Context, scope *expr.Scope) (any, error) {
 			var row any
 			if !j.Select.IsSet() {
 				row = pair.Refill([]any{m.left, right})
-			} else if row, err = j.Select.Eval(ctx, scope.With("left", m.left).With("right", right)); err != nil {
+			} else if row, err = j.selected(ctx, scope.With("left", m.left).With("right", right)); err != nil {
 				return nil, err
 			}
 			rows = append(rows, row)
 		}
 	}
 	return value.MapOf("rows", rows), nil
+}
+
+func (j join) selected(ctx context.Context, scope *expr.Scope) (any, error) {
+	row, err := j.Select.Eval(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	return row, expr.Collect(ctx, row)
 }
 
 func (j join) match(ctx context.Context, scope *expr.Scope) ([]match, error) {

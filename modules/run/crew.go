@@ -7,6 +7,8 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+
+	"github.com/telo-operator/telo-operator/kernel"
 )
 
 // maxConcurrency bounds the goroutines of one iteration, whatever its manifest asks for.
@@ -15,13 +17,14 @@ const maxConcurrency = 1024
 // crew runs the items of an iteration. They start in order, and each runs until it first waits before
 // the next starts, as on Telo's event loop.
 type crew struct {
+	owner   *kernel.Resource
 	places  chan struct{}
 	running sync.WaitGroup
 	failure atomic.Pointer[error]
 }
 
-func newCrew(size int64) *crew {
-	return &crew{places: make(chan struct{}, min(size, maxConcurrency))}
+func newCrew(owner *kernel.Resource, size int64) *crew {
+	return &crew{owner: owner, places: make(chan struct{}, min(size, maxConcurrency))}
 }
 
 // admit waits for a free place, and reports whether another item should start.
@@ -35,11 +38,18 @@ func (c *crew) start(ctx context.Context, work func(context.Context) error) {
 		c.do(ctx, work)
 		return
 	}
+	// To wait for a goroutine could deadlock, since the items that hold them may be waiting for this one.
+	done, admitted := c.owner.AdmitItem()
+	if !admitted {
+		c.do(ctx, work)
+		return
+	}
 	yielded := make(chan struct{})
-	item := &yielding{Context: ctx, yield: sync.OnceFunc(func() { close(yielded) })}
+	yield := sync.OnceFunc(func() { close(yielded) })
 	c.running.Go(func() {
-		defer item.yield()
-		c.do(item, work)
+		defer yield()
+		defer done()
+		c.do(kernel.BeforeWaiting(ctx, yield), work)
 	})
 	<-yielded
 }
@@ -68,15 +78,4 @@ func (c *crew) finish(source error) error {
 		return nil
 	}
 	return source
-}
-
-// yielding notices an item's first wait: whatever blocks asks its context for Done first.
-type yielding struct {
-	context.Context //nolint:containedctx // It is a context.
-	yield           func()
-}
-
-func (y *yielding) Done() <-chan struct{} {
-	y.yield()
-	return y.Context.Done()
 }

@@ -16,13 +16,17 @@ type iteration struct {
 	Collection, Concurrency, Outputs kernel.Template
 	Steps                            kernel.Steps
 	Catches                          []fallback
+
+	resource *kernel.Resource
 }
 
 func newIteration(_ context.Context, r *kernel.Resource, config iteration) (kernel.Instance, error) {
+	config.resource = r
 	return job{recovering(r, config.Catches, config.iterate)}, nil
 }
 
 func newProjection(_ context.Context, r *kernel.Resource, config iteration) (kernel.Instance, error) {
+	config.resource = r
 	return recovering(r, config.Catches, config.project), nil
 }
 
@@ -54,11 +58,17 @@ func (it iteration) project(ctx context.Context, scope *expr.Scope) (any, error)
 		return nil, fault.Throw(invalidCollection, "the collection is not an array, but %s", value.TypeName(collection)).
 			WithData(value.MapOf("value", collection))
 	}
+	if err := expr.Spend(ctx, 0, int64(len(list))*value.MemberBytes); err != nil {
+		return nil, err
+	}
 	results := make([]any, len(list))
 	return results, it.each(ctx, scope.With("items", list), value.StreamOf(list...), func(ctx context.Context, scope *expr.Scope, index int) (any, error) {
 		steps, err := it.Steps.Run(ctx, scope)
 		if err == nil {
 			results[index], err = result(ctx, it.Outputs, scope, steps)
+		}
+		if err == nil {
+			err = expr.Collect(ctx, results[index])
 		}
 		return results[index], err
 	})
@@ -81,7 +91,7 @@ func (it iteration) each(ctx context.Context, scope *expr.Scope, items *value.St
 	if !isWhole || concurrency < 1 {
 		return fault.Throw("INVALID_CONCURRENCY", "concurrency must be an integer >= 1")
 	}
-	crew := newCrew(concurrency)
+	crew := newCrew(it.resource, concurrency)
 	for index := 0; crew.admit(); index++ {
 		ctx, memory := expr.NewTurn(ctx)
 		item, err := items.Next(ctx)

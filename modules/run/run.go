@@ -88,8 +88,8 @@ func recovering(r *kernel.Resource, catches []fallback, work func(context.Contex
 }
 
 func newDetach(_ context.Context, r *kernel.Resource, config struct{ Invoke *kernel.Ref }) (kernel.Instance, error) {
-	return operation(func(_ context.Context, inputs *value.Map) (any, error) {
-		return value.MapOf("detached", true), r.Detach(func(ctx context.Context) error {
+	return operation(func(caller context.Context, inputs *value.Map) (any, error) {
+		return value.MapOf("detached", true), r.DetachFrom(caller, inputs, func(ctx context.Context) error {
 			_, err := config.Invoke.Invoke(ctx, inputs)
 			return err
 		})

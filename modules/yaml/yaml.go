@@ -2,10 +2,10 @@
 package yaml
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"fmt"
-	"regexp"
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
@@ -25,22 +25,45 @@ var Module = kernel.Module{
 	Controllers: map[string]kernel.Controller{"Parse": kernel.Stateless(parse)},
 }
 
-// What a call is charged: for each byte of text, which covers the parser's own tree, and for each node
-// of the result, where aliases count again.
+// What a call is charged. The parser cannot be interrupted, so its tokens and its tree are paid for in
+// advance, by the marks that can start a node. It holds all the tokens of a list or a map in brackets.
+// Then each node of the result is charged, where aliases count again.
 const (
-	textWork, textBytes = 2, 32
-	nodeWork, nodeBytes = 2, 48
+	textWork, textBytes           = 2, 8
+	blockMarkBytes, flowMarkBytes = 400, 1000
+	markWork                      = 16
+	nodeWork, nodeBytes           = 2, 64
 )
 
+func chargeParsing(ctx context.Context, text []byte) error {
+	if len(text) > manifest.MaxBytes {
+		return nil // The parser refuses it at once.
+	}
+	count := func(marks ...string) (total int64) {
+		for _, mark := range marks {
+			total += int64(bytes.Count(text, []byte(mark)))
+		}
+		return total
+	}
+	// A dash before a zero byte is one of UTF-16.
+	block, flow := count(":", "?", "- ", "-\t", "-\n", "-\r", "-\x00"), count(",", "[", "{")
+	size := int64(len(text))
+	return expr.Spend(ctx, size*textWork+(block+flow)*markWork, size*textBytes+block*blockMarkBytes+flow*flowMarkBytes)
+}
+
 func parse(ctx context.Context, _ *kernel.Resource, inputs struct{ Text []byte }) (any, error) {
-	size := int64(min(len(inputs.Text), manifest.MaxBytes))
-	if err := expr.Spend(ctx, size*textWork, size*textBytes); err != nil {
+	parsing, turn := expr.NewTurn(ctx)
+	defer turn.End(nil)
+	if err := chargeParsing(parsing, inputs.Text); err != nil {
 		return nil, err
 	}
 	parser := manifest.Parser{Data: true}
 	documents, err := parser.Parse("", inputs.Text)
 	if err != nil {
 		return nil, parseFailure(fault.From(err))
+	}
+	if err := expr.Spend(ctx, 0, int64(len(inputs.Text))); err != nil {
+		return nil, err
 	}
 	docs := make([]any, len(documents))
 	for i, document := range documents {
@@ -64,13 +87,9 @@ func count(node *manifest.Node) int64 {
 	return nodes
 }
 
-// quotedName finds where the parser's messages quote the text, which may be a secret. The line and the
-// column tell as much.
-var quotedName = regexp.MustCompile(`(?s)(key|anchor) '.*'|(alias) \*\S+`)
-
 // parseFailure throws for text that is too large as well, since a route catches both as bad input.
 func parseFailure(cause *fault.Error) error {
-	message, code := quotedName.ReplaceAllString(cause.Message, "$1$2"), "BAD_SYNTAX"
+	message, code := cause.Message, "BAD_SYNTAX"
 	if cause.At.Line > 0 {
 		message = fmt.Sprintf("line %d, column %d: %s", cause.At.Line, cause.At.Column, message)
 	}

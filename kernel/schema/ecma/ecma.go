@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
+	"weak"
 
 	"github.com/dlclark/regexp2/v2"
 	"github.com/dlclark/regexp2/v2/syntax"
@@ -22,8 +24,8 @@ import (
 const TimeLimit = time.Second
 
 const (
-	// Compiling takes more than linear time in the size of a pattern and in its groups.
-	maxPatternBytes = 16 << 10
+	// MaxPatternBytes and maxGroups are there because compiling takes more than linear time in both.
+	MaxPatternBytes = 16 << 10
 	maxGroups       = 256
 	// maxBacktracking bounds the memory of one match, in machine words.
 	maxBacktracking = 4 << 20
@@ -31,7 +33,13 @@ const (
 
 // Regexp is a compiled pattern. It is safe for concurrent use.
 type Regexp struct {
-	source       string
+	source, flags string
+	// held is weak, because engines can take thousands of times the size of their source and a program can
+	// have thousands of patterns. Those that are not in use are collected, and compiled again on demand.
+	held atomic.Pointer[weak.Pointer[engines]]
+}
+
+type engines struct {
 	backtracking *regexp2.Regexp
 	// linear, if there is one, matches the same texts, and serves those up to linearBytes long.
 	linear      *regexp.Regexp
@@ -41,9 +49,28 @@ type Regexp struct {
 // Compile reads a pattern as JavaScript's new RegExp(pattern, flags) does, except that text is
 // always matched by code point and that the v flag means no more than u.
 func Compile(pattern, flags string) (*Regexp, error) {
-	if len(pattern) > maxPatternBytes || strings.Count(pattern, "(") > maxGroups {
-		return nil, fault.Limit("a pattern may take %d KiB and have %d opening parentheses", maxPatternBytes>>10, maxGroups)
+	if len(pattern) > MaxPatternBytes || strings.Count(pattern, "(") > maxGroups {
+		return nil, fault.Limit("a pattern may take %d KiB and have %d opening parentheses", MaxPatternBytes>>10, maxGroups)
 	}
+	compiled := &Regexp{source: pattern, flags: flags}
+	if _, err := compiled.engines(); err != nil {
+		return nil, err
+	}
+	return compiled, nil
+}
+
+func (r *Regexp) engines() (*engines, error) {
+	if held := r.held.Load(); held != nil {
+		if compiled := held.Value(); compiled != nil {
+			return compiled, nil
+		}
+	}
+	compiled, err := compileEngines(r.source, r.flags)
+	r.held.Store(new(weak.Make(compiled)))
+	return compiled, err
+}
+
+func compileEngines(pattern, flags string) (*engines, error) {
 	options, err := parseFlags(flags)
 	if err != nil {
 		return nil, err
@@ -57,7 +84,7 @@ func Compile(pattern, flags string) (*Regexp, error) {
 		return nil, errInvalid(err)
 	}
 	backtracking.MatchTimeout = TimeLimit
-	compiled := &Regexp{source: pattern, backtracking: backtracking}
+	compiled := &engines{backtracking: backtracking}
 	if !strings.ContainsAny(flags, "imsy") {
 		compiled.linear, compiled.linearBytes = compileLinear(pattern)
 	}
@@ -97,10 +124,14 @@ func parseFlags(flags string) (regexp2.RegexOptions, error) {
 
 // MatchString reports whether s holds a match. Its only error is a fault.Limit, which never quotes s.
 func (r *Regexp) MatchString(s string) (bool, error) {
-	if r.linear != nil && len(s) <= r.linearBytes {
-		return r.linear.MatchString(s), nil
+	compiled, err := r.engines()
+	if err != nil {
+		return false, err
 	}
-	matched, err := r.backtracking.MatchString(s)
+	if compiled.linear != nil && len(s) <= compiled.linearBytes {
+		return compiled.linear.MatchString(s), nil
+	}
+	matched, err := compiled.backtracking.MatchString(s)
 	if err != nil {
 		return false, fault.Limit("matching a pattern may take %s and %d steps of backtracking", TimeLimit, maxBacktracking)
 	}

@@ -73,7 +73,8 @@ func TestBothEnginesAgree(t *testing.T) {
 	letters := []string{"a", "b", "ż", "1", "-", ".", " ", "\n", "\r", "\u00a0", "\u2028", "]", "["}
 	compared := 0
 	for range 10_000 {
-		compiled, err := Compile(join(syntax, 6), "")
+		pattern := join(syntax, 6)
+		compiled, err := compileEngines(pattern, "")
 		if err != nil || compiled.linear == nil {
 			continue
 		}
@@ -81,7 +82,7 @@ func TestBothEnginesAgree(t *testing.T) {
 			text := join(letters, 4)
 			want, err := compiled.backtracking.MatchString(text)
 			require.NoError(t, err)
-			require.Equal(t, want, compiled.linear.MatchString(text), "/%s/ on %q", compiled, text)
+			require.Equal(t, want, compiled.linear.MatchString(text), "/%s/ on %q", pattern, text)
 			compared++
 		}
 	}

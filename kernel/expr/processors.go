@@ -1,0 +1,68 @@
+package expr
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+const (
+	// A call queues for a processor once it has done unqueuedWork, and again after each sliceWork.
+	unqueuedWork = 256 << 10
+	sliceWork    = 16 << 10
+	// sliceTime is ample for sliceWork.
+	sliceTime = 2 * time.Millisecond
+)
+
+// Processors bounds how many of an application's busy calls compute at once.
+//
+// Go cannot keep goroutines to some of its processors, so busy calls take turns where they spend their
+// budget. A call holds a place for one slice of work, and then goes to the back of the queue. It may
+// instead start to wait for something, which cannot be seen from here, so its place also lapses after a
+// moment. That is why queueing cannot deadlock, whatever locks the callers hold.
+type Processors struct{ places chan struct{} }
+
+// NewProcessors returns so many places.
+func NewProcessors(count int) *Processors { return &Processors{places: make(chan struct{}, count)} }
+
+// take waits for a place. It does not watch a context, whose Done would tell an iteration to start
+// more items; the wait is short, because places lapse.
+func (p *Processors) take() (leave func()) {
+	p.places <- struct{}{}
+	free := sync.OnceFunc(func() { <-p.places })
+	lapse := time.AfterFunc(sliceTime, free)
+	return func() {
+		lapse.Stop()
+		free()
+	}
+}
+
+// On makes the call take turns on processors once it is busy.
+func (b *Budget) On(processors *Processors) *Budget {
+	b.processors = processors
+	return b
+}
+
+// Queue waits for the call's turn on a processor.
+func (b *Budget) Queue(ctx context.Context) {
+	if b.processors == nil {
+		return
+	}
+	b.Yield()
+	leave := b.processors.take()
+	if ctx.Err() != nil {
+		leave()
+		return
+	}
+	// Another of the call's goroutines may have got a place meanwhile.
+	if leaveOther := b.place.Swap(&leave); leaveOther != nil {
+		(*leaveOther)()
+	}
+}
+
+// Yield gives up the call's place on a processor, if it has one.
+func (b *Budget) Yield() {
+	if leave := b.place.Swap(nil); leave != nil {
+		(*leave)()
+	}
+}

@@ -1,0 +1,51 @@
+package kernel
+
+import (
+	"context"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// keeper counts the values that outlive the calls which made them, against the limit on stores.
+//
+// Values share their parts, so their size alone would count one large variable again in each resource
+// that reads it. What the calls allocated would count their garbage. The lesser of the two is neither.
+type keeper struct {
+	stored *expr.Memory
+	// allocated is what the calls have spent, and reserved what is counted now.
+	allocated, reserved int64
+}
+
+// during runs a call, and then counts what live returns. A nil keeper only runs the call.
+func (k *keeper) during(ctx context.Context, call func(context.Context) error, live func() any) error {
+	if k == nil {
+		return call(ctx)
+	}
+	ctx, turn := expr.NewTurn(ctx)
+	err := call(ctx)
+	k.allocated += turn.Allocated()
+	if err != nil || k.allocated == 0 {
+		return err
+	}
+	kept := value.Size(live(), k.allocated)
+	if err := k.stored.Reserve(kept - k.reserved); err != nil {
+		return err
+	}
+	k.reserved = kept
+	return nil
+}
+
+func (k *keeper) release() {
+	if k != nil {
+		_ = k.stored.Reserve(-k.reserved) // Giving back cannot fail.
+		k.allocated, k.reserved = 0, 0
+	}
+}
+
+// keeping runs a stage of the resource's start, and counts what its configuration and its snapshot hold.
+func (r *Resource) keeping(ctx context.Context, stage func(context.Context) error) error {
+	return r.kept.during(ctx,
+		func(ctx context.Context) error { return r.guard(ctx, stage) },
+		func() any { return []any{r.config, r.snapshot.Load()} })
+}
