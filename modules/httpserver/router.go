@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/re2"
 )
 
 // route is what a method and a path lead to.
@@ -31,7 +32,7 @@ type router map[string]*branch
 
 type branch struct {
 	segment    segment
-	expression *regexp.Regexp
+	expression *re2.Pattern
 	route      *route
 
 	literals map[string]*branch
@@ -90,7 +91,7 @@ func (b *branch) child(next segment) (_ *branch, err error) {
 	}
 	added := &branch{segment: next}
 	if next.kind == mixedSegment {
-		if added.expression, err = regexp.Compile(next.text); err != nil {
+		if added.expression, err = re2.Parse(next.text); err != nil {
 			return nil, err
 		}
 	}
@@ -148,11 +149,12 @@ func (b *branch) enter(text, rest string, params []string) (*route, []string) {
 	case b.expression == nil:
 		return b.find(rest, append(params, text))
 	}
-	groups := b.expression.FindStringSubmatch(text)
+	expression := b.expression.Program()
+	groups := expression.FindStringSubmatch(text)
 	if groups == nil {
 		return nil, nil
 	}
-	for i, name := range b.expression.SubexpNames() {
+	for i, name := range expression.SubexpNames() {
 		if name == paramGroup {
 			params = append(params, groups[i])
 		}
