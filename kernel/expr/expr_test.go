@@ -78,15 +78,17 @@ func runLine(t *testing.T, line string) {
 
 func TestCompileText(t *testing.T) {
 	for text, want := range map[string]any{
-		"${{ count }}":                          int64(3),
-		" ${{count}}\n":                         int64(3),
-		"${{ nothing }}":                        nil,
-		"${{ 1 }}${{ 2 }}":                      "12",
-		"<${{ nothing }}${{ order.?absent }}>":  "<>",
-		"${{ order.total }} for ${{ name }}":    "42.5 for Ada",
-		"= ${{ [1, [true, 'x'], null] }}":       "= 1,true,x,",
-		"= ${{ order.lines[0] }}":               `= {"sku":"A","qty":1}`,
-		"${{ {'a': 1} }} stays, ${{ 'not' }} I": "${{ {'a': 1} }} stays, not I",
+		"${{ count }}":                                   int64(3),
+		" ${{count}}\n":                                  int64(3),
+		"${{ nothing }}":                                 nil,
+		"${{ 1 }}${{ 2 }}":                               "12",
+		"<${{ nothing }}${{ order.?absent }}>":           "<>",
+		"${{ order.total }} for ${{ name }}":             "42.5 for Ada",
+		"= ${{ [1, [true, 'x'], null] }}":                "= 1,true,x,",
+		"= ${{ order.lines[0] }}":                        `= {"sku":"A","qty":1}`,
+		"${{ {'a': {'b': 1}}.a }} ${{ '}}' }}":           `{"b":1} }}`,
+		"${{ 'aa'.matches('a{2}') }}, ${{ '${{' }} x }}": "true, ${{ x }}",
+		`${{ r'\' }}${{ 1 }}`:                            `\1`,
 	} {
 		e, err := expr.CompileText(text)
 		require.NoError(t, err, text)

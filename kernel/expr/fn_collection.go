@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -101,7 +102,7 @@ func flatten(f *frame, args []any) (any, error) {
 	return flat, nil
 }
 
-// sortList orders numbers by value and all else by its text. Maps keep their order, as in Telo.
+// sortList orders numbers, timestamps and durations by size, and all else by its text. Maps keep their order, as in Telo.
 func sortList(f *frame, args []any) (any, error) {
 	list := as[[]any](args[0])
 	failure := f.charge(int64(len(list) * bits.Len(uint(len(list)))))
@@ -116,7 +117,7 @@ func sortList(f *frame, args []any) (any, error) {
 }
 
 func (f *frame) sortOrder(a, b any) (int, error) {
-	if order, ok := value.CompareNumbers(a, b); ok || (kindOf(a) == kindMap && kindOf(b) == kindMap) {
+	if order, ok := compareSizes(a, b); ok || (kindOf(a) == kindMap && kindOf(b) == kindMap) {
 		return order, f.charge(1)
 	}
 	x, err := f.text(a)
@@ -128,6 +129,19 @@ func (f *frame) sortOrder(a, b any) (int, error) {
 		return 0, err
 	}
 	return strings.Compare(x, y), f.charge(1 + int64((len(x)+len(y))/bytesPerWork))
+}
+
+// compareSizes orders two numbers, two timestamps or two durations.
+func compareSizes(a, b any) (order int, ok bool) {
+	switch a := a.(type) {
+	case time.Time:
+		b, alike := b.(time.Time)
+		return a.Compare(b), alike
+	case time.Duration:
+		b, alike := b.(time.Duration)
+		return cmp.Compare(a, b), alike
+	}
+	return value.CompareNumbers(a, b)
 }
 
 func count(f *frame, args []any) (any, error) {

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"math"
+	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -46,7 +47,14 @@ func extreme(direction int) implementation {
 					return nil, err
 				}
 			}
-			if order, _ := value.CompareNumbers(number, bestNumber); i == 0 || order == direction {
+			order, ordered := compareSizes(item, best)
+			if !ordered {
+				order, ordered = value.CompareNumbers(number, bestNumber)
+			}
+			if !ordered && kindOf(item) == kindString && kindOf(best) == kindString {
+				order = strings.Compare(as[string](item), as[string](best))
+			}
+			if i == 0 || order == direction {
 				best, bestNumber = item, number
 			}
 		}

@@ -102,7 +102,7 @@ func checkTimestamp(t time.Time) (any, error) {
 }
 
 // parseTimestamp reads RFC 3339, and the neighbouring forms that databases and HTTP headers use.
-// Timestamps have milliseconds, so that one equals what it prints as.
+// As in Telo, it keeps only milliseconds.
 func parseTimestamp(text string) (any, error) {
 	layouts := []string{
 		time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00",

@@ -69,8 +69,8 @@ func scan(text string) (literals, sources []string, trees []*node, err error) {
 	}
 }
 
-// nextExpression finds what stands between the next pair of delimiters. As in Telo, that holds no
-// closing brace: anything else is ordinary text.
+// nextExpression finds what stands between the next pair of delimiters. An opener that is never closed
+// is ordinary text.
 func nextExpression(text string, from int) (start, end int, found bool) {
 	for {
 		opened := strings.Index(text[from:], opener)
@@ -78,6 +78,10 @@ func nextExpression(text string, from int) (start, end int, found bool) {
 			return 0, 0, false
 		}
 		start = from + opened + len(opener)
+		if length := balancedLength(text[start:]); length > 0 {
+			return start, start + length, true
+		}
+		// An expression with an open quote or brace still ends here, so that its mistake is reported.
 		length := strings.IndexByte(text[start:], '}')
 		if length < 0 {
 			return 0, 0, false
@@ -87,6 +91,33 @@ func nextExpression(text string, from int) (start, end int, found bool) {
 			return start, from, true
 		}
 	}
+}
+
+// balancedLength returns the offset of the first closer outside quotes and maps, or 0 if there is none.
+// It gives up at what no expression holds, so that text full of openers is not read again and again.
+func balancedLength(text string) int {
+	var quote byte
+	for i, depth := 0, 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case quote != 0 && c == '\\':
+			i++
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case c == '"' || c == '\'':
+			quote = c
+		case c == '{':
+			depth++
+		case c == '}' && depth > 0:
+			depth--
+		case strings.HasPrefix(text[i:], closer):
+			return i
+		case c == '}' || c == '$' || c == '\\':
+			return 0
+		}
+	}
+	return 0
 }
 
 // trimSpace trims what JavaScript counts as white space.

@@ -79,10 +79,7 @@ func (x *exporter) exportObject(object *goja.Object, depth int) any {
 	case object.ClassName() == "Array":
 		return x.exportArray(object, depth)
 	case object.ClassName() == "Date":
-		if instant, isValid := object.Export().(time.Time); isValid {
-			return instant.UTC()
-		}
-		return nil
+		return exportDate(object, origin)
 	case object.ExportType() == reflect.TypeFor[[]byte]():
 		raw, _ := object.Export().([]byte)
 		x.count(0, int64(len(raw)))
@@ -95,6 +92,18 @@ func (x *exporter) exportObject(object *goja.Object, depth int) any {
 	}
 	order, _ := origin.(writtenOrder)
 	return x.exportMap(object, order, depth)
+}
+
+// exportDate gives back the timestamp that an unchanged Date came from, which may have microseconds.
+func exportDate(date *goja.Object, origin any) any {
+	instant, isValid := date.Export().(time.Time)
+	if !isValid {
+		return nil
+	}
+	if exact, imported := origin.(time.Time); imported && exact.UnixMilli() == instant.UnixMilli() {
+		return exact
+	}
+	return instant.UTC()
 }
 
 func (x *exporter) exportArray(array *goja.Object, depth int) []any {

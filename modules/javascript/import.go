@@ -38,7 +38,7 @@ func (e *engine) toJS(v any) goja.Value {
 	case *value.Map:
 		return e.importMap(v)
 	case time.Time:
-		return e.apply(e.core.newDate, e.vm.ToValue(v.UnixMilli()))
+		return e.standFor(e.apply(e.core.newDate, e.vm.ToValue(v.UnixMilli())), v)
 	case time.Duration:
 		return e.standFor(e.apply(e.core.newDuration, e.toJS(int64(v))), v)
 	case *value.Stream:

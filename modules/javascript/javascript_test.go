@@ -69,6 +69,12 @@ func TestResults(t *testing.T) {
 	}
 }
 
+func TestADateKeepsItsMicrosecondsUnlessItIsChanged(t *testing.T) {
+	at := time.Date(2027, 1, 5, 10, 0, 0, 123456000, time.UTC)
+	app := started(t, "s", "function main({ a, b }) { b.setUTCSeconds(1); return [a, b] }")
+	assert.Equal(t, `["2027-01-05T10:00:00.123456Z","2027-01-05T10:00:01.123Z"]`, app.JSON("s", "a", at, "b", at))
+}
+
 func TestFailures(t *testing.T) {
 	for body, want := range map[string]fault.Error{
 		`throw Object.assign(new Error("no"), { code: "MINE" })`: {Code: fault.Internal, Message: "no"},

@@ -72,20 +72,12 @@ func toDict(fields *value.Map) (starlark.Value, error) {
 	return dict, nil
 }
 
-// exportResult converts what run returned. As in Telo, a result that is not a container is text.
+// exportResult converts what run returned.
 func exportResult(ctx context.Context, result starlark.Value) (any, error) {
 	var x exporter
 	exported, err := x.export(result, 0)
 	if err != nil {
 		return nil, err
-	}
-	switch exported.(type) {
-	case nil:
-		exported = "null"
-	case bool:
-		exported = fmt.Sprint(exported)
-	case float64, int64, uint64:
-		exported = result.String()
 	}
 	return exported, expr.Spend(ctx, x.elements, x.bytes+x.elements*elementSize)
 }

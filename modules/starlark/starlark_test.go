@@ -34,8 +34,8 @@ func TestValuesComeBackAsTheyWentIn(t *testing.T) {
 func TestResults(t *testing.T) {
 	for expression, want := range map[string]any{
 		`["ab" * input["n"], (1, None)]`: []any{"abab", []any{1.0, nil}},
-		`input["n"] * 21`:                "42",
-		`True`:                           "true",
+		`input["n"] * 21`:                42.0,
+		`True`:                           true,
 		`seen.append(1) or seen`:         []any{1.0},
 	} {
 		f := script(t, "seen = []\ndef run(input): return "+expression)
