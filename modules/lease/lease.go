@@ -13,6 +13,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/internal/tick"
 	"github.com/telo-operator/telo-operator/modules/kvstore"
 )
 
@@ -68,7 +69,11 @@ func (c *critical) call(ctx context.Context, asked request) (any, error) {
 	case asked.Holder == nil:
 		asked.Holder = new(uuid.NewString())
 	}
-	claim, occupant, err := kvstore.Take(ctx, c.store, "lease:"+c.r.Name()+":"+asked.Key, *asked.Holder, c.TTL)
+	key := "lease:" + c.r.Name() + ":" + asked.Key
+	if ours, err := tick.Claim(ctx, c.store, key, c.TTL); !ours {
+		return value.MapOf("acquired", false, "holder", nil), err
+	}
+	claim, occupant, err := kvstore.Take(ctx, c.store, key, *asked.Holder, c.TTL)
 	switch {
 	case err != nil:
 		return nil, err

@@ -12,8 +12,10 @@ import (
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/internal/tick"
 )
 
 //go:embed telo.yaml
@@ -124,15 +126,20 @@ func (s *schedule) tick(armed context.Context, due time.Time) {
 }
 
 func (s *schedule) fire(ctx context.Context, due time.Time) error {
-	// A schedule in a `with` scope belongs to one call, and has no twin in another revision.
-	if s.r.Address() != "" && !s.r.Host().ClaimTick(s.r.Identity(), s.slot(due)) {
-		s.r.Logger().Debug("Tick left to another revision")
-		return nil
+	slot := s.slot(due)
+	// A schedule in a `with` scope belongs to one call, and has no twin in another revision or replica.
+	if s.r.Address() != "" {
+		if !s.r.Host().ClaimTick(s.r.Identity(), slot) {
+			s.r.Logger().Debug("Tick left to another revision")
+			return nil
+		}
+		ctx = tick.With(ctx, s.r.Identity(), slot)
 	}
-	if wanted, err := s.wanted(ctx); err != nil || !wanted {
+	scope := s.r.Scope().With("tick", value.FormatTimestamp(slot))
+	if wanted, err := s.wanted(ctx, scope); err != nil || !wanted {
 		return err
 	}
-	inputs, err := s.Inputs.Inputs(ctx, s.r.Scope())
+	inputs, err := s.Inputs.Inputs(ctx, scope)
 	if err != nil {
 		return err
 	}
@@ -141,11 +148,11 @@ func (s *schedule) fire(ctx context.Context, due time.Time) error {
 	return err
 }
 
-func (s *schedule) wanted(ctx context.Context) (bool, error) {
+func (s *schedule) wanted(ctx context.Context, scope *expr.Scope) (bool, error) {
 	if !s.When.IsSet() {
 		return true, nil
 	}
-	verdict, err := s.When.Eval(ctx, s.r.Scope())
+	verdict, err := s.When.Eval(ctx, scope)
 	if err != nil {
 		return false, err
 	}

@@ -22,14 +22,14 @@ schema:
       type: object
       x-telo-ref: { kind: Telo.Executable, use: trigger.inbound, inputs: /inputs }
     inputs:
-      description: Its inputs, computed for each tick.
+      description: Its inputs, computed for each tick. `tick` is its time, as text that is the same in every replica.
       type: object
       additionalProperties: true
-      x-telo-context: { type: object, properties: {} }
+      x-telo-context: { type: object, properties: { tick: { type: string } } }
     when:
       description: Computed for each tick, which is skipped if this is false.
       type: boolean
-      x-telo-context: { type: object, properties: {} }
+      x-telo-context: { type: object, properties: { tick: { type: string } } }
 ---
 kind: Telo.Definition
 metadata:
@@ -51,11 +51,11 @@ schema:
       type: object
       x-telo-ref: { kind: Telo.Executable, use: trigger.inbound, inputs: /inputs }
     inputs:
-      description: Its inputs, computed for each tick.
+      description: Its inputs, computed for each tick. `tick` is its time, as text that is the same in every replica.
       type: object
       additionalProperties: true
-      x-telo-context: { type: object, properties: {} }
+      x-telo-context: { type: object, properties: { tick: { type: string } } }
     when:
       description: Computed for each tick, which is skipped if this is false.
       type: boolean
-      x-telo-context: { type: object, properties: {} }
+      x-telo-context: { type: object, properties: { tick: { type: string } } }
