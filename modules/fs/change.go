@@ -2,9 +2,11 @@ package fs
 
 import (
 	"context"
+	"errors"
 	"os"
 	"syscall"
 
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -60,23 +62,18 @@ type syncInputs struct {
 	Delete []string
 }
 
+// sync goes on when its call is cancelled, so as not to leave half a tree.
 func (f folder) sync(ctx context.Context, inputs syncInputs) (any, error) {
-	if err := f.checkSync(inputs); err != nil {
+	if err := f.checkSync(ctx, inputs); err != nil {
 		return nil, err
 	}
 	for _, file := range inputs.Write {
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
 		file.CreateParents = true
 		if _, err := f.write(ctx, file); err != nil {
 			return nil, err
 		}
 	}
 	for _, path := range inputs.Delete {
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
 		name := f.resolve(path)
 		located, err := f.disk.Locate(name)
 		if err == nil {
@@ -94,16 +91,19 @@ func (f folder) sync(ctx context.Context, inputs syncInputs) (any, error) {
 }
 
 // checkSync refuses bad content and forbidden paths before anything has changed.
-func (f folder) checkSync(inputs syncInputs) error {
-	for i, file := range inputs.Write {
+func (f folder) checkSync(ctx context.Context, inputs syncInputs) error {
+	for _, file := range inputs.Write {
+		// The bytes are not kept: files that share one text would each hold a copy.
 		content, err := file.bytes()
+		if err == nil {
+			err = errors.Join(context.Cause(ctx), expr.Spend(ctx, entryWork+int64(len(content))*blockWork/blockSize, 0))
+		}
 		if err == nil {
 			_, err = f.disk.Locate(f.resolve(file.Path))
 		}
 		if err != nil {
 			return failed("write", f.resolve(file.Path), err)
 		}
-		inputs.Write[i].Content = content
 	}
 	for _, path := range inputs.Delete {
 		if _, err := f.disk.Locate(f.resolve(path)); err != nil {

@@ -4,17 +4,18 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
+	"unicode/utf8"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/internal/flow"
 )
 
 type readInputs struct{ Path, Encoding string }
@@ -28,10 +29,14 @@ func (f folder) read(ctx context.Context, inputs readInputs) (any, error) {
 		return nil, failed("read", name, err)
 	}
 	if inputs.Encoding == "base64" {
-		return value.MapOf("content", base64.StdEncoding.EncodeToString(content), "size", int64(len(content))), nil
+		// The text takes the place of the bytes, and is a third longer.
+		err := expr.Spend(ctx, 0, int64(len(content)/3))
+		return value.MapOf("content", base64.StdEncoding.EncodeToString(content), "size", int64(len(content))), err
 	}
-	text, err := unicode.UTF8.NewDecoder().Bytes(content)
-	return value.MapOf("content", string(text), "size", int64(len(content))), err
+	if !utf8.Valid(content) {
+		return nil, failed("read", name, errors.New("it is not valid UTF-8; `encoding: base64` reads any file"))
+	}
+	return value.MapOf("content", string(content), "size", int64(len(content))), nil
 }
 
 func (f folder) load(ctx context.Context, name string) ([]byte, error) {
@@ -47,20 +52,28 @@ func (f folder) load(ctx context.Context, name string) ([]byte, error) {
 	if err := admit(ctx, info.Size()); err != nil {
 		return nil, err
 	}
-	// A device or a growing file holds more than its size says.
-	content, err := io.ReadAll(io.LimitReader(file, value.MaxBytes+1))
-	if err == nil && len(content) > value.MaxBytes {
-		err = admit(ctx, int64(len(content)))
+	content, err := io.ReadAll(io.LimitReader(file, info.Size()))
+	if err != nil {
+		return nil, err
 	}
-	return content, err
+	// A device or a growing file holds more than its size says.
+	rest, err := flow.ReadUpTo(ctx, file, int64(value.MaxBytes+1-len(content)))
+	if err == nil && len(content)+len(rest) > value.MaxBytes {
+		err = errTooLarge()
+	}
+	return append(content, rest...), err
 }
 
 // admit checks and charges the size of a file that is about to be held in memory.
 func admit(ctx context.Context, size int64) error {
 	if size > value.MaxBytes {
-		return fault.Limit("a file that is held whole may have %d MiB", value.MaxBytes>>20)
+		return errTooLarge()
 	}
 	return expr.Spend(ctx, 0, size)
+}
+
+func errTooLarge() error {
+	return fault.Limit("a file that is held whole may have %d MiB", value.MaxBytes>>20)
 }
 
 type writeInputs struct {
@@ -93,14 +106,13 @@ func (f folder) write(ctx context.Context, inputs writeInputs) (any, error) {
 	return value.MapOf("bytesWritten", int64(len(content))), failed("write", name, f.store(ctx, name, content, inputs.CreateParents))
 }
 
-// store writes in place, so that the file keeps its links, its permissions and those who have it open.
 func (f folder) store(ctx context.Context, name string, content []byte, createParents bool) error {
 	located, err := f.disk.Locate(name)
 	if err == nil && createParents {
 		err = os.MkdirAll(filepath.Dir(located), 0o777)
 	}
 	if err == nil {
-		err = os.WriteFile(located, content, 0o666)
+		err = overwrite(located, content)
 	}
 	if err == nil {
 		f.resource.Logger().DebugContext(ctx, "Wrote", "file.path", name, "file.size", len(content))

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -53,7 +54,21 @@ func TestWritingAndReading(t *testing.T) {
 		f.Result("write", "path", "raw", "content", content, "encoding", "base64")
 		assert.JSONEq(t, `{"content":"/2E=","size":2}`, f.JSON("read", "path", "raw", "encoding", "base64"))
 	}
-	assert.JSONEq(t, "{\"content\":\"\ufffda\",\"size\":2}", f.JSON("read", "path", "raw"))
+	assert.ErrorContains(t, f.Failure("read", "path", "raw"), "not valid UTF-8")
+}
+
+func TestAWriteThatFindsNoRoomKeepsTheOldContent(t *testing.T) {
+	f := started(t)
+	for _, content := range []string{"the old content", "shorter", ""} {
+		f.Result("write", "path", "a.txt", "content", content)
+		var limit syscall.Rlimit
+		require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+		require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max}))
+		_, err := f.Ref("write").Invoke(t.Context(), value.MapOf("path", "a.txt", "content", strings.Repeat("x", 2<<20)))
+		require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+		require.ErrorContains(t, err, "too large")
+		assert.Equal(t, content, f.Call("read", "path", "a.txt").Text("content"))
+	}
 }
 
 func TestFailuresNameTheirCauseAndChangeNothing(t *testing.T) {

@@ -15,9 +15,13 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/internal/flow"
 )
+
+// partBytes is about what the streams of one part take.
+const partBytes = 1 << 10
 
 type payload struct {
 	Parts    []part
@@ -35,15 +39,15 @@ type part struct {
 // quoted keeps a name inside its quotes and on its line. Line breaks are written as browsers do.
 var quoted = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\r", "%0D", "\n", "%0A")
 
-func encode(_ context.Context, _ *kernel.Resource, body payload) (any, error) {
-	result, err := body.encode()
+func encode(ctx context.Context, _ *kernel.Resource, body payload) (any, error) {
+	result, err := body.encode(ctx)
 	if err != nil {
 		body.close()
 	}
 	return result, err
 }
 
-func (b payload) encode() (*value.Map, error) {
+func (b payload) encode(ctx context.Context) (*value.Map, error) {
 	boundary := "----TeloBoundary" + rand.Text()
 	if b.Boundary != nil {
 		boundary = *b.Boundary
@@ -58,6 +62,9 @@ func (b payload) encode() (*value.Map, error) {
 	var pieces []*value.Stream
 	for _, p := range b.Parts {
 		head, err := p.head()
+		if err == nil {
+			err = expr.Spend(ctx, 1, int64(partBytes+len(head)))
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -126,11 +133,17 @@ func parameterText(name string, text *string) string {
 // content refuses a part that holds the boundary, and could so pass for several.
 func (p part) content(boundary string) (*value.Stream, error) {
 	collision := fmt.Errorf("the boundary '%s' occurs inside a part: leave 'boundary' out to get a random one", boundary)
-	if whole, isWhole := flow.Bytes(p.Content); isWhole {
+	switch whole := p.Content.(type) {
+	case []byte:
 		if bytes.Contains(whole, []byte(boundary)) {
 			return nil, collision
 		}
 		return value.StreamOf(whole), nil
+	case string:
+		if strings.Contains(whole, boundary) {
+			return nil, collision
+		}
+		return flow.Pieces(whole), nil
 	}
 	stream, isStream := p.Content.(*value.Stream)
 	if !isStream {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/internal/charset"
 )
 
 const (
@@ -100,7 +101,7 @@ func describe(part *multipart.Part) *value.Map {
 	headers := value.NewMap(len(part.Header))
 	for _, name := range slices.Sorted(maps.Keys(part.Header)) {
 		values := part.Header[name]
-		headers.Set(strings.ToLower(name), strings.ToValidUTF8(values[len(values)-1], "\uFFFD"))
+		headers.Set(strings.ToLower(name), charset.Header(values[len(values)-1]))
 	}
 	fields := value.NewMap(4)
 	if contentType := headers.Text("content-type"); contentType != "" {

@@ -25,8 +25,8 @@ func encode(_ context.Context, call flow.Call) (any, error) {
 	return flow.Output(call.Frames(line, failureLine)), nil
 }
 
-func line(item any) ([]byte, error) {
-	encoded, err := value.AppendJSON(nil, item)
+func line(item any, charge value.Charge) ([]byte, error) {
+	encoded, err := value.AppendJSONCharged(nil, item, charge)
 	return append(encoded, '\n'), err
 }
 

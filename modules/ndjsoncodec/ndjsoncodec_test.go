@@ -2,11 +2,14 @@ package ndjsoncodec_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/codec"
 	"github.com/telo-operator/telo-operator/modules/internal/moduletest"
@@ -33,4 +36,19 @@ func TestAFailureIsTheLastLineAndHoldsNoSecret(t *testing.T) {
 	assert.Regexp(t, `^1\n\{"type":"error","error":\{"message":"refused .+"\}\}\n$`, text)
 	assert.NotContains(t, text, "hunter2")
 	assert.True(t, source.Closed.Load())
+}
+
+func TestTheLargestLineCountsAgainstTheBudget(t *testing.T) {
+	app, row := start(t), slices.Repeat([]any{strings.Repeat("x", 1000)}, 100)
+	lastLine := func(items ...any) (line []byte) {
+		ctx := expr.WithBudget(t.Context(), expr.NewBudget(1<<30, 1<<20))
+		for item, err := range app.Pipe("encode", value.StreamOf(items...)).All(ctx) {
+			require.NoError(t, err)
+			line, _ = item.([]byte)
+		}
+		return line[:80]
+	}
+	rows := slices.Repeat([]any{row}, 100)
+	assert.Contains(t, string(lastLine(rows...)), "xxx")
+	assert.Contains(t, string(lastLine(rows)), "the memory of one call")
 }

@@ -7,10 +7,9 @@ import (
 	_ "embed"
 	"errors"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/internal/charset"
 	"github.com/telo-operator/telo-operator/modules/internal/flow"
 )
 
@@ -54,6 +53,9 @@ func decode(ctx context.Context, call flow.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := unicode.UTF8BOM.NewDecoder().Bytes(joined)
-	return value.MapOf("text", string(text)), err
+	text, err := charset.Decode(joined, "")
+	if err != nil {
+		return nil, flow.Invalid(call.Resource, "the stream cannot be read as text: %v", err)
+	}
+	return value.MapOf("text", string(text)), nil
 }

@@ -33,6 +33,7 @@ func TestTheEncoderTakesTextBytesAndDeltas(t *testing.T) {
 
 func TestTheDecoderJoinsCharactersAcrossChunks(t *testing.T) {
 	app := start(t)
-	assert.Equal(t, "żółw\uFFFD", app.Call("decode", "input", moduletest.Pieces([]byte("\uFEFFżółw\xff"), 1)).Text("text"))
+	assert.Equal(t, "żółw", app.Call("decode", "input", moduletest.Pieces([]byte("\uFEFFżółw"), 1)).Text("text"))
+	assert.ErrorContains(t, app.Failure("decode", "input", value.StreamOf([]byte("caf\xe9"))), "not valid UTF-8")
 	assert.Equal(t, "ERR_INVALID_INPUT", fault.CodeOf(app.Failure("decode", "input", value.StreamOf(true))))
 }

@@ -21,6 +21,9 @@ var errTimedOut = errors.New("the command timed out")
 // inputDelay is how long a command that has exited may leave its input unread in a child's hands.
 const inputDelay = time.Second
 
+// signalledCode plus the number of a signal is what shells report for a program that it has killed.
+const signalledCode = 128
+
 // emitter takes a piece of "stdout" or "stderr". It may be called for both at once, and holds the
 // program back while it blocks.
 type emitter func(ctx context.Context, source, chunk string) error
@@ -72,7 +75,7 @@ func (h *localHost) run(ctx context.Context, c command, emit emitter) (exit, err
 		return exit{}, err
 	}
 	if status, _ := child.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		return exit{signal: unix.SignalName(status.Signal())}, nil
+		return exit{code: signalledCode + int(status.Signal()), signal: unix.SignalName(status.Signal())}, nil
 	}
 	code := child.ProcessState.ExitCode()
 	if code == 0 {

@@ -85,6 +85,7 @@ func TestStreamRecords(t *testing.T) {
 	f, _ := started(t)
 	for want, inputs := range map[string][]any{
 		`{"type":"stderr","chunk":"é"}{"type":"exit","exitCode":2,"signal":null}`:                    {"command", `printf '\303' >&2; sleep 0.01; printf '\251' >&2; exit 2`},
+		`{"type":"exit","exitCode":143,"signal":"SIGTERM"}`:                                          {"command", "kill -TERM $$"},
 		`{"type":"error","error":{"message":"the command timed out after 10ms","code":"ETIMEDOUT"}}`: {"command", "sleep 60", "timeoutMs", 10.0},
 	} {
 		var records []byte

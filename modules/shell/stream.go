@@ -45,7 +45,7 @@ func (r *records) produce(ctx context.Context, h *localHost, c command) {
 	case err != nil:
 		r.last = value.MapOf("type", "error", "error", value.MapOf("message", h.resource.Secrets().Text(err.Error()), "code", codeOf(err)))
 	case ended.signal != "":
-		r.last = value.MapOf("type", "exit", "exitCode", 0.0, "signal", ended.signal)
+		r.last = value.MapOf("type", "exit", "exitCode", float64(ended.code), "signal", ended.signal)
 	default:
 		r.last = value.MapOf("type", "exit", "exitCode", float64(ended.code), "signal", nil)
 	}

@@ -26,13 +26,13 @@ var Module = kernel.Module{
 }
 
 func encode(_ context.Context, call flow.Call) (any, error) {
-	return flow.Output(call.Frames(func(item any) ([]byte, error) {
+	return flow.Output(call.Frames(func(item any, charge value.Charge) ([]byte, error) {
 		head, data, err := split(item)
 		if err != nil {
 			return nil, flow.Invalid(call.Resource, "%v", err)
 		}
 		// JSON escapes line breaks, so the data stays one field.
-		event, err := value.AppendJSON([]byte(head+"data: "), data)
+		event, err := value.AppendJSONCharged([]byte(head+"data: "), data, charge)
 		return append(event, "\n\n"...), err
 	}, failureEvent)), nil
 }

@@ -30,23 +30,28 @@ var Module = kernel.Module{
 
 type entry struct{ Path, Contents string }
 
+// pack writes a piece at a time, so that the archive takes no memory beside its entries.
 func pack(_ context.Context, r *kernel.Resource, inputs struct{ Entries []entry }) (any, error) {
 	var written bytes.Buffer
+	var file entry
 	archive, entries, now := tar.NewWriter(&written), inputs.Entries, r.Host().Clock.Now()
-	return flow.Output(value.NewStream(func(context.Context) (any, error) {
+	return flow.Output(value.NewStream(func(context.Context) (_ any, err error) {
 		written.Reset()
-		if len(entries) == 0 {
-			// Only the first Close writes anything.
-			if err := archive.Close(); err != nil || written.Len() > 0 {
-				return bytes.Clone(written.Bytes()), err
+		if file.Contents == "" {
+			if len(entries) == 0 {
+				// Only the first Close writes anything.
+				if err := archive.Close(); err != nil || written.Len() > 0 {
+					return bytes.Clone(written.Bytes()), err
+				}
+				return nil, io.EOF
 			}
-			return nil, io.EOF
+			file, entries = entries[0], entries[1:]
+			err = archive.WriteHeader(&tar.Header{Name: file.Path, Size: int64(len(file.Contents)), Mode: 0o644, ModTime: now})
 		}
-		file := entries[0]
-		entries = entries[1:]
-		err := archive.WriteHeader(&tar.Header{Name: file.Path, Size: int64(len(file.Contents)), Mode: 0o644, ModTime: now})
+		piece := file.Contents[:min(len(file.Contents), flow.ChunkSize)]
+		file.Contents = file.Contents[len(piece):]
 		if err == nil {
-			_, err = io.WriteString(archive, file.Contents)
+			_, err = io.WriteString(archive, piece)
 		}
 		if err != nil {
 			return nil, flow.Invalid(r, "cannot pack %q: %v", file.Path, err)

@@ -36,6 +36,14 @@ func pack(app *moduletest.App, files ...string) []byte {
 	return []byte(app.Text(moduletest.Stream(app.Call("pack", "entries", entries), "output")))
 }
 
+func TestAnEntryIsPackedAPieceAtATime(t *testing.T) {
+	app, large := start(t), strings.Repeat("ż", 1<<20)
+	first, err := moduletest.Stream(app.Call("pack", "entries", []any{value.MapOf("path", "a", "contents", large)}), "output").Next(t.Context())
+	require.NoError(t, err)
+	assert.Less(t, len(first.([]byte)), 64<<10)
+	assert.Equal(t, large, app.Text(app.Pipe("extract", value.StreamOf(pack(app, "a", large, "b", "after")), "path", "a")))
+}
+
 func TestEntriesAreFoundByTheirNamesAlone(t *testing.T) {
 	app, long := start(t), strings.Repeat("żółw/", 60)+"file"
 	archive := pack(app, "./a", "first", "a", "second", long, "long", "empty", "", "../outside", "data")

@@ -29,6 +29,18 @@ func Bytes(item any) ([]byte, bool) {
 	return nil, false
 }
 
+// Pieces returns text as a stream of bytes, which copies only what is being read.
+func Pieces(text string) *value.Stream {
+	return value.NewStream(func(context.Context) (any, error) {
+		if text == "" {
+			return nil, io.EOF
+		}
+		piece := text[:min(len(text), ChunkSize)]
+		text = text[len(piece):]
+		return []byte(piece), nil
+	}, nil)
+}
+
 // Source reads a stream of bytes or text for a library that wants an io.Reader, which has no place
 // for a context. It is used by one goroutine at a time.
 type Source struct {

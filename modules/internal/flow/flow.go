@@ -97,8 +97,16 @@ func (c Call) OnlyBytes() *value.Stream {
 
 // Frames returns the input's items, each as the bytes that frame gives. A failure becomes one last
 // frame, made by frameFailure from its message: a reader over HTTP has had its status by then.
-func (c Call) Frames(frame func(item any) ([]byte, error), frameFailure func(message string) []byte) *value.Stream {
-	frames, failed := Map(c.Input, func(item any) (any, error) { return frame(item) }), false
+func (c Call) Frames(frame func(item any, charge value.Charge) ([]byte, error), frameFailure func(message string) []byte) *value.Stream {
+	var largest peak
+	frames := value.NewStream(func(ctx context.Context) (any, error) {
+		item, err := Next(ctx, c.Input)
+		if err != nil {
+			return nil, err
+		}
+		return frame(item, largest.next(ctx))
+	}, c.Input.Close)
+	var failed bool
 	return value.NewStream(func(ctx context.Context) (any, error) {
 		if failed {
 			return nil, io.EOF
