@@ -61,6 +61,7 @@ func Check(compiled *program.Program, validators *schema.Cache) fault.Diagnostic
 			c.checkResource(s)
 		}
 	}
+	c.checkFlow()
 	c.checkRulesExercised()
 	c.checkZoneRequirements()
 	c.checkZoneRegions()

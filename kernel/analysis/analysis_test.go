@@ -65,9 +65,6 @@ func TestDiagnostics(t *testing.T) {
 
 func expectDiagnostics(t *testing.T, files fstest.MapFS) {
 	unexpected := check(t, files, nil)
-	for _, d := range unexpected {
-		assert.NotEmpty(t, fault.Severities()[d.Code], "%s has no severity", d.Code)
-	}
 	for file, content := range files {
 		for i, line := range strings.Split(string(content.Data), "\n") {
 			for _, want := range expectation.FindAllStringSubmatch(strings.ReplaceAll(line, "; ", ";; "), -1) {

@@ -9,7 +9,10 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-const contextFromKeyword = "x-telo-context-from"
+const (
+	contextFromKeyword = "x-telo-context-from"
+	elementFromKeyword = "x-telo-context-element-from"
+)
 
 // contextSite is an x-telo-context as it applies to one resource.
 type contextSite struct {
@@ -73,8 +76,8 @@ func (site contextSite) resolve(schema *value.Map) expr.Type {
 	switch {
 	case schema.Has(contextFromKeyword):
 		return site.extended(schema, site.entry.at(segments(schema.Text(contextFromKeyword))...).value)
-	case schema.Has("x-telo-context-element-from"):
-		return site.collection(schema.Text("x-telo-context-element-from")).Item()
+	case schema.Has(elementFromKeyword):
+		return site.collection(schema.Text(elementFromKeyword)).Item()
 	case schema.Has("x-telo-context-collection-from"):
 		return site.collection(schema.Text("x-telo-context-collection-from"))
 	case schema.Has("x-telo-context-from-root") || schema.Has("x-telo-context-from-ref-kind"):

@@ -59,12 +59,8 @@ func (c *checker) checkExpression(p *place, e *program.Expr) {
 		result, problems := part.Check(env)
 		c.effort += len(problems) * problemEffort
 		for _, problem := range problems {
-			mended := report
 			problem.MayRun = problem.MayRun || (problem.Code == expr.CodeUnknownField && p.hasUnknownVariables(e, env))
-			if problem.Fix != "" {
-				mended = mended.fixedBy(strings.Replace(e.Source, part.Source(), problem.Fix, 1))
-			}
-			mended.problem(problem, e.At, tag+" at '"+p.String()+"': ")
+			report.fixedBy(mendedSource(e, part, problem)).problem(problem, e.At, tag+" at '"+p.String()+"': ")
 		}
 		if problems == nil && e.Fragments == nil {
 			c.checkFit(p, result, env)
@@ -74,6 +70,14 @@ func (c *checker) checkExpression(p *place, e *program.Expr) {
 				"'%s' is evaluated once at startup, so `%s()` keeps its first value; for a new one on each call, use it in a step", p, strings.Join(varying, "()`, `"))
 		}
 	}
+}
+
+// mendedSource returns the whole expression with the fix for one of its parts, or "" if there is none.
+func mendedSource(e *program.Expr, part *expr.Expr, problem expr.Problem) string {
+	if problem.Fix == "" {
+		return ""
+	}
+	return strings.Replace(e.Source, part.Source(), problem.Fix, 1)
 }
 
 // hasUnknownVariables reports whether an expression may be given variables that its context leaves out.

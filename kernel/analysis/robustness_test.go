@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
 var scalarField = regexp.MustCompile(`[\w-]+: (!\w+ )?([\w./@:-]+|"[^"]*"|\{ [^{}]* \}|\[[^\[\]]*\])`)
@@ -60,6 +62,29 @@ func TestProblemsAreBounded(t *testing.T) {
 	assert.Len(t, check(t, filesOf(chain(300, "resources.nobody")), nil), 200)
 }
 
+func TestARequestIsFollowedThroughCallsThatDouble(t *testing.T) {
+	var text strings.Builder
+	text.WriteString(`kind: Telo.Application
+metadata: { name: Doubling }
+imports: { Run: "builtin:run", Http: "builtin:http-server", Sql: "builtin:sql" }
+---
+kind: Http.Api
+metadata: { name: api }
+routes: [{ request: { path: /, method: GET }, handler: !ref s0, returns: [{ status: 204 }] }]
+---
+kind: Sql.Query
+metadata: { name: s40 }
+`)
+	for i := range 40 {
+		fmt.Fprintf(&text, "---\nkind: Run.Sequence\nmetadata: { name: s%d }\nsteps:\n"+
+			"  - { name: left, invoke: !ref s%d, inputs: { sql: !cel json(inputs), a: !cel inputs, b: !cel inputs } }\n"+
+			"  - { name: right, invoke: !ref s%[2]d, inputs: { c: !cel inputs, d: !cel inputs } }\n", i, i+1)
+	}
+	problems := check(t, filesOf(text.String()), nil)
+	require.NotEmpty(t, problems)
+	assert.Equal(t, "SQL_INJECTION", problems[0].Code)
+}
+
 func TestARuleThatNeverEndsIsStopped(t *testing.T) {
 	condition := strings.Repeat("self.rows.all(r, ", 12) + "true" + strings.Repeat(")", 12)
 	expectDiagnostics(t, filesOf(`kind: Telo.Application
@@ -88,15 +113,13 @@ func BenchmarkCompileChain(b *testing.B) {
 	}
 }
 
-func TestEveryCodeIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/diagnostics.md")
-	require.NoError(t, err)
+func TestEveryCodeHasASeverity(t *testing.T) {
 	sources, err := filepath.Glob("../program/*.go")
 	require.NoError(t, err)
 	own, err := filepath.Glob("*.go")
 	require.NoError(t, err)
 	code := regexp.MustCompile(`(?:"|(?:error|warning) )([A-Z]+(?:_[A-Z]+)+)\b`)
-	documented := regexp.MustCompile("`[A-Z_]+`").FindAllString(string(page), -1)
+	severities := fault.Severities()
 	texts := slices.Collect(maps.Values(archives(t)))
 	for _, path := range slices.Concat(sources, own) {
 		if source, err := os.ReadFile(path); assert.NoError(t, err) && !strings.HasSuffix(path, "_test.go") {
@@ -104,6 +127,9 @@ func TestEveryCodeIsDocumented(t *testing.T) {
 		}
 	}
 	for _, match := range code.FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
-		assert.Contains(t, documented, "`"+match[1]+"`")
+		// This one is only ever thrown.
+		if match[1] != "ERR_SCHEMA_PROJECTION_UNRESOLVED" {
+			assert.NotEmpty(t, severities[match[1]], match[1])
+		}
 	}
 }

@@ -118,10 +118,9 @@ func mayHave(schema *value.Map, name string) bool {
 
 // testsFor reports whether the tree asks if a field of this name exists, and so may read it only then.
 func (n *node) testsFor(name string) bool {
-	if (n.op == opHas && n.args[0].name == name) || (n.op == opBinary && n.name == "in" && n.args[0].value == name) {
-		return true
-	}
-	return slices.ContainsFunc(n.args, func(arg *node) bool { return arg.testsFor(name) })
+	return n.contains(func(test *node) bool {
+		return (test.op == opHas && test.args[0].name == name) || (test.op == opBinary && test.name == "in" && test.args[0].value == name)
+	})
 }
 
 // item returns the type of an item of a list, or of any member of a map literal.

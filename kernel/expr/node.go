@@ -51,6 +51,11 @@ func (n *node) size() int64 {
 	return size
 }
 
+// contains reports whether the node, or one under it, is wanted.
+func (n *node) contains(wanted func(*node) bool) bool {
+	return wanted(n) || slices.ContainsFunc(n.args, func(arg *node) bool { return arg.contains(wanted) })
+}
+
 // key returns the field that a select or a constant index reads.
 func (n *node) key() (string, bool) {
 	if n.op == opIndex && n.args[1].op == opLiteral {

@@ -1,0 +1,191 @@
+package analysis
+
+import (
+	"cmp"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// The flow pass runs the application over traces in place of values, to see where data from outside ends
+// up. It starts each resource without inputs, which brings a request to each route, and follows every call
+// with what that call passes. A resource is so judged once for each way in which it is used, and a helper
+// that one caller gives free text does not taint what it gives another.
+
+const (
+	maxFlowWork = 5_000_000
+	// A resource is followed into itself maxReentries times, and a templated kind into maxNesting others.
+	maxReentries = 2
+	maxNesting   = 16
+)
+
+type flow struct {
+	*checker
+	// globals holds the numbers that the application reads from the environment.
+	globals map[string]*expr.Trace
+	// parsesBodies is set if a resource of the application may parse a request's body, into any type.
+	parsesBodies bool
+
+	instances memo[instanceKey, *instance]
+	results   memo[callKey, *expr.Trace]
+	reported  map[fault.Position]bool
+	// depth counts the calls in progress.
+	depth, work int
+}
+
+// instance is a resource as it is configured in one instance of the templated kind that holds it.
+type instance struct {
+	*subject
+	// config has the holder's own fields in place of the expressions that only read them from `self`.
+	config *place
+	// holder is nil outside templated kinds.
+	holder  *instance
+	nesting int
+	// active counts its calls in progress.
+	active int
+}
+
+type instanceKey struct {
+	resource *program.Resource
+	holder   *instance
+}
+
+type callKey struct {
+	callee *instance
+	inputs uint64
+}
+
+func (c *checker) checkFlow() {
+	root := c.program.Root
+	f := &flow{checker: c, reported: map[fault.Position]bool{}, globals: map[string]*expr.Trace{}}
+	if root.IsApplication {
+		f.globals["variables"], f.globals["ports"] = numbersAmong(root.Variables), numbersAmong(root.Ports)
+	}
+	for _, problem := range c.diagnostics.Errors() {
+		f.reported[problem.At] = problem.Code == expr.CodeTypeError || f.reported[problem.At]
+	}
+	for _, referrers := range c.referrers {
+		for _, ref := range referrers {
+			f.parsesBodies = f.parsesBodies || isParser(ref)
+		}
+	}
+	for _, s := range c.checked {
+		if s.Block.Definition == nil {
+			f.start(f.instanceOf(s.Resource, nil))
+		}
+	}
+}
+
+func numbersAmong(inputs []*program.Input) *expr.Trace {
+	numbers := map[string]*expr.Trace{}
+	for _, input := range inputs {
+		// A port declares no type.
+		if name := cmp.Or(input.Declaration.Text("type"), "integer"); name == "integer" || name == "number" {
+			numbers[input.Name] = expr.NumberTrace(name == "integer")
+		}
+	}
+	return expr.MapTrace(numbers)
+}
+
+func (f *flow) spend(work int) bool {
+	f.work += work
+	return f.work < maxFlowWork
+}
+
+// start follows a resource, and those of its body, as nothing has called them.
+func (f *flow) start(i *instance) {
+	if i == nil {
+		return
+	}
+	f.call(i, nil)
+	if body := i.Kind.Body; body != nil && body.Block.Module.Builtin == nil {
+		for resource := range body.Block.All() {
+			f.start(f.instanceOf(resource, i))
+		}
+	}
+}
+
+// instanceOf returns a resource, which may be nil, as it is reached from an instance. It returns nil for
+// one that cannot be followed.
+func (f *flow) instanceOf(resource *program.Resource, from *instance) *instance {
+	s := f.subjects[resource]
+	if s == nil || !f.spend(1) {
+		return nil
+	}
+	definition := resource.Block.Definition
+	if definition == nil {
+		return f.instances.get(instanceKey{resource, nil}, func() *instance { return &instance{subject: s, config: s.root} })
+	}
+	holder := from
+	for holder != nil && holder.Kind.Body != definition.Body {
+		holder = holder.holder
+	}
+	if holder == nil || holder.nesting >= maxNesting {
+		return nil
+	}
+	return f.instances.get(instanceKey{resource, holder}, func() *instance {
+		f.spend(10 * (len(s.places) + len(holder.places)))
+		config := *s.root
+		config.value = withSelf(s.Config, holder.config.value)
+		if s.Forwards {
+			config.value = holder.config.value
+		}
+		return &instance{subject: s, config: &config, holder: holder, nesting: holder.nesting + 1}
+	})
+}
+
+// withSelf hands on the fields of an instance as the kernel does, with their expressions unevaluated.
+func withSelf(config, self any) any {
+	handed, _ := value.Rewrite(config, func(leaf any) (any, bool, error) {
+		if e, isExpr := leaf.(*program.Expr); isExpr && e.SelfPath() != nil {
+			return schema.AtPointer(self, e.SelfPath()...), true, nil
+		}
+		return nil, false, nil
+	})
+	return handed
+}
+
+// call describes the result of calling an instance, which may be nil.
+func (f *flow) call(callee *instance, inputs *expr.Trace) *expr.Trace {
+	if callee == nil || callee.active >= maxReentries || f.depth >= value.MaxDepth || !f.spend(1+inputs.Size()) {
+		return nil
+	}
+	if !inputs.IsFromOutside() {
+		inputs = nil
+	}
+	return f.results.get(callKey{callee, inputs.Fingerprint()}, func() *expr.Trace {
+		callee.active++
+		f.depth++
+		defer func() {
+			callee.active--
+			f.depth--
+		}()
+		inputs = f.validate(inputs, typeDocument(callee.Input), false)
+		return f.validate(visit{flow: f, in: callee}.perform(inputs), typeDocument(callee.Output), true)
+	})
+}
+
+func typeDocument(t *program.Type) any {
+	if t == nil {
+		return nil
+	}
+	return t.Document
+}
+
+// validate describes a value that has passed a schema.
+func (f *flow) validate(t *expr.Trace, document any, convertsNumbers bool) *expr.Trace {
+	validation := expr.Validation{Resolve: f.program.Resolve, ConvertsNumbers: convertsNumbers}
+	t = validation.Narrow(t, schema.Root(document))
+	f.spend(validation.Work)
+	return t
+}
+
+// isFirstAt reports whether nothing has been reported at a position, which several calls may reach.
+func (f *flow) isFirstAt(at fault.Position) bool {
+	first := !f.reported[at] && !f.brokenAt[at]
+	f.reported[at] = true
+	return first
+}

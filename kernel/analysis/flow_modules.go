@@ -1,0 +1,116 @@
+package analysis
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// This file holds what the flow pass knows of the standard modules beyond their annotations. The result
+// of any other kind, such as a script, holds nothing from outside as far as the pass can tell.
+
+// requestSchema is where the context of a route takes `request` from.
+const requestSchema = "request/schema"
+
+// outcome is what one call has made of a resource's configuration.
+type outcome struct {
+	config, inputs, steps *expr.Trace
+	// called is the result of the resource that it calls in turn.
+	called *expr.Trace
+}
+
+func mapOf(name string, field *expr.Trace) *expr.Trace {
+	return expr.MapTrace(map[string]*expr.Trace{name: field})
+}
+
+// isOneOf reports whether the instance has one of the built-in kinds, written as module/Kind.
+func (i *instance) isOneOf(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return i.Kind.Is("builtin." + name) })
+}
+
+// request describes what a route gets, once its schemas have passed it.
+func (v visit) request(route *place) *expr.Trace {
+	parts := map[string]*expr.Trace{}
+	for _, name := range []string{"path", "ip", "params", "query", "headers", "body"} {
+		part := expr.RequestTrace(expr.Origin{Name: "request." + name, At: route.position()})
+		document := route.at("request", "schema", name).value
+		if name == "headers" {
+			document = withLowerNames(asMap(document))
+		}
+		if name == "body" && v.parsesBodies {
+			part = part.Reshaped()
+		}
+		parts[name] = v.validate(part, program.ExpandShorthand(document), false)
+	}
+	return expr.MapTrace(parts)
+}
+
+func withLowerNames(document *value.Map) *value.Map {
+	properties := value.NewMap(0)
+	for name, property := range document.Map("properties").All() {
+		properties.Set(strings.ToLower(name), property)
+	}
+	return document.With("properties", properties)
+}
+
+// isParser tells a reference that is called with the text of a request's body.
+func isParser(ref *place) bool { return dispatchAt(ref).only(useInbound) && inputsOf(ref) == nil }
+
+// inputsFor describes what the target of a reference is called with.
+func (v visit) inputsFor(ref *place, scope expr.TraceScope) *expr.Trace {
+	written := inputsOf(ref)
+	switch own := scope.Get("inputs"); {
+	case v.in.isOneOf("idempotency/Once", "lease/Critical"):
+		return own.Field("inputs")
+	case v.in.isOneOf("cache/View", "run/Detach"):
+		return own
+	case isParser(ref):
+		return mapOf("body", expr.RequestTrace(expr.Origin{Name: "request.body", At: ref.position()}).Reshaped())
+	case written == nil:
+		return nil
+	case written.value == nil && dispatchAt(ref).only(useInbound):
+		return mapOf("request", v.enter(written, scope).Get("request"))
+	}
+	return v.value(written, scope)
+}
+
+func (v visit) resultOf(o outcome) *expr.Trace {
+	outputs := o.steps
+	if v.in.config.object().Has("outputs") {
+		outputs = o.config.Field("outputs")
+	}
+	switch field := o.config.Field; {
+	case v.in.isOneOf("run/Value"):
+		return field("value")
+	case v.in.isOneOf("run/Choice"):
+		return expr.Either(field("choices").Member().Field("value"), field("default").Field("value"))
+	case v.in.isOneOf("run/Sequence", "run/Loop"):
+		return outputs
+	case v.in.isOneOf("run/Projection"):
+		return expr.ListTrace(outputs)
+	case v.in.isOneOf("sql/Transaction"):
+		return o.called
+	case v.in.isOneOf("idempotency/Once", "lease/Critical"):
+		return mapOf("result", o.called)
+	case v.in.isOneOf("cache/View"):
+		return mapOf("value", o.called)
+	case v.in.isOneOf("collection/Sort", "collection/Distinct"):
+		return mapOf("items", field("collection"))
+	case v.in.isOneOf("collection/Chunk"):
+		return mapOf("chunks", expr.ListTrace(field("collection")))
+	case v.in.isOneOf("collection/GroupBy"):
+		return mapOf("rows", expr.ListTrace(expr.Either(field("key"), field("aggregate"))))
+	case v.in.isOneOf("collection/Join"):
+		return mapOf("rows", expr.ListTrace(field("select")))
+	case v.in.isOneOf("collection/Summarize"):
+		return mapOf("summary", field("aggregate"))
+	case v.in.isOneOf("collection/Fold"):
+		return expr.Either(field("initial"), field("accumulate"), field("value")).Reshaped()
+	case v.in.isOneOf("codec/Decoder", "yaml/Parse", "multipart/Decoder", "multipart/Reader", "stream/Collect"):
+		return o.inputs.Reshaped()
+	}
+	return nil
+}

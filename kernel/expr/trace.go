@@ -1,0 +1,242 @@
+package expr
+
+import (
+	"cmp"
+	"fmt"
+	"hash"
+	"hash/fnv"
+	"maps"
+	"slices"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+)
+
+const (
+	// kindJSON is what a request or the environment can give. Its numbers are doubles, even whole ones.
+	kindJSON = kindNull | kindBool | kindDouble | kindString | kindList | kindMap
+	// maxTraceSize bounds the parts of one trace. A larger one keeps only whether it holds free text.
+	maxTraceSize = 20_000
+)
+
+// Origin says where free text comes from.
+type Origin struct {
+	// Name is the part of the request, such as request.query.name.
+	Name string
+	// At and Source are those of the last expression that built the text. Until one has, Source is empty.
+	At     fault.Position
+	Source string
+}
+
+// Trace is what is known of a value that may come from outside the application, before it exists: where
+// it holds free text, and which types it can have. It is never changed. Nothing is known of a nil Trace,
+// and it holds nothing from outside.
+type Trace struct {
+	// text is set if the value may be free text, or have it as a key.
+	text *Origin
+	// kinds are all that the value can have, and outside those that it has when it comes from outside.
+	// Zero kinds are unknown.
+	kinds, outside kind
+	// whole is set for a number that is declared an integer.
+	whole bool
+
+	fields map[string]*Trace
+	// rest describes the items of a list, and the fields of a map that are not listed.
+	rest *Trace
+	// opaque is set if every member, at any depth, is like the value itself.
+	opaque bool
+
+	// These cover the members too.
+	anyText    *Origin
+	anyOutside bool
+	size       int
+}
+
+// RequestTrace describes data that a client chooses freely.
+func RequestTrace(origin Origin) *Trace {
+	return Trace{text: &origin, kinds: kindJSON, outside: kindJSON, opaque: true}.sealed()
+}
+
+// NumberTrace describes a number from the environment.
+func NumberTrace(whole bool) *Trace {
+	return Trace{kinds: kindDouble, outside: kindDouble, whole: whole}.sealed()
+}
+
+// MapTrace describes a map with just these fields.
+func MapTrace(fields map[string]*Trace) *Trace { return Trace{kinds: kindMap, fields: fields}.sealed() }
+
+// ListTrace describes a list.
+func ListTrace(item *Trace) *Trace { return Trace{kinds: kindList, rest: item}.sealed() }
+
+// sealed fills in what covers the members.
+func (t Trace) sealed() *Trace {
+	t.anyText, t.anyOutside, t.size = t.text, t.text != nil || t.outside != 0, 1
+	for _, member := range t.members() {
+		if member != nil {
+			t.anyText = cmp.Or(t.anyText, member.anyText)
+			t.anyOutside = t.anyOutside || member.anyOutside
+			t.size += member.size
+		}
+	}
+	if t.size > maxTraceSize {
+		return t.Reshaped()
+	}
+	return &t
+}
+
+func (t *Trace) members() []*Trace {
+	members := make([]*Trace, 0, len(t.fields)+1)
+	for _, name := range slices.Sorted(maps.Keys(t.fields)) {
+		members = append(members, t.fields[name])
+	}
+	return append(members, t.rest)
+}
+
+// FreeText returns the origin of some free text in the value, or nil if it holds none.
+func (t *Trace) FreeText() *Origin {
+	if t == nil {
+		return nil
+	}
+	return t.anyText
+}
+
+// IsFromOutside reports whether any part of the value may be.
+func (t *Trace) IsFromOutside() bool { return t != nil && t.anyOutside }
+
+// Size counts the parts of the trace, which is what working with it costs.
+func (t *Trace) Size() int {
+	if t == nil {
+		return 0
+	}
+	return t.size
+}
+
+// Reshaped describes a value of unknown shape that is made from this one.
+func (t *Trace) Reshaped() *Trace {
+	if t.FreeText() == nil {
+		return nil
+	}
+	return Trace{text: t.anyText, opaque: true}.sealed()
+}
+
+// BuiltBy returns the trace with its own free text put down to an expression. One that only hands the
+// text on counts if no other has built it.
+func (t *Trace) BuiltBy(e *Expr, at fault.Position) *Trace {
+	if t == nil || t.text == nil || (t.text.Source != "" && e.Chain() != nil) {
+		return t
+	}
+	built := *t
+	built.text = &Origin{Name: t.text.Name, At: at, Source: e.source}
+	return built.sealed()
+}
+
+func (t *Trace) possibleKinds() kind {
+	if t == nil || t.kinds == 0 {
+		return kindDyn
+	}
+	return t.kinds
+}
+
+// Field describes the field of a map.
+func (t *Trace) Field(name string) *Trace {
+	if t == nil {
+		return nil
+	}
+	if field, listed := t.fields[name]; listed {
+		return field
+	}
+	unlisted := t.unlisted()
+	if unlisted == nil || !unlisted.opaque || unlisted.text == nil {
+		return unlisted
+	}
+	named := *unlisted
+	named.text = new(*unlisted.text)
+	named.text.Name += "." + name
+	return named.sealed()
+}
+
+func (t *Trace) unlisted() *Trace {
+	if t.opaque {
+		return t
+	}
+	return t.rest
+}
+
+// Member describes any item of a list, or any field of a map.
+func (t *Trace) Member() *Trace {
+	if t == nil || t.opaque {
+		return t
+	}
+	members := t.members()
+	if t.rest == nil && len(t.fields) > 0 {
+		members = members[:len(t.fields)]
+	}
+	return Either(members...)
+}
+
+// With returns the trace of a map that has one more field.
+func (t *Trace) With(name string, field *Trace) *Trace {
+	changed := Trace{kinds: kindMap}
+	if t != nil {
+		changed = *t
+		changed.rest, changed.opaque = t.unlisted(), false
+	}
+	fields := make(map[string]*Trace, len(changed.fields)+1)
+	maps.Copy(fields, changed.fields)
+	fields[name] = field
+	changed.fields = fields
+	return changed.sealed()
+}
+
+// Either describes a value that is one of several.
+func Either(traces ...*Trace) *Trace {
+	if len(traces) == 0 {
+		return nil
+	}
+	joined := traces[0]
+	for _, other := range traces[1:] {
+		joined = either(joined, other)
+	}
+	return joined
+}
+
+func either(a, b *Trace) *Trace {
+	if a == b {
+		return a
+	}
+	if a == nil || b == nil {
+		known := *cmp.Or(a, b)
+		known.kinds = 0
+		return &known
+	}
+	joined := Trace{text: cmp.Or(a.text, b.text), kinds: a.possibleKinds() | b.possibleKinds(), outside: a.outside | b.outside, whole: a.whole || b.whole}
+	if (a.opaque || b.opaque) && a.size == 1 && b.size == 1 {
+		joined.opaque = true
+		return joined.sealed()
+	}
+	joined.fields = make(map[string]*Trace, len(a.fields))
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(a.fields)), slices.Collect(maps.Keys(b.fields))) {
+		if _, done := joined.fields[name]; !done {
+			joined.fields[name] = either(a.Field(name), b.Field(name))
+		}
+	}
+	joined.rest = either(a.unlisted(), b.unlisted())
+	return joined.sealed()
+}
+
+// Fingerprint is the same for traces that say the same.
+func (t *Trace) Fingerprint() uint64 {
+	digest := fnv.New64a()
+	t.writeTo(digest)
+	return digest.Sum64()
+}
+
+func (t *Trace) writeTo(digest hash.Hash) {
+	if t == nil {
+		_, _ = digest.Write([]byte{0})
+		return
+	}
+	_, _ = fmt.Fprint(digest, t.text, t.kinds, t.outside, t.whole, t.opaque, slices.Sorted(maps.Keys(t.fields)))
+	for _, member := range t.members() {
+		member.writeTo(digest)
+	}
+}

@@ -1,0 +1,170 @@
+package expr
+
+import (
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/telo-operator/telo-operator/kernel/schema"
+)
+
+// A schema is followed for maxNarrowings subschemas, and into itself maxRecursion times. Beyond that, a
+// value counts as unchecked.
+const (
+	maxNarrowings = 20_000
+	maxRecursion  = 3
+)
+
+// Validation is a check of a value against a schema.
+type Validation struct {
+	Resolve schema.Resolver
+	// ConvertsNumbers is set for an outputType, after which a number may be an int.
+	ConvertsNumbers bool
+	// Work counts the subschemas that have been applied.
+	Work int
+
+	active []schema.Subschema
+}
+
+// Narrow describes the value once it has passed the schema.
+func (v *Validation) Narrow(t *Trace, s schema.Subschema) *Trace {
+	if !t.IsFromOutside() || s.Node == nil || v.Work >= maxNarrowings || v.depthIn(s) >= maxRecursion {
+		return t
+	}
+	v.Work += 1 + len(t.fields)
+	v.active = append(v.active, s)
+	defer func() { v.active = v.active[:len(v.active)-1] }()
+
+	t = v.narrowOwn(t, s)
+	if target, found := s.Follow(v.Resolve); found {
+		t = v.Narrow(t, target)
+	}
+	for _, part := range s.Children(s.Node.At("allOf")) {
+		t = v.Narrow(t, part)
+	}
+	for _, union := range []string{"anyOf", "oneOf"} {
+		var branches []*Trace
+		for _, branch := range s.Node.List(union) {
+			branches = append(branches, v.Narrow(t, s.Child(branch)))
+		}
+		if branches != nil {
+			t = Either(branches...)
+		}
+	}
+	return t
+}
+
+func (v *Validation) depthIn(s schema.Subschema) (depth int) {
+	for _, outer := range v.active {
+		if outer.Node == s.Node {
+			depth++
+		}
+	}
+	return depth
+}
+
+// narrowOwn applies the keywords of one schema object, without those that bring in others.
+func (v *Validation) narrowOwn(t *Trace, s schema.Subschema) *Trace {
+	allowed, keywords := allowedKinds(s), s.Node
+	narrowed := Trace{kinds: t.possibleKinds() & allowed, outside: t.outside & allowed}
+	narrowed.whole = t.whole || slices.Contains(typeNames(keywords), "integer")
+	if v.ConvertsNumbers && allowed != kindDyn && allowed&kindNumber != 0 {
+		narrowed.kinds, narrowed.outside = 0, 0
+	}
+	if keywords.Has("enum") || keywords.Has("const") {
+		return narrowed.sealed()
+	}
+	// What the schema allows and the value cannot be is beside the point.
+	allowed &= t.possibleKinds()
+	closed := keywords.At("additionalProperties") == false && !keywords.Has("patternProperties")
+	if (allowed&(kindString|kindBytes) != 0 && !closesText(s)) || (allowed&kindMap != 0 && !closed) {
+		narrowed.text = t.text
+	}
+	var rest []*Trace
+	if allowed&kindList != 0 && keywords.Has("prefixItems") {
+		rest = append(rest, t.unlisted())
+	} else if allowed&kindList != 0 {
+		rest = append(rest, v.Narrow(t.unlisted(), s.Child(keywords.At("items"))))
+	}
+	if allowed&kindMap != 0 {
+		additional := s.Child(keywords.At("additionalProperties"))
+		if keywords.Has("patternProperties") {
+			additional = schema.Subschema{}
+		}
+		narrowed.fields = map[string]*Trace{}
+		if !closed {
+			rest = append(rest, v.Narrow(t.unlisted(), additional))
+			for name, field := range t.fields {
+				narrowed.fields[name] = v.Narrow(field, additional)
+			}
+		}
+		for name, property := range keywords.Map("properties").All() {
+			narrowed.fields[name] = v.Narrow(t.Field(name), s.Child(property))
+		}
+	}
+	narrowed.rest = Either(rest...)
+	return narrowed.sealed()
+}
+
+func allowedKinds(s schema.Subschema) kind {
+	names := typeNames(s.Node)
+	if name, _ := schema.ValueType(s.Node); names == nil || name != "" {
+		return kindDyn
+	}
+	var allowed kind
+	for _, name := range names {
+		allowed |= kindOfJSON(name)
+	}
+	if allowed&kindNumber != 0 {
+		allowed |= kindNumber
+	}
+	return allowed
+}
+
+// closesText reports whether a schema's format or pattern leaves text no way to mean something.
+func closesText(s schema.Subschema) bool {
+	formats := []string{"uuid", "date", "time", "date-time", "iso-time", "iso-date-time", "duration", "ipv4", "ipv6", "hostname"}
+	return slices.Contains(formats, s.Node.Text("format")) || matchesOnlyWords(s.Node.Text("pattern"))
+}
+
+// matchesOnlyWords reports whether a pattern is anchored at both ends, and admits no quote, space or bracket.
+func matchesOnlyWords(pattern string) bool {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	return err == nil && isAnchored(parsed, syntax.OpBeginText) && isAnchored(parsed, syntax.OpEndText) && admitsOnlyWords(parsed)
+}
+
+func isAnchored(re *syntax.Regexp, anchor syntax.Op) bool {
+	switch {
+	case re.Op == syntax.OpConcat && anchor == syntax.OpEndText:
+		return isAnchored(re.Sub[len(re.Sub)-1], anchor)
+	case re.Op == syntax.OpConcat || re.Op == syntax.OpCapture:
+		return isAnchored(re.Sub[0], anchor)
+	case re.Op == syntax.OpAlternate:
+		return !slices.ContainsFunc(re.Sub, func(branch *syntax.Regexp) bool { return !isAnchored(branch, anchor) })
+	}
+	return re.Op == anchor
+}
+
+func admitsOnlyWords(re *syntax.Regexp) bool {
+	isMark := func(r rune) bool {
+		return r <= unicode.MaxASCII && !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.:@+", r)
+	}
+	switch re.Op {
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		return false
+	case syntax.OpLiteral:
+		return !slices.ContainsFunc(re.Rune, isMark)
+	case syntax.OpCharClass:
+		for bounds := range slices.Chunk(re.Rune, 2) {
+			for r := bounds[0]; r <= min(bounds[1], unicode.MaxASCII); r++ {
+				if isMark(r) {
+					return false
+				}
+			}
+		}
+		return true
+	default:
+		return !slices.ContainsFunc(re.Sub, func(part *syntax.Regexp) bool { return !admitsOnlyWords(part) })
+	}
+}
