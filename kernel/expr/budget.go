@@ -25,6 +25,8 @@ type Budget struct {
 	work     atomic.Int64
 	memory   Memory
 	exceeded atomic.Pointer[fault.Error]
+	// keepers is how many calls of Release are still to come before the last.
+	keepers atomic.Int64
 
 	processors *Processors
 	// place, unless it is nil, gives up the processor that the call holds.
@@ -56,7 +58,18 @@ func (b *Budget) Within(shared *Memory) *Budget {
 // Release gives back the shared memory and the processor of a call that is over.
 func (b *Budget) Release() {
 	b.Yield()
-	b.memory.Release()
+	if b.keepers.Add(-1) < 0 {
+		b.memory.Release()
+	}
+}
+
+// Keep makes a budget, which may be nil, go on counting after its call, until release is called too.
+func (b *Budget) Keep() (release func()) {
+	if b == nil {
+		return func() {}
+	}
+	b.keepers.Add(1)
+	return b.Release
 }
 
 // WithBudget returns a context whose evaluations are charged to budget.

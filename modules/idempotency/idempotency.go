@@ -58,7 +58,8 @@ func (o once) call(ctx context.Context, asked request) (any, error) {
 	case err != nil:
 		return nil, err
 	case claim != nil:
-		return o.execute(ctx, claim, asked)
+		// A body that is cut halfway would do its first half again on the retry.
+		return o.r.Outlast(ctx, func(ctx context.Context) (any, error) { return o.execute(ctx, claim, asked) })
 	case occupant.Settled:
 		o.r.Logger().Info("Replayed a result", "idempotency.key", asked.Key)
 		return value.MapOf("executed", false, "state", "replayed", "result", occupant.Result), nil

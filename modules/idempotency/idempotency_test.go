@@ -17,8 +17,10 @@ import (
 	"github.com/telo-operator/telo-operator/modules/kvstorememory"
 )
 
-// start boots a body that takes `inputs.takes`, and returns the number of its run.
-func start(t *testing.T) *moduletest.App {
+func start(t *testing.T) *moduletest.App { return prepare(t).Boot() }
+
+// prepare has a body that takes `inputs.takes`, and returns the number of its run.
+func prepare(t *testing.T) *moduletest.App {
 	app := moduletest.New(t, `
 kind: KeyValueStoreMemory.Store
 metadata: { name: store }
@@ -40,7 +42,7 @@ invoke: !ref body
 			return nil, ctx.Err()
 		}
 	}
-	return app.Boot()
+	return app
 }
 
 func TestAResultIsReplayedUntilItExpires(t *testing.T) {
@@ -65,14 +67,40 @@ func TestABodySlowerThanItsClaimRunsOnceForParallelCalls(t *testing.T) {
 	})
 }
 
-func TestACancelledCallFreesItsKey(t *testing.T) {
+// giveUp calls with a body that takes so long, and cancels the call after a second.
+func giveUp(t *testing.T, app *moduletest.App, key string, takes time.Duration) (waited time.Duration) {
+	ctx, stop := context.WithTimeout(t.Context(), time.Second)
+	defer stop()
+	began := time.Now()
+	_, err := app.Ref("once").Invoke(ctx, value.MapOf("key", key, "inputs", value.MapOf("takes", takes)))
+	assert.Equal(t, fault.Cancelled, fault.CodeOf(err))
+	return time.Since(began)
+}
+
+func TestABodyOutlastsItsCallerAndIsRecorded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		app := start(t)
-		ctx, stop := context.WithTimeout(t.Context(), 25*time.Second)
-		defer stop()
-		_, err := app.Ref("once").Invoke(ctx, value.MapOf("key", "k", "inputs", value.MapOf("takes", time.Minute)))
-		assert.Equal(t, fault.Cancelled, fault.CodeOf(err))
-		assert.Equal(t, "fresh", app.Call("once", "key", "k").Text("state"))
+		assert.Equal(t, time.Second, giveUp(t, app, "k", 10*time.Minute))
+		time.Sleep(5 * time.Minute)
+		assert.Equal(t, "in-flight", app.Call("once", "key", "k").Text("state"))
+		time.Sleep(5 * time.Minute)
+		assert.JSONEq(t, `{"executed":false,"state":"replayed","result":1}`, app.JSON("once", "key", "k"))
+	})
+}
+
+func TestBodiesThatOutlastTheirCallersAreBounded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		app := prepare(t)
+		app.Host.Limits.CallsInFlight = 1
+		app.Boot()
+		assert.Equal(t, time.Second, giveUp(t, app, "first", time.Hour))
+		assert.Equal(t, 11*time.Second, giveUp(t, app, "second", time.Hour))
+		_, taken, _ := moduletest.Instance[kvstore.Store](app, "store").Get(t.Context(), "second")
+		assert.False(t, taken)
+
+		began := time.Now()
+		assert.NoError(t, app.Running.Teardown(t.Context()))
+		assert.Equal(t, 10*time.Second, time.Since(began))
 	})
 }
 
