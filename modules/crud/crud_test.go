@@ -43,6 +43,17 @@ kind: Http.Server
 metadata: { name: server }
 port: 80
 mounts:
+  - path: /users/by-hand
+    mount:
+      kind: Http.Api
+      routes:
+        - request: { method: POST, path: / }
+          handler: !ref exec
+          inputs: { sql: !sql 'INSERT INTO "user" ("group", shoe_size) VALUES (${{ request.body.group }}, ${{ request.body.size }})' }
+          returns: [{ status: 201 }]
+          catches:
+            - { status: 409, when: !cel "error.?data.?constraint.orValue('') == 'user_group_key'" }
+            - { status: 418 }
   - path: /users
     mount:
       kind: Crud.Resource
@@ -58,13 +69,15 @@ mounts:
 		app.Start()
 		app.Call("server", `{}`)
 		key := map[string]string{"sqlite": "INTEGER", "postgres": "BIGSERIAL"}[db.Engine]
-		app.Rows(`CREATE TABLE "user" (id ` + key + ` PRIMARY KEY, "group" TEXT, shoe_size INTEGER)`)
+		app.Rows(`CREATE TABLE "user" (id ` + key + ` PRIMARY KEY, "group" TEXT UNIQUE, shoe_size INTEGER CHECK (shoe_size < 99))`)
 
 		for _, step := range [][4]string{
 			{"POST", "", `{"group":"a","shoeSize":41}`, `201 {"group":"a","shoeSize":41}`},
 			{"POST", "", `{}`, `201 {}`},
 			{"POST", "", `{"shoeSize":"large"}`, `400`},
 			{"POST", "", `{"id\") values (9) --":9}`, `500`},
+			{"POST", "/by-hand", `{"group":"a","size":1}`, `409`},
+			{"POST", "/by-hand", `{"group":"b","size":99}`, `500`},
 			{"PUT", "/1", `{"shoeSize":42}`, `200 {"shoeSize":42}`},
 			{"PUT", "/1", `{}`, `200 {}`},
 			{"PUT", "/1", `{"id":5}`, `200 {}`},

@@ -69,10 +69,18 @@ func (s *store) Init(ctx context.Context) error {
 	})
 }
 
-// execute runs a statement that has @ for the table and ? for each value.
+// execute runs a statement that has @ for the table, NOW for the time, and ? for each value.
 func (s *store) execute(ctx context.Context, text string, values ...any) (sql.Result, error) {
-	fragments := strings.Split(strings.ReplaceAll(text, "@", sql.Quote(s.Table)), "?")
-	return s.connection.Execute(ctx, s.connection.Dialect.Compose(fragments, values...))
+	text = strings.NewReplacer("@", sql.Quote(s.Table), "NOW", s.now()).Replace(text)
+	return s.connection.Execute(ctx, s.connection.Dialect.Compose(strings.Split(text, "?"), values...))
+}
+
+// now returns the SQL for the time in Unix milliseconds. It is the database's, on which all replicas agree.
+func (s *store) now() string {
+	if s.connection.Dialect == sql.PostgreSQL {
+		return "(extract(epoch FROM statement_timestamp()) * 1000)::bigint"
+	}
+	return "CAST(unixepoch('subsec') * 1000 AS INTEGER)"
 }
 
 func (s *store) change(ctx context.Context, text string, values ...any) (bool, error) {
@@ -80,10 +88,8 @@ func (s *store) change(ctx context.Context, text string, values ...any) (bool, e
 	return err == nil && result.Count > 0, err
 }
 
-func (s *store) now() int64 { return s.resource.Host().Clock.Now().UnixMilli() }
-
 func (s *store) Get(ctx context.Context, key string) (kvstore.Record, bool, error) {
-	result, err := s.execute(ctx, "SELECT value, version FROM @ WHERE store_key = ? AND expires_at > ?", key, s.now())
+	result, err := s.execute(ctx, "SELECT value, version FROM @ WHERE store_key = ? AND expires_at > NOW", key)
 	for row := range result.All() {
 		return kvstore.Record{Data: row.Text("value"), Version: row.Text("version")}, true, err
 	}
@@ -91,33 +97,31 @@ func (s *store) Get(ctx context.Context, key string) (kvstore.Record, bool, erro
 }
 
 func (s *store) PutIfAbsent(ctx context.Context, key string, record kvstore.Record, ttl time.Duration) (bool, error) {
-	now := s.now()
-	defer s.sweep(now)
+	defer s.sweep()
 	return s.change(ctx, `
-		INSERT INTO @ (store_key, value, version, expires_at) VALUES (?, ?, ?, ?)
+		INSERT INTO @ (store_key, value, version, expires_at) VALUES (?, ?, ?, NOW + ?)
 		ON CONFLICT (store_key) DO UPDATE SET value = excluded.value, version = excluded.version, expires_at = excluded.expires_at
-		WHERE @.expires_at <= ?`, key, record.Data, record.Version, now+ttl.Milliseconds(), now)
+		WHERE @.expires_at <= NOW`, key, record.Data, record.Version, ttl.Milliseconds())
 }
 
 func (s *store) CompareAndSet(ctx context.Context, key, expected string, record kvstore.Record, ttl time.Duration) (bool, error) {
-	now := s.now()
-	return s.change(ctx, "UPDATE @ SET value = ?, version = ?, expires_at = ? WHERE store_key = ? AND version = ? AND expires_at > ?",
-		record.Data, record.Version, now+ttl.Milliseconds(), key, expected, now)
+	return s.change(ctx, "UPDATE @ SET value = ?, version = ?, expires_at = NOW + ? WHERE store_key = ? AND version = ? AND expires_at > NOW",
+		record.Data, record.Version, ttl.Milliseconds(), key, expected)
 }
 
 func (s *store) CompareAndDelete(ctx context.Context, key, expected string) (bool, error) {
-	return s.change(ctx, "DELETE FROM @ WHERE store_key = ? AND version = ? AND expires_at > ?", key, expected, s.now())
+	return s.change(ctx, "DELETE FROM @ WHERE store_key = ? AND version = ? AND expires_at > NOW", key, expected)
 }
 
 // sweep keeps keys that are never used again from filling the table. It runs outside the caller's transaction.
-func (s *store) sweep(now int64) {
-	last, cutoff := s.swept.Load(), now-sweepEvery.Milliseconds()
-	if last > cutoff || !s.swept.CompareAndSwap(last, now) {
+func (s *store) sweep() {
+	last, now := s.swept.Load(), s.resource.Host().Clock.Now().UnixMilli()
+	if now-last < sweepEvery.Milliseconds() || !s.swept.CompareAndSwap(last, now) {
 		return
 	}
 	// If the application is too busy for it, there will be another.
 	_ = s.resource.Detach(func(ctx context.Context) error {
-		_, err := s.execute(ctx, "DELETE FROM @ WHERE expires_at <= ?", cutoff)
+		_, err := s.execute(ctx, "DELETE FROM @ WHERE expires_at <= NOW - ?", sweepEvery.Milliseconds())
 		return err
 	})
 }

@@ -58,3 +58,24 @@ func TestTheTable(t *testing.T) {
 	app.Start()
 	assert.JSONEq(t, `[]`, app.Rows("SELECT name FROM sqlite_schema"))
 }
+
+// fast is a clock that is an hour ahead.
+type fast struct{ kernel.Clock }
+
+func (fast) Now() time.Time { return time.Now().Add(time.Hour) }
+
+func TestAReplicaWithAWrongClockTakesNoLiveKey(t *testing.T) {
+	sqltest.Each(t, os.Getenv("TELO_TEST_POSTGRES_URL"), func(t *testing.T, db sqltest.Database) {
+		_, first := start(t, db)
+		app := prepare(t, db, "")
+		app.Host.Clock = fast{}
+		app.Start()
+		second, err := kernel.As[kvstore.Store](app.Ref("store"))
+		require.NoError(t, err)
+		for _, store := range []kvstore.Store{first, second} {
+			won, err := store.PutIfAbsent(t.Context(), "k", kvstore.Record{Data: "1", Version: "v"}, time.Minute)
+			require.NoError(t, err)
+			assert.Equal(t, store == first, won)
+		}
+	})
+}

@@ -15,29 +15,29 @@ import (
 	"github.com/telo-operator/telo-operator/modules/sql"
 )
 
-type parameters struct {
+type encoded struct {
 	values  [][]byte
 	formats []int16
 }
 
-func (s *session) encodeAll(ctx context.Context, statement sql.Statement) (parameters, error) {
+func (s *session) encodeAll(ctx context.Context, statement sql.Statement) (encoded, error) {
 	// A list is an array unless the server wants JSON there, which takes a round trip to learn.
 	var types []uint32
 	if slices.ContainsFunc(statement.Args, isList) {
 		described, err := s.conn.Prepare(ctx, "", statement.Text, nil)
 		if err != nil {
-			return parameters{}, err
+			return encoded{}, err
 		}
 		types = described.ParamOIDs
 	}
-	params := parameters{values: make([][]byte, len(statement.Args)), formats: make([]int16, len(statement.Args))}
+	params := encoded{values: make([][]byte, len(statement.Args)), formats: make([]int16, len(statement.Args))}
 	for i, arg := range statement.Args {
 		if raw, isBytes := arg.([]byte); isBytes {
 			params.values[i], params.formats[i] = append([]byte{}, raw...), pgtype.BinaryFormatCode
 		} else if arg != nil {
 			text, err := encode(arg, i < len(types) && (types[i] == pgtype.JSONOID || types[i] == pgtype.JSONBOID))
 			if err != nil {
-				return parameters{}, fmt.Errorf("value %d: %w", i+1, err)
+				return encoded{}, fmt.Errorf("value %d: %w", i+1, err)
 			}
 			params.values[i] = append([]byte{}, text...)
 		}

@@ -38,7 +38,7 @@ func (p poolConfig) apply(config *pgxpool.Config) error {
 	config.MinConns = min(max(*cmp.Or(p.Min, new(int32(1))), 0), config.MaxConns)
 	config.MaxConnIdleTime = cmp.Or(*cmp.Or(p.IdleTimeout, new(10*time.Second)), never)
 	config.MaxConnLifetime = p.MaxLifetime
-	config.ConnConfig.ConnectTimeout = cmp.Or(p.ConnectionTimeout, 30*time.Second)
+	config.ConnConfig.ConnectTimeout = cmp.Or(p.ConnectionTimeout, config.ConnConfig.ConnectTimeout, 30*time.Second)
 	config.PingTimeout = 5 * time.Second
 
 	checkEvery := *cmp.Or(p.HealthCheck, new(time.Minute))
@@ -57,7 +57,7 @@ type pool struct {
 }
 
 func open(ctx context.Context, r *kernel.Resource, config connectionConfig) (*pool, error) {
-	settings, err := configure(r, config.ConnectionString)
+	settings, err := configure(r.Host(), config.ConnectionString)
 	if err != nil {
 		return nil, fmt.Errorf("connectionString: %w", err)
 	}
@@ -70,7 +70,7 @@ func open(ctx context.Context, r *kernel.Resource, config connectionConfig) (*po
 	}
 	if err := connections.Ping(ctx); err != nil {
 		connections.Close()
-		return nil, err
+		return nil, explainConnecting(err)
 	}
 	return &pool{connections: connections, wait: config.Pool.ConnectionTimeout}, nil
 }
@@ -92,7 +92,7 @@ func (p *pool) Acquire(ctx context.Context) (sql.Session, error) {
 		return nil, fmt.Errorf("timeout exceeded: no connection to the database was free within %s", p.wait)
 	}
 	if err != nil {
-		return nil, err
+		return nil, explainConnecting(err)
 	}
 	return &session{lent: lent, conn: lent.Conn().PgConn()}, nil
 }

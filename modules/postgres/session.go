@@ -3,16 +3,13 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/modules/sql"
 )
 
@@ -28,7 +25,7 @@ const cleanUpTimeout = 5 * time.Second
 type session struct {
 	lent *pgxpool.Conn
 	conn *pgconn.PgConn
-	// depth counts the open calls of Atomically.
+	// depth counts the open calls of Atomically and Exclusively.
 	depth int
 }
 
@@ -40,7 +37,7 @@ func (s *session) Execute(ctx context.Context, statement sql.Statement) (result 
 	// Cancelling ends a result that is past a limit, which would otherwise be read to its end.
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
-	rows := decoding{types: s.lent.Conn().TypeMap(), declared: statement.Declared}
+	rows := &decoding{types: s.lent.Conn().TypeMap(), declared: statement.Declared, charge: expr.Charge(ctx)}
 	read := func(reader *pgconn.ResultReader) (err error) {
 		if result, err = rows.readResult(ctx, reader); err != nil {
 			abandon()
@@ -51,7 +48,7 @@ func (s *session) Execute(ctx context.Context, statement sql.Statement) (result 
 		}
 		return cmp.Or(err, closeErr)
 	}
-	err := s.guard(func() (err error) {
+	send := func() (err error) {
 		if len(statement.Args) > 0 {
 			params, err := s.encodeAll(ctx, statement)
 			if err != nil {
@@ -64,51 +61,60 @@ func (s *session) Execute(ctx context.Context, statement sql.Statement) (result 
 			err = read(results.ResultReader())
 		}
 		return cmp.Or(err, results.Close())
-	})
-	return result, err
+	}
+	if err := s.guard(statement, send); err != nil {
+		return result, err
+	}
+	return result, explain(s.decodeLate(ctx, rows, result), nil)
 }
 
 func (s *session) Script(ctx context.Context, text string) error {
-	return s.guard(func() error { return s.conn.Exec(ctx, text).Close() })
+	return s.guard(sql.Statement{Text: text}, func() error { return s.conn.Exec(ctx, text).Close() })
 }
 
 // guard makes sure that a statement runs in a transaction exactly when its caller thinks so.
-func (s *session) guard(work func() error) error {
+func (s *session) guard(statement sql.Statement, send func() error) error {
 	if s.depth > 0 && (s.conn.IsClosed() || s.conn.TxStatus() == idle) {
 		return sql.ErrRolledBack
 	}
-	if err := work(); err != nil {
-		return explain(err)
+	if err := refuseCopy(s.conn, statement.Text, send); err != nil {
+		return explain(err, statement.Args)
 	}
 	if s.depth == 0 && s.conn.TxStatus() != idle {
-		return errors.New("a statement may not leave a transaction open, since the next may get another connection; use Sql.Transaction")
+		return sql.ErrLeftOpen
 	}
 	return nil
 }
 
-// explain gives the server's own message, which manifests match on.
-func explain(err error) error {
-	if refusal, found := errors.AsType[*pgconn.PgError](err); found {
-		return errors.New(refusal.Message)
-	}
-	if _, found := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); found {
-		return fault.Limit("one row may hold %d MiB", value.MaxBytes>>20)
-	}
-	return err
+func (s *session) Atomically(ctx context.Context, work func() error) error {
+	return s.bracket(ctx, "BEGIN", work)
 }
 
-func (s *session) Atomically(ctx context.Context, work func() error) error {
-	begin, commit, rollback := "BEGIN", "COMMIT", "ROLLBACK"
+// Exclusively takes the advisory lock that Telo takes for the name, but only for the transaction: behind a
+// pooler, a longer one would stay with a server that the next statement does not get. Work must see what
+// the last holder did, whatever the server's default isolation is.
+func (s *session) Exclusively(ctx context.Context, name string, work func() error) error {
+	return s.bracket(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED", func() error {
+		if err := s.Script(ctx, "SELECT pg_advisory_xact_lock(hashtext("+quoteText(name)+"))"); err != nil {
+			return err
+		}
+		return work()
+	})
+}
+
+func (s *session) bracket(ctx context.Context, begin string, work func() error) error {
+	commit, rollback := "COMMIT", "ROLLBACK"
 	if s.depth > 0 {
 		begin, commit, rollback = "SAVEPOINT telo", "RELEASE telo", "ROLLBACK TO telo; RELEASE telo"
 	}
 	if err := s.conn.Exec(ctx, begin).Close(); err != nil {
-		return explain(err)
+		return explain(err, nil)
 	}
 	s.depth++
 	done := false
 	defer func() {
-		if s.depth--; !done {
+		s.depth--
+		if !done {
 			s.cleanUp(ctx, rollback)
 		}
 	}()
@@ -121,22 +127,6 @@ func (s *session) Atomically(ctx context.Context, work func() error) error {
 	}
 	done = true
 	return s.Script(ctx, commit)
-}
-
-// Exclusively takes the advisory lock that Telo takes for the name.
-func (s *session) Exclusively(ctx context.Context, name string, work func() error) error {
-	key := "(hashtext(" + quoteText(name) + "))"
-	lock := "SELECT pg_advisory_lock"
-	if s.depth > 0 {
-		lock = "SELECT pg_advisory_xact_lock"
-	}
-	if err := s.Script(ctx, lock+key); err != nil {
-		return err
-	}
-	if s.depth == 0 {
-		defer s.cleanUp(ctx, "SELECT pg_advisory_unlock"+key)
-	}
-	return work()
 }
 
 // cleanUp runs a statement even in a cancelled call. If it fails, closing the connection does the same.

@@ -21,8 +21,8 @@ schema:
   properties:
     connectionString:
       description: >-
-        Such as `postgres://user:password@host:5432/database?sslmode=verify-full`. `sslmode` is `disable` (the
-        default), `require`, `verify-ca` or `verify-full`.
+        Such as `postgres://user:password@host:5432/database?sslmode=verify-full`, or settings such as
+        `host=db user=app`. `sslmode` is `disable`, `allow`, `prefer` (the default), `require`, `verify-ca` or `verify-full`.
       type: string
     pool:
       description: How connections are kept.
@@ -85,7 +85,7 @@ schema:
               smallint: { type: integer }
               integer: { type: integer }
               bigint: { type: integer }
-              numeric: { type: number }
+              numeric: { type: [number, string] }
               real: { type: number }
               doublePrecision: { type: number }
               date: { type: string }

@@ -1,89 +1,156 @@
 package postgres
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/telo-operator/telo-operator/kernel"
 )
 
 const maxPEMBytes = 1 << 20
 
-// configureTLS returns nil for a connection in the clear.
-func configureTLS(disk kernel.Disk, server string, query url.Values) (*tls.Config, error) {
-	mode := query.Get("sslmode")
-	// A URL that asks for TLS in any other way does not go without.
-	if ssl := query.Get("ssl"); mode == "" && (ssl == "true" || ssl == "1" || query.Has("sslrootcert") || query.Has("sslcert")) {
-		mode = "verify-full"
+// modes are libpq's, from the weakest. noVerify is Node's `require` that ignores a root certificate.
+var modes = []string{"disable", "allow", "prefer", noVerify, "require", "verify-ca", "verify-full"}
+
+const noVerify = "no-verify"
+
+// modeParameters and modeAliases are how libpq and other clients ask for TLS.
+var (
+	modeParameters = []string{"sslmode", "ssl-mode", "ssl_mode", "ssl", "tls", "usessl", "requiressl"}
+	modeAliases    = map[string]string{
+		"true": "require", "1": "require", "on": "require", "yes": "require", "required": "require",
+		"false": "disable", "0": "disable", "off": "disable", "no": "disable", "disabled": "disable",
 	}
-	config := &tls.Config{ServerName: server, MinVersion: tls.VersionTLS12}
-	switch mode {
-	case "", "disable":
-		return nil, nil //nolint:nilnil // That is how pgx is told.
-	case "require":
-		config.InsecureSkipVerify = true
-		if query.Has("sslrootcert") {
-			config.VerifyConnection = verifyChain(config)
+)
+
+// tlsSettings are a mode that pgx knows, and the names of the application's files.
+type tlsSettings struct{ mode, roots, certificate, key string }
+
+func readTLSSettings(given *settings) (tlsSettings, error) {
+	t := tlsSettings{
+		roots: given.get("sslrootcert", "PGSSLROOTCERT"), certificate: given.get("sslcert", "PGSSLCERT"), key: given.get("sslkey", "PGSSLKEY"),
+	}
+	asked := askedModes(given)
+	strongest := 0
+	for _, spelling := range asked {
+		spelling = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(spelling)), "_", "-")
+		rank := slices.Index(modes, cmp.Or(modeAliases[spelling], spelling))
+		if rank < 0 {
+			return t, errors.New("sslmode must be disable, allow, prefer, require, verify-ca or verify-full")
 		}
-	case "verify-ca":
-		config.InsecureSkipVerify, config.VerifyConnection = true, verifyChain(config)
-	case "verify-full":
-	default:
-		return nil, fmt.Errorf("unsupported sslmode '%s'; use disable, require, verify-ca or verify-full", mode)
+		strongest = max(strongest, rank)
 	}
-	return config, errors.Join(loadRoots(disk, query.Get("sslrootcert"), config), loadIdentity(disk, query, config))
+	t.mode = modes[strongest]
+	switch {
+	case t.mode == "disable":
+		return tlsSettings{mode: t.mode}, nil
+	case t.mode == noVerify:
+		t.mode, t.roots = "require", ""
+	case t.roots == "system":
+		t.mode, t.roots = "verify-full", ""
+	case t.mode == "require" && t.roots != "":
+		t.mode = "verify-ca"
+	}
+	return t, nil
 }
 
-// verifyChain checks who signed the server's certificate, and not whom it names.
-func verifyChain(config *tls.Config) func(tls.ConnectionState) error {
-	return func(state tls.ConnectionState) error {
-		options := x509.VerifyOptions{Roots: config.RootCAs, Intermediates: x509.NewCertPool()}
-		for _, intermediate := range state.PeerCertificates[1:] {
-			options.Intermediates.AddCert(intermediate)
+// askedModes returns each mode that the connection string asks for, or else the one that applies.
+func askedModes(given *settings) []string {
+	var asked []string
+	for _, name := range modeParameters {
+		spelling, found := given.written[name]
+		switch {
+		case spelling == "" && found && name == "ssl":
+			asked = append(asked, "require")
+		case spelling == "0" && name == "requiressl":
+			asked = append(asked, "prefer")
+		case spelling != "":
+			asked = append(asked, spelling)
 		}
-		_, err := state.PeerCertificates[0].Verify(options)
+	}
+	switch {
+	case len(asked) > 0:
+		return asked
+	case given.env["PGSSLMODE"] != "":
+		return []string{given.env["PGSSLMODE"]}
+	case given.written["sslrootcert"] != "" || given.written["sslcert"] != "":
+		// A string that names a certificate does not go without TLS, as it could with libpq.
+		return []string{"verify-full"}
+	case given.env["PGREQUIRESSL"] == "1":
+		return []string{"require"}
+	}
+	return []string{"prefer"}
+}
+
+// loadFiles gives the application's certificates to each attempt at TLS that pgx has planned.
+func (t tlsSettings) loadFiles(disk kernel.Disk, config *pgconn.Config) error {
+	roots, err := t.loadRoots(disk)
+	if err != nil {
 		return err
 	}
-}
-
-func loadRoots(disk kernel.Disk, name string, config *tls.Config) error {
-	if name == "" || name == "system" {
-		return nil
+	// The identity is read for each connection, since a mounted certificate is renewed in place.
+	identity := func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return t.loadIdentity(disk) }
+	if _, err := identity(nil); err != nil {
+		return err
 	}
-	roots, err := readPEM(disk, name)
-	if err != nil {
-		return fmt.Errorf("sslrootcert: %w", err)
-	}
-	if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(roots) {
-		return fmt.Errorf("sslrootcert: %s holds no certificate", name)
+	for _, attempt := range append([]*pgconn.FallbackConfig{{TLSConfig: config.TLSConfig}}, config.Fallbacks...) {
+		if attempt.TLSConfig != nil {
+			attempt.TLSConfig.RootCAs, attempt.TLSConfig.GetClientCertificate = roots, identity
+		}
 	}
 	return nil
 }
 
-func loadIdentity(disk kernel.Disk, query url.Values, config *tls.Config) error {
-	if !query.Has("sslcert") && !query.Has("sslkey") {
-		return nil
+// loadRoots returns nil for the system's roots.
+func (t tlsSettings) loadRoots(disk kernel.Disk) (roots *x509.CertPool, _ error) {
+	if t.roots == "" {
+		return roots, nil
 	}
-	certificate, err := readPEM(disk, query.Get("sslcert"))
+	text, err := readPEM(disk, t.roots)
 	if err != nil {
-		return fmt.Errorf("sslcert: %w", err)
+		return nil, fmt.Errorf("sslrootcert: %w", err)
 	}
-	key, err := readPEM(disk, query.Get("sslkey"))
+	roots = x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(text) {
+		return nil, errors.New("sslrootcert: the file holds no certificate")
+	}
+	return roots, nil
+}
+
+// loadIdentity returns an empty certificate if the client has none.
+func (t tlsSettings) loadIdentity(disk kernel.Disk) (*tls.Certificate, error) {
+	if t.certificate == "" && t.key == "" {
+		return &tls.Certificate{}, nil
+	}
+	if t.certificate == "" || t.key == "" {
+		return nil, errors.New("sslcert and sslkey must be given together")
+	}
+	certificate, err := readPEM(disk, t.certificate)
 	if err != nil {
-		return fmt.Errorf("sslkey: %w", err)
+		return nil, fmt.Errorf("sslcert: %w", err)
+	}
+	key, err := readPEM(disk, t.key)
+	if err != nil {
+		return nil, fmt.Errorf("sslkey: %w", err)
 	}
 	identity, err := tls.X509KeyPair(certificate, key)
-	config.Certificates = []tls.Certificate{identity}
-	return err
+	return &identity, err
 }
 
 func readPEM(disk kernel.Disk, name string) ([]byte, error) {
 	file, err := disk.Open(name)
-	if err != nil {
+	if named, found := errors.AsType[*fs.PathError](err); found {
+		return nil, named.Err
+	} else if err != nil {
 		return nil, err
 	}
 	data, err := io.ReadAll(io.LimitReader(file, maxPEMBytes))

@@ -115,7 +115,7 @@ func (d Dialect) Insert(table string, row *value.Map) Statement {
 func (d Dialect) Select(table, columns string, filters *value.Map) Statement {
 	b := Builder{Dialect: d}
 	b.Write("SELECT ", columns, " FROM ", table)
-	b.equate(" WHERE ", " AND ", filters)
+	b.match(filters)
 	return b.Statement()
 }
 
@@ -123,8 +123,13 @@ func (d Dialect) Select(table, columns string, filters *value.Map) Statement {
 func (d Dialect) Update(table string, changes, filters *value.Map) Statement {
 	b := Builder{Dialect: d}
 	b.Write("UPDATE ", table)
-	b.equate(" SET ", ", ", changes)
-	b.equate(" WHERE ", " AND ", filters)
+	lead := " SET "
+	for column, v := range changes.All() {
+		b.Write(lead, Quote(column), " = ")
+		b.Bind(v)
+		lead = ", "
+	}
+	b.match(filters)
 	return b.Statement()
 }
 
@@ -132,19 +137,24 @@ func (d Dialect) Update(table string, changes, filters *value.Map) Statement {
 func (d Dialect) Delete(table string, filters *value.Map) Statement {
 	b := Builder{Dialect: d}
 	b.Write("DELETE FROM ", table)
-	b.equate(" WHERE ", " AND ", filters)
+	b.match(filters)
 	return b.Statement()
 }
 
-func (b *Builder) equate(lead, separator string, pairs *value.Map) {
-	for column, v := range pairs.All() {
-		b.Write(lead, Quote(column), " = ")
-		b.Bind(v)
-		lead = separator
+func (b *Builder) match(filters *value.Map) {
+	lead := " WHERE "
+	for column, v := range filters.All() {
+		if v == nil {
+			b.Write(lead, Quote(column), " IS NULL")
+		} else {
+			b.Write(lead, Quote(column), " = ")
+			b.Bind(v)
+		}
+		lead = " AND "
 	}
 }
 
-// Timestamp returns a time as it is stored in text: in UTC, with milliseconds.
+// Timestamp returns a time as the tables of a history hold it: in UTC, with milliseconds.
 func Timestamp(t time.Time) string {
 	return t.UTC().Format(value.TimestampLayout)
 }

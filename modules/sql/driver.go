@@ -18,13 +18,17 @@ type Session interface {
 	Script(ctx context.Context, text string) error
 	// Atomically keeps all that work does on the session if it succeeds, and nothing otherwise. It nests.
 	Atomically(ctx context.Context, work func() error) error
-	// Exclusively runs work while no other session of any process does so under that name.
+	// Exclusively is Atomically for changes to the schema. It waits while another session of any process
+	// is in it under that name.
 	Exclusively(ctx context.Context, name string, work func() error) error
 	Release()
 }
 
 // ErrRolledBack is what a transaction fails with if its steps go on after the database gave it up.
 var ErrRolledBack = errors.New("the transaction has ended early, because one of its statements failed or ended it")
+
+// ErrLeftOpen is what a statement such as BEGIN fails with. Its transaction is rolled back.
+var ErrLeftOpen = errors.New("a statement may not leave a transaction open, since connections are shared between calls; use Sql.Transaction")
 
 // Statement is one statement with the values for its placeholders.
 type Statement struct {

@@ -102,11 +102,9 @@ func (m *migrator) Run(ctx context.Context) error {
 	}
 	var applied []string
 	err = m.connection.WithSession(ctx, func(session Session) error {
-		return session.Exclusively(ctx, "telo.migrations", func() error {
-			return session.Atomically(ctx, func() (err error) {
-				applied, err = m.migrate(ctx, session, migrations)
-				return err
-			})
+		return session.Exclusively(ctx, "telo.migrations", func() (err error) {
+			applied, err = m.migrate(ctx, session, migrations)
+			return err
 		})
 	})
 	if err != nil {

@@ -113,3 +113,20 @@ limit: 5`)
 		}
 	})
 }
+
+func TestASkippedClauseIsNotEvaluated(t *testing.T) {
+	app := sqltest.Memory().Start(t, `
+kind: Sql.Selection
+metadata: { name: find }
+connection: !ref db
+from: t
+groupBy: [n]
+where:
+  - { when: !cel has(inputs.n), column: n, op: eq, value: !cel inputs.n }
+  - { when: !cel has(inputs.n), or: [{ sql: n = $1, bindings: [!cel inputs.n] }] }
+  - and: [{ not: { when: !cel has(inputs.n), sql: !sql "n > ${{ inputs.n }}" } }]
+having: [{ when: !cel has(inputs.n), column: n, op: in, value: [!cel inputs.n] }]`)
+	app.Rows("CREATE TABLE t AS SELECT 1 AS n UNION SELECT 2")
+	assert.Contains(t, app.Call("find", `{}`), `[{"n":1},{"n":2}]`)
+	assert.Contains(t, app.Call("find", `{"n":2}`), `[{"n":2}]`)
+}

@@ -14,12 +14,13 @@ import (
 
 type selectionConfig struct {
 	placement
-	From                         string
-	Columns                      []selectedColumn
-	Distinct                     bool
-	DistinctOn, GroupBy          []string
-	OrderBy                      []struct{ Column, Direction string }
-	Where, Having, Limit, Offset kernel.Template
+	From                string
+	Columns             []selectedColumn
+	Distinct            bool
+	DistinctOn, GroupBy []string
+	OrderBy             []struct{ Column, Direction string }
+	Where, Having       filter
+	Limit, Offset       kernel.Template
 }
 
 // selectedColumn is the SQL for one entry of `columns`.
@@ -112,9 +113,13 @@ func (s *selection) Invoke(ctx context.Context, inputs *value.Map) (any, error) 
 	return result.Value(), err
 }
 
-func writeFilter(ctx context.Context, b *Builder, keyword string, field kernel.Template, scope *expr.Scope) error {
-	clauses, err := kernel.Eval[[]any](ctx, field, scope)
+func writeFilter(ctx context.Context, b *Builder, keyword string, field filter, scope *expr.Scope) error {
+	evaluated, err := field.eval(ctx, scope)
 	if err != nil {
+		return err
+	}
+	var clauses []any
+	if err := value.Decode(evaluated, &clauses); err != nil {
 		return err
 	}
 	return b.clauses(keyword, " AND ", clauses)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -18,7 +17,8 @@ import (
 )
 
 const (
-	inMemory = ":memory:"
+	inMemory   = ":memory:"
+	commitText = "COMMIT"
 	// lockWait bounds the wait for another transaction, which also ends a deadlock between two databases.
 	lockWait = time.Minute
 )
@@ -38,7 +38,9 @@ type database struct {
 	watch      watch
 	statements map[string]*prepared
 	// preparing is set while a statement is compiled, as opposed to run.
-	preparing bool
+	preparing *intent
+	// migration is set inside Exclusively.
+	migration *migration
 	// depth counts the open calls of Atomically and Exclusively.
 	depth int
 	// unusable says why no statement can run any more.
@@ -67,7 +69,7 @@ func (d *database) connect(ctx context.Context, file string) error {
 	d.conn.Limit(sqlite3.LIMIT_LENGTH, value.MaxBytes)
 	err = d.guard(ctx, func() error {
 		_, err := d.conn.Config(sqlite3.DBCONFIG_DEFENSIVE, true)
-		return cmp.Or(err, fts5.Register(d.conn), rtree.Register(d.conn), d.conn.BusyHandler(d.watch.waitForLock),
+		return cmp.Or(err, fts5.Register(d.conn), rtree.Register(d.conn), boundFunctions(d.conn), d.conn.BusyHandler(d.watch.waitForLock),
 			d.conn.Exec("PRAGMA temp_store = MEMORY"), d.conn.SetAuthorizer(d.authorize), d.memory.attach(d.conn))
 	})
 	if err != nil {
@@ -78,19 +80,6 @@ func (d *database) connect(ctx context.Context, file string) error {
 	}
 	// Reading the schema finds a file that is no database.
 	return d.Script(ctx, "SELECT count(*) FROM sqlite_schema")
-}
-
-// authorize keeps statements to the files of d.files. A URI could name another file layer, and a name
-// that is computed cannot be seen here. VACUUM attaches a nameless database while it runs.
-func (d *database) authorize(action sqlite3.AuthorizerActionCode, name, argument, _, _ string) sqlite3.AuthorizerReturnCode {
-	switch {
-	case action == sqlite3.AUTH_ATTACH && (isURI(name) || (name == "" && d.preparing)):
-		d.files.refusal = errors.New("a database must be named by a plain path in quotes")
-		return sqlite3.AUTH_DENY
-	case action == sqlite3.AUTH_PRAGMA && argument != "" && strings.EqualFold(name, "temp_store"):
-		return sqlite3.AUTH_IGNORE
-	}
-	return sqlite3.AUTH_OK
 }
 
 // Acquire waits for the database's turn.
@@ -136,21 +125,11 @@ func (d *database) Atomically(ctx context.Context, work func() error) error {
 	if d.depth > 0 {
 		return d.bracket(ctx, "SAVEPOINT telo", "RELEASE telo", "ROLLBACK TO telo; RELEASE telo", work)
 	}
-	return d.bracket(ctx, "BEGIN IMMEDIATE", "COMMIT", "ROLLBACK", work)
-}
-
-// Exclusively holds the write lock, the only one that SQLite has. What work completed is kept even if it fails.
-func (d *database) Exclusively(ctx context.Context, _ string, work func() error) error {
-	var failure error
-	err := d.Atomically(ctx, func() error {
-		failure = work()
-		return nil
-	})
-	return cmp.Or(failure, err)
+	return d.bracket(ctx, "BEGIN IMMEDIATE", commitText, "ROLLBACK", work)
 }
 
 func (d *database) bracket(ctx context.Context, begin, commit, rollback string, work func() error) error {
-	if _, err := d.Execute(ctx, sql.Statement{Text: begin}); err != nil {
+	if _, err := d.execute(ctx, sql.Statement{Text: begin}); err != nil {
 		return err
 	}
 	d.depth++

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -48,7 +49,7 @@ func (e engine) CreateTable(table *declared.Table) string {
 		parts = append(parts, e.ColumnDefinition(column))
 	}
 	for _, key := range table.ForeignKeys {
-		parts = append(parts, key.Clause(sql.Quote(key.Target)))
+		parts = append(parts, "CONSTRAINT "+sql.Quote(key.Name)+" "+key.Clause(sql.Quote(key.Target)))
 	}
 	return "CREATE TABLE " + sql.Quote(table.Name) + " (\n  " + strings.Join(parts, ",\n  ") + "\n)"
 }
@@ -66,10 +67,14 @@ func (engine) ColumnDefinition(column declared.Column) string {
 		return text + " DEFAULT (" + column.DefaultExpression + ")"
 	}
 	if column.Default != nil {
-		written, _ := literal(column.Default) // checkColumn has tried it.
-		text += " DEFAULT " + written
+		text += " DEFAULT " + defaultOf(column)
 	}
 	return text
+}
+
+func defaultOf(column declared.Column) string {
+	written, _ := literal(column.Default) // checkColumn has tried it.
+	return cmp.Or(strings.TrimSpace(column.DefaultExpression), written)
 }
 
 // literal is for defaults, which cannot be bound.
@@ -90,9 +95,9 @@ func literal(v any) (string, error) {
 	return "'" + strings.ReplaceAll(text, "'", "''") + "'", err
 }
 
-// AlterColumn leaves a default that has only changed its value, as Telo does: a schema that starts
-// there must start here.
-func (engine) AlterColumn(_ string, live declared.LiveColumn, column declared.Column, _ bool) ([]string, error) {
+// AlterColumn compares a default only when its declaration changes, since a table that was made by hand
+// may spell the same one otherwise.
+func (engine) AlterColumn(_ string, live declared.LiveColumn, column declared.Column, newDefault bool) ([]string, error) {
 	switch {
 	case live.Type != column.Type:
 		return nil, fmt.Errorf("SQLite cannot change a column's type (%s to %s); %s", live.Type, column.Type, rebuild)
@@ -102,6 +107,8 @@ func (engine) AlterColumn(_ string, live declared.LiveColumn, column declared.Co
 		return nil, fmt.Errorf("SQLite cannot add or drop a column constraint in place; declare a unique index, or %s", rebuild)
 	case live.HasDefault != column.HasDefault():
 		return nil, fmt.Errorf("SQLite cannot change a column default; %s", rebuild)
+	case newDefault && column.HasDefault() && live.Default != defaultOf(column):
+		return nil, fmt.Errorf("SQLite cannot change a column default; %s, with DEFAULT (%s)", rebuild, defaultOf(column))
 	}
 	return nil, nil
 }
@@ -113,7 +120,7 @@ func (engine) CheckCopy(from declared.LiveColumn, to declared.Column) error {
 	return nil
 }
 
-// SetForeignKey looks for a key by its columns, because SQLite keeps no name. A new table has its keys.
+// SetForeignKey looks for a key by its columns, because SQLite does not report its name. A new table has its keys.
 func (engine) SetForeignKey(_ string, live *declared.LiveTable, key declared.ForeignKey) ([]string, error) {
 	switch {
 	case live == nil || slices.ContainsFunc(live.ForeignKeys, key.Same):
@@ -128,11 +135,9 @@ func (engine) DropForeignKey(string, string) (string, error) {
 	return "", fmt.Errorf("SQLite has no DROP CONSTRAINT; %s", rebuild)
 }
 
-// DropTable refuses a table that others refer to: SQLite would first delete its rows, and cascade.
+// DropTable refuses a table that others refer to: their rows would lose their parents.
 func (engine) DropTable(ctx context.Context, session sql.Session, table string) error {
-	referrers, err := declared.Read[struct{ Name string }](ctx, session, `
-		SELECT s.name FROM sqlite_schema s, pragma_foreign_key_list(s.name) k
-		WHERE s.type = 'table' AND k."table" = ?1 COLLATE NOCASE AND s.name <> ?1 COLLATE NOCASE`, table)
+	referrers, err := referrersOf(ctx, session, table)
 	if err != nil {
 		return err
 	}
@@ -140,4 +145,13 @@ func (engine) DropTable(ctx context.Context, session sql.Session, table string) 
 		return fmt.Errorf("the table '%s' still has a foreign key to it", referrers[0].Name)
 	}
 	return session.Script(ctx, "DROP TABLE "+sql.Quote(table))
+}
+
+// referrer is a table with a foreign key to another.
+type referrer struct{ Name string }
+
+func referrersOf(ctx context.Context, session sql.Session, table string) ([]referrer, error) {
+	return declared.Read[referrer](ctx, session, `
+		SELECT s.name FROM sqlite_schema s, pragma_foreign_key_list(s.name) k
+		WHERE s.type = 'table' AND k."table" = ?1 COLLATE NOCASE AND s.name <> ?1 COLLATE NOCASE`, table)
 }

@@ -28,7 +28,20 @@ type prepared struct {
 	recompiled int
 }
 
-func (d *database) Execute(ctx context.Context, statement sql.Statement) (result sql.Result, _ error) {
+func (d *database) Execute(ctx context.Context, statement sql.Statement) (sql.Result, error) {
+	result, err := d.execute(ctx, statement)
+	if err != nil {
+		return result, d.describe(ctx, err, statement)
+	}
+	if d.depth == 0 && !d.conn.GetAutocommit() {
+		// It would take in the statements of other calls, and lose them if it never ended.
+		d.rollBack("ROLLBACK")
+		return result, sql.ErrLeftOpen
+	}
+	return result, nil
+}
+
+func (d *database) execute(ctx context.Context, statement sql.Statement) (result sql.Result, _ error) {
 	err := d.guard(ctx, func() error {
 		compiled, err := d.lookUp(statement.Text)
 		if err != nil {
@@ -56,20 +69,38 @@ func (d *database) Execute(ctx context.Context, statement sql.Statement) (result
 
 func (d *database) Script(ctx context.Context, text string) (err error) {
 	for err == nil && text != "" {
-		// Each statement is guarded, since any of them may end the transaction that the next expects.
-		err = d.guard(ctx, func() (err error) {
-			var stmt *sqlite3.Stmt
-			if stmt, text, err = d.prepare(text); stmt == nil {
-				return err
-			}
-			defer discard(stmt)
+		text, err = d.runFirst(ctx, text)
+	}
+	return err
+}
+
+// runFirst runs the first statement of a script. Each is guarded, since any of them may end the
+// transaction that the next expects.
+func (d *database) runFirst(ctx context.Context, script string) (rest string, _ error) {
+	var (
+		stmt    *sqlite3.Stmt
+		planned intent
+	)
+	err := d.guard(ctx, func() (err error) {
+		stmt, rest, err = d.prepare(script, &planned)
+		return err
+	})
+	if stmt == nil {
+		return rest, err
+	}
+	defer discard(stmt)
+	run := func() error {
+		return d.guard(ctx, func() error {
 			for d.step(stmt) {
 				// A script's rows are dropped.
 			}
 			return stmt.Err()
 		})
 	}
-	return err
+	if d.migration != nil {
+		return rest, d.migrate(ctx, &planned, run)
+	}
+	return rest, run()
 }
 
 func (d *database) step(stmt *sqlite3.Stmt) bool {
@@ -78,12 +109,12 @@ func (d *database) step(stmt *sqlite3.Stmt) bool {
 }
 
 // prepare compiles the first statement of a text, and returns nil if there is none.
-func (d *database) prepare(text string) (_ *sqlite3.Stmt, rest string, _ error) {
+func (d *database) prepare(text string, planned *intent) (_ *sqlite3.Stmt, rest string, _ error) {
 	if strings.ContainsRune(text, 0) {
 		return nil, "", errors.New("a statement cannot hold a NUL character")
 	}
-	d.preparing = true
-	defer func() { d.preparing = false }()
+	d.preparing = planned
+	defer func() { d.preparing = nil }()
 	return d.conn.Prepare(text)
 }
 
@@ -91,12 +122,12 @@ func (d *database) lookUp(text string) (*prepared, error) {
 	if known, found := d.statements[text]; found {
 		return known, nil
 	}
-	stmt, rest, err := d.prepare(text)
+	stmt, rest, err := d.prepare(text, new(intent))
 	if stmt == nil {
 		return nil, cmp.Or(err, errors.New("`sql` holds no statement"))
 	}
 	if rest != "" {
-		if next, _, err := d.prepare(rest); next != nil || err != nil {
+		if next, _, err := d.prepare(rest, new(intent)); next != nil || err != nil {
 			discard(next)
 			discard(stmt)
 			return nil, errors.New("`sql` holds more than one statement, and SQLite runs one at a time")
@@ -177,7 +208,7 @@ func (p *prepared) bindValue(position int, v any) error {
 	case []byte:
 		return p.BindBlob(position, v)
 	case time.Time:
-		return p.BindText(position, sql.Timestamp(v))
+		return p.BindText(position, value.FormatTimestamp(v))
 	}
 	return fmt.Errorf("value %d has the type %s, and SQLite can only bind numbers, text, booleans, bytes, timestamps and null; json() makes text of it",
 		position, value.TypeName(v))

@@ -102,8 +102,11 @@ func (d *database) explain(err error) error {
 		return d.memory.exhausted()
 	}
 	// Manifests match on SQLite's own message, which the library puts behind the name of its code.
-	if message, found := strings.CutPrefix(err.Error(), code.Error()+": "); found {
-		return errors.New(message)
+	message, found := strings.CutPrefix(err.Error(), code.Error()+": ")
+	if !found {
+		message = strings.TrimPrefix(message, "sqlite3: ")
 	}
-	return errors.New(strings.TrimPrefix(err.Error(), "sqlite3: "))
+	refused := &refusal{message: message}
+	errors.As(err, &refused.code)
+	return refused
 }

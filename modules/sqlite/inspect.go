@@ -9,10 +9,10 @@ import (
 
 func (e engine) Inspect(ctx context.Context, session sql.Session, table string) (*declared.LiveTable, error) {
 	columns, err := declared.Read[struct {
-		Name, Type                    string
+		Name, Type, Default           string
 		Required, Defaulted, Position int
 	}](ctx, session, `
-		SELECT name, lower(type) AS type, "notnull" AS required, pk AS position,
+		SELECT name, lower(type) AS type, "notnull" AS required, pk AS position, dflt_value AS "default",
 			coalesce(upper(dflt_value), 'NULL') <> 'NULL' AS defaulted
 		FROM pragma_table_xinfo(?)`, table)
 	if err != nil || len(columns) == 0 {
@@ -21,7 +21,9 @@ func (e engine) Inspect(ctx context.Context, session sql.Session, table string) 
 	live := &declared.LiveTable{Columns: map[string]declared.LiveColumn{}, Indexes: map[string]declared.Index{}}
 	for _, c := range columns {
 		isKey := c.Position > 0
-		live.Columns[e.Fold(c.Name)] = declared.LiveColumn{Type: c.Type, Nullable: c.Required == 0 && !isKey, HasDefault: c.Defaulted == 1, PrimaryKey: isKey}
+		live.Columns[e.Fold(c.Name)] = declared.LiveColumn{
+			Type: c.Type, Nullable: c.Required == 0 && !isKey, HasDefault: c.Defaulted == 1, Default: c.Default, PrimaryKey: isKey,
+		}
 	}
 	if err := e.inspectIndexes(ctx, session, table, live); err != nil {
 		return nil, err

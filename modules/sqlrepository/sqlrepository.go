@@ -42,13 +42,16 @@ type config struct {
 }
 
 // table is the SQL for a table, and for the columns to read from it.
-type table struct{ name, columns string }
+type table struct {
+	name    func(*sql.Connection) string
+	columns string
+}
 
 // DecodeValue reads only the declared columns of a declared table, which may still have others.
 func (t *table) DecodeValue(written any) error {
 	switch written := written.(type) {
 	case string:
-		*t = table{name: sql.QuotePath(written), columns: "*"}
+		*t = table{name: func(*sql.Connection) string { return sql.QuotePath(written) }, columns: "*"}
 		return nil
 	case *kernel.Ref:
 		declaration, err := kernel.As[*declared.Table](written)
@@ -59,14 +62,14 @@ func (t *table) DecodeValue(written any) error {
 		for i, column := range declaration.Columns {
 			names[i] = column.Name
 		}
-		*t = table{name: sql.Quote(declaration.Name), columns: sql.QuoteAll(names)}
+		*t = table{name: declaration.Identifier, columns: sql.QuoteAll(names)}
 		return nil
 	}
 	return errors.New("expected a table")
 }
 
 type repository struct {
-	dialect sql.Dialect
+	*sql.Connection
 	table
 }
 
@@ -78,7 +81,7 @@ func controller(compose func(*repository, call) (sql.Statement, error)) kernel.C
 		if err != nil {
 			return nil, err
 		}
-		repo := &repository{dialect: connection.Dialect, table: config.Table}
+		repo := &repository{Connection: connection, table: config.Table}
 		return kernel.Func[call](func(ctx context.Context, inputs call) (any, error) {
 			statement, err := compose(repo, inputs)
 			if err != nil {
@@ -92,19 +95,19 @@ func controller(compose func(*repository, call) (sql.Statement, error)) kernel.C
 }
 
 func (r *repository) read(c call) (sql.Statement, error) {
-	return r.dialect.Select(r.name, r.columns, c.Filters), nil
+	return r.Dialect.Select(r.name(r.Connection), r.columns, c.Filters), nil
 }
 
 func (r *repository) create(c call) (sql.Statement, error) {
-	return r.dialect.Insert(r.name, c.Data), require("data", c.Data)
+	return r.Dialect.Insert(r.name(r.Connection), c.Data), require("data", c.Data)
 }
 
 func (r *repository) update(c call) (sql.Statement, error) {
-	return r.dialect.Update(r.name, c.Data, c.Filters), cmp.Or(require("data", c.Data), require("filters", c.Filters))
+	return r.Dialect.Update(r.name(r.Connection), c.Data, c.Filters), cmp.Or(require("data", c.Data), require("filters", c.Filters))
 }
 
 func (r *repository) delete(c call) (sql.Statement, error) {
-	return r.dialect.Delete(r.name, c.Filters), require("filters", c.Filters)
+	return r.Dialect.Delete(r.name(r.Connection), c.Filters), require("filters", c.Filters)
 }
 
 // require keeps a call that forgot its filters from changing every row.

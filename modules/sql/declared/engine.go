@@ -50,6 +50,8 @@ type LiveColumn struct {
 	// Type is in the engine's own spelling.
 	Type                             string
 	Nullable, HasDefault, PrimaryKey bool
+	// Default is the SQL of the default, on an engine that gives it back as it was written.
+	Default string
 	// Unique is set by a constraint on this column alone, and UniqueIndex by an index.
 	Unique, UniqueIndex bool
 }

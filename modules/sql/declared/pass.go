@@ -12,14 +12,19 @@ import (
 	"github.com/telo-operator/telo-operator/modules/sql"
 )
 
-// pass is one run of a schema, which holds the namespace's lock.
+// pass is one run of a schema.
+//
+// It is a series of transactions, each of which takes the namespace's lock: a pooler in transaction mode
+// allows no longer lock, and a migration must be committed before the next can use, say, a value that it
+// added to an enum. So the passes of two revisions may alternate, and each transaction reads again what it
+// relies on.
 type pass struct {
 	*schema
 	session sql.Session
 	ledger  *ledger
 	log     *slog.Logger
 
-	// recorded holds the migrations that were applied before it.
+	// recorded holds the migrations that the ledger listed when it was last read.
 	recorded []string
 	plan     *plan
 	history  []release
@@ -39,7 +44,8 @@ func (s *schema) newPass(session sql.Session) *pass {
 // run records the version only after all changes succeeded, so that a failure brings no drop nearer.
 func (p *pass) run(ctx context.Context) (*value.Map, error) {
 	for _, stage := range []func(context.Context) error{
-		p.openLedger, p.migrate(p.BeforeMigrations), p.compare, p.reconcile, p.migrate(p.Migrations), p.record, p.reclaim,
+		p.locked(p.openLedger), p.migrate(p.BeforeMigrations), p.locked(p.compare, p.reconcile), p.migrate(p.Migrations),
+		p.locked(p.catchUp, p.record, p.reclaim),
 	} {
 		if err := stage(ctx); err != nil {
 			return nil, err
@@ -54,10 +60,28 @@ func (p *pass) run(ctx context.Context) (*value.Map, error) {
 	), nil
 }
 
-func (p *pass) openLedger(ctx context.Context) (err error) {
+// locked returns a stage that runs steps in one transaction, which holds the lock.
+func (p *pass) locked(steps ...func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		return p.session.Exclusively(ctx, "telo.schema."+p.engine.Namespace(), func() error {
+			for _, step := range steps {
+				if err := step(ctx); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+}
+
+func (p *pass) openLedger(ctx context.Context) error {
 	if err := p.ledger.create(ctx); err != nil {
 		return err
 	}
+	return p.readRecorded(ctx)
+}
+
+func (p *pass) readRecorded(ctx context.Context) (err error) {
 	p.recorded, err = sql.Texts(ctx, p.session, "key", p.ledger.migrations)
 	return err
 }
@@ -65,16 +89,19 @@ func (p *pass) openLedger(ctx context.Context) (err error) {
 func (p *pass) migrate(migrations sql.Migrations) func(context.Context) error {
 	return func(ctx context.Context) error {
 		for _, key := range migrations.Pending(p.recorded) {
-			err := p.session.Atomically(ctx, func() error {
+			apply := func(ctx context.Context) error {
+				if slices.Contains(p.recorded, key) {
+					return nil
+				}
 				if err := migrations.Apply(ctx, p.session, key); err != nil {
 					return err
 				}
+				p.applied = append(p.applied, key)
 				return p.ledger.recordMigration(ctx, key)
-			})
-			if err != nil {
+			}
+			if err := p.locked(p.readRecorded, apply)(ctx); err != nil {
 				return err
 			}
-			p.applied = append(p.applied, key)
 		}
 		return nil
 	}
@@ -119,18 +146,12 @@ func (p *pass) compare(ctx context.Context) (err error) {
 
 func (p *pass) reconcile(ctx context.Context) error {
 	changes := p.plan.ordered()
-	err := p.session.Atomically(ctx, func() error {
-		for _, c := range changes {
-			for _, statement := range c.statements {
-				if err := p.session.Script(ctx, statement); err != nil {
-					return fmt.Errorf("%s: %w", c.object, err)
-				}
+	for _, c := range changes {
+		for _, statement := range c.statements {
+			if err := p.session.Script(ctx, statement); err != nil {
+				return fmt.Errorf("%s: %w", c.object, err)
 			}
 		}
-		return nil
-	})
-	if err != nil {
-		return err
 	}
 	for _, c := range changes {
 		p.log.InfoContext(ctx, "Schema reconciled", objectAttribute, c.String())
@@ -138,9 +159,30 @@ func (p *pass) reconcile(ctx context.Context) error {
 	return nil
 }
 
+// catchUp compares and reconciles again if another pass has recorded or dropped something meanwhile.
+func (p *pass) catchUp(ctx context.Context) error {
+	owned, err := p.ledger.lastDeclared(ctx)
+	if err != nil {
+		return err
+	}
+	buried, err := p.ledger.buried(ctx)
+	if err != nil {
+		return err
+	}
+	sameObject := func(a, b tombstone) bool { return a.object() == b.object() }
+	if value.Equal(owned.Map, p.plan.owned.Map) && slices.EqualFunc(buried, p.plan.buried, sameObject) {
+		return nil
+	}
+	if err := p.compare(ctx); err != nil {
+		return err
+	}
+	return p.reconcile(ctx)
+}
+
 const objectAttribute = "sql.schema.object"
 
-// record is atomic, because what the new declaration lacks is known only from the one that it replaces.
+// record writes the tombstones with the version, because what the new declaration lacks is known only from
+// the one that it replaces.
 func (p *pass) record(ctx context.Context) error {
 	digest, err := p.plan.declared.digest()
 	if err != nil {
@@ -149,13 +191,11 @@ func (p *pass) record(ctx context.Context) error {
 	if p.now, err = p.ledger.now(ctx); err != nil {
 		return err
 	}
-	return p.session.Atomically(ctx, func() (err error) {
-		current := release{Version: p.Version, Digest: digest, FirstSeenAt: timestamp{p.now}}
-		if p.history, err = p.ledger.recordRelease(ctx, current, p.plan.declared); err != nil {
-			return err
-		}
-		return p.recordTombstones(ctx)
-	})
+	current := release{Version: p.Version, Digest: digest, FirstSeenAt: timestamp{p.now}}
+	if p.history, err = p.ledger.recordRelease(ctx, current, p.plan.declared); err != nil {
+		return err
+	}
+	return p.recordTombstones(ctx)
 }
 
 func (p *pass) recordTombstones(ctx context.Context) error {

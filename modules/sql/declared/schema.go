@@ -42,6 +42,9 @@ func SchemaController(engineFor func(namespace string) Engine) kernel.Controller
 			}
 		}
 		s.connection, err = kernel.As[*sql.Connection](config.Connection)
+		for _, table := range s.tables {
+			table.place(s.connection, config.Schema)
+		}
 		return s, err
 	})
 }
@@ -51,11 +54,9 @@ func (s *schema) Run(ctx context.Context) error {
 		return err
 	}
 	var status *value.Map
-	err := s.connection.WithSession(ctx, func(session sql.Session) error {
-		return session.Exclusively(ctx, "telo.schema."+s.engine.Namespace(), func() (err error) {
-			status, err = s.newPass(session).run(ctx)
-			return err
-		})
+	err := s.connection.WithSession(ctx, func(session sql.Session) (err error) {
+		status, err = s.newPass(session).run(ctx)
+		return err
 	})
 	if err != nil {
 		return err

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/sql/sqltest"
 )
 
@@ -180,4 +182,46 @@ func TestTwoSchemasShareNeitherALedgerNorATable(t *testing.T) {
 		require.NoError(t, app.Ref("schema").Run(t.Context()))
 		assert.ErrorContains(t, app.Ref("other").Run(t.Context()), problem)
 	}
+}
+
+func TestAMigrationCanUseWhatTheLastOneAddedToAnEnumAndNoLockStays(t *testing.T) {
+	address := sqltest.BehindPooler(t, sqltest.CreateDatabase(t, os.Getenv("TELO_TEST_POSTGRES_URL")))
+	app := release(t, sqltest.Postgres(address.String()), "", pets+`migrations:
+  a: { statement: CREATE TYPE mood AS ENUM ('sad') }
+  b: { statement: ALTER TYPE mood ADD VALUE 'glad' }
+  c: { statement: SELECT 'glad'::mood }`)
+	// The pooler then has several servers to choose from.
+	var group sync.WaitGroup
+	for range 3 {
+		group.Go(func() { app.Rows("SELECT pg_sleep(0.05)") })
+	}
+	group.Wait()
+	for range 4 {
+		app.Call("apply", `{}`)
+		require.JSONEq(t, `[]`, app.Rows(`SELECT 1 FROM pg_locks JOIN pg_database d ON d.oid = database
+			WHERE locktype = 'advisory' AND datname = current_database()`))
+	}
+}
+
+func TestADeclaredForeignKeyIsReportedByItsName(t *testing.T) {
+	each(t, func(t *testing.T, db sqltest.Database) {
+		app := release(t, db, `  mother: { type: integer }
+foreignKeys: { petMother: { columns: [mother], references: { table: !ref pets, columns: [id] } } }`, pets)
+		app.Call("apply", `{}`)
+		_, err := app.Exec(t.Context(), "INSERT INTO pets VALUES (1, 9)")
+		require.Error(t, err)
+		assert.Equal(t, "petMother", fault.From(err).Data.(*value.Map).Text("constraint"))
+	})
+}
+
+func TestAPassRestoresWhatAnotherDroppedBetweenItsTransactions(t *testing.T) {
+	each(t, func(t *testing.T, db sqltest.Database) {
+		const column = "  nick: { type: text }"
+		release(t, db, column, pets).Call("apply", `{}`)
+		release(t, db, "", pets).Call("apply", `{}`)
+		// The migration does what the other pass would do to reclaim the column.
+		app := release(t, db, column, pets+"migrations: { other: { statement: ALTER TABLE pets DROP COLUMN nick; DELETE FROM telo_schema_tombstones } }")
+		app.Call("apply", `{}`)
+		assert.JSONEq(t, `[]`, app.Rows("SELECT nick FROM pets"))
+	})
 }

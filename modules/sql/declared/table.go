@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -22,6 +23,25 @@ type Table struct {
 	Columns     []Column
 	Indexes     []Index
 	ForeignKeys []ForeignKey
+
+	// namespaces holds, by connection, the namespace of the schemas that list the table, or "" if they differ.
+	namespaces sync.Map
+}
+
+func (t *Table) place(connection *sql.Connection, namespace string) {
+	if other, listed := t.namespaces.LoadOrStore(connection, namespace); listed && other != namespace {
+		t.namespaces.Store(connection, "")
+	}
+}
+
+// Identifier returns the SQL for the table on a connection. It names the namespace that a schema has chosen
+// for the table, and leaves the default one to the search path.
+func (t *Table) Identifier(connection *sql.Connection) string {
+	placed, _ := t.namespaces.Load(connection)
+	if namespace, _ := placed.(string); namespace != "" && namespace != "public" {
+		return sql.Quote(namespace) + "." + sql.Quote(t.Name)
+	}
+	return sql.Quote(t.Name)
 }
 
 // Column is a declared column.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -74,11 +75,24 @@ func CreateDatabase(t *testing.T, server string) *url.URL {
 	return address
 }
 
-// Each runs a test on a SQLite file, and on a PostgreSQL server if there is one.
+// BehindPooler returns the address of a database through PgBouncer, or skips the test if there is none.
+func BehindPooler(t *testing.T, database *url.URL) *url.URL {
+	t.Helper()
+	address, err := url.Parse(os.Getenv("TELO_TEST_PGBOUNCER_URL")) //nolint:forbidigo // Only tests use this package.
+	require.NoError(t, err)
+	if address.Host == "" {
+		t.Skip("there is no PgBouncer to test with")
+	}
+	address.Path = database.Path
+	return address
+}
+
+// Each runs a test on a SQLite file, and on a PostgreSQL server if there is one, directly and through PgBouncer.
 func Each(t *testing.T, server string, test func(*testing.T, Database)) {
 	t.Helper()
 	t.Run("sqlite", func(t *testing.T) { test(t, File(t)) })
 	t.Run("postgres", func(t *testing.T) { test(t, Postgres(CreateDatabase(t, server).String())) })
+	t.Run("pgbouncer", func(t *testing.T) { test(t, Postgres(BehindPooler(t, CreateDatabase(t, server)).String())) })
 }
 
 // With returns the database with one more import, and the modules behind it.
