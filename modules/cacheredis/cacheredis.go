@@ -57,7 +57,7 @@ func newStore(ctx context.Context, r *kernel.Resource, config config) (_ kernel.
 }
 
 func (s *store) Init(ctx context.Context) error {
-	err := redisconn.Ping(ctx, s.server.client)
+	err := s.server.client.Ping(ctx)
 	if s.fallback == nil || ctx.Err() != nil {
 		return err
 	}

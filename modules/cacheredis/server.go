@@ -9,7 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/telo-operator/telo-operator/kernel"
-	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/cache"
 	"github.com/telo-operator/telo-operator/modules/internal/redisconn"
@@ -21,7 +21,7 @@ const entryFormat = 1.0
 
 // admit keeps the times of admitted requests in a list, by the server's clock, on which all replicas
 // agree. It answers with the verdict, the count and the milliseconds to wait.
-var admit = redis.NewScript(`
+const admit = `
 local key, limit, window = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2])
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
@@ -36,36 +36,36 @@ if count >= limit then
 end
 redis.call('RPUSH', key, now)
 redis.call('PEXPIRE', key, ARGV[2])
-return {1, count + 1, 0}`)
+return {1, count + 1, 0}`
 
 // add answers with whether the counter was changed, and its total.
-var add = redis.NewScript(`
+const add = `
 local key, delta, ceiling = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2])
 redis.call('SET', key, 0, 'PX', ARGV[3], 'NX')
 local total = redis.call('INCRBY', key, 0)
 if delta > ceiling - total then return {0, total} end
 if delta < -total then return {1, redis.call('DECRBY', key, redis.call('GET', key))} end
-return {1, redis.call('INCRBY', key, ARGV[1])}`)
+return {1, redis.call('INCRBY', key, ARGV[1])}`
 
 // server is the store that Redis alone is.
 type server struct {
-	client *redis.Client
+	client *redisconn.Client
 	prefix string
 	clock  kernel.Clock
 }
 
 // Get takes what it cannot read for a miss: the next write replaces it.
 func (s server) Get(ctx context.Context, key string) (cache.Entry, bool, error) {
-	text, err := s.client.Get(ctx, s.prefix+key).Result()
+	text, err := s.client.Do(ctx, "get", s.prefix+key).Text()
 	if errors.Is(err, redis.Nil) || redis.HasErrorPrefix(err, "WRONGTYPE") {
 		return cache.Entry{}, false, nil
 	} else if err != nil {
 		return cache.Entry{}, false, err
 	}
-	if err := expr.Spend(ctx, 0, int64(len(text))); err != nil {
+	decoded, err := stored.Decode(ctx, text)
+	if fault.CodeOf(err) == fault.LimitExceeded {
 		return cache.Entry{}, false, err
 	}
-	decoded, _ := stored.Decode(text)
 	fields, _ := decoded.(*value.Map)
 	moment := func(name string) time.Time {
 		millis, _ := value.AsFloat(fields.At(name))
@@ -83,7 +83,7 @@ func (s server) Set(ctx context.Context, key string, entry cache.Entry) error {
 	if err != nil {
 		return err
 	}
-	return s.client.Set(ctx, s.prefix+key, text, max(entry.Expires.Sub(entry.Written), time.Millisecond)).Err()
+	return s.client.Do(ctx, "set", s.prefix+key, text, "px", redisconn.Millis(entry.Expires.Sub(entry.Written))).Err()
 }
 
 func (s server) Admit(ctx context.Context, key string, limit int64, window time.Duration) (cache.Admission, error) {
@@ -103,8 +103,8 @@ func (s server) Add(ctx context.Context, key string, delta, ceiling int64, windo
 }
 
 // run runs a script that answers with so many numbers.
-func (s server) run(ctx context.Context, script *redis.Script, key string, numbers int, args ...any) ([]int64, error) {
-	reply, err := script.Run(ctx, s.client, []string{s.prefix + key}, args...).Int64Slice()
+func (s server) run(ctx context.Context, script, key string, numbers int, args ...any) ([]int64, error) {
+	reply, err := s.client.Eval(ctx, script, s.prefix+key, args...).Int64Slice()
 	if err == nil && len(reply) != numbers {
 		err = fmt.Errorf("the Redis server answered with %d numbers in place of %d", len(reply), numbers)
 	}

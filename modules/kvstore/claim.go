@@ -64,17 +64,17 @@ func Take(ctx context.Context, store Store, key, holder string, ttl time.Duratio
 		case err != nil:
 			return nil, Occupant{}, err
 		case found:
-			occupant, err := readOccupant(other)
+			occupant, err := readOccupant(ctx, other)
 			return nil, occupant, err
 		}
 	}
 	return nil, Occupant{}, nil
 }
 
-func readOccupant(record Record) (Occupant, error) {
-	decoded, err := stored.Decode(record.Data)
+func readOccupant(ctx context.Context, record Record) (Occupant, error) {
+	decoded, err := stored.Decode(ctx, record.Data)
 	if err != nil {
-		return Occupant{}, fmt.Errorf("the key's record is damaged: %w", err)
+		return Occupant{}, fmt.Errorf("the key's record cannot be read: %w", err)
 	}
 	fields, _ := decoded.(*value.Map)
 	if format, _ := value.AsFloat(fields.At("format")); format > claimFormat {

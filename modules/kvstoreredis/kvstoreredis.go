@@ -31,7 +31,7 @@ var Module = kernel.Module{
 
 // swap replaces the record at the version ARGV[1] by ARGV[2], or deletes it if that is absent. The
 // version is the last member of a record, so the server need not parse the rest.
-var swap = redis.NewScript(`
+const swap = `
 local ending = ',"version":' .. ARGV[1] .. '}'
 if redis.call('GETRANGE', KEYS[1], -#ending, -1) ~= ending then
   return 0
@@ -40,10 +40,12 @@ elseif ARGV[2] then
 else
   redis.call('DEL', KEYS[1])
 end
-return 1`)
+return 1`
+
+const putIfAbsent = `return redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2], 'NX') and 1 or 0`
 
 type store struct {
-	client *redis.Client
+	client *redisconn.Client
 	prefix string
 }
 
@@ -52,10 +54,10 @@ func newStore(ctx context.Context, r *kernel.Resource, config redisconn.Config) 
 	return store{client: client, prefix: config.KeyPrefix}, err
 }
 
-func (s store) Init(ctx context.Context) error { return redisconn.Ping(ctx, s.client) }
+func (s store) Init(ctx context.Context) error { return s.client.Ping(ctx) }
 
 func (s store) Get(ctx context.Context, key string) (kvstore.Record, bool, error) {
-	text, err := s.client.Get(ctx, s.prefix+key).Bytes()
+	text, err := s.client.Do(ctx, "get", s.prefix+key).Text()
 	if errors.Is(err, redis.Nil) {
 		return kvstore.Record{}, false, nil
 	} else if err != nil {
@@ -68,22 +70,22 @@ func (s store) Get(ctx context.Context, key string) (kvstore.Record, bool, error
 		Value   json.RawMessage
 		Version string
 	}
-	if err := json.Unmarshal(text, &cell); err != nil {
+	if err := json.Unmarshal([]byte(text), &cell); err != nil {
 		return kvstore.Record{}, false, fmt.Errorf("the Redis key %q holds something other than a record: %w", s.prefix+key, err)
 	}
 	return kvstore.Record{Data: string(cell.Value), Version: cell.Version}, true, nil
 }
 
 func (s store) PutIfAbsent(ctx context.Context, key string, record kvstore.Record, ttl time.Duration) (bool, error) {
-	return s.client.SetNX(ctx, s.prefix+key, encode(record), max(ttl, time.Millisecond)).Result()
+	return s.client.Eval(ctx, putIfAbsent, s.prefix+key, encode(record), redisconn.Millis(ttl)).Bool()
 }
 
 func (s store) CompareAndSet(ctx context.Context, key, expected string, record kvstore.Record, ttl time.Duration) (bool, error) {
-	return swap.Run(ctx, s.client, []string{s.prefix + key}, value.AppendQuoted(nil, expected), encode(record), redisconn.Millis(ttl)).Bool()
+	return s.client.Eval(ctx, swap, s.prefix+key, value.AppendQuoted(nil, expected), encode(record), redisconn.Millis(ttl)).Bool()
 }
 
 func (s store) CompareAndDelete(ctx context.Context, key, expected string) (bool, error) {
-	return swap.Run(ctx, s.client, []string{s.prefix + key}, value.AppendQuoted(nil, expected)).Bool()
+	return s.client.Eval(ctx, swap, s.prefix+key, value.AppendQuoted(nil, expected)).Bool()
 }
 
 // encode writes a record as Telo does, so that both can work on one server.

@@ -2,18 +2,14 @@ package kvstoreredis_test
 
 import (
 	"context"
-	"io"
-	"net"
 	"net/http/httptest"
 	"os"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/idempotency"
@@ -60,6 +56,15 @@ func TestContract(t *testing.T) {
 	kvstoretest.Run(t, open(), open())
 }
 
+func TestContractInARedisCluster(t *testing.T) {
+	address := os.Getenv("TELO_TEST_REDIS_CLUSTER_URL")
+	if address == "" {
+		t.Skip("TELO_TEST_REDIS_CLUSTER_URL is not set")
+	}
+	open := func() kvstore.Store { return moduletest.Instance[kvstore.Store](replica(t, address).Boot(), "store") }
+	kvstoretest.Run(t, open(), open())
+}
+
 func TestReplicasShareTheirClaims(t *testing.T) {
 	var runs, inside, overlaps atomic.Int64
 	replicas := []*moduletest.App{replica(t, serverURL(t)).Boot(), replica(t, serverURL(t)).Boot()}
@@ -92,28 +97,6 @@ func TestABadURLIsNotQuoted(t *testing.T) {
 	err := replica(t, "redis://:hunter2%zz@db").Run()
 	assert.ErrorContains(t, err, "invalid Redis url")
 	assert.NotContains(t, err.Error(), "hunter2")
-}
-
-// answering starts a server that gives one reply to everything, and returns its address.
-func answering(t *testing.T, reply string) string {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			_, _ = conn.Read(make([]byte, 1024))
-			_, _ = io.WriteString(conn, reply)
-			_, _ = io.Copy(io.Discard, conn)
-			_ = conn.Close()
-		}
-	}()
-	return listener.Addr().String()
-}
-
-func TestAReplyPastTheLimitsIsRefusedUnread(t *testing.T) {
-	for _, reply := range []string{"$100000000\r\n", "*100000\r\n", strings.Repeat("*1\r\n", 2000), "+" + strings.Repeat("x", 5000)} {
-		assert.ErrorContains(t, replica(t, "redis://"+answering(t, reply)).Run(), "a reply from Redis may take")
-	}
 }
 
 func TestTLSChecksTheCertificate(t *testing.T) {

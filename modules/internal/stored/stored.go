@@ -5,12 +5,14 @@
 package stored
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
 	"math"
 	"strconv"
 	"time"
 
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -34,9 +36,9 @@ func Encode(v any) (string, error) {
 	return string(encoded), err
 }
 
-// Decode reads what Encode wrote.
-func Decode(text string) (any, error) {
-	parsed, err := value.ParseJSON([]byte(text))
+// Decode reads what Encode wrote, within the budget of the call.
+func Decode(ctx context.Context, text string) (any, error) {
+	parsed, err := value.ParseJSONCharged([]byte(text), expr.Charge(ctx))
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ func TestValuesComeBackWithTheirTypes(t *testing.T) {
 	} {
 		text, err := stored.Encode(v)
 		require.NoError(t, err)
-		decoded, err := stored.Decode(text)
+		decoded, err := stored.Decode(t.Context(), text)
 		require.NoError(t, err)
 		assert.Equal(t, v, decoded, text)
 	}
@@ -31,7 +31,7 @@ func TestAUsersMapIsNeverTakenForATag(t *testing.T) {
 	} {
 		text, err := stored.Encode(v)
 		require.NoError(t, err)
-		decoded, err := stored.Decode(text)
+		decoded, err := stored.Decode(t.Context(), text)
 		require.NoError(t, err)
 		assert.True(t, value.Equal(v, decoded), text)
 	}
