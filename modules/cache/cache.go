@@ -4,6 +4,7 @@ package cache
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"time"
 
 	"github.com/telo-operator/telo-operator/kernel"
@@ -74,9 +75,21 @@ func (c client) read(ctx context.Context, key string) (answer, error) {
 }
 
 func (c client) write(ctx context.Context, key string, v any) error {
+	if holdsStream(v) {
+		return errors.New("a stream can be read only once, and cannot be cached; collect it into a value first")
+	}
 	now := c.clock.Now()
 	freshUntil := now.Add(c.TTL)
 	return c.store.Set(ctx, key, Entry{Value: v, Written: now, FreshUntil: freshUntil, Expires: freshUntil.Add(c.StaleTTL)})
+}
+
+func holdsStream(v any) bool {
+	for leaf := range value.Leaves(v) {
+		if _, isStream := leaf.(*value.Stream); isStream {
+			return true
+		}
+	}
+	return false
 }
 
 type entryInputs struct {

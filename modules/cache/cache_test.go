@@ -104,3 +104,12 @@ func TestParallelStaleHitsStartOneRefresh(t *testing.T) {
 		assert.Equal(t, int64(2), calls.Load())
 	})
 }
+
+func TestAStreamIsNotCached(t *testing.T) {
+	app, _ := start(t, "sync")
+	app.Body = func(context.Context, *value.Map) (any, error) { return value.MapOf("output", value.StreamOf("a")), nil }
+	for range 2 {
+		assert.Equal(t, "miss", app.Call("view", "key", "k").Text("state"))
+	}
+	assert.ErrorContains(t, app.Failure("put", "key", "k", "value", value.StreamOf("a")), "cannot be cached")
+}

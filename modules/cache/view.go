@@ -48,6 +48,10 @@ func (v *view) load(ctx context.Context, key string, inputs *value.Map) (any, er
 	if err != nil {
 		return nil, err
 	}
+	if holdsStream(loaded) {
+		// It can be read only once, so it belongs to this caller alone.
+		return loaded, nil
+	}
 	return loaded, v.write(ctx, key, loaded)
 }
 

@@ -37,13 +37,17 @@ type store struct {
 
 	mu    sync.Mutex
 	slots map[string]*slot
-	// order lists the keys, from the oldest write to the newest.
+	// order lists the keys of entries, from the oldest write to the newest. Counters are not in it: one
+	// that made room for another key would let its caller past a limit.
 	order list.List
+	// swept is when the counters that have expired were last removed.
+	swept time.Time
 }
 
 type slot struct {
 	cache.Entry
-	size  int64
+	size int64
+	// place is nil for a counter.
 	place *list.Element
 }
 
@@ -84,29 +88,69 @@ func (s *store) live(key string, now time.Time) *slot {
 	return found
 }
 
-// put makes an entry the newest, and drops the oldest ones until it fits.
+// put makes an entry the newest.
 func (s *store) put(key string, entry cache.Entry, size int64) error {
 	s.remove(key)
-	size += int64(len(key)) + memory.EntryOverhead
-	if s.maxBytes > 0 && size > s.maxBytes {
-		return fault.Limit("an in-memory cache may hold %d KiB", s.maxBytes>>10)
-	}
-	for len(s.slots) > 0 && (s.isFull(size) || !entry.Written.Before(s.slots[s.oldest()].Expires)) {
+	for s.order.Len() > 0 && (s.order.Len() >= s.maxEntries || !entry.Written.Before(s.slots[s.oldest()].Expires)) {
 		s.remove(s.oldest())
 	}
-	for err := s.account.Take(size); err != nil; err = s.account.Take(size) {
-		if len(s.slots) == 0 {
+	key = strings.Clone(key)
+	if err := s.keep(key, entry, size); err != nil {
+		return err
+	}
+	s.slots[key].place = s.order.PushBack(key)
+	return nil
+}
+
+// keep stores an entry or a counter, and drops the oldest entries until it fits.
+func (s *store) keep(key string, entry cache.Entry, size int64) error {
+	size += int64(len(key)) + memory.EntryOverhead
+	if s.maxBytes > 0 && size > s.maxBytes {
+		return s.full()
+	}
+	s.sweep(entry.Written)
+	// What the key holds stays until its successor is sure to fit, unless it is dropped as an entry.
+	for err := s.take(size - s.sizeOf(key)); err != nil; err = s.take(size - s.sizeOf(key)) {
+		if s.order.Len() == 0 {
 			return err
 		}
 		s.remove(s.oldest())
 	}
-	key = strings.Clone(key)
-	s.slots[key] = &slot{Entry: entry, size: size, place: s.order.PushBack(key)}
+	if replaced := s.slots[key]; replaced != nil && replaced.place != nil {
+		s.order.Remove(replaced.place)
+	}
+	s.slots[strings.Clone(key)] = &slot{Entry: entry, size: size}
 	return nil
 }
 
-func (s *store) isFull(needed int64) bool {
-	return len(s.slots) >= s.maxEntries || (s.maxBytes > 0 && s.account.Held()+needed > s.maxBytes)
+func (s *store) sizeOf(key string) int64 {
+	if found := s.slots[key]; found != nil {
+		return found.size
+	}
+	return 0
+}
+
+func (s *store) take(bytes int64) error {
+	if s.maxBytes > 0 && s.account.Held()+bytes > s.maxBytes {
+		return s.full()
+	}
+	return s.account.Take(bytes)
+}
+
+func (s *store) full() error {
+	return fault.Limit("an in-memory cache may hold %d KiB", s.maxBytes>>10)
+}
+
+// sweep removes what has expired, at most once a second. Nothing else would remove the counter of a key
+// that is not used again.
+func (s *store) sweep(now time.Time) {
+	if now.Sub(s.swept).Abs() < time.Second || len(s.slots) == s.order.Len() {
+		return
+	}
+	s.swept = now
+	for key := range s.slots {
+		s.live(key, now)
+	}
 }
 
 func (s *store) oldest() string {
@@ -117,7 +161,9 @@ func (s *store) oldest() string {
 func (s *store) remove(key string) {
 	if found := s.slots[key]; found != nil {
 		delete(s.slots, key)
-		s.order.Remove(found.place)
+		if found.place != nil {
+			s.order.Remove(found.place)
+		}
 		s.account.Give(found.size)
 	}
 }

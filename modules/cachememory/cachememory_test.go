@@ -2,8 +2,11 @@ package cachememory_test
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -56,4 +59,30 @@ func TestItStaysWithinHalfOfTheHostsLimitAndGivesThatBack(t *testing.T) {
 	require.Error(t, store.Reserve(70_000))
 	require.NoError(t, app.Running.Teardown(t.Context()))
 	assert.NoError(t, store.Reserve(100_000))
+}
+
+func TestACounterStaysUntilItsWindowEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		app := moduletest.New(t, resources, cache.Module, cachememory.Module)
+		app.Host.Limits.StoreBytes = 100_000
+		store := moduletest.Instance[cache.Store](app.Boot(), "store")
+		admit := func(key string) (bool, error) {
+			admission, err := store.Admit(t.Context(), key, 1, time.Minute)
+			return admission.Admitted, err
+		}
+		var full error
+		for i := 0; full == nil; i++ {
+			app.Call("put", "key", "entry", "value", nil)
+			_, full = admit(strings.Repeat("-", 1000) + strconv.Itoa(i))
+			require.Less(t, i, 100)
+		}
+		assert.Equal(t, fault.LimitExceeded, fault.CodeOf(full))
+		admitted, err := admit(strings.Repeat("-", 1000) + "0")
+		require.NoError(t, err)
+		assert.False(t, admitted)
+
+		time.Sleep(time.Minute)
+		_, err = admit(strings.Repeat("+", 2000))
+		assert.NoError(t, err)
+	})
 }

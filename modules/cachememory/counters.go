@@ -32,7 +32,7 @@ func (s *store) Admit(_ context.Context, key string, limit int64, window time.Du
 	}
 	// Whoever has looked the list up sees only its old length, so appending changes nothing for them.
 	times = append(times, float64(now.UnixMilli()))
-	return cache.Admission{Admitted: true, Count: count + 1}, s.put(key, lasting(times, now, window), (count+1)*numberBytes)
+	return cache.Admission{Admitted: true, Count: count + 1}, s.keep(key, lasting(times, now, window), (count+1)*numberBytes)
 }
 
 func (s *store) Add(_ context.Context, key string, delta, ceiling int64, window time.Duration) (int64, bool, error) {
@@ -41,7 +41,7 @@ func (s *store) Add(_ context.Context, key string, delta, ceiling int64, window 
 	now := s.clock.Now()
 	counter := s.live(key, now)
 	if counter == nil {
-		if err := s.put(key, lasting(0.0, now, window), numberBytes); err != nil {
+		if err := s.keep(key, lasting(0.0, now, window), numberBytes); err != nil {
 			return 0, false, err
 		}
 		counter = s.slots[key]

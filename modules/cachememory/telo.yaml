@@ -19,7 +19,7 @@ schema:
   additionalProperties: false
   properties:
     maxEntries:
-      description: How many entries fit. The one written longest ago makes room for a new one.
+      description: How many entries fit. The one written longest ago makes room for a new one. The counters of `rate-limit` do not count.
       type: integer
       minimum: 1
       default: 10000

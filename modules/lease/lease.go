@@ -4,6 +4,7 @@ package lease
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -27,6 +28,11 @@ var Module = kernel.Module{
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Critical": kernel.Configured(newCritical)},
 }
+
+// renewals is how often a running body renews its lease within one ttl.
+const renewals = 3
+
+var errLost = errors.New("the lease could not be renewed in time, so its body was cancelled")
 
 type config struct {
 	Store, Invoke *kernel.Ref
@@ -86,8 +92,48 @@ func (c *critical) call(ctx context.Context, asked request) (any, error) {
 		return value.MapOf("acquired", true, "holder", nil), c.detach(ctx, claim, asked)
 	}
 	defer c.release(ctx, claim, asked.Key)
-	result, err := c.Invoke.Invoke(ctx, asked.Inputs)
+	result, err := c.runHolding(ctx, claim, asked)
 	return value.MapOf("acquired", true, "holder", nil, "result", result), err
+}
+
+// runHolding runs the body and renews its lease. If the lease is lost all the same, because the store could
+// not be reached in time, it cancels the body: the next holder may have started.
+func (c *critical) runHolding(ctx context.Context, claim *kvstore.Claim, asked request) (any, error) {
+	// A cancelled body may still be cleaning up, and keeps its lease until it has.
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	var renewer sync.WaitGroup
+	defer renewer.Wait()
+	defer stop()
+	renewer.Go(func() {
+		if !c.renew(running, claim, asked.Key) {
+			cancel(errLost)
+		}
+	})
+	result, err := c.Invoke.Invoke(ctx, asked.Inputs)
+	if err != nil && errors.Is(context.Cause(ctx), errLost) {
+		return nil, errLost
+	}
+	return result, err
+}
+
+// renew keeps a lease until ctx ends, and reports whether it could.
+func (c *critical) renew(ctx context.Context, claim *kvstore.Claim, key string) bool {
+	clock := c.r.Host().Clock
+	expires := clock.Now().Add(c.TTL)
+	for clock.Sleep(ctx, max(c.TTL/renewals, time.Millisecond)) == nil {
+		began := clock.Now()
+		switch held, err := claim.Renew(ctx); {
+		case held:
+			expires = began.Add(c.TTL)
+		case err == nil || !clock.Now().Before(expires):
+			return false
+		default:
+			c.r.Logger().Warn("Could not renew a lease", "lease.key", key, "error", err.Error())
+		}
+	}
+	return true
 }
 
 func (c *critical) detach(ctx context.Context, claim *kvstore.Claim, asked request) error {
@@ -105,7 +151,7 @@ func (c *critical) detach(ctx context.Context, claim *kvstore.Claim, asked reque
 		ctx, stop := context.WithCancelCause(ctx)
 		defer stop(nil)
 		defer context.AfterFunc(cancelled, func() { stop(fault.Throw(fault.Cancelled, "the holder of the lease was cancelled by a caller")) })()
-		_, err := c.Invoke.Invoke(ctx, asked.Inputs)
+		_, err := c.runHolding(ctx, claim, asked)
 		if cancelled.Err() != nil && fault.CodeOf(err) == fault.Cancelled {
 			return nil
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -73,13 +74,29 @@ func TestOnlyItsHolderCancelsADetachedBody(t *testing.T) {
 	})
 }
 
-func TestAnExpiredHolderLeavesItsSuccessorAlone(t *testing.T) {
+func TestABodyKeepsItsLeasePastTheTTL(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		app := declare(t, "detach: true").Boot()
-		take(app, "k", "ann", 90*time.Second)
-		time.Sleep(time.Minute)
+		take(app, "k", "ann", 5*time.Minute)
+		time.Sleep(4 * time.Minute)
+		assert.JSONEq(t, `{"acquired":false,"holder":"ann"}`, take(app, "k", "bob", 0))
+		time.Sleep(time.Minute + time.Second)
+		assert.JSONEq(t, acquired, take(app, "k", "bob", 0))
+	})
+}
+
+func TestAHolderThatLosesItsLeaseStopsAndLeavesItsSuccessorAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		app := declare(t, "detach: true").Boot()
+		take(app, "k", "ann", time.Hour)
+		store := moduletest.Instance[kvstore.Store](app, "store")
+		record, _, err := store.Get(t.Context(), "lease:lease:k")
+		require.NoError(t, err)
+		_, err = store.CompareAndDelete(t.Context(), "lease:lease:k", record.Version)
+		require.NoError(t, err)
 		assert.JSONEq(t, acquired, take(app, "k", "bob", time.Hour))
-		time.Sleep(40 * time.Second)
+		time.Sleep(30 * time.Second)
+		assert.Contains(t, app.Stderr.String(), "its body was cancelled")
 		assert.JSONEq(t, `{"acquired":false,"holder":"bob"}`, take(app, "k", "cy", 0))
 		assert.Equal(t, true, app.Call("lease", "op", "cancel", "key", "k").At("cancelled"))
 	})

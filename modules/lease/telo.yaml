@@ -22,7 +22,7 @@ schema:
       description: Where leases are kept. Replicas exclude each other only through a SQL or Redis store.
       x-telo-ref: { kind: KvStore.Store, use: dependency }
     ttl:
-      description: When a lease ends even if its body has not, such as `5m`. Make it longer than the body can take.
+      description: How long a lease lasts after its holder has died, such as `5m`. A running body renews it.
       type: string
       x-telo-eval: compile
     detach: { description: "Whether to return at once, while the body runs on with the lease.", type: boolean, default: false }

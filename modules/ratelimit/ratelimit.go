@@ -64,7 +64,7 @@ func (l limiter) guard(ctx context.Context, asked request) (*value.Map, error) {
 	if asked.Key == "" {
 		return refusal(l.Window), nil
 	}
-	admission, err := l.store.Admit(ctx, "ratelimit:"+l.r.Name()+":"+asked.Key, l.Limit, l.Window)
+	admission, err := l.store.Admit(ctx, "ratelimit:"+l.r.Identity()+":"+asked.Key, l.Limit, l.Window)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (l limiter) budget(ctx context.Context, asked request) (*value.Map, error) 
 	if asked.Key == "" {
 		return refusal(l.Window).With("reserved", int64(0)), nil
 	}
-	key := "budget:" + l.r.Name() + ":" + asked.Key
+	key := "budget:" + l.r.Identity() + ":" + asked.Key
 	if asked.Op == "settle" {
 		return l.settle(ctx, key, asked)
 	}

@@ -1,6 +1,7 @@
 package ratelimit_test
 
 import (
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/telo-operator/telo-operator/modules/cachememory"
 	"github.com/telo-operator/telo-operator/modules/internal/moduletest"
 	"github.com/telo-operator/telo-operator/modules/ratelimit"
+	"github.com/telo-operator/telo-operator/modules/run"
 )
 
 func start(t *testing.T) *moduletest.App {
@@ -78,4 +80,17 @@ func TestParallelCallsGetExactlyTheLimit(t *testing.T) {
 	assert.Equal(t, 100, moduletest.Parallel(300, func(i int) bool {
 		return app.Call("budget", "op", "reserve", "key", "a", "amount", float64(1+i%2*1000)).At("allowed") == true
 	}))
+}
+
+func TestGuardsOfOneNameInTwoScopesCountApart(t *testing.T) {
+	const guard = "kind: RateLimit.Guard\nmetadata:\n  name: guard\nstore: !ref store\nlimit: 1\nwindow: 1m\n"
+	scoped := func(name string) string {
+		return "kind: Run.Sequence\nmetadata: { name: " + name + " }\nwith:\n  - " + strings.ReplaceAll(guard, "\n", "\n    ") +
+			"\nsteps: [{ name: ask, invoke: !ref guard, inputs: { key: a } }]\noutputs: { allowed: !cel steps.ask.result.allowed }\n---\n"
+	}
+	app := moduletest.New(t, scoped("login")+scoped("search")+"kind: CacheMemory.Store\nmetadata: { name: store }",
+		cache.Module, cachememory.Module, ratelimit.Module, run.Module).Boot()
+	assert.Equal(t, true, app.Call("login").At("allowed"))
+	assert.Equal(t, true, app.Call("search").At("allowed"))
+	assert.Equal(t, false, app.Call("login").At("allowed"))
 }
