@@ -32,7 +32,7 @@ capability: Telo.Provider
 schema:
   type: object
   properties:
-    to: { x-telo-ref: { kind: [Telo.Invocable, Telo.Provider, Telo.Service], use: dependency } }
+    to: { x-telo-ref: { kind: [Telo.Invocable, Telo.Runnable, Telo.Provider, Telo.Service], use: dependency } }
 `
 
 var (
