@@ -28,6 +28,8 @@ type Module struct {
 	Manifest string
 	// Controllers holds a controller for each Telo.Definition that neither has a body nor inherits.
 	Controllers map[string]Controller
+	// Checks holds a check for each kind that needs one.
+	Checks map[string]Check
 }
 
 // Runtime is the compiler and the modules of a binary. It is safe for concurrent use.
@@ -35,17 +37,19 @@ type Runtime struct {
 	compiler    *program.Compiler
 	builtins    []*program.Builtin
 	controllers map[*program.Builtin]map[string]Controller
+	checks      map[*program.Builtin]map[string]Check
 	// vocabulary returns the modules' manifests in lower case.
 	vocabulary func() string
 }
 
 // NewRuntime returns a runtime with the given modules. It reads none of them until one is imported.
 func NewRuntime(modules ...Module) *Runtime {
-	rt := &Runtime{controllers: map[*program.Builtin]map[string]Controller{}}
+	rt := &Runtime{controllers: map[*program.Builtin]map[string]Controller{}, checks: map[*program.Builtin]map[string]Check{}}
 	for _, module := range modules {
 		builtin := &program.Builtin{Name: module.Name, Versions: module.Versions, Manifest: module.Manifest}
 		rt.builtins = append(rt.builtins, builtin)
 		rt.controllers[builtin] = module.Controllers
+		rt.checks[builtin] = module.Checks
 	}
 	rt.vocabulary = sync.OnceValue(func() string {
 		var all strings.Builder
@@ -63,7 +67,7 @@ func NewRuntime(modules ...Module) *Runtime {
 // The program can be booted if its diagnostics hold no error.
 func (rt *Runtime) Compile(ctx context.Context, entry manifest.Source, host Host) *program.Program {
 	options := compileOptions(host)
-	compiled := analyze(rt.compiler.Compile(ctx, entry, options), options)
+	compiled := rt.analyze(rt.compiler.Compile(ctx, entry, options), options)
 	if len(compiled.Diagnostics.Errors()) == 0 {
 		compiled.Bake(options.Validators)
 	}
@@ -76,7 +80,7 @@ func (rt *Runtime) CompileModules(ctx context.Context) []*program.Program {
 	options := compileOptions(Host{})
 	programs := make([]*program.Program, len(rt.builtins))
 	for i, builtin := range rt.builtins {
-		programs[i] = analyze(rt.compiler.CompileBuiltin(ctx, builtin, options), options)
+		programs[i] = rt.analyze(rt.compiler.CompileBuiltin(ctx, builtin, options), options)
 	}
 	return programs
 }
@@ -88,9 +92,9 @@ func compileOptions(host Host) program.Options {
 	return program.Options{Validators: host.Validators, Fetcher: host.Fetcher}
 }
 
-func analyze(compiled *program.Program, options program.Options) *program.Program {
+func (rt *Runtime) analyze(compiled *program.Program, options program.Options) *program.Program {
 	if compiled.Root != nil {
-		compiled.Diagnostics = slices.Concat(compiled.Diagnostics, analysis.Check(compiled, options.Validators))
+		compiled.Diagnostics = slices.Concat(compiled.Diagnostics, analysis.Check(compiled, options.Validators, rt.check))
 	}
 	compiled.Diagnostics = compiled.Diagnostics.Sorted()
 	quoteSources(compiled)

@@ -14,8 +14,9 @@ import (
 
 // checker is the state of one call of Check.
 type checker struct {
-	program    *program.Program
-	validators *schema.Cache
+	program     *program.Program
+	validators  *schema.Cache
+	moduleCheck func(*program.Resource) error
 	findings
 
 	// subjects holds every resource whose kind resolved, and checked those that the passes visit.
@@ -49,8 +50,10 @@ type checker struct {
 }
 
 // Check returns the problems of a program, which may be incomplete after errors of the compiler.
-func Check(compiled *program.Program, validators *schema.Cache) fault.Diagnostics {
+// moduleCheck makes the check that a resource's own module has for it.
+func Check(compiled *program.Program, validators *schema.Cache, moduleCheck func(*program.Resource) error) fault.Diagnostics {
 	c := newChecker(compiled, validators)
+	c.moduleCheck = moduleCheck
 	for _, module := range compiled.Modules {
 		if c.checks(module) {
 			c.checkModule(module)
@@ -96,6 +99,7 @@ func (c *checker) checkModule(module *program.Module) {
 	c.checkModuleNames(module)
 	c.checkModuleMetadata(module)
 	c.checkRequires(module)
+	c.checkDefaults(module)
 	c.checkTypes(module)
 	for _, kind := range module.Kinds {
 		c.checkDefinition(kind)
@@ -109,6 +113,7 @@ func (c *checker) checkResource(s *subject) {
 	c.checkValueTypesIn(s)
 	c.checkController(s)
 	c.checkImportInputs(s)
+	c.checkWithModule(s)
 	c.checkExpressions(s)
 	c.checkBindings(s)
 	c.checkOwnContract(s)

@@ -1,9 +1,14 @@
 package analysis
 
 import (
+	"slices"
+
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
+
+// ScriptInvalid is the code with which a module's check reports a script that does not parse.
+const ScriptInvalid = "SCRIPT_INVALID"
 
 // aboutBoot reports what keeps a resource from being created. That counts in a fetched library too,
 // unless the resource may never be created.
@@ -35,6 +40,35 @@ func (c *checker) checkImportInputs(s *subject) {
 		for _, input := range inputs {
 			if !input.HasDefault && !s.Config.Map(section).Has(input.Name) {
 				c.aboutBoot(s).fail("IMPORT_INPUT_MISSING", s.At, "the library requires %s.%s (%s), and the import does not provide it", section, input.Name, input.At)
+			}
+		}
+	}
+}
+
+// checkWithModule finds what the resource's controller would refuse.
+func (c *checker) checkWithModule(s *subject) {
+	if c.broken[s.Name] {
+		return
+	}
+	switch err := c.moduleCheck(s.Resource); {
+	case fault.CodeOf(err) == ScriptInvalid:
+		c.aboutBoot(s).warn(ScriptInvalid, fault.From(err).At, "%s", err)
+	case err != nil:
+		c.aboutBoot(s).fail("RESOURCE_INVALID", fault.Locate(err, "", s.At).At, "%s", err)
+	}
+}
+
+// checkDefaults finds a default of the application that its own schema refuses. It stops only a boot
+// whose environment leaves the variable unset.
+func (c *checker) checkDefaults(module *program.Module) {
+	for _, input := range slices.Concat(module.Variables, module.Secrets) {
+		if input.Schema == nil || input.Default == nil {
+			continue
+		}
+		// The compiler reports a schema that does not compile.
+		if validator, err := c.validators.Persisted(input.Schema); err == nil {
+			if _, err := validator.Apply(input.Default); err != nil {
+				c.aboutModule(module).warn("DEFAULT_INVALID", input.At, "the default of '%s' breaks its own schema, so the boot fails unless %s is set: %s", input.Name, input.Env, err)
 			}
 		}
 	}

@@ -35,8 +35,11 @@ func (c *checker) checkReference(p *place) {
 			reasons[i] = fmt.Sprintf("'%s' does not implement '%s' (known implementations: %s)", target.KindName, kind.QualifiedName(), quoted(c.implementations(kind)))
 		}
 	}
+	if p.parent != nil && p.parent.object().Has("when") && target.Kind.Is(program.Provider) && target.Kind.Slots.Fields["when"] != nil {
+		reasons = append(reasons, fmt.Sprintf("'%s' is created at init whatever this `when` says, so put the condition in its own `when`", target.Name))
+	}
 	report, code := c.about(p.owner, documents).enforcedIf(enforced && !c.hasStanding(target, inStep)), kindMismatch
-	if report.lenient && mayServe(p, target) {
+	if report.lenient && mayServe(p, kinds, target) {
 		code = "REFERENCE_KIND_DOUBTFUL"
 	}
 	report.fail(code, p.position(), "reference at '%s' → %s", p, strings.Join(reasons, "; "))
@@ -44,23 +47,42 @@ func (c *checker) checkReference(p *place) {
 
 // mayServe reports whether a target of the wrong kind can work. A controller that holds it needs that very
 // kind; one that calls it needs only an answer, and a templated kind may use it in any way.
-func mayServe(p *place, target *program.Resource) bool {
-	if p.owner.Kind.Module.Builtin == nil || (target.Kind.Body != nil && !target.Kind.Body.Inherits) {
+func mayServe(p *place, kinds []*program.Kind, target *program.Resource) bool {
+	switch {
+	case p.owner.Kind.Module.Builtin == nil:
 		return true
+	case dispatchAt(p).onlyHolds() && !slices.ContainsFunc(kinds, func(kind *program.Kind) bool { return kind.Is(program.Executable) }):
+		return target.Kind.Body != nil && target.Kind.Body.Targets["mount"] != nil
 	}
-	return !dispatchAt(p).onlyHolds() && !isNeverCalled(target.Kind)
+	return !isNeverCalled(target.Kind)
 }
 
-// isNeverCalled leaves out services and providers, which may be.
+// isNeverCalled reports whether resources of a kind can be neither invoked nor run.
 func isNeverCalled(kind *program.Kind) bool {
-	return kind.Capability != nil && slices.Contains([]string{"Telo.Mount", "Telo.Type", "Telo.Template", "Telo.Sink"}, kind.Capability.QualifiedName())
+	switch {
+	case kind.Body != nil && !kind.Body.Inherits:
+		return kind.Body.Targets["invoke"] == nil && kind.Body.Targets["run"] == nil
+	case kind.Capability == nil:
+		return false
+	case kind.Is(program.Provider):
+		// No provider of this runtime can be called, though one with a controller for Telo may.
+		return kind.Module.Builtin != nil
+	}
+	return slices.Contains([]string{"Telo.Mount", "Telo.Type", "Telo.Template", "Telo.Sink"}, kind.Capability.QualifiedName())
 }
 
 func (c *checker) checkInvoked(p *place, target *program.Resource) {
 	if isNeverCalled(target.Kind) {
 		c.about(p.owner, documents).fail(kindMismatch, p.position(),
-			"step invoke at '%s' → '%s' is a %s and cannot be invoked in a step", p, target.KindName, target.Kind.Capability.QualifiedName())
+			"step invoke at '%s' → '%s' %s and cannot be invoked in a step", p, target.KindName, whyNeverCalled(target.Kind))
 	}
+}
+
+func whyNeverCalled(kind *program.Kind) string {
+	if kind.Capability == nil || kind.Is(program.Executable) {
+		return "has neither `invoke:` nor `run:`"
+	}
+	return "is a " + kind.Capability.QualifiedName()
 }
 
 // isInvokedByStep leaves out an application's `targets`, which Telo holds to the rules of any other slot.

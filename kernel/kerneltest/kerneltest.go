@@ -4,6 +4,7 @@ package kerneltest
 import (
 	"bytes"
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -82,6 +83,15 @@ func (f *Fixture) Run() error {
 	f.t.Helper()
 	_, err := f.App().Run(f.t.Context())
 	return err
+}
+
+// Refusal returns the first error that keeps the application from compiling, or else that of its run.
+func (f *Fixture) Refusal() error {
+	f.t.Helper()
+	if problems := f.Compile().Diagnostics.Errors(); len(problems) > 0 {
+		return errors.New(problems[0].String())
+	}
+	return f.Run()
 }
 
 // Output runs the application, which must succeed, and returns its standard output.

@@ -24,6 +24,7 @@ var Module = kernel.Module{
 		"Entry":  kernel.Configured(newEntry),
 		"View":   kernel.Configured(newView),
 	},
+	Checks: map[string]kernel.Check{"Entry": kernel.CheckDurations("ttl", "staleTtl"), "View": kernel.CheckDurations("ttl", "staleTtl")},
 }
 
 const (

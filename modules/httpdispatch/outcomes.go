@@ -95,10 +95,8 @@ func (o *Outcome) compile(ctx context.Context, r *kernel.Resource, written *valu
 		return fmt.Errorf("%d is not a status code", o.Status)
 	}
 	o.when = kernel.NewTemplate(written.At("when"))
-	if written.Text("mode") == "stream" && Reads(written.At("when"), "result") {
-		return errors.New("with mode: stream, 'when:' may read `request` but not `result`, which is a stream that nobody has read yet")
-	}
-	if o.headers, err = compileHeaders(written); err != nil {
+	o.headers = kernel.NewTemplate(written.At("headers"))
+	if err := checkOutcome(written); err != nil {
 		return err
 	}
 	for mediaType, fields := range written.Map("content").All() {
@@ -117,9 +115,7 @@ func (c *Representation) compile(ctx context.Context, r *kernel.Resource, writte
 		c.body = new(kernel.NewTemplate(body))
 	}
 	c.encoder, _ = written.At("encoder").(*kernel.Ref)
-	if c.headers, err = compileHeaders(written); err != nil {
-		return err
-	}
+	c.headers = kernel.NewTemplate(written.At("headers"))
 	document, err := kernel.NewTemplate(written.At("schema")).Eval(ctx, r.Scope())
 	if document != nil && err == nil {
 		c.Schema, _, err = r.Schema(document)
@@ -127,11 +123,29 @@ func (c *Representation) compile(ctx context.Context, r *kernel.Resource, writte
 	return err
 }
 
-func compileHeaders(written *value.Map) (kernel.Template, error) {
-	if slices.ContainsFunc(written.Map("headers").Keys(), isContentType) {
-		return kernel.Template{}, errors.New("headers declares 'Content-Type', which is forbidden: it is the key under `content`")
+// Check finds the mistakes in the `returns` and `catches` of a route that show without evaluating anything.
+func Check(route *value.Map) error {
+	for _, field := range []string{"returns", "catches"} {
+		for i, entry := range route.List(field) {
+			written, _ := entry.(*value.Map)
+			if err := checkOutcome(written); err != nil {
+				return fmt.Errorf("%s[%d]: %w", field, i, err)
+			}
+		}
 	}
-	return kernel.NewTemplate(written.At("headers")), nil
+	return nil
+}
+
+func checkOutcome(written *value.Map) error {
+	if written.Text("mode") == "stream" && Reads(written.At("when"), "result") {
+		return errors.New("with mode: stream, 'when:' may read `request` but not `result`, which is a stream that nobody has read yet")
+	}
+	for _, part := range append([]any{written}, written.Map("content").Values()...) {
+		if fields, _ := part.(*value.Map); slices.ContainsFunc(fields.Map("headers").Keys(), isContentType) {
+			return errors.New("headers declares 'Content-Type', which is forbidden: it is the key under `content`")
+		}
+	}
+	return nil
 }
 
 func isContentType(header string) bool { return strings.EqualFold(header, "content-type") }

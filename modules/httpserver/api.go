@@ -3,6 +3,7 @@ package httpserver
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -30,10 +31,7 @@ func newAPI(ctx context.Context, r *kernel.Resource, config struct{ Routes []*va
 func (a *api) attach(s *server, prefix string) error {
 	for _, op := range a.operations {
 		request := op.written.Map("request")
-		method, path := request.Text("method"), prefix+request.Text("path")
-		if prefix != "" && request.Text("path") == "/" {
-			path = prefix
-		}
+		method, path := request.Text("method"), mountedPath(prefix, request.Text("path"))
 		if err := s.router.add(method, path, route{serve: op.serve, intake: op.intake}); err != nil {
 			return err
 		}
@@ -42,4 +40,16 @@ func (a *api) attach(s *server, prefix string) error {
 		}
 	}
 	return nil
+}
+
+// mountPrefix returns a mount's path as it stands before those of its routes.
+func mountPrefix(path string) string {
+	return strings.TrimRight("/"+strings.TrimPrefix(path, "/"), "/")
+}
+
+func mountedPath(prefix, path string) string {
+	if prefix != "" && path == "/" {
+		return prefix
+	}
+	return prefix + path
 }

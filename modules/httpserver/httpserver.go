@@ -22,6 +22,7 @@ var Module = kernel.Module{
 		"Reference": kernel.Configured(newReference),
 		"Static":    kernel.Configured(newStatic),
 	},
+	Checks: map[string]kernel.Check{"Server": checkServer, "Api": checkAPI},
 }
 
 // mount is the instance of a Telo.Mount. Several servers may attach one, each more than once.

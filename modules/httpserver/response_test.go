@@ -106,7 +106,7 @@ func TestMistakesInRoutesFailTheBoot(t *testing.T) {
 		route + "[{ status: 204 }]" + route + "[{ status: 204 }]":                                                                                      "cannot mount 'api': GET /: this route is already declared",
 		route + `[{ status: 200, mode: stream, when: !cel "has(result.a)", content: { a/b: { encoder: { kind: Probe.Encoder } } } }, { status: 204 }]`: "but not `result`",
 	} {
-		assert.ErrorContains(t, withRoutes(t, "", routes+"\n").Run(), want)
+		assert.ErrorContains(t, withRoutes(t, "", routes+"\n").Refusal(), want)
 	}
 }
 

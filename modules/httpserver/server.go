@@ -8,7 +8,6 @@ import (
 	"math"
 	"net"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/telo-operator/telo-operator/effects"
@@ -86,7 +85,7 @@ func (c serverConfig) trustedProxies() int {
 func (s *server) Init(ctx context.Context) error {
 	s.router, s.documented, s.log = router{}, nil, newAccessLog(s.r)
 	for _, entry := range s.Mounts {
-		prefix := strings.TrimRight("/"+strings.TrimPrefix(entry.Path, "/"), "/")
+		prefix := mountPrefix(entry.Path)
 		if entry.When != nil && !*entry.When {
 			s.log.event(ctx, slog.LevelDebug, "http.server.mount.excluded", "Left a mount out", value.MapOf("http.route", entry.Path))
 			continue

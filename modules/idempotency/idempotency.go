@@ -25,6 +25,7 @@ var Module = kernel.Module{
 	Versions:    "<0.12.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Once": kernel.Configured(newOnce)},
+	Checks:      map[string]kernel.Check{"Once": kernel.CheckDurations("claimTtl", "ttl")},
 }
 
 // renewals is how often a claim is renewed in its own time, so that one renewal may fail.

@@ -43,6 +43,11 @@ func compile(name, code string) (*goja.Program, error) {
 	return compileEnclosed(name, lowered)
 }
 
+func checkSyntax(code string) error {
+	_, err := compile("code", code)
+	return err
+}
+
 // compileEnclosed keeps the source's declarations, esbuild's helpers among them, out of globalThis.
 func compileEnclosed(name, source string) (*goja.Program, error) {
 	// goja would read the file that a sourceMappingURL comment names.

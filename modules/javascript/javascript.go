@@ -30,6 +30,7 @@ var Module = kernel.Module{
 	Versions:    "<0.14.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Script": kernel.Configured(newScript)},
+	Checks:      map[string]kernel.Check{"Script": kernel.CheckScript(checkSyntax)},
 }
 
 var errTornDown = errors.New("the script has been torn down")

@@ -27,6 +27,7 @@ var Module = kernel.Module{
 	Versions:    ">=0.6.0 <0.15.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Critical": kernel.Configured(newCritical)},
+	Checks:      map[string]kernel.Check{"Critical": kernel.CheckDurations("ttl")},
 }
 
 // renewals is how often a running body renews its lease within one ttl.

@@ -26,6 +26,7 @@ var Module = kernel.Module{
 		"Guard":  controller(limiter.guard),
 		"Budget": controller(limiter.budget),
 	},
+	Checks: map[string]kernel.Check{"Guard": kernel.CheckDurations("window"), "Budget": kernel.CheckDurations("window")},
 }
 
 type config struct {

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	cron "github.com/netresearch/go-cron"
 
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
 const (
@@ -37,14 +39,30 @@ type calendar struct {
 }
 
 func newCron(_ context.Context, r *kernel.Resource, config config) (kernel.Instance, error) {
-	parsed, err := parseCron(config.Cron, config.Timezone, r.Identity())
-	if err == nil && parsed.next(r.Host().Clock.Now()).IsZero() {
+	parsed, err := calendarOf(config.Cron, config.Timezone, r.Identity(), r.Host().Clock.Now())
+	if err != nil {
+		return nil, err
+	}
+	return &schedule{config: config, timetable: parsed, r: r}, nil
+}
+
+// checkCron reads a computed expression as any valid one, and a computed zone as UTC. An expression that
+// never comes due does not in any year, so the check needs no clock.
+func checkCron(declared *program.Resource) error {
+	_, err := calendarOf(cmp.Or(declared.Config.Text("cron"), "@daily"), declared.Config.Text("timezone"), "", time.Unix(0, 0))
+	return err
+}
+
+// calendarOf reads an expression that comes due at some time after now.
+func calendarOf(expression, timezone, seed string, now time.Time) (calendar, error) {
+	parsed, err := parseCron(expression, timezone, seed)
+	if err == nil && parsed.next(now).IsZero() {
 		err = errors.New("no such day exists")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("invalid cron expression %q for timezone %q: %w", config.Cron, config.Timezone, err)
+		return calendar{}, fmt.Errorf("invalid cron expression %q for timezone %q: %w", expression, timezone, err)
 	}
-	return &schedule{config: config, timetable: parsed, r: r}, nil
+	return parsed, nil
 }
 
 // parseCron reads an expression. The seed decides what `H` stands for.

@@ -30,6 +30,7 @@ var Module = kernel.Module{
 		"Interval": kernel.Configured(newInterval),
 		"Cron":     kernel.Configured(newCron),
 	},
+	Checks: map[string]kernel.Check{"Interval": kernel.CheckDurations("every"), "Cron": checkCron},
 }
 
 // timetable says when a schedule is due.

@@ -156,6 +156,6 @@ func TestABadScheduleFailsTheBoot(t *testing.T) {
 		{"Cron", "cron: '@every 5s'", "Interval"},
 		{"Cron", "cron: '* * * * *'\ntimezone: Mars/Olympus", "unknown time zone"},
 	} {
-		assert.ErrorContains(t, new(ticks).app(t, c.kind, c.config, 0).Run(), c.message)
+		assert.ErrorContains(t, new(ticks).app(t, c.kind, c.config, 0).Refusal(), c.message)
 	}
 }

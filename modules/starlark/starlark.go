@@ -24,6 +24,7 @@ var Module = kernel.Module{
 	Versions:    "<0.14.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Script": kernel.Configured(newScript)},
+	Checks:      map[string]kernel.Check{"Script": kernel.CheckScript(checkSyntax)},
 }
 
 // checkEvery is how many steps a script takes between looks at its cancellation and budget.
@@ -41,15 +42,25 @@ func newScript(_ context.Context, r *kernel.Resource, config config) (kernel.Ins
 	if err := r.Host().Scripts; err != nil {
 		return nil, err
 	}
-	if config.Code == "" {
-		return nil, errors.New("the script is missing code")
-	}
-	dialect := &syntax.FileOptions{Set: true, TopLevelControl: true, GlobalReassign: true}
-	_, program, err := starlark.SourceProgramOptions(dialect, "code", config.Code, func(string) bool { return false })
+	program, err := compile(config.Code)
 	if err != nil {
 		return nil, err
 	}
 	return &script{resource: r, program: program}, nil
+}
+
+func compile(code string) (*starlark.Program, error) {
+	if code == "" {
+		return nil, errors.New("the script is missing code")
+	}
+	dialect := &syntax.FileOptions{Set: true, TopLevelControl: true, GlobalReassign: true}
+	_, program, err := starlark.SourceProgramOptions(dialect, "code", code, func(string) bool { return false })
+	return program, err
+}
+
+func checkSyntax(code string) error {
+	_, err := compile(code)
+	return err
 }
 
 func (s *script) Invoke(ctx context.Context, inputs *value.Map) (any, error) {

@@ -1,0 +1,64 @@
+package kernel
+
+import (
+	"fmt"
+
+	"github.com/telo-operator/telo-operator/kernel/analysis"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// Check finds, before anything runs, a mistake that a kind's schema cannot express and that its controller
+// would refuse. The resource fits that schema. Its configuration has no defaults yet, and may hold
+// expressions, which a check leaves to the controller.
+type Check func(declared *program.Resource) error
+
+// checkText returns a check of one field, which is made if the field is written as text.
+func checkText(field string, check func(text string) error) Check {
+	return func(declared *program.Resource) error {
+		if text, isText := declared.Config.At(field).(string); isText {
+			if err := check(text); err != nil {
+				return fault.Locate(fmt.Errorf("%s: %w", field, err), "", declared.Node.Locate(field))
+			}
+		}
+		return nil
+	}
+}
+
+// CheckScript returns a check of the field `code`. What it finds is a warning, because in Telo a script
+// that does not parse is a failed init, with the resources that it blocks.
+func CheckScript(compile func(code string) error) Check {
+	return checkText("code", func(code string) error {
+		if err := compile(code); err != nil {
+			return fault.New(analysis.ScriptInvalid, "%w", err)
+		}
+		return nil
+	})
+}
+
+// CheckDurations returns a check of fields that hold durations.
+func CheckDurations(fields ...string) Check {
+	isDuration := func(text string) error {
+		_, err := value.AsDuration(text)
+		return err
+	}
+	return func(declared *program.Resource) error {
+		for _, field := range fields {
+			if err := checkText(field, isDuration)(declared); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// check makes the check of the built-in kind whose controller serves a resource, if it has one.
+func (rt *Runtime) check(declared *program.Resource) error {
+	for kind := declared.Kind; kind != nil && kind.Body == nil; kind = kind.Parent {
+		if check, found := rt.checks[kind.Module.Builtin][kind.Name]; found {
+			return check(declared)
+		}
+	}
+	return nil
+}

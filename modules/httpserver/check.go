@@ -1,0 +1,56 @@
+package httpserver
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/httpdispatch"
+)
+
+func checkAPI(declared *program.Resource) error {
+	for i, entry := range declared.Config.List("routes") {
+		written, _ := entry.(*value.Map)
+		if err := httpdispatch.Check(written); err != nil {
+			request := written.Map("request")
+			return fault.Locate(fmt.Errorf("%v %v: %w", request.At("method"), request.At("path"), err), "", declared.Node.Locate("routes", strconv.Itoa(i)))
+		}
+	}
+	return nil
+}
+
+// checkServer builds a router of the routes that are sure to be mounted, which refuses a malformed path
+// and a route that is declared twice.
+func checkServer(declared *program.Resource) error {
+	if err := httpdispatch.Check(declared.Config.Map("notFoundHandler")); err != nil {
+		return fault.Locate(fmt.Errorf("notFoundHandler.%w", err), "", declared.Node.Locate("notFoundHandler"))
+	}
+	routes := router{}
+	for _, entry := range declared.Config.List("mounts") {
+		mounted, _ := entry.(*value.Map)
+		ref, _ := mounted.At("mount").(*program.Ref)
+		isSure := program.IsWrittenOut(mounted) && mounted.At("when") != false
+		if isSure && ref != nil && ref.Target != nil && ref.Target.Kind.Is("builtin.http-server/Api") && ref.Target.Kind.Body == nil {
+			if err := checkRoutes(routes, mountPrefix(mounted.Text("path")), ref.Target); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func checkRoutes(routes router, prefix string, api *program.Resource) error {
+	for i, entry := range api.Config.List("routes") {
+		written, _ := entry.(*value.Map)
+		method, path := written.Map("request").Text("method"), written.Map("request").Text("path")
+		if method == "" || path == "" {
+			continue
+		}
+		if err := routes.add(method, mountedPath(prefix, path), route{}); err != nil {
+			return fault.Locate(fmt.Errorf("cannot mount '%s': %w", api.Name, err), "", api.Node.Locate("routes", strconv.Itoa(i), "request"))
+		}
+	}
+	return nil
+}
