@@ -32,5 +32,5 @@ func TestJSONIsNoMarkup(t *testing.T) {
 	for _, text := range []string{`{"text":"C:\\users {red hi}"}`, `"\\\\host {bold a}"`, "[\"{red a}\"]\n{\n  \"b\": \"\\\\\"\n}\n"} {
 		assert.Equal(t, text, string(render(text, true)))
 	}
-	assert.Equal(t, `{"cut":"a`, string(render(`{"cut":"{red a}`, false)))
+	assert.Equal(t, "[1] done", string(render("[1] {red done}", false)))
 }

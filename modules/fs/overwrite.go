@@ -8,7 +8,7 @@ import (
 // overwrite writes in place, so that a file keeps its links, its permissions and those who have it
 // open. What makes it longer goes first, so that a full disk leaves the old content as it was.
 func overwrite(located string, content []byte) (err error) {
-	file, err := os.OpenFile(located, os.O_WRONLY|os.O_CREATE, 0o666) //nolint:gosec // The host has located it, and the umask applies.
+	file, err := os.OpenFile(located, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}

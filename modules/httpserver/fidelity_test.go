@@ -154,7 +154,7 @@ func TestARowIsSentUnderItsNaturalSchema(t *testing.T) {
 	s.handle = func(context.Context, *value.Map) (any, error) {
 		return value.MapOf("id", "750727362669608961", "price", "1234567890123456789.01", "at", at, "day", at.Truncate(24*time.Hour)), nil
 	}
-	//nolint:testifylint // JSONEq would round the numbers.
+	// JSONEq would round the numbers.
 	assert.Equal(t, `{"id":750727362669608961,"price":1234567890123456789.01,"at":"2024-03-01T10:00:00.123456Z","day":"2024-03-01"}`, s.start().get("/").body)
 }
 

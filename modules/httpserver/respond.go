@@ -63,9 +63,10 @@ func (x *exchange) send(ctx context.Context, response httpdispatch.Response) (er
 func (x *exchange) encode(body any, contentType string) (encoded []byte, err error) {
 	buffer, _ := x.server.buffers.Get().(*[]byte)
 	x.reply.buffer = buffer
+	encoded = (*buffer)[:0]
 	if text, isText := body.(string); isText {
-		encoded = append((*buffer)[:0], text...)
-	} else if encoded, err = value.AppendJSONCharged((*buffer)[:0], body, x.held.holdBytes); err != nil {
+		encoded = append(encoded, text...)
+	} else if encoded, err = value.AppendJSONCharged(encoded, body, x.held.holdBytes); err != nil {
 		return nil, err
 	}
 	if cap(encoded) <= maxPooledBytes {
