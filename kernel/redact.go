@@ -47,10 +47,11 @@ type Redactor struct {
 func (r *Redactor) Add(secret any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.add(secret)
+	r.add(secret, false)
 }
 
-func (r *Redactor) add(secret any) {
+// add takes the parts of a bulky secret for bulky too, because there may be many thousands.
+func (r *Redactor) add(secret any, inBulk bool) {
 	for leaf := range value.Leaves(secret) {
 		text := strings.TrimSpace(scalarText(leaf))
 		if text == "" || r.added[text] {
@@ -61,9 +62,10 @@ func (r *Redactor) add(secret any) {
 		}
 		r.added[text] = true
 		r.lowered = append(r.lowered, strings.ToLower(text))
-		r.pieces.addSecret(text)
+		bulky := inBulk || len(text) > maxPlainBytes
+		r.pieces.addSecret(text, bulky)
 		r.knowsAny.Store(true)
-		r.add(partsOf(text))
+		r.add(partsOf(text), bulky)
 	}
 }
 

@@ -21,9 +21,14 @@ import (
 const (
 	// pieceBytes is the length of a piece, which so fits a uint64.
 	pieceBytes = 8
-	// Of the other spellings of a longer secret, only pieces that do not overlap are kept, to save memory.
+	// A piece takes about 30 bytes, so large secrets get fewer. Past maxThoroughBytes, the pieces of other
+	// spellings do not overlap. Past maxPlainBytes a secret is bulky: it has no other spellings, and its own
+	// pieces do not overlap. Once there are maxSpelledPieces, no secret gets other spellings.
 	maxThoroughBytes = 512
-	filterBits       = 15
+	maxPlainBytes    = 8 << 10
+	maxSpelledPieces = 200_000
+
+	filterBits = 15
 )
 
 // pieceSet holds every run of eight bytes in the spellings of secrets, and the whole of shorter
@@ -55,8 +60,15 @@ func (p piece) filterBit() (word, mask uint64) {
 	return hash / 64, 1 << (hash % 64)
 }
 
-func (s *pieceSet) addSecret(secret string) {
+func (s *pieceSet) addSecret(secret string, bulky bool) {
+	if bulky {
+		s.add(secret, pieceBytes)
+		return
+	}
 	s.add(secret, 1)
+	if len(s.known) > maxSpelledPieces {
+		return
+	}
 	step := 1
 	if len(secret) > maxThoroughBytes {
 		step = pieceBytes
@@ -77,7 +89,7 @@ func (s *pieceSet) add(text string, step int) {
 	s.lengths |= 1 << next.length
 	for i := range len(text) {
 		next.bytes = shiftIn(next.bytes, text[i])
-		if start := i + 1 - next.length; start >= 0 && start%step == 0 {
+		if start := i + 1 - next.length; start >= 0 && (start%step == 0 || i == len(text)-1) {
 			word, mask := next.filterBit()
 			s.filter[word] |= mask
 			s.known[next] = struct{}{}

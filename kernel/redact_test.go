@@ -1,6 +1,9 @@
 package kernel_test
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -48,6 +51,23 @@ secrets:
 	assert.Equal(t, "GET /api/v1/orders", secrets.Text("GET /api/v1/orders"))
 	assert.Equal(t, "NOT_FOUND", secrets.Error(fault.Throw("NOT_FOUND", "none")).Code)
 	assert.Equal(t, "[REDACTED]", secrets.Text("Zq8mVx2Lr"))
+}
+
+func TestABulkySecretTakesLittleMemoryAndIsStillFound(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	tokens := make([]string, 30_000)
+	for i := range tokens {
+		tokens[i] = fmt.Sprintf("%016x%016x", random.Uint64(), random.Uint64())
+	}
+	var secrets kernel.Redactor
+	var before, after runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&before)
+	secrets.Add(`["` + strings.Join(tokens, `","`) + `"]`)
+	runtime.GC()
+	runtime.ReadMemStats(&after)
+	assert.Less(t, after.HeapAlloc, before.HeapAlloc+24<<20)
+	assert.Equal(t, "got [REDACTED]", secrets.Text("got "+tokens[77][3:18]))
 }
 
 func BenchmarkRedactingALogLine(b *testing.B) {
