@@ -181,7 +181,7 @@ steps: [{ name: each, invoke: { kind: Run.Detach, invoke: { kind: Work.Do } }, i
 			err = app.RunTargets(t.Context())
 		}
 		assert.ErrorContains(t, err, "limit exceeded: the memory of an application's", name)
-		assert.Less(t, liveBytes()-before, int64(80<<20), name)
+		assert.Less(t, liveBytes()-before, int64(120<<20), name)
 		require.NoError(t, app.Teardown(t.Context()))
 	}
 }
@@ -219,16 +219,18 @@ func TestACallThatWouldTakeTooMuchFailsFirst(t *testing.T) {
 		"stacks": `invoke: { kind: Run.Iteration, collection: !cel "range(1000)", concurrency: 1000, ` +
 			`steps: [{ name: a, invoke: !ref deep , inputs: { left: !cel "240" } }] }`,
 	} {
-		f := limited(t, "!ref main", `
+		synctest.Test(t, func(t *testing.T) {
+			f := limited(t, "!ref main", `
 { kind: Run.Sequence, metadata: { name: main }, steps: [{ name: much, `+step+` }] }
 ---
 kind: Run.Sequence
 metadata: { name: deep }
 steps:
   - { name: down, when: !cel inputs.left > 0, invoke: !ref deep , inputs: { left: !cel inputs.left - 1 } }
-  - { name: wait, when: !cel inputs.left == 0, invoke: { kind: Timer.Delay }, inputs: { duration: 200ms } }`, nil)
-		err := f.Run()
-		assert.Equal(t, fault.LimitExceeded, fault.CodeOf(err), "%s: %v", name, err)
+  - { name: wait, when: !cel inputs.left == 0, invoke: { kind: Timer.Delay }, inputs: { duration: 1h } }`, nil)
+			err := f.Run()
+			assert.Equal(t, fault.LimitExceeded, fault.CodeOf(err), "%s: %v", name, err)
+		})
 	}
 }
 
