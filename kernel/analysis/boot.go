@@ -47,7 +47,7 @@ func (c *checker) checkImportInputs(s *subject) {
 
 // checkWithModule finds what the resource's controller would refuse.
 func (c *checker) checkWithModule(s *subject) {
-	if c.broken[s.Name] {
+	if c.broken[s.Name] || s.Forwards {
 		return
 	}
 	switch err := c.moduleCheck(s.Resource); {

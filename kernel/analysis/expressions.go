@@ -54,6 +54,7 @@ func (c *checker) checkExpression(p *place, e *program.Expr) {
 	report, env, tag := c.about(p.owner, ^private), c.envAt(p, e), "!cel"
 	if e.Fragments != nil {
 		tag = "!sql"
+		c.checkParameters(p, e)
 	}
 	for _, part := range e.Parts {
 		result, problems := part.Check(env)

@@ -140,10 +140,18 @@ func (f *flow) instanceOf(resource *program.Resource, from *instance) *instance 
 // withSelf hands on the fields of an instance as the kernel does, with their expressions unevaluated.
 func withSelf(config, self any) any {
 	handed, _ := value.Rewrite(config, func(leaf any) (any, bool, error) {
-		if e, isExpr := leaf.(*program.Expr); isExpr && e.SelfPath() != nil {
-			return schema.AtPointer(self, e.SelfPath()...), true, nil
+		e, isExpr := leaf.(*program.Expr)
+		if !isExpr || e.SelfPath() == nil {
+			return nil, false, nil
 		}
-		return nil, false, nil
+		field := self
+		for _, key := range e.SelfPath() {
+			if t, isType := field.(*program.Type); isType {
+				field, _ = t.Fields()
+			}
+			field = schema.AtPointer(field, key)
+		}
+		return field, true, nil
 	})
 	return handed
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -38,7 +39,7 @@ func (v visit) request(route *place) *expr.Trace {
 		part := expr.RequestTrace(expr.Origin{Name: "request." + name, At: route.position()})
 		document := route.at("request", "schema", name).value
 		if name == "headers" {
-			document = withLowerNames(asMap(document))
+			document = v.withLowerNames(asMap(document))
 		}
 		if name == "body" && v.parsesBodies {
 			part = part.Reshaped()
@@ -48,7 +49,11 @@ func (v visit) request(route *place) *expr.Trace {
 	return expr.MapTrace(parts)
 }
 
-func withLowerNames(document *value.Map) *value.Map {
+// withLowerNames spells the properties of a schema, or of the type that it names, as a request has its headers.
+func (v visit) withLowerNames(document *value.Map) *value.Map {
+	if named, found := schema.Root(document).Follow(v.program.Resolve); found && document.Len() == 1 {
+		document = named.Node
+	}
 	properties := value.NewMap(0)
 	for name, property := range document.Map("properties").All() {
 		properties.Set(strings.ToLower(name), property)

@@ -66,7 +66,7 @@ func TestARequestIsFollowedThroughCallsThatDouble(t *testing.T) {
 	var text strings.Builder
 	text.WriteString(`kind: Telo.Application
 metadata: { name: Doubling }
-imports: { Run: "builtin:run", Http: "builtin:http-server", Sql: "builtin:sql" }
+imports: { Run: "builtin:run", Http: "builtin:http-server", Sql: "builtin:sql", SQLite: "builtin:sqlite" }
 ---
 kind: Http.Api
 metadata: { name: api }
@@ -74,6 +74,7 @@ routes: [{ request: { path: /, method: GET }, handler: !ref s0, returns: [{ stat
 ---
 kind: Sql.Query
 metadata: { name: s40 }
+connection: { kind: SQLite.Connection }
 `)
 	for i := range 40 {
 		fmt.Fprintf(&text, "---\nkind: Run.Sequence\nmetadata: { name: s%d }\nsteps:\n"+

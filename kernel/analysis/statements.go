@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
 // checkStatements finds the free text of a request in the SQL that a call runs.
@@ -48,4 +49,24 @@ func tagged(source string) string {
 		return ""
 	}
 	return `!sql "` + quotedHole.ReplaceAllString(source, "$1") + `"`
+}
+
+// sqlText matches the strings, quoted names and comments of a statement. A hole is written as NUL in it.
+var sqlText = regexp.MustCompile(`(?s)'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/`)
+
+// checkParameters finds an expression of a `!sql` statement that stands in quotes, where the database
+// takes its placeholder for text.
+func (c *checker) checkParameters(p *place, e *program.Expr) {
+	statement := strings.Join(e.Fragments, "\x00")
+	// Escapes and dollar quotes differ between databases.
+	if strings.Contains(statement, `\'`) || strings.Contains(statement, "$") {
+		return
+	}
+	for _, text := range sqlText.FindAllString(statement, -1) {
+		if (text[0] == '\'' || text[0] == '"') && strings.Contains(text, "\x00") {
+			c.about(p.owner, 0).fixedBy(tagged(e.Source)).fail("SQL_PARAMETER_QUOTED", e.At,
+				"!sql at '%s' has an expression inside quotes, where no value can be bound; drop the quotes, as in `LIKE ${{ '%%' + name + '%%' }}`", p)
+			return
+		}
+	}
 }

@@ -42,15 +42,16 @@ func (e *Expr) Selects(path ...string) ([]string, bool) {
 	return texts, true
 }
 
-// Requires returns the fields of a variable that the expression reads without asking whether they exist.
-func (e *Expr) Requires(variable string) []string {
+// Requires returns the fields of the value at a path that the expression reads without asking whether
+// they exist.
+func (e *Expr) Requires(path ...string) []string {
 	var names []string
 	var visit func(n *node)
 	visit = func(n *node) {
-		if name, constant := n.key(); constant && !n.optional && n.args[0].op == opIdent && n.args[0].name == variable {
+		if name, constant := n.key(); constant && !n.optional && slices.Equal(n.args[0].path(), path) {
 			names = append(names, name)
 		}
-		if n.op != opHas && n.variable != variable {
+		if n.op != opHas && n.variable != path[0] {
 			for _, arg := range n.args {
 				visit(arg)
 			}

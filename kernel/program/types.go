@@ -185,6 +185,9 @@ func (m *moduleCompiler) fillType(t *Type, site typeSite, node *manifest.Node) {
 	var documents []*value.Map
 	for _, name := range parents {
 		parent := m.typeField(site, name)
+		if !parent.reading {
+			m.followBareReferences(parent)
+		}
 		if parent.reading {
 			m.Diagnostics.Errorf(fault.CircularDependency, site.owner, name.At, "the types '%s' and '%s' extend each other", t.Name, parent.Name)
 		} else if document, isObject := parent.Document.(*value.Map); isObject && m.affordDocuments(name.At, document) {

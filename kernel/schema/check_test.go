@@ -177,6 +177,8 @@ func TestApplyFillsDefaults(t *testing.T) {
 		{a1, `{"a":null}`, `{"a":null}`},
 		{`{"items": ` + a1 + `}`, `[{},{"a":2}]`, `[{"a":1},{"a":2}]`},
 		{`{"properties": {"b": {"default": {}, "$ref": "#/$defs/b"}}, "$defs": {"b": ` + a1 + `}}`, `{}`, `{"b":{"a":1}}`},
+		{`{"properties": {"b": {"$ref": "#/$defs/b"}, "c": {"$ref": "#/$defs/b", "default": 2}}, "$defs": {"b": {"default": 1}}}`, `{}`, `{"b":1,"c":2}`},
+		{`{"default": {}, "properties": {"next": {"$ref": "#"}}}`, `{}`, `{}`},
 		{`{"additionalProperties": ` + a1 + `}`, `{"x":{}}`, `{"x":{"a":1}}`},
 		{`{"items": [{}, {"default": 2}]}`, `[1]`, `[1,2]`},
 		{`{"if": {"required": ["b"]}, "then": ` + a1 + `}`, `{"b":0}`, `{"b":0,"a":1}`},

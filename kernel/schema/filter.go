@@ -180,8 +180,6 @@ func (f *filter) declared(nodes []*node, object, shaped *value.Map, onlyRequired
 				shaped.Set(name, f.property(nodes, nil, name, member))
 			} else if property.fallback != nil {
 				shaped.Set(name, property.fallback[0])
-			} else if fallback := target(property).fallback; fallback != nil {
-				shaped.Set(name, fallback[0])
 			}
 		}
 	}

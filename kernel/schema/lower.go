@@ -20,7 +20,9 @@ type lowerer struct {
 	lowered   map[scoped]*node
 	anchors   map[string]map[string]*jsonschema.Schema
 	nodes     []*node
-	err       error
+	// unfinished holds the nodes that are being lowered.
+	unfinished map[*node]bool
+	err        error
 }
 
 type scoped struct {
@@ -31,7 +33,7 @@ type scoped struct {
 func newLowerer(library *jsonschema.Compiler, documents map[string]any) *lowerer {
 	return &lowerer{
 		library: library, documents: documents,
-		lowered: map[scoped]*node{}, anchors: map[string]map[string]*jsonschema.Schema{},
+		unfinished: map[*node]bool{}, lowered: map[scoped]*node{}, anchors: map[string]map[string]*jsonschema.Schema{},
 	}
 }
 
@@ -66,6 +68,8 @@ func (l *lowerer) lower(schema *jsonschema.Schema, outer *scope) *node {
 	}
 	n := l.add()
 	l.lowered[scoped{schema, s.scope}] = n
+	l.unfinished[n] = true
+	defer delete(l.unfinished, n)
 	if fallback, found := source.Get("default"); found {
 		n.fallback = []any{fallback}
 	}
@@ -81,6 +85,10 @@ func (l *lowerer) lower(schema *jsonschema.Schema, outer *scope) *node {
 		s.lowerChoices(n)
 		n.logic, n.number, n.text = s.logic(), s.number(), s.text()
 		n.list, n.object = s.list(), s.object()
+		// A default that a schema took from one around it would be filled without end.
+		if target := s.child(s.Ref); n.fallback == nil && target != nil && !l.unfinished[target] {
+			n.fallback = target.fallback
+		}
 	}
 	return n
 }

@@ -22,6 +22,7 @@ var Module = kernel.Module{
 		"Variables":                selectionOf(false),
 		"Secrets":                  selectionOf(true),
 	},
+	Checks: map[string]kernel.Check{"Variables": checkStoreRef, "Secrets": checkStoreRef},
 }
 
 // published is an instance that is nothing but its snapshot.

@@ -74,7 +74,7 @@ func TestKeysNameOrCombineTheVariablesOfAStore(t *testing.T) {
 func TestAStoreGivesOnlyWhatItDeclares(t *testing.T) {
 	env := map[string]string{"HOST": "database", "OTHER": "set"}
 	require.ErrorContains(t, printing(t, env, selecting("Variables", "store", "{ other: OTHER }")).Run(), "other (OTHER)")
-	require.ErrorContains(t, printing(t, env, selecting("Variables", "stroe", "{}")).Run(), "did you mean 'store'?")
+	require.ErrorContains(t, printing(t, env, selecting("Variables", "stroe", "{}")).Refusal(), "did you mean 'store'?")
 	require.ErrorContains(t, printing(t, nil, selecting("Variables", "store", "{}")).Run(), "HOST is not set")
 	require.ErrorContains(t, printing(t, map[string]string{"HOST": "1"}, selecting("Variables", "store", "{}")).Run(), "HOST is invalid")
 }

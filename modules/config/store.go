@@ -55,13 +55,23 @@ type selectionConfig struct {
 	Keys     *value.Map
 }
 
+func checkStoreRef(declared *program.Resource) error {
+	if name := declared.Config.Map("storeRef").Text("name"); name != "" && declared.Block.Lookup(name) == nil {
+		return errNoStore(declared, name)
+	}
+	return nil
+}
+
+func errNoStore(declared *program.Resource, name string) error {
+	return fault.New(fault.ResourceNotFound, "there is no store '%s'%s", name, fault.Hint(name, declared.Block.Names()))
+}
+
 // selectionOf returns the controller of Variables or of Secrets.
 func selectionOf(secret bool) kernel.Controller {
 	return kernel.Configured(func(ctx context.Context, r *kernel.Resource, config selectionConfig) (kernel.Instance, error) {
 		ref, found := r.Named(config.StoreRef.Name)
 		if !found {
-			hint := fault.Hint(config.StoreRef.Name, r.Declaration().Block.Names())
-			return nil, fault.New(fault.ResourceNotFound, "there is no store '%s'%s", config.StoreRef.Name, hint)
+			return nil, errNoStore(r.Declaration(), config.StoreRef.Name)
 		}
 		source, err := kernel.As[*store](ref)
 		if err != nil {

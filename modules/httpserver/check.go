@@ -2,6 +2,7 @@ package httpserver
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -48,8 +49,44 @@ func checkRoutes(routes router, prefix string, api *program.Resource) error {
 		if method == "" || path == "" {
 			continue
 		}
-		if err := routes.add(method, mountedPath(prefix, path), route{}); err != nil {
+		err := routes.add(method, mountedPath(prefix, path), route{})
+		if err == nil {
+			err = checkParams(written, mountedPath(prefix, path))
+		}
+		if err != nil {
 			return fault.Locate(fmt.Errorf("cannot mount '%s': %w", api.Name, err), "", api.Node.Locate("routes", strconv.Itoa(i), "request"))
+		}
+	}
+	return nil
+}
+
+// checkParams finds a parameter that a route requires or reads, and that its path does not have.
+func checkParams(route *value.Map, path string) error {
+	declared := route.Map("request").Map("schema").At("params")
+	schema, _ := declared.(*value.Map)
+	if declared != nil && schema.Map("properties") == nil {
+		// It is computed or a reference, and may give any parameter a default.
+		return nil
+	}
+	var needed []string
+	for _, name := range schema.List("required") {
+		if text, isText := name.(string); isText {
+			needed = append(needed, text)
+		}
+	}
+	for leaf := range value.Leaves(route) {
+		if e, isExpr := leaf.(*program.Expr); isExpr {
+			for _, part := range e.Parts {
+				needed = append(needed, part.Requires("request", "params")...)
+			}
+		}
+	}
+	// The router has accepted this path.
+	patterns, _ := parsePatterns(path)
+	for _, name := range needed {
+		property := schema.Map("properties").Map(name)
+		if known := patterns[0].params; !slices.Contains(known, name) && !property.Has("default") && !property.Has("$ref") {
+			return fmt.Errorf("the path %s has no parameter '%s'%s", path, name, fault.Hint(name, known))
 		}
 	}
 	return nil

@@ -26,6 +26,7 @@ var Module = kernel.Module{
 		"Selection":   kernel.Configured(newSelection),
 		"Transaction": kernel.Configured(newTransaction),
 	},
+	Checks: map[string]kernel.Check{"Query": checkPlacement, "Command": checkPlacement, "Selection": checkPlacement},
 }
 
 // Legacy is the module "sql" from before declared schemas. It shares the kinds that both have.

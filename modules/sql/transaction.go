@@ -6,6 +6,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -52,6 +53,13 @@ type site struct {
 	connection *Connection
 	// transactional is set if they must be reached through a transaction on the connection.
 	transactional bool
+}
+
+func checkPlacement(declared *program.Resource) error {
+	if declared.Config.At("connection") == nil && declared.Config.At("transaction") == nil {
+		return errNowhere
+	}
+	return nil
 }
 
 func (p placement) resolve(r *kernel.Resource) (site, error) {
