@@ -40,6 +40,9 @@ func (c *checker) checkCall(ref *place) {
 		c.checkUnfedCall(ref, wanted)
 		return
 	}
+	if inputs.value == nil {
+		c.checkCallWithoutInputs(ref, inputs, wanted)
+	}
 	if inputs.object() == nil {
 		return
 	}
@@ -52,6 +55,27 @@ func (c *checker) checkCall(ref *place) {
 	for _, name := range inputs.object().Keys() {
 		if field, declared := wanted.Field(name); declared {
 			c.checkHandedOn(report.enforcedIf(seen), ref, inputs.at(name), field)
+		}
+	}
+}
+
+// checkCallWithoutInputs checks a call whose author has left `inputs` out. A route then passes the request,
+// and any other caller nothing.
+func (c *checker) checkCallWithoutInputs(ref, inputs *place, wanted contract) {
+	body := ref.target().Kind.Body
+	isOnlyRun := body != nil && !body.Inherits && body.Targets["invoke"] == nil
+	if inputs.slot == nil || ref.owner.Kind.Module.Builtin == nil || isOnlyRun {
+		return
+	}
+	passed := *inputs
+	passed.value = value.NewMap(0)
+	if asMap(inputs.annotation(contextKeyword)).Map("properties").Has("request") {
+		passed.value = value.MapOf("request", &program.Expr{})
+	}
+	for _, m := range c.mismatches(&passed, wanted) {
+		if m.Keyword == "required" {
+			c.about(ref.owner, 0).fail("CONTRACT_INPUTS_MISMATCH", ref.position(),
+				"'%s' is left out, which does not satisfy %s's declared inputType: %s", inputs, labelOf(ref.target()), m.Violation)
 		}
 	}
 }

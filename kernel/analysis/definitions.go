@@ -79,7 +79,7 @@ func (d definition) checkTarget(verb, capability, code string) {
 	named := d.Body.Targets[verb]
 	target, at := bodyResource(d.Body, named.Name), named.Node.Locate("name")
 	// Telo reads neither a `!ref` here, nor a bare name after `provide:`.
-	report := d.enforcedIf(d.has("resources") && named.Node.Tag == "" && (verb == "mount" || named.Node.Shape == manifest.Map))
+	report := d.enforcedIf(capability != "" && d.has("resources") && named.Node.Tag == "" && (verb == "mount" || named.Node.Shape == manifest.Map))
 	switch declared := named.Node.Get("kind").Text(); {
 	case target == nil && !slices.ContainsFunc(d.Body.Block.Resources, func(r *program.Resource) bool { return r.NameExpr != nil }):
 		report.failUnknown(strings.ToUpper(verb)+"_TARGET_UNKNOWN", at, "'"+verb+":' names '%s', which is not among the kind's 'resources:'", named.Name, bodyNames(d.Body))

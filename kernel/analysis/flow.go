@@ -24,8 +24,8 @@ const (
 
 type flow struct {
 	*checker
-	// globals holds the numbers that the application reads from the environment.
-	globals map[string]*expr.Trace
+	// environment holds the numbers that the application reads from the environment.
+	environment map[string]*expr.Trace
 	// parsesBodies is set if a resource of the application may parse a request's body, into any type.
 	parsesBodies bool
 
@@ -60,9 +60,9 @@ type callKey struct {
 
 func (c *checker) checkFlow() {
 	root := c.program.Root
-	f := &flow{checker: c, reported: map[fault.Position]bool{}, globals: map[string]*expr.Trace{}}
+	f := &flow{checker: c, reported: map[fault.Position]bool{}, environment: map[string]*expr.Trace{}}
 	if root.IsApplication {
-		f.globals["variables"], f.globals["ports"] = numbersAmong(root.Variables), numbersAmong(root.Ports)
+		f.environment["variables"], f.environment["ports"] = numbersAmong(root.Variables), numbersAmong(root.Ports)
 	}
 	for _, problem := range c.diagnostics.Errors() {
 		f.reported[problem.At] = problem.Code == expr.CodeTypeError || f.reported[problem.At]

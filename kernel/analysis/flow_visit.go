@@ -171,7 +171,7 @@ func assuming(scope expr.TraceScope, condition *place, outcome bool) expr.TraceS
 
 func (v visit) expression(e *program.Expr, scope expr.TraceScope) *expr.Trace {
 	if e.Block != nil && e.Block.Module == v.program.Root {
-		for name, numbers := range v.flow.globals {
+		for name, numbers := range v.environment {
 			if strings.Contains(e.Source, name) {
 				scope = scope.With(name, numbers)
 			}

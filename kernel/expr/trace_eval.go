@@ -3,7 +3,6 @@ package expr
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // Trace describes the result of the expression. Its problems are the operators and calls that fail for
@@ -121,7 +120,7 @@ func (t *tracer) traceLoop(n *node, scope TraceScope) *Trace {
 }
 
 func (t *tracer) traceBinary(n *node, left, right *Trace, scope TraceScope) *Trace {
-	if !strings.Contains("+-*/%", n.name) {
+	if !slices.Contains([]string{"+", "-", "*", "/", "%"}, n.name) {
 		return traceOfKinds(kindBool)
 	}
 	result := Trace{kinds: arithmeticResult(left.possibleKinds(), n.name[0], right.possibleKinds())}
