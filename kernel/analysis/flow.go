@@ -30,8 +30,10 @@ type flow struct {
 	parsesBodies bool
 
 	instances memo[instanceKey, *instance]
-	results   memo[callKey, *expr.Trace]
+	results   memo[callKey, returned]
 	reported  map[fault.Position]bool
+	// thrown describes the errors that steps have thrown in the call or the `try` in hand.
+	thrown *expr.Trace
 	// depth counts the calls in progress.
 	depth, work int
 }
@@ -57,6 +59,9 @@ type callKey struct {
 	callee *instance
 	inputs uint64
 }
+
+// returned is what a call gives its caller.
+type returned struct{ result, thrown *expr.Trace }
 
 func (c *checker) checkFlow() {
 	root := c.program.Root
@@ -100,6 +105,7 @@ func (f *flow) start(i *instance) {
 	if i == nil {
 		return
 	}
+	f.thrown = nil
 	f.call(i, nil)
 	if body := i.Kind.Body; body != nil && body.Block.Module.Builtin == nil {
 		for resource := range body.Block.All() {
@@ -164,16 +170,35 @@ func (f *flow) call(callee *instance, inputs *expr.Trace) *expr.Trace {
 	if !inputs.IsFromOutside() {
 		inputs = nil
 	}
-	return f.results.get(callKey{callee, inputs.Fingerprint()}, func() *expr.Trace {
+	called := f.results.get(callKey{callee, inputs.Fingerprint()}, func() (called returned) {
 		callee.active++
 		f.depth++
-		defer func() {
-			callee.active--
-			f.depth--
-		}()
-		inputs = f.validate(inputs, typeDocument(callee.Input), false)
-		return f.validate(visit{flow: f, in: callee}.perform(inputs), typeDocument(callee.Output), true)
+		called.thrown = f.catching(func() {
+			called.result = visit{flow: f, in: callee}.perform(f.validate(inputs, typeDocument(callee.Input), false))
+		})
+		callee.active--
+		f.depth--
+		called.result = f.validate(called.result, typeDocument(callee.Output), true)
+		return called
 	})
+	f.throw(called.thrown)
+	return called.result
+}
+
+func (f *flow) throw(failure *expr.Trace) {
+	if failure.FreeText() != nil && f.spend(failure.Size()+f.thrown.Size()) {
+		f.thrown = expr.Either(f.thrown, failure)
+	}
+}
+
+// catching does work, and describes what that throws.
+func (f *flow) catching(work func()) *expr.Trace {
+	outer := f.thrown
+	f.thrown = nil
+	work()
+	caught := f.thrown
+	f.thrown = outer
+	return caught
 }
 
 func typeDocument(t *program.Type) any {

@@ -28,6 +28,10 @@ func (v visit) perform(inputs *expr.Trace) *expr.Trace {
 		if list := v.in.config.at(key); list.stepList == list {
 			// What follows the steps, such as `outputs`, sees their results and none of their conditions.
 			after, _ := v.steps(list, v.enter(list, scope))
+			if v.in.isOneOf("run/Loop") && after.Get("steps") != nil {
+				scope = scope.With("previous", after.Get("steps"))
+				after, _ = v.steps(list, v.enter(list, scope))
+			}
 			scope = scope.With("steps", after.Get("steps"))
 		}
 	}
@@ -242,11 +246,7 @@ func (v visit) step(step *place, scope expr.TraceScope) (after expr.TraceScope, 
 	case written.Has("while"):
 		return v.loop(step, scope), true
 	case written.Has("try"):
-		for _, key := range []string{"try", "catch", "finally"} {
-			inside, _ := v.steps(step.at(key), scope)
-			scope = scope.With("steps", expr.Either(scope.Get("steps"), inside.Get("steps")))
-		}
-		return scope, true
+		return v.try(step, scope), true
 	default:
 		fields, result := v.object(step, scope)
 		if computed := fieldsOfSteps(step.stepList).value; written.Has(computed) {
@@ -255,9 +255,24 @@ func (v visit) step(step *place, scope expr.TraceScope) (after expr.TraceScope, 
 		if result.IsFromOutside() {
 			scope = scope.With("steps", scope.Get("steps").With(written.Text("name"), expr.MapTrace(map[string]*expr.Trace{"result": result})))
 		}
+		v.throw(fields.Field("throw"))
 		return scope, !written.Has("throw")
 	}
 	return v.branches(branches, scope)
+}
+
+func (v visit) try(step *place, scope expr.TraceScope) expr.TraceScope {
+	follow := func(key string, failure *expr.Trace) {
+		inside, _ := v.steps(step.at(key), scope.With("error", failure))
+		scope = scope.With("steps", expr.Either(scope.Get("steps"), inside.Get("steps")))
+	}
+	caught := v.catching(func() { follow("try", scope.Get("error")) })
+	if !step.object().Has("catch") {
+		v.throw(caught)
+	}
+	follow("catch", caught)
+	follow("finally", caught)
+	return scope
 }
 
 // loop follows a `while` once more if its steps have left something from outside for the next turn.

@@ -145,7 +145,8 @@ func (t *Trace) Field(name string) *Trace {
 		return field
 	}
 	unlisted := t.unlisted()
-	if unlisted == nil || !unlisted.opaque || unlisted.text == nil {
+	// Only a part of the request itself is named after its path.
+	if unlisted == nil || !unlisted.opaque || unlisted.text == nil || unlisted.outside == 0 {
 		return unlisted
 	}
 	named := *unlisted
