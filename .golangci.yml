@@ -51,15 +51,39 @@ linters:
               desc: Kubernetes is reached through the host
             - pkg: github.com/telo-operator/telo-operator/api
               desc: Kubernetes is reached through the host
-            - pkg: github.com/telo-operator/telo-operator/cluster
-              desc: imports point from cluster to kernel
+            - pkg: github.com/telo-operator/telo-operator/internal
+              desc: imports point from internal to kernel
+            - pkg: github.com/telo-operator/telo-operator/runner
+              desc: imports point from runner to kernel
             - pkg: github.com/telo-operator/telo-operator/controllers
               desc: imports point from controllers to kernel
-        cluster:
-          files: ["**/cluster/**", "**/api/**", "!$test"]
+        runner:
+          files: ["**/runner/*.go", "**/runner/host/*.go", "**/internal/{confine,ports,overlay,revision,archive,metrics,text}/*.go", "!$test"]
           deny:
-            - pkg: github.com/telo-operator/telo-operator/controllers
-              desc: imports point from controllers to cluster
+            - pkg: k8s.io
+              desc: a runner has no access to the API server
+            - pkg: sigs.k8s.io
+              desc: a runner has no access to the API server
+        # Everything but the runner's side. TestR1TheManagerLinksNoKernel checks what is linked in the end.
+        manager:
+          files:
+            - "**/cmd/manager/*.go"
+            - "**/controllers/**"
+            - "**/api/**"
+            - "**/runner/*.go"
+            - "**/internal/{archive,children,fleet,lease,ledger,metrics,objects,owned,pki,plan,pods,revision,services,statedir,targetports,text,validators}/*.go"
+            - "!$test"
+          list-mode: lax
+          allow: [github.com/telo-operator/telo-operator/kernel/fault]
+          deny:
+            - pkg: github.com/telo-operator/telo-operator/modules
+              desc: the manager links no module
+            - pkg: github.com/telo-operator/telo-operator/kernel
+              desc: the manager parses and evaluates nothing of a manifest
+            - pkg: github.com/telo-operator/telo-operator/runner/host
+              desc: the manager reaches a runner only through its protocol
+            - pkg: github.com/telo-operator/telo-operator/internal/confine
+              desc: that is the runner's side
     forbidigo:
       analyze-types: true
       forbid:

@@ -6,6 +6,8 @@ CHART = charts/telo-operator
 CONTROLLER_GEN = go tool -modfile=hack/tools/go.mod controller-gen
 # The packages whose tests use PostgreSQL or Redis when hack/with-databases provides them.
 DATABASE_PACKAGES = $(sort ./modules/standard/ $(dir $(shell grep -rlE --include '*_test.go' 'TELO_TEST_(POSTGRES|REDIS)\w*_URL' ./modules)))
+# What cluster-e2e is told of the cluster: see docs/install.md.
+CLUSTER_SETTINGS = CONTEXT IMAGE NEXT_IMAGE PREVIOUS_IMAGE PREVIOUS_SOURCE KILL SIGNAL_API HOST_ADDRESS
 
 .PHONY: help
 help: ## List the targets
@@ -16,11 +18,11 @@ build: ## Build bin/manager and bin/telo
 	go build -o bin/ ./cmd/...
 
 .PHONY: generate
-generate: ## Generate the deep copies, the CRD, the roles and the module reference
+generate: ## Generate the deep copies, the CRDs, the roles and the module reference
 	$(CONTROLLER_GEN) object paths=./api/...
 	$(CONTROLLER_GEN) crd rbac:roleName=telo-manager paths='{./api/...,./controllers/...,./cmd/manager/...}' \
 		output:crd:dir=config/crd/bases output:rbac:dir=config/rbac
-	cp config/crd/bases/telo.run_teloapplications.yaml $(CHART)/generated/crd.yaml
+	cat config/crd/bases/*.yaml >$(CHART)/generated/crd.yaml
 	awk 'FNR == 1 && NR > 1 && $$0 != "---" { print "---" } 1' \
 		$(addprefix config/rbac/,service_account.yaml role.yaml role_binding.yaml user_roles.yaml) >$(CHART)/generated/rbac.yaml
 	go run ./hack/reference
@@ -45,7 +47,7 @@ e2e: kubernetes ## Test the real manager with kubectl, and the modules with Post
 .PHONY: cluster-e2e
 cluster-e2e: kubernetes ## Install IMAGE on the throwaway cluster of the kubeconfig context CONTEXT, and test it there
 	$(if $(CONTEXT),,$(error name the cluster: make cluster-e2e CONTEXT=kind-test IMAGE=...))
-	TELO_TEST_CONTEXT='$(CONTEXT)' TELO_TEST_IMAGE='$(IMAGE)' go test -tags e2e -count 1 -timeout 20m -v ./test/cluster
+	$(foreach name,$(CLUSTER_SETTINGS),TELO_TEST_$(name)='$($(name))') go test -tags e2e -count 1 -timeout 90m -v -run '$(RUN)' ./test/cluster
 
 .PHONY: demo
 demo: kubernetes ## Run the operator on a local control plane; ONCE=1 exits after showing it

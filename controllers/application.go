@@ -1,19 +1,23 @@
 package controllers
 
 import (
-	"cmp"
+	"context"
 	"slices"
-	"sync"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
-	"github.com/telo-operator/telo-operator/cluster/ledger"
-	"github.com/telo-operator/telo-operator/cluster/metrics"
+	"github.com/telo-operator/telo-operator/internal/fleet"
+	"github.com/telo-operator/telo-operator/internal/ledger"
+	"github.com/telo-operator/telo-operator/internal/metrics"
+	"github.com/telo-operator/telo-operator/internal/plan"
+	"github.com/telo-operator/telo-operator/internal/services"
 )
 
 // application is what the manager holds of one TeloApplication between passes.
@@ -23,131 +27,129 @@ type application struct {
 	uid types.UID
 	log logr.Logger
 
-	// Tasks use these too. The ledger is set before the first task starts.
+	// Sweeps and requests use these too. The ledger is set before any of them can reach it.
 	ledger  *ledger.Ledger
 	latest  atomic.Pointer[v1alpha1.TeloApplication]
-	ticks   ticks
+	boots   boots
+	sweeper sweeper
 	metrics *metrics.Application
 
 	// The rest belongs to the pass, of which there is one at a time.
 
-	// serving is the boot of the ready revision, and attempt the one that is to replace it.
-	serving, attempt *boot
-	// retired boots are being unwound.
-	retired []*boot
-	sweep   *sweep
-
-	resolved                              *resolution
-	intended                              intent
-	clock                                 clock
-	reboots, rereads, republish, redeploy backoff
-	// caughtUp is set once status no longer stands as it was found at firstSeen.
-	firstSeen time.Time
-	caughtUp  bool
-	// settlingSince is when the work in progress began.
-	settlingSince time.Time
-	// request is the last value of the annotation that asks for a retry.
-	request string
-	// written is the version of the object that our last write made.
-	written string
-	// deployed is set while anything written for pods may exist, and retryPods until failing ones are replaced.
-	deployed, retryPods bool
-	// unwinding is set once a deletion has begun to stop things, and leaving once it has given up.
-	unwinding, leaving bool
+	memory plan.Memory
+	// crashes wait for a plan that acts on them.
+	crashes []fleet.Crash
+	// ledgerFailed is set if the last write of the ledger has failed.
+	ledgerFailed bool
+	rereads      plan.Backoff
+	resolver     resolver
+	publisher    publisher
+	writer       writer
+	debounce     debounce
 }
 
 func (r *Reconciler) application(object *v1alpha1.TeloApplication) *application {
-	key := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
+	key := client.ObjectKeyFromObject(object)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.apps[key] == nil {
+		log := r.log.WithValues("namespace", key.Namespace, "application", key.Name)
 		r.apps[key] = &application{
-			r: r, key: key, uid: object.UID, firstSeen: time.Now(), request: cmp.Or(requestOf(object), object.Status.LastHandledReconcileAt),
-			log: r.log.WithValues("namespace", key.Namespace, "application", key.Name), metrics: r.metrics.Add(key.Namespace, key.Name),
+			r: r, key: key, uid: object.UID, log: log, metrics: r.metrics.Add(key.Namespace, key.Name),
+			resolver: resolver{clients: r.clients, heavy: &r.heavy},
+			writer:   writer{client: r.clients.Cached, recorder: r.recorder, log: log, key: key, uid: object.UID},
+			debounce: debounce{firstSeen: time.Now()},
 		}
 	}
 	return r.apps[key]
 }
 
+func (a *application) wake() { a.r.wake(a.key) }
+
+// isReleased reports whether only other people's finalizers keep an application.
+func isReleased(object *v1alpha1.TeloApplication) bool {
+	return object.DeletionTimestamp != nil && !slices.Contains(object.Finalizers, v1alpha1.Finalizer)
+}
+
+// prepare does what comes before any plan. If it fails, the plan goes by what there is.
+func (a *application) prepare(ctx context.Context, object *v1alpha1.TeloApplication) error {
+	// The finalizer comes before anything that would have to be undone.
+	if !slices.Contains(object.Finalizers, v1alpha1.Finalizer) {
+		if err := a.writer.setFinalizers(ctx, append(slices.Clone(object.Finalizers), v1alpha1.Finalizer)); err != nil {
+			return err
+		}
+	}
+	var err error
+	if a.ledger == nil {
+		var opened *ledger.Ledger
+		if opened, err = a.r.ledgers.Open(ctx, object); err == nil {
+			a.ledger = opened
+		}
+	} else {
+		err = a.ledger.Mend(ctx, object)
+	}
+	if err != nil {
+		a.ledgerFailed = true
+		return ledgerError(err)
+	}
+	return a.forget(ctx, object)
+}
+
+// forget drops the refusing effects that the annotation lists, and then the annotation, so that it
+// cannot drop one that refuses later.
+func (a *application) forget(ctx context.Context, object *v1alpha1.TeloApplication) error {
+	listed, asked := object.Annotations[v1alpha1.ForgetAnnotation]
+	if !asked {
+		return nil
+	}
+	forgotten, err := a.ledger.Forget(ctx, strings.Fields(strings.ReplaceAll(listed, ",", " ")))
+	if err != nil {
+		return ledgerError(err)
+	}
+	for _, record := range forgotten {
+		a.writer.event(corev1.EventTypeWarning, "Forgotten", record.Description+" was forgotten, and is not undone")
+	}
+	if len(forgotten) == 0 {
+		a.writer.event(corev1.EventTypeNormal, "NothingForgotten", v1alpha1.ForgetAnnotation+" names no effect that is refusing")
+	}
+	return a.writer.annotate(ctx, v1alpha1.ForgetAnnotation, nil)
+}
+
+// release takes the finalizer off. The ledger is cleared only once the application is gone, so that a
+// crash in between is not taken for its loss.
+func (a *application) release(ctx context.Context, object *v1alpha1.TeloApplication) error {
+	if a.r.placement.hasServices() {
+		if err := services.Withdraw(ctx, a.r.clients, a.r.clients.Live, object); err != nil {
+			return err
+		}
+	}
+	rest := slices.DeleteFunc(slices.Clone(object.Finalizers), func(name string) bool { return name == v1alpha1.Finalizer })
+	return client.IgnoreNotFound(a.writer.setFinalizers(ctx, rest))
+}
+
 // dismiss stops what is left of an application that is gone, and reports whether that is done. If
-// not, its tasks wake the reconciler as they end.
+// not, its sweep wakes the reconciler as it ends.
 func (r *Reconciler) dismiss(key types.NamespacedName) bool {
+	for _, order := range plan.Dismiss(r.fleet.Views(key)) {
+		r.send(key.Name, order)
+	}
 	r.mu.Lock()
 	a := r.apps[key]
 	r.mu.Unlock()
-	if a != nil && !a.abandon() {
-		return false
+	if a != nil {
+		if a.sweeper.stop() {
+			return false
+		}
+		if a.ledger != nil {
+			a.ledger.Close()
+		}
+		r.validators.Forget(a.uid)
 	}
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	delete(r.apps, key)
-	r.ports.Release(key)
+	r.mu.Unlock()
+	r.fleet.Remove(key)
+	r.placement.ports.Keep(key, nil)
 	r.metrics.Remove(key.Namespace, key.Name)
-	return true
-}
-
-// abandon ends every task without insisting on its inverses, and reports whether all have ended.
-func (a *application) abandon() bool {
-	a.retire(&a.attempt)
-	a.retire(&a.serving)
-	for _, b := range a.retired {
-		b.giveUp()
-	}
-	if a.sweep != nil {
-		a.sweep.cancel()
-	}
-	a.reap()
-	return len(a.retired) == 0 && a.sweep == nil
-}
-
-// hasNewerThan reports whether the cache is behind our own last write, whose event will wake us.
-func (a *application) hasNewerThan(cached *v1alpha1.TeloApplication) bool {
-	order, err := resourceversion.CompareResourceVersion(cached.ResourceVersion, a.written)
-	return err == nil && order < 0
-}
-
-func (a *application) wake() { a.r.wakeAfter(a.key, 0) }
-
-// retire empties a place, and has the boot that was there unwound.
-func (a *application) retire(place **boot) {
-	if b := *place; b != nil {
-		b.cancel()
-		*place, a.retired = nil, append(a.retired, b)
-	}
-}
-
-// reap drops the tasks that have ended.
-func (a *application) reap() {
-	a.retired = slices.DeleteFunc(a.retired, func(b *boot) bool { return b.ended() })
-	if a.sweep != nil && a.sweep.ended() {
-		a.sweep = nil
-		// A withheld resource may be free to try again.
-		if a.attempt != nil {
-			a.attempt.poke()
-		}
-	}
-}
-
-// draining reports whether a retired boot may still be at work.
-func (a *application) draining() bool {
-	return slices.ContainsFunc(a.retired, func(b *boot) bool { return !b.stopped() })
-}
-
-// ticks lets each tick of a schedule fire once, however many revisions are alive.
-type ticks struct {
-	mu   sync.Mutex
-	last map[string]time.Time
-}
-
-func (t *ticks) claim(schedule string, due time.Time) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !due.After(t.last[schedule]) {
-		return false
-	}
-	if t.last == nil {
-		t.last = map[string]time.Time{}
-	}
-	t.last[schedule] = due
 	return true
 }

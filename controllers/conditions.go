@@ -7,75 +7,93 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
+	"github.com/telo-operator/telo-operator/internal/plan"
+	"github.com/telo-operator/telo-operator/internal/text"
 )
 
-// conditions returns them in the order in which `kubectl describe` should show them.
-func (p *pass) conditions(o outcome) (conditions []metav1.Condition) {
-	add := func(kind string, status metav1.ConditionStatus, reason, message string) {
-		condition := metav1.Condition{
-			Type: kind, Status: status, Reason: reason, Message: clip(message, maxCondition),
-			ObservedGeneration: p.object.Generation, LastTransitionTime: metav1.Now(),
-		}
-		if old := meta.FindStatusCondition(p.object.Status.Conditions, kind); old != nil && old.Status == status {
-			condition.LastTransitionTime = old.LastTransitionTime
-		}
-		conditions = append(conditions, condition)
+// conditions is a list that is being made, in the order in which `kubectl describe` should show it.
+type conditions struct {
+	of   *v1alpha1.TeloApplication
+	list []metav1.Condition
+}
+
+func (c *conditions) add(kind string, status metav1.ConditionStatus, reason, message string) {
+	condition := metav1.Condition{
+		Type: kind, Status: status, Reason: reason, Message: text.Clip(message, text.MaxCondition),
+		ObservedGeneration: c.of.Generation, LastTransitionTime: metav1.Now(),
 	}
-	addIfTrue := func(kind, reason, message string) {
-		if message != "" {
-			add(kind, metav1.ConditionTrue, reason, message)
-		}
+	if old := meta.FindStatusCondition(c.of.Status.Conditions, kind); old != nil && old.Status == status {
+		condition.LastTransitionTime = old.LastTransitionTime
 	}
-	p.readiness(o, add)
-	addIfTrue(v1alpha1.WithheldCondition, v1alpha1.InverseRefusedReason, describeAll(o.withheld, same))
-	addIfTrue(v1alpha1.RecoveryFailedCondition, recoveryReason(o), describeAll(o.refusing, same))
-	if p.deleting() {
-		return conditions
+	c.list = append(c.list, condition)
+}
+
+// addIfTrue leaves out a condition that has nothing to say.
+func (c *conditions) addIfTrue(kind, reason, message string) {
+	if message != "" {
+		c.add(kind, metav1.ConditionTrue, reason, message)
 	}
-	if !p.rolledBack() {
-		addIfTrue(v1alpha1.DeferredCondition, v1alpha1.BlockedReason, describeDeferred(o.resources))
+}
+
+func conditionsOf(object *v1alpha1.TeloApplication, o *plan.Outcome, ready string) []metav1.Condition {
+	c := conditions{of: object}
+	c.addReadiness(o, ready)
+	c.addIfTrue(v1alpha1.WithheldCondition, v1alpha1.InverseRefusedReason, text.Join(o.Withheld))
+	recovery := v1alpha1.InverseRefusedReason
+	if o.LedgerLost && len(o.Refusing) == 1 {
+		recovery = v1alpha1.LedgerLostReason
 	}
+	c.addIfTrue(v1alpha1.RecoveryFailedCondition, recovery, text.Join(o.Refusing))
+	if object.DeletionTimestamp == nil {
+		c.addIfTrue(v1alpha1.RunnerDegradedCondition, v1alpha1.PodFailedReason, o.Degraded)
+		c.addIfTrue(v1alpha1.DeferredCondition, v1alpha1.BlockedReason, o.Deferred)
+		c.addProgress(o)
+	}
+	return c.list
+}
+
+// addReadiness adds the conditions that kstatus reads.
+func (c *conditions) addReadiness(o *plan.Outcome, ready string) {
 	switch {
-	case o.valid:
-		add(v1alpha1.ValidatedCondition, metav1.ConditionTrue, v1alpha1.SucceededReason, "the manifests compile")
-	case o.cause.reason == v1alpha1.InvalidManifestReason || o.cause.reason == v1alpha1.InvalidSpecReason:
-		add(v1alpha1.ValidatedCondition, metav1.ConditionFalse, o.cause.reason, o.cause.message)
+	case o.Cause != nil:
+		c.add(v1alpha1.ReadyCondition, metav1.ConditionFalse, o.Cause.Reason, o.Cause.Message)
+	case o.Idle:
+		c.add(v1alpha1.ReadyCondition, metav1.ConditionTrue, v1alpha1.RunningReason, "it is scaled to zero")
+	case o.Job:
+		c.add(v1alpha1.ReadyCondition, metav1.ConditionTrue, v1alpha1.CompletedReason, fmt.Sprintf("the revision %s has completed", ready))
 	default:
-		add(v1alpha1.ValidatedCondition, metav1.ConditionUnknown, o.cause.reason, "the manifests have not been compiled")
+		c.add(v1alpha1.ReadyCondition, metav1.ConditionTrue, v1alpha1.RunningReason, fmt.Sprintf("the revision %s is running", ready))
 	}
-	if o.initialized {
-		add(v1alpha1.InitializedCondition, metav1.ConditionTrue, v1alpha1.SucceededReason, "every resource is initialized")
-	} else {
-		add(v1alpha1.InitializedCondition, metav1.ConditionFalse, o.cause.reason, "not every resource is initialized")
-	}
-	return conditions
-}
-
-// readiness adds the conditions that kstatus reads.
-func (p *pass) readiness(o outcome, add func(kind string, status metav1.ConditionStatus, reason, message string)) {
-	if o.cause == nil {
-		reason, state := v1alpha1.RunningReason, "is running"
-		if o.job {
-			reason, state = v1alpha1.CompletedReason, "has completed"
-		}
-		add(v1alpha1.ReadyCondition, metav1.ConditionTrue, reason, fmt.Sprintf("the revision %s %s", o.head.Ready, state))
-		return
-	}
-	add(v1alpha1.ReadyCondition, metav1.ConditionFalse, o.cause.reason, o.cause.message)
 	switch {
-	case o.cause.final:
-		add(v1alpha1.StalledCondition, metav1.ConditionTrue, o.cause.reason, o.cause.message)
-	case o.overdue:
-		add(v1alpha1.StalledCondition, metav1.ConditionTrue, v1alpha1.TimedOutReason,
-			fmt.Sprintf("%s; still trying after the timeout of %s", o.cause.message, p.object.Spec.TimeoutOrDefault()))
-	case o.cause.reason != v1alpha1.SuspendedReason:
-		add(v1alpha1.ReconcilingCondition, metav1.ConditionTrue, o.cause.reason, o.cause.message)
+	case o.Cause == nil:
+	case o.Cause.Final:
+		c.add(v1alpha1.StalledCondition, metav1.ConditionTrue, o.Cause.Reason, o.Cause.Message)
+	case o.Overdue:
+		c.add(v1alpha1.StalledCondition, metav1.ConditionTrue, v1alpha1.TimedOutReason,
+			fmt.Sprintf("%s; still trying after the timeout of %s", o.Cause.Message, c.of.Spec.TimeoutOrDefault()))
+	case o.Cause.Reason != v1alpha1.SuspendedReason:
+		c.add(v1alpha1.ReconcilingCondition, metav1.ConditionTrue, o.Cause.Reason, o.Cause.Message)
 	}
 }
 
-func recoveryReason(o outcome) string {
-	if o.head.Lost && len(o.refusing) == 1 {
-		return v1alpha1.LedgerLostReason
+func (c *conditions) addProgress(o *plan.Outcome) {
+	reason := v1alpha1.RunningReason
+	if o.Cause != nil {
+		reason = o.Cause.Reason
 	}
-	return v1alpha1.InverseRefusedReason
+	switch {
+	case o.Valid && len(o.Warnings) > 0:
+		c.add(v1alpha1.ValidatedCondition, metav1.ConditionTrue, v1alpha1.WarningsReason, "the manifests compile, with warnings: "+text.Join(o.Warnings))
+	case o.Valid:
+		c.add(v1alpha1.ValidatedCondition, metav1.ConditionTrue, v1alpha1.SucceededReason, "the manifests compile")
+	case reason == v1alpha1.InvalidManifestReason || reason == v1alpha1.InvalidSpecReason:
+		c.add(v1alpha1.ValidatedCondition, metav1.ConditionFalse, reason, o.Cause.Message)
+	default:
+		c.add(v1alpha1.ValidatedCondition, metav1.ConditionUnknown, reason, "the manifests have not been compiled")
+	}
+	if o.Initialized {
+		c.add(v1alpha1.InitializedCondition, metav1.ConditionTrue, v1alpha1.SucceededReason, "every resource is initialized")
+	} else {
+		c.add(v1alpha1.InitializedCondition, metav1.ConditionFalse, reason, "not every resource is initialized")
+	}
 }

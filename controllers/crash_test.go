@@ -56,39 +56,42 @@ func isCrashPoint(write string) bool {
 	return !strings.HasSuffix(write, "/status") && !strings.Contains(write, "events") && !strings.Contains(write, "validator") && write != "POST configmaps"
 }
 
-// TestCrashAtEveryPoint kills the manager right after its nth write, before it learns the result. A
-// crash before a write leaves what a crash after the previous one does, so that covers both.
+// TestCrashAtEveryPoint kills the manager, the runner, or both, right after the nth write or call, before
+// they learn its result. A crash before a write leaves what a crash after the previous one does, so that
+// covers both. A runner outlasts its manager, as a pod does.
 //
 // Each transition starts from a state that has been checked, so one life takes the nth point of each.
 func TestCrashAtEveryPoint(t *testing.T) {
-	const mostPoints = 18
-	for point := 1; point <= mostPoints+1; point++ {
-		t.Run(fmt.Sprint("point ", point), func(t *testing.T) {
-			f := newFixture(t)
-			var crashes []string
-			for _, step := range lifecycle() {
-				if write := f.crashDuring(step, point); write != "" {
-					crashes = append(crashes, step.name+": "+write)
+	const mostPoints = 19
+	for name, dying := range map[string]victims{"manager": {manager: true}, "runner": {runner: true}, "both": {manager: true, runner: true}} {
+		for point := 1; point <= mostPoints+1; point++ {
+			t.Run(fmt.Sprint(name, " at point ", point), func(t *testing.T) {
+				f := newFixture(t, outlasting)
+				var crashes []string
+				for _, step := range lifecycle() {
+					if write := f.crashDuring(step, point, dying); write != "" {
+						crashes = append(crashes, step.name+": "+write)
+					}
 				}
-			}
-			t.Log(crashes)
-			assert.Equal(t, point > mostPoints, len(crashes) == 0, "mostPoints must be the length of the longest transition")
-		})
+				t.Log(crashes)
+				assert.Equal(t, point > mostPoints, len(crashes) == 0, "mostPoints must be the length of the longest transition")
+			})
+		}
 	}
 }
 
-// crashDuring returns the write that the manager died of, if the transition has that many.
-func (f *fixture) crashDuring(step transition, point int) (fatal string) {
+// crashDuring returns the write that the victims died of, if the transition has that many.
+func (f *fixture) crashDuring(step transition, point int, dying victims) (fatal string) {
 	f.Helper()
 	f.mu.Lock()
-	f.writes, f.crashAfter = nil, func(write string) bool {
+	f.writes, f.crashAfter = nil, func(write string) victims {
 		if isCrashPoint(write) {
 			if point--; point == 0 {
 				fatal = write
-				return true
+				return dying
 			}
 		}
-		return false
+		return victims{}
 	}
 	f.mu.Unlock()
 	step.begin(f)

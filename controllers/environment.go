@@ -8,6 +8,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/runner"
 )
 
 // maxEnvironment bounds the values, which references to each other could double again and again.
@@ -46,16 +47,19 @@ func keySource(from *v1alpha1.EnvVarSource) selector {
 	return selector{reference{configMapKind, ref.Name}, ref.Key, ptr.Deref(ref.Optional, false)}
 }
 
-func resolveEnvironment(spec *v1alpha1.TeloApplicationSpec, read sources) (*environment, *problem) {
+func resolveEnvironment(spec *v1alpha1.TeloApplicationSpec, read sources) (*environment, *runner.Problem) {
 	env := &environment{values: map[string][]byte{}, sensitive: map[string]bool{}}
 	for _, from := range spec.EnvFrom {
 		for _, whole := range wholeSources(from) {
 			found, exists := read[whole.reference]
 			if !exists && !whole.optional {
-				return nil, passing(v1alpha1.SourceUnavailableReason, "the %s, which spec.envFrom names, does not exist", whole.reference)
+				return nil, retryable(v1alpha1.SourceUnavailableReason, "the %s, which spec.envFrom names, does not exist", whole.reference)
 			}
 			for key, data := range found.data {
 				env.set(from.Prefix+key, data, whole.kind == secretKind)
+				if env.size > maxEnvironment {
+					return nil, environmentTooLarge()
+				}
 			}
 		}
 	}
@@ -65,12 +69,16 @@ func resolveEnvironment(spec *v1alpha1.TeloApplicationSpec, read sources) (*envi
 		}
 	}
 	if env.size > maxEnvironment {
-		return nil, final(v1alpha1.InvalidSpecReason, "%s", fault.Describe(fault.Limit("the environment may take %d MiB", maxEnvironment>>20)))
+		return nil, environmentTooLarge()
 	}
 	return env, nil
 }
 
-func (e *environment) define(variable v1alpha1.EnvVar, read sources) *problem {
+func environmentTooLarge() *runner.Problem {
+	return final(v1alpha1.InvalidSpecReason, "%s", fault.Describe(fault.Limit("the environment may take %d MiB", maxEnvironment>>20)))
+}
+
+func (e *environment) define(variable v1alpha1.EnvVar, read sources) *runner.Problem {
 	if variable.ValueFrom == nil {
 		e.expand(variable.Name, variable.Value)
 		return nil
@@ -82,9 +90,9 @@ func (e *environment) define(variable v1alpha1.EnvVar, read sources) *problem {
 		e.set(variable.Name, data, from.kind == secretKind)
 	case from.optional:
 	case exists:
-		return passing(v1alpha1.SourceUnavailableReason, "the %s has no key %q, which the variable %s needs", from.reference, from.key, variable.Name)
+		return retryable(v1alpha1.SourceUnavailableReason, "the %s has no key %q, which the variable %s needs", from.reference, from.key, variable.Name)
 	default:
-		return passing(v1alpha1.SourceUnavailableReason, "the %s, which the variable %s needs, does not exist", from.reference, variable.Name)
+		return retryable(v1alpha1.SourceUnavailableReason, "the %s, which the variable %s needs, does not exist", from.reference, variable.Name)
 	}
 	return nil
 }
@@ -110,8 +118,9 @@ func (e *environment) expand(name, text string) {
 }
 
 func (e *environment) set(name string, data []byte, sensitive bool) {
-	e.values[name], e.size = data, e.size+len(data)
-	if delete(e.sensitive, name); sensitive {
+	e.values[name], e.size = data, e.size+len(name)+len(data)
+	delete(e.sensitive, name)
+	if sensitive {
 		e.sensitive[name] = true
 	}
 }

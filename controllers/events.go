@@ -10,9 +10,9 @@ import (
 )
 
 // announce makes an Event of each change that a person would want to hear of.
-func (p *pass) announce(old, next *v1alpha1.TeloApplicationStatus) {
+func (w *writer) announce(old, next *v1alpha1.TeloApplicationStatus) {
 	told := map[string]bool{}
-	for _, kind := range []string{v1alpha1.ReadyCondition, v1alpha1.StalledCondition, v1alpha1.RecoveryFailedCondition} {
+	for _, kind := range []string{v1alpha1.ReadyCondition, v1alpha1.StalledCondition, v1alpha1.RecoveryFailedCondition, v1alpha1.RunnerDegradedCondition} {
 		was, is := meta.FindStatusCondition(old.Conditions, kind), meta.FindStatusCondition(next.Conditions, kind)
 		if is == nil || is.Reason == v1alpha1.ProgressingReason || told[is.Reason] {
 			continue
@@ -27,15 +27,6 @@ func (p *pass) announce(old, next *v1alpha1.TeloApplicationStatus) {
 			v1alpha1.DependencyNotReadyReason, v1alpha1.SuspendedReason, v1alpha1.DeletingReason}, is.Reason) {
 			severity = corev1.EventTypeNormal
 		}
-		p.event(severity, is.Reason, is.Message)
+		w.event(severity, is.Reason, is.Message)
 	}
-}
-
-func (p *pass) event(severity, reason, message string) {
-	message = clip(message, maxMessage)
-	p.log.Info(message, "reason", reason)
-	// The recorder counts Events about one version of an object as repeats, whatever their text.
-	about := p.stub()
-	about.UID, about.ResourceVersion = p.uid, p.written
-	p.r.recorder.Eventf(about, nil, severity, reason, "Reconcile", "%s", message)
 }

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
-	"github.com/telo-operator/telo-operator/cluster/objects"
+	"github.com/telo-operator/telo-operator/internal/objects"
 )
 
 func orphan(a *app) { a.Spec.DeletionPolicy = v1alpha1.Orphan }

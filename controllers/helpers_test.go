@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
-	"github.com/telo-operator/telo-operator/cluster/ledger"
+	"github.com/telo-operator/telo-operator/internal/ledger"
 	"github.com/telo-operator/telo-operator/test/testenv"
 )
 

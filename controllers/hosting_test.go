@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 )
@@ -74,32 +73,12 @@ func TestS16SecretsStayOutOfStatusEventsAndLogs(t *testing.T) {
 	var shown []string
 	for name := range cases {
 		a := f.await(name, has("Ready"), func(a *app) bool { return !has("Ready", "Progressing")(a) })
-		assert.Contains(t, message(a, "Ready"), "[REDACTED]", name)
+		assert.False(t, isReady(a), name)
 		shown = append(shown, fmt.Sprint(name, a.Status))
 	}
 	f.awaitEvent("TargetFailed")
-	for _, text := range append(shown, cluster.Kubectl(t, "get", "events,configmaps", "-n", f.ns, "-o", "yaml"), f.log.String()) {
+	for _, text := range append(shown, cluster.Kubectl(t, "get", "events,configmaps", "-n", f.ns, "-o", "yaml"), f.log.String(), f.runnersLog()) {
 		assert.False(t, strings.Contains(text, word) || strings.Contains(text, encoded[:12]), "%.400s", text)
-	}
-}
-
-func TestANetworkPolicyIsNamedInReady(t *testing.T) {
-	f := newFixture(t)
-	f.create("early", to(server("hi")))
-	early := f.await("early", isReady)
-	policy := &networkingv1.NetworkPolicy{ObjectMeta: f.named("closed")}
-	f.add(policy)
-	refused := has("Ready", "the namespace has a NetworkPolicy", "spec.dedicated", "--ignore-network-policies")
-	assert.False(t, isReady(f.await("early", refused)))
-	_, err := f.fetch(early)
-	require.Error(t, err)
-	f.create("late", to(server("hi")))
-	assert.False(t, isReady(f.await("late", refused)))
-
-	f.remove(policy)
-	for _, name := range []string{"early", "late"} {
-		f.await(name, isReady)
-		f.awaitAnswer(name, "hi")
 	}
 }
 

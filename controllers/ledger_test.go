@@ -128,6 +128,8 @@ func TestAnUnreadableLedgerStopsEverything(t *testing.T) {
 
 func TestALedgerThatCannotBeWrittenStopsTheAction(t *testing.T) {
 	f := newFixture(t)
+	f.create("first", to())
+	f.await("first", isReady)
 	quota := f.fillQuota(f.state)
 	f.create("shop", to(action("hook", "a"), configMap("settings", "a")))
 	f.await("shop", has("Ready", "cannot write the ledger", "forbidden"))

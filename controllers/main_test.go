@@ -6,16 +6,19 @@ import (
 	"flag"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr/funcr"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,14 +30,18 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/telo-operator/telo-operator/controllers"
+	"github.com/telo-operator/telo-operator/controllers/runners"
 	"github.com/telo-operator/telo-operator/kernel/kerneltest"
-	"github.com/telo-operator/telo-operator/modules/standard"
 	"github.com/telo-operator/telo-operator/test/testenv"
 )
 
 var cluster *testenv.Cluster
 
+// TestMain is also the runner that the tests' managers start, since only this binary has builtin:world.
 func TestMain(m *testing.M) {
+	if address, isRunner := strings.CutPrefix(os.Args[min(1, len(os.Args)-1)], worldFlag); isRunner {
+		os.Exit(runRunner(address, os.Args[2:]))
+	}
 	// These tests mostly wait, so more run at once than there are cores, unless the command line says otherwise.
 	if err := flag.Set("test.parallel", "8"); err != nil {
 		panic(err)
@@ -46,20 +53,27 @@ func TestMain(m *testing.M) {
 type fixture struct {
 	*testing.T
 	ns, state string
-	advertise netip.Addr
+	// configure changes the options of each manager that starts.
+	configure []func(*controllers.Options)
 	// hanging is a write that stalls until it is cancelled, and hangs tells that one has.
 	hanging string
 	hangs   atomic.Bool
 	world   *world
 	log     kerneltest.Buffer
+	// output is the runners' log.
+	output *os.File
 
-	mu      sync.Mutex
-	manager *process
+	mu          sync.Mutex
+	manager     *process
+	killManager func()
 	// writes lists the manager's write requests, and its calls to the world.
 	writes []string
 	// crashAfter is asked after each of those.
-	crashAfter func(write string) bool
+	crashAfter func(write string) victims
 }
+
+// victims are what a crash takes.
+type victims struct{ manager, runner bool }
 
 // process is one life of a manager. Once it is dead, nothing that it does has any effect.
 type process struct {
@@ -84,6 +98,11 @@ func newFixture(t *testing.T, options ...func(*fixture)) *fixture {
 func newFixtureAlone(t *testing.T, options ...func(*fixture)) *fixture {
 	t.Helper()
 	f := &fixture{T: t, ns: cluster.Namespace(t), state: cluster.Namespace(t), world: newWorld()}
+	var err error
+	f.output, err = os.Create(filepath.Join(t.TempDir(), "runners.log"))
+	require.NoError(t, err)
+	t.Cleanup(func() { f.output.Close() })
+	f.world.serve(t, func(name string, change func() error) error { return f.act(nil, name, change) })
 	for _, option := range options {
 		option(f)
 	}
@@ -94,13 +113,31 @@ func newFixtureAlone(t *testing.T, options ...func(*fixture)) *fixture {
 	f.allow("default", "*")
 	t.Cleanup(func() {
 		f.stop()
+		assert.NotContains(t, f.runnersLog(), "DATA RACE")
 		if t.Failed() {
 			log := f.log.String()
 			t.Logf("the end of the manager's log:\n%s", log[max(0, len(log)-2500):])
+			log = f.runnersLog()
+			t.Logf("the end of the runners' log:\n%s", log[max(0, len(log)-2500):])
 		}
 	})
 	f.start()
 	return f
+}
+
+func with(change func(*controllers.Options)) func(*fixture) {
+	return func(f *fixture) { f.configure = append(f.configure, change) }
+}
+
+// outlasting lets a runner go on while its manager restarts, as a pod would.
+func outlasting(f *fixture) {
+	with(func(o *controllers.Options) { o.Child.Outlast = time.Hour })(f)
+}
+
+func (f *fixture) runnersLog() string {
+	log, err := os.ReadFile(f.output.Name())
+	require.NoError(f, err)
+	return string(log)
 }
 
 func (f *fixture) user(serviceAccount string) string {
@@ -149,13 +186,23 @@ func (f *fixture) start() {
 	require.NoError(f, err)
 	var ctx context.Context
 	ctx, p.cancel = context.WithCancel(p.dead)
-	p.reconciler, err = controllers.Setup(ctx, p.Manager, controllers.Options{
-		StateNamespace: f.state, Advertise: f.advertise, RuntimeImage: runtimeImage,
-		Modules: append(standard.Modules(), f.world.module(func(name string, act func() error) error { return f.act(p, name, act) })),
-	})
+	self, err := os.Executable()
+	require.NoError(f, err)
+	options := controllers.Options{
+		Pods:    runners.Options{StateNamespace: f.state},
+		Child:   controllers.ChildOptions{Command: []string{self, worldFlag + f.world.address}, Output: f.output},
+		Leading: func() bool { return p.dead.Err() == nil },
+	}
+	for _, change := range f.configure {
+		change(&options)
+	}
+	p.reconciler, err = controllers.Setup(ctx, p.Manager, options)
 	require.NoError(f, err)
 	go func() { p.ended <- p.Start(ctx) }()
 	f.manager = p
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.killManager = p.kill
 }
 
 // record leaves out what controller-runtime says as it starts and stops.
@@ -185,16 +232,27 @@ func (f *fixture) restart() {
 	f.start()
 }
 
-// act lets a living manager change something. If it dies of that, it never learns the result.
+// act lets a living manager, or with nil a runner, change something. If it dies of that, it never
+// learns the result.
 func (f *fixture) act(p *process, name string, change func() error) error {
-	if p.dead.Err() != nil {
+	if p != nil && p.dead.Err() != nil {
 		return errDead
 	}
 	err := change()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.writes = append(f.writes, name); f.crashAfter != nil && f.crashAfter(name) {
-		p.kill()
+	f.writes = append(f.writes, name)
+	if f.crashAfter == nil {
+		return err
+	}
+	dying := f.crashAfter(name)
+	if dying.manager {
+		f.killManager()
+	}
+	if dying.runner {
+		f.world.signalRunner(syscall.SIGKILL)
+	}
+	if dying.manager && p != nil {
 		return errDead
 	}
 	return err

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/telo-operator/telo-operator/cluster/objects"
+	"github.com/telo-operator/telo-operator/internal/objects"
 )
 
 func countOf(writes []string, write string) int {

@@ -5,37 +5,23 @@ import (
 	"fmt"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
+	"github.com/telo-operator/telo-operator/runner"
 )
 
-// problem is why an application is not ready. Its message leads with the root cause, and holds no secrets.
-type problem struct {
-	reason, message string
-	// final is set if trying again is of no use, so that the application is Stalled at once.
-	final bool
-	// interim is set if it says only how far a boot has come.
-	interim bool
+func retryable(reason, format string, args ...any) *runner.Problem {
+	return &runner.Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-func (p *problem) Error() string { return p.message }
-
-func passing(reason, format string, args ...any) *problem {
-	return &problem{reason: reason, message: fmt.Sprintf(format, args...)}
-}
-
-func interim(message string) *problem {
-	return &problem{reason: v1alpha1.ProgressingReason, message: message, interim: true}
-}
-
-func final(reason, format string, args ...any) *problem {
-	return &problem{reason: reason, message: fmt.Sprintf(format, args...), final: true}
+func final(reason, format string, args ...any) *runner.Problem {
+	return &runner.Problem{Reason: reason, Message: fmt.Sprintf(format, args...), Final: true}
 }
 
 // problemOf gives an error that is not a problem already a reason.
-func problemOf(err error, reason string) *problem {
-	if known, isProblem := errors.AsType[*problem](err); isProblem || err == nil {
+func problemOf(err error, reason string) *runner.Problem {
+	if known, isProblem := errors.AsType[*runner.Problem](err); isProblem || err == nil {
 		return known
 	}
-	return passing(reason, "%v", err)
+	return retryable(reason, "%v", err)
 }
 
 func ledgerError(err error) error {
@@ -43,4 +29,11 @@ func ledgerError(err error) error {
 		return nil
 	}
 	return problemOf(err, v1alpha1.LedgerUnavailableReason)
+}
+
+func missingRevision(id string, err error) *runner.Problem {
+	if err != nil {
+		return problemOf(err, v1alpha1.LedgerUnavailableReason)
+	}
+	return retryable(v1alpha1.LedgerUnavailableReason, "the ledger has lost the revision %s", id)
 }

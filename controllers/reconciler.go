@@ -1,8 +1,9 @@
-// Package controllers reconciles TeloApplications.
+// Package controllers reconciles TeloApplications. Package runners, below it, keeps their runners' pods.
 //
-// A reconcile is a pass of short stages that decide which boots an application should have. Boots and
-// inverses run beside it, as tasks, and wake it when they have news. One place, status.go, turns what
-// the stages found into status.
+// A pass has four steps, each in a file of its own: observe takes a snapshot, package plan decides,
+// act carries that out, and status tells of it. No step waits for a runner, and none looks into a
+// manifest. Beside the passes run the rounds of inverses (sweep.go), and the answers to what runners
+// ask (desk.go).
 package controllers
 
 import (
@@ -14,20 +15,22 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/recorder"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
-	"github.com/telo-operator/telo-operator/cluster/confine"
-	"github.com/telo-operator/telo-operator/cluster/dedicated"
-	"github.com/telo-operator/telo-operator/cluster/ledger"
-	"github.com/telo-operator/telo-operator/cluster/metrics"
-	"github.com/telo-operator/telo-operator/cluster/objects"
-	"github.com/telo-operator/telo-operator/cluster/owned"
-	"github.com/telo-operator/telo-operator/cluster/ports"
-	"github.com/telo-operator/telo-operator/cluster/validators"
-	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/internal/fleet"
+	"github.com/telo-operator/telo-operator/internal/ledger"
+	"github.com/telo-operator/telo-operator/internal/metrics"
+	"github.com/telo-operator/telo-operator/internal/objects"
+	"github.com/telo-operator/telo-operator/internal/owned"
+	"github.com/telo-operator/telo-operator/internal/plan"
+	"github.com/telo-operator/telo-operator/internal/validators"
 )
+
+// maxPlans bounds the changes to the ledger in one pass, each of which calls for a new plan.
+const maxPlans = 8
 
 // Reconciler runs TeloApplications.
 type Reconciler struct {
@@ -35,42 +38,21 @@ type Reconciler struct {
 	clients    owned.Clients
 	recorder   recorder.EventRecorder
 	queue      workqueue.TypedDelayingInterface[reconcile.Request]
-	runtime    *kernel.Runtime
-	ports      *ports.Table
-	confiner   *confine.Confiner
+	fleet      *fleet.Fleet
+	placement  *placement
 	validators *validators.Caches
 	ledgers    *ledger.Store
 	objects    *objects.Cluster
-	deployer   dedicated.Deployer
 	metrics    metrics.Applications
+	relayed    relayedCounts
+	heavy      heavyWork
+	permit     time.Duration
 	tasks      tasks
+	stopped    chan struct{}
 
-	mu            sync.Mutex
-	apps          map[types.NamespacedName]*application
-	portsRestored bool
+	mu   sync.Mutex
+	apps map[types.NamespacedName]*application
 }
-
-// pass is one reconcile of one application.
-type pass struct {
-	*application
-	// object is never changed, because tasks read it too.
-	object *v1alpha1.TeloApplication
-	// version is that of the object after this pass's own writes.
-	version string
-	// desired is nil if the spec does not resolve to a revision.
-	desired *ledger.Revision
-	// obstacle is the first thing that a stage found in the way, apart from what boots report.
-	obstacle *problem
-	// unpublished is why clients cannot reach the application.
-	unpublished *problem
-	// pods is nil until a stage has looked at them.
-	pods *dedicated.Observation
-	// gone is set once the finalizer is off.
-	gone bool
-}
-
-// stage is one step of a pass. An error skips the later ones, and has the pass repeated with backoff.
-type stage func(*pass, context.Context) error
 
 // Reconcile never waits for an application.
 func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -82,12 +64,14 @@ func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) error {
-	if err := r.restorePorts(ctx); err != nil {
+	if err := r.placement.restorePorts(ctx, r.clients.Cached); err != nil {
 		return err
 	}
+	// Nothing changes the object, so it is shared with the cache.
 	object := &v1alpha1.TeloApplication{}
-	if err := r.clients.Cached.Get(ctx, key, object); apierrors.IsNotFound(err) {
-		if !r.dismiss(key) {
+	err := r.clients.Cached.Get(ctx, key, object, client.UnsafeDisableDeepCopy)
+	if apierrors.IsNotFound(err) || err == nil && isReleased(object) {
+		if !r.dismiss(key) || err == nil {
 			return nil
 		}
 		return r.ledgers.ClearIfGone(ctx, key)
@@ -95,63 +79,84 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) er
 		return err
 	}
 	a := r.application(object)
-	if a.uid != object.UID && r.dismiss(a.key) {
+	if a.uid != object.UID && r.dismiss(key) {
 		a = r.application(object)
 	}
-	if a.uid != object.UID || a.hasNewerThan(object) {
+	if a.uid != object.UID || a.writer.hasNewerThan(object) {
 		return nil
 	}
+	return a.pass(ctx, object)
+}
+
+// pass is one reconcile. Its error has it repeated with backoff.
+func (a *application) pass(ctx context.Context, object *v1alpha1.TeloApplication) error {
 	a.latest.Store(object)
-	p := &pass{application: a, object: object, version: object.ResourceVersion}
-	return p.conclude(ctx, p.run(ctx))
-}
-
-func (p *pass) run(ctx context.Context) error {
-	p.reap()
-	if p.deleting() {
-		return p.finalize(ctx)
-	}
-	if err := p.addFinalizer(ctx); err != nil {
-		return err
-	}
-	err := p.runStages(ctx, (*pass).openLedger, (*pass).forget, (*pass).resolve, (*pass).heedRequest,
-		(*pass).resume, (*pass).watchPods, (*pass).promote, (*pass).rollOut, (*pass).grant, (*pass).prune)
-	// Clients and autoscalers do not wait for the ledger.
-	if routed := p.publish(ctx); p.pods != nil {
-		p.deploy(ctx, routed)
-	}
-	return err
-}
-
-func (p *pass) runStages(ctx context.Context, stages ...stage) error {
-	for _, run := range stages {
-		if err := run(p, ctx); err != nil {
+	a.writer.begin(object)
+	failure := a.prepare(ctx, object)
+	var next plan.Plan
+	for range maxPlans {
+		seen, err := a.observe(ctx, object)
+		if err != nil {
 			return err
 		}
+		next = plan.Make(&seen.Snapshot)
+		err = a.act(ctx, seen, &next)
+		if failure == nil {
+			failure = err
+		}
+		if err != nil || a.ledger == nil || a.ledger.Head() == seen.Head || next.Change == nil {
+			break
+		}
+		// The last change is followed by another pass, if not by another plan.
+		next.WakeAt = seen.Now
 	}
-	return nil
+	// A conflict means that the object has changed, and that change brings another pass.
+	if apierrors.IsConflict(failure) || ctx.Err() != nil {
+		return nil
+	}
+	if next.State == plan.Gone {
+		err := a.release(ctx, object)
+		if err == nil || apierrors.IsConflict(err) {
+			return nil
+		}
+		failure = err
+	}
+	return a.conclude(ctx, object, &next, failure)
 }
 
-func (p *pass) deleting() bool { return p.object.DeletionTimestamp != nil }
-
-func (p *pass) obstruct(obstacle *problem) {
-	if p.obstacle == nil {
-		p.obstacle = obstacle
-	}
-}
-
-// restorePorts reserves every recorded port before anything listens. Reconciles begin only once the
-// lease is won, so the record is final.
-func (r *Reconciler) restorePorts(ctx context.Context) (err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.portsRestored {
-		err = r.ports.Restore(ctx, r.clients.Live)
-		r.portsRestored = err == nil
-	}
-	return err
-}
+func (r *Reconciler) wake(key types.NamespacedName) { r.wakeAfter(key, 0) }
 
 func (r *Reconciler) wakeAfter(key types.NamespacedName, delay time.Duration) {
-	r.queue.AddAfter(reconcile.Request{NamespacedName: key}, delay)
+	r.mu.Lock()
+	queue := r.queue
+	r.mu.Unlock()
+	// Until the controller has started, every application is still to have its first pass.
+	if queue != nil {
+		queue.AddAfter(reconcile.Request{NamespacedName: key}, delay)
+	}
+}
+
+// tasks owns the goroutines that work beside the passes.
+type tasks struct {
+	ctx     context.Context //nolint:containedctx // Tasks outlive the passes that start them.
+	cancel  context.CancelFunc
+	mu      sync.Mutex
+	running sync.WaitGroup
+}
+
+// start does nothing once the tasks have been stopped.
+func (t *tasks) start(work func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.ctx.Err() == nil {
+		t.running.Go(work)
+	}
+}
+
+// stop cancels all tasks and waits for them.
+func (t *tasks) stop() {
+	t.mu.Lock()
+	t.cancel()
+	t.mu.Unlock()
+	t.running.Wait()
 }

@@ -13,15 +13,31 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
-	"github.com/telo-operator/telo-operator/cluster/confine"
-	"github.com/telo-operator/telo-operator/cluster/ledger"
-	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/internal/revision"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/runner"
 )
 
+const manifestFile = "telo.yaml"
+
+// entryCost is counted for each file, beside its content, so that many small ones are bounded too.
+const entryCost = 512
+
+// placementOf returns the settings that a spec has whether or not its sources can be read.
+func placementOf(spec *v1alpha1.TeloApplicationSpec) revision.Settings {
+	settings := revision.Settings{Entry: path.Clean(cmp.Or(spec.ManifestPath, manifestFile)), ServiceAccount: spec.ServiceAccountOrDefault()}
+	if spec.Dedicated != nil {
+		settings.Pods, _ = json.Marshal(spec.Dedicated.PodSettings) // It was decoded from JSON.
+	} else if spec.Runner != v1alpha1.DefaultRunner {
+		settings.Runner = spec.Runner
+	}
+	return settings
+}
+
 // newRevision resolves a spec. Fields that only say how to operate the application are no part of it.
-func newRevision(spec *v1alpha1.TeloApplicationSpec, read sources) (*ledger.Revision, *problem) {
-	entry := path.Clean(cmp.Or(spec.ManifestPath, manifest.DefaultFile))
-	files, trouble := gatherFiles(spec, entry, read)
+func newRevision(spec *v1alpha1.TeloApplicationSpec, read sources) (*revision.Revision, *runner.Problem) {
+	contents := &revision.Contents{Settings: placementOf(spec)}
+	files, trouble := gatherFiles(spec, contents.Entry, read)
 	if trouble != nil {
 		return nil, trouble
 	}
@@ -29,14 +45,9 @@ func newRevision(spec *v1alpha1.TeloApplicationSpec, read sources) (*ledger.Revi
 	if trouble != nil {
 		return nil, trouble
 	}
-	revision := &ledger.Revision{
-		Entry: entry, ServiceAccount: spec.ServiceAccountOrDefault(), Files: files,
-		Env: env.values, Sensitive: slices.Sorted(maps.Keys(env.sensitive)),
-	}
-	if spec.Dedicated != nil {
-		revision.Pods = &spec.Dedicated.PodSettings
-	}
-	revision.Spec = digestOf(entry, files, spec.Env, spec.EnvFrom, revision.ServiceAccount, revision.Pods)
+	contents.Files, contents.Env, contents.Sensitive = files, env.values, slices.Sorted(maps.Keys(env.sensitive))
+	// Ledgers hold this digest, and a job runs again if it changes. So its parts stay as they are, the last included.
+	contents.Spec = digestOf(contents.Entry, files, spec.Env, spec.EnvFrom, contents.ServiceAccount, nil)
 	// The id is public. Salted with what only a reader of the Secrets knows, it confirms no guess at them.
 	salt := map[string]types.UID{}
 	for ref, found := range read {
@@ -44,26 +55,23 @@ func newRevision(spec *v1alpha1.TeloApplicationSpec, read sources) (*ledger.Revi
 			salt[ref.name] = found.uid
 		}
 	}
-	revision.ID = digestOf(revision.Spec, env.values, salt)
-	return revision, nil
-}
-
-// intent stands for one generation's spec but its replicas. An autoscaler makes new generations, and
-// must neither put a timeout off nor retry what was rolled back.
-type intent struct {
-	generation int64
-	digest     string
-}
-
-func (p *pass) intent() string {
-	if p.intended.generation != p.object.Generation {
-		spec := p.object.Spec
-		if spec.Dedicated != nil {
-			spec.Dedicated = &v1alpha1.Dedicated{PodSettings: spec.Dedicated.PodSettings}
-		}
-		p.intended = intent{generation: p.object.Generation, digest: digestOf(spec)}
+	contents.ID = digestOf(contents.Spec, env.values, salt)
+	if contents.Runner != "" || contents.Pods != nil {
+		contents.ID = digestOf(contents.ID, contents.Runner, contents.Pods)
 	}
-	return p.intended.digest
+	packed, err := contents.Pack()
+	if err != nil {
+		return nil, final(v1alpha1.InvalidSpecReason, "%s", fault.Describe(err))
+	}
+	return packed, nil
+}
+
+// intentOf stands for a spec without its replicas.
+func intentOf(spec v1alpha1.TeloApplicationSpec) string {
+	if spec.Dedicated != nil {
+		spec.Dedicated = &v1alpha1.Dedicated{PodSettings: spec.Dedicated.PodSettings}
+	}
+	return digestOf(spec)
 }
 
 func digestOf(parts ...any) string {
@@ -72,12 +80,17 @@ func digestOf(parts ...any) string {
 	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
 
-func gatherFiles(spec *v1alpha1.TeloApplicationSpec, entry string, read sources) (map[string][]byte, *problem) {
+func gatherFiles(spec *v1alpha1.TeloApplicationSpec, entry string, read sources) (map[string][]byte, *runner.Problem) {
 	files, origins := map[string][]byte{}, map[string]string{}
-	var twice *problem
+	var twice *runner.Problem
+	size := 0
 	add := func(origin, folder string, added map[string][]byte) {
 		for _, key := range slices.Sorted(maps.Keys(added)) {
 			name := path.Join(folder, key)
+			size += entryCost + len(name) + len(added[key])
+			if size > revision.MaxFiles {
+				return
+			}
 			if first, taken := origins[name]; taken && twice == nil {
 				twice = final(v1alpha1.InvalidSpecReason, "the file %q comes from both %s and %s", name, first, origin)
 			}
@@ -93,11 +106,16 @@ func gatherFiles(spec *v1alpha1.TeloApplicationSpec, entry string, read sources)
 		ref := reference{configMapKind, from.ConfigMapRef.Name}
 		found, exists := read[ref]
 		if !exists {
-			return nil, passing(v1alpha1.SourceUnavailableReason, "the %s, which spec.filesFrom names, does not exist", ref)
+			return nil, retryable(v1alpha1.SourceUnavailableReason, "the %s, which spec.filesFrom names, does not exist", ref)
 		}
-		add("the "+ref.String(), from.Path, found.data)
+		if size <= revision.MaxFiles {
+			add("the "+ref.String(), from.Path, found.data)
+		}
 	}
-	if _, err := confine.NewFiles(files); err != nil {
+	if size > revision.MaxFiles {
+		return nil, final(v1alpha1.InvalidSpecReason, "%s", fault.Describe(fault.Limit("an application's files may take %d MiB", revision.MaxFiles>>20)))
+	}
+	if _, err := revision.NewFiles(files); err != nil {
 		return nil, final(v1alpha1.InvalidSpecReason, "%v", err)
 	}
 	if _, found := files[entry]; !found {

@@ -2,7 +2,6 @@ package controllers_test
 
 import (
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -12,20 +11,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 )
-
-// advertised publishes an address that is reserved for documentation. Nothing dials it.
-func advertised(f *fixture) { f.advertise = netip.MustParseAddr("192.0.2.1") }
 
 func TestApplicationsShareAPortAndStopAnsweringOnceDeleted(t *testing.T) {
 	f := newFixture(t)
 	f.create("one", to(server("one")))
 	f.create("two", to(server("two")))
 	one := f.await("one", has("Ready", "Running"))
-	assert.Equal(t, v1alpha1.PortStatus{Name: "http", Port: 8080, Address: one.Status.Ports[0].Address}, one.Status.Ports[0])
+	assert.Equal(t, v1alpha1.PortStatus{Name: "http", Port: 8080, TargetPort: one.Status.Ports[0].TargetPort, Address: fmt.Sprint("127.0.0.1:", one.Status.Ports[0].TargetPort)}, one.Status.Ports[0])
 	f.awaitAnswer("one", "one")
 	f.awaitAnswer("two", "two")
 
@@ -37,7 +32,7 @@ func TestApplicationsShareAPortAndStopAnsweringOnceDeleted(t *testing.T) {
 }
 
 func TestFewWritesUntilReady(t *testing.T) {
-	f := newFixture(t, advertised)
+	f := newFixture(t)
 	f.create("first", to(job("x")))
 	f.await("first", isReady)
 	f.assertQuiet()
@@ -48,12 +43,11 @@ func TestFewWritesUntilReady(t *testing.T) {
 	writes := slices.DeleteFunc(f.takeWrites(), func(write string) bool {
 		return strings.HasSuffix(write, "/status") || strings.Contains(write, "events")
 	})
-	assert.LessOrEqual(t, len(writes), 8, writes)
-	assert.EqualValues(t, 8080, get[corev1.Service](f, "web").Spec.Ports[0].Port)
+	assert.LessOrEqual(t, len(writes), 4, writes)
 }
 
 func TestARestartWritesNothingHoweverSlowItsBoots(t *testing.T) {
-	f := newFixtureAlone(t, advertised)
+	f := newFixtureAlone(t)
 	for _, name := range []string{"web", "suspended"} {
 		f.create(name, to(migrating("migration"), partNamed("db")))
 		f.await(name, isReady)
@@ -84,25 +78,13 @@ func TestABootThatHangsAfterARestartShowsAtItsTimeout(t *testing.T) {
 }
 
 func TestS12CopiesNoLabels(t *testing.T) {
-	f := newFixture(t, advertised)
+	f := newFixture(t)
 	tracking := map[string]string{"app.kubernetes.io/instance": "shop", "kustomize.toolkit.fluxcd.io/name": "shop"}
 	f.create("web", to(server("hi"), configMap("settings", "a")), func(a *app) { a.Labels = tracking }, annotate("argocd.argoproj.io/tracking-id", "shop"))
 	f.await("web", isReady)
-	made := fmt.Sprint(f.configMap("settings").ObjectMeta, f.configMap("web-validators").ObjectMeta, get[corev1.Service](f, "web").ObjectMeta,
-		get[discoveryv1.EndpointSlice](f, "web-shared").ObjectMeta, f.ledger("web")[0].ObjectMeta)
+	made := fmt.Sprint(f.configMap("settings").ObjectMeta, f.configMap("web-validators").ObjectMeta, f.ledger("web")[0].ObjectMeta)
 	assert.NotContains(t, made, "shop")
 	assert.Empty(t, f.configMap("settings").OwnerReferences)
-}
-
-func TestS9AServiceWhoseNameIsTaken(t *testing.T) {
-	f := newFixture(t, advertised)
-	theirs := &corev1.Service{ObjectMeta: f.named("web"), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 1}}}}
-	f.add(theirs)
-	f.create("web", to(server("hi")))
-	f.await("web", has("Ready", "ServiceFailed", "the Service web exists and is not this application's"))
-	f.delete("web")
-	f.awaitGone("web")
-	assert.Equal(t, theirs.ResourceVersion, get[corev1.Service](f, "web").ResourceVersion)
 }
 
 func TestS18RecoversWhenOnlyASourceIsFixed(t *testing.T) {

@@ -5,14 +5,19 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
-	"github.com/telo-operator/telo-operator/cluster/ledger"
+	"github.com/telo-operator/telo-operator/internal/owned"
+	"github.com/telo-operator/telo-operator/internal/revision"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/runner"
 )
 
 const (
@@ -52,31 +57,39 @@ type sourceData struct {
 }
 
 // readSources goes to the API server, because the cache holds nobody's data.
-func (a *application) readSources(ctx context.Context, spec *v1alpha1.TeloApplicationSpec) (sources, error) {
-	read := sources{}
-	for _, ref := range referencesOf(spec) {
+func readSources(ctx context.Context, live client.Reader, app *v1alpha1.TeloApplication) (sources, error) {
+	const maxRead = revision.MaxFiles + 2*maxEnvironment
+	read, size := sources{}, 0
+	for _, ref := range referencesOf(&app.Spec) {
 		if _, done := read[ref]; done || ref.name == "" {
 			continue
 		}
-		found, err := a.readSource(ctx, ref)
-		if err == nil {
-			read[ref] = found
-		} else if client.IgnoreNotFound(err) != nil {
+		found, err := readSource(ctx, live, app.Namespace, ref)
+		if apierrors.IsNotFound(err) {
+			continue
+		} else if err != nil {
 			return nil, fmt.Errorf("cannot read the %s: %w", ref, err)
+		}
+		read[ref] = found
+		for key, data := range found.data {
+			size += entryCost/8 + len(key) + len(data)
+		}
+		if size > maxRead {
+			return read, final(v1alpha1.InvalidSpecReason, "%s", fault.Describe(fault.Limit("the Secrets and ConfigMaps of an application may hold %d MiB", maxRead>>20)))
 		}
 	}
 	return read, nil
 }
 
-func (a *application) readSource(ctx context.Context, ref reference) (sourceData, error) {
-	key := types.NamespacedName{Namespace: a.key.Namespace, Name: ref.name}
+func readSource(ctx context.Context, live client.Reader, namespace string, ref reference) (sourceData, error) {
+	key := types.NamespacedName{Namespace: namespace, Name: ref.name}
 	if ref.kind == secretKind {
 		var secret corev1.Secret
-		err := a.r.clients.Live.Get(ctx, key, &secret)
+		err := live.Get(ctx, key, &secret)
 		return sourceData{uid: secret.UID, version: secret.ResourceVersion, data: secret.Data}, err
 	}
 	var configMap corev1.ConfigMap
-	err := a.r.clients.Live.Get(ctx, key, &configMap)
+	err := live.Get(ctx, key, &configMap)
 	data := asBytes(configMap.Data)
 	maps.Copy(data, configMap.BinaryData)
 	return sourceData{uid: configMap.UID, version: configMap.ResourceVersion, data: data}, err
@@ -90,40 +103,68 @@ func asBytes(texts map[string]string) map[string][]byte {
 	return data
 }
 
-// resolution is what a spec resolved to. It holds until the spec or one of its sources changes.
-type resolution struct {
+// resolver remembers what a spec resolved to, until the spec or one of its sources changes.
+type resolver struct {
+	clients owned.Clients
+	heavy   *heavyWork
+
 	generation int64
-	versions   map[reference]string
-	// Exactly one of these is set.
-	revision *ledger.Revision
-	problem  *problem
+	intent     string
+	// versions is nil while the sources have not been read.
+	versions map[reference]string
+	// partial is set if they were too large to read them all. Those that were not cannot mend that.
+	partial bool
+	// At most one of these is set.
+	revision *revision.Revision
+	problem  *runner.Problem
 }
 
-// resolve finds the desired revision.
-func (p *pass) resolve(ctx context.Context) error {
-	if !p.resolved.holds(ctx, p) {
-		read, err := p.readSources(ctx, &p.object.Spec)
-		if err != nil {
-			// What is ready must still come back, so the pass goes on.
-			p.obstruct(problemOf(err, v1alpha1.SourceUnavailableReason))
-			p.r.wakeAfter(p.key, p.rereads.next())
-			return nil
-		}
-		p.resolved = &resolution{generation: p.object.Generation, versions: map[reference]string{}}
-		for ref, found := range read {
-			p.resolved.versions[ref] = found.version
-		}
-		p.resolved.revision, p.resolved.problem = newRevision(&p.object.Spec, read)
+// resolve fails if a source cannot be read. That is also its problem then.
+func (r *resolver) resolve(ctx context.Context, app *v1alpha1.TeloApplication) error {
+	if r.generation != app.Generation {
+		r.generation, r.intent, r.versions = app.Generation, intentOf(app.Spec), nil
 	}
-	p.desired = p.resolved.revision
-	p.obstruct(p.resolved.problem)
+	if r.versions != nil && !r.hasChanged(ctx, app) {
+		return nil
+	}
+	r.versions, r.revision = nil, nil
+	defer r.heavy.takeFor(&app.Spec)()
+	read, err := readSources(ctx, r.clients.Live, app)
+	r.problem = problemOf(err, v1alpha1.SourceUnavailableReason)
+	if read == nil {
+		return err
+	}
+	r.versions, r.partial = map[reference]string{}, err != nil
+	for ref, found := range read {
+		r.versions[ref] = found.version
+	}
+	if r.problem == nil {
+		r.revision, r.problem = newRevision(&app.Spec, read)
+	}
 	return nil
 }
 
-func (r *resolution) holds(ctx context.Context, p *pass) bool {
-	return r != nil && r.generation == p.object.Generation && !slices.ContainsFunc(referencesOf(&p.object.Spec), func(ref reference) bool {
+func (r *resolver) hasChanged(ctx context.Context, app *v1alpha1.TeloApplication) bool {
+	return slices.ContainsFunc(referencesOf(&app.Spec), func(ref reference) bool {
 		cached := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: ref.kind}}
-		err := p.r.clients.Cached.Get(ctx, types.NamespacedName{Namespace: p.key.Namespace, Name: ref.name}, cached)
-		return client.IgnoreNotFound(err) != nil || cached.ResourceVersion != r.versions[ref]
+		err := r.clients.Cached.Get(ctx, types.NamespacedName{Namespace: app.Namespace, Name: ref.name}, cached)
+		version, wasRead := r.versions[ref]
+		return client.IgnoreNotFound(err) != nil || cached.ResourceVersion != version && (wasRead || !r.partial)
 	})
+}
+
+// manySources may hold enough to matter for the manager's memory.
+const manySources = 4
+
+// heavyWork lets one application at a time hold a whole revision unpacked, so that the manager's memory
+// does not grow with the number of its workers.
+type heavyWork struct{ sync.Mutex }
+
+// takeFor waits for the turn if a spec may be large, and returns what ends it.
+func (h *heavyWork) takeFor(spec *v1alpha1.TeloApplicationSpec) (release func()) {
+	if len(spec.FilesFrom)+len(spec.EnvFrom) < 2 && len(slices.Compact(referencesOf(spec))) < manySources {
+		return func() {}
+	}
+	h.Lock()
+	return h.Unlock
 }

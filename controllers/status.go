@@ -1,95 +1,98 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"regexp"
 	"slices"
+	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
+	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/internal/ledger"
+	"github.com/telo-operator/telo-operator/internal/plan"
+	"github.com/telo-operator/telo-operator/internal/text"
 )
 
-// conclude writes the status that a pass has come to, if that is news, and returns what ended the pass.
-func (p *pass) conclude(ctx context.Context, failure error) error {
-	// A conflict means that the object has changed, and that change brings another pass.
-	if p.gone || apierrors.IsConflict(failure) || ctx.Err() != nil {
-		return nil
+// conclude publishes what a pass has come to, writes its status if that is news, and returns what
+// kept its plan from being carried out.
+func (a *application) conclude(ctx context.Context, object *v1alpha1.TeloApplication, next *plan.Plan, failure error) error {
+	a.publisher.publish(ctx, a, object, next)
+	next.Conclude(problemOf(failure, v1alpha1.APIErrorReason), a.publisher.unpublished)
+	a.memory = next.Memory
+	if !next.WakeAt.IsZero() {
+		a.r.wakeAfter(a.key, time.Until(next.WakeAt))
 	}
-	o := p.outcome(problemOf(failure, v1alpha1.APIErrorReason))
-	status := p.status(o)
-	shown := &p.object.Status
-	defer func() { p.measure(shown, o) }()
-	if p.catchingUp(o, &status) || p.settling(o) || !isNews(&p.object.Status, &status) {
+	status, shown := a.status(object, next), &object.Status
+	defer func() { a.measure(object, shown, next) }()
+	if delay := time.Until(a.debounce.holdUntil(object, next, &status)); delay > 0 {
+		a.r.wakeAfter(a.key, delay)
 		return failure
 	}
-	if err := p.writeStatus(ctx, &status); err != nil {
+	if !isNews(shown, &status) || ctx.Err() != nil {
+		return failure
+	}
+	if err := a.writer.setStatus(ctx, &status); err != nil {
 		return errors.Join(failure, client.IgnoreNotFound(err))
 	}
+	a.writer.announce(shown, &status)
 	shown = &status
-	p.announce(&p.object.Status, &status)
 	return failure
 }
 
-func (p *pass) status(o outcome) v1alpha1.TeloApplicationStatus {
+// status keeps of the old one what the plan has no word on.
+func (a *application) status(object *v1alpha1.TeloApplication, next *plan.Plan) v1alpha1.TeloApplicationStatus {
+	o, old := &next.Outcome, &object.Status
 	status := v1alpha1.TeloApplicationStatus{
-		ObservedGeneration: p.object.Generation, Conditions: p.conditions(o),
-		Revision: p.object.Status.Revision, ReadyRevision: o.head.Ready,
-		Resources: boundResources(o.resources), Effects: effectStatuses(o.head), LastHandledReconcileAt: p.request,
+		ObservedGeneration: object.Generation, Revision: old.Revision, ReadyRevision: old.ReadyRevision, Effects: old.Effects, Ports: old.Ports,
+		LastHandledReconcileAt: cmp.Or(object.Annotations[v1alpha1.RequestedAtAnnotation], old.LastHandledReconcileAt),
 	}
-	if p.desired != nil && !p.object.Spec.Suspend {
-		status.Revision = p.desired.ID
+	if next.Waiting || next.State == plan.Blocked {
+		status.LastHandledReconcileAt = old.LastHandledReconcileAt
 	}
-	if p.ledger == nil {
-		status.Effects = p.object.Status.Effects
+	if head := next.Ledger; head != nil {
+		status.ReadyRevision, status.Effects = head.Ready, effectStatuses(head)
 	}
-	p.showPods(&status)
-	for _, port := range p.ports() {
-		status.Ports = append(status.Ports, v1alpha1.PortStatus(port))
+	if desired := a.resolver.revision; desired != nil && !object.Spec.Suspend && object.DeletionTimestamp == nil {
+		status.Revision = desired.ID
 	}
-	return status
-}
-
-// volatile matches what differs each time an error is the same: times, ids, addresses and ports.
-var volatile = regexp.MustCompile(`\b[[:xdigit:]]{8,}(-[[:xdigit:]]+)*\b|\d[\d.:TZ-]{3,}\w*`)
-
-// isNews does not count a failure that comes again with other times or ports in its text.
-func isNews(old, next *v1alpha1.TeloApplicationStatus) bool {
-	return !equality.Semantic.DeepEqual(old, next) && !equality.Semantic.DeepEqual(masked(old), masked(next))
-}
-
-func masked(status *v1alpha1.TeloApplicationStatus) *v1alpha1.TeloApplicationStatus {
-	status = status.DeepCopy()
-	failures := []string{v1alpha1.InitFailedReason, v1alpha1.TargetFailedReason, v1alpha1.PodFailedReason, v1alpha1.WithheldReason,
-		v1alpha1.InverseRefusedReason, v1alpha1.TimedOutReason, v1alpha1.LedgerUnavailableReason, v1alpha1.RolledBackReason}
-	for i, condition := range status.Conditions {
-		if slices.Contains(failures, condition.Reason) {
-			status.Conditions[i].Message = volatile.ReplaceAllString(condition.Message, "")
+	status.Conditions = conditionsOf(object, o, status.ReadyRevision)
+	for _, resource := range o.Resources {
+		status.Resources = append(status.Resources, v1alpha1.ResourceStatus(resource))
+	}
+	if route := next.Route; route != nil {
+		status.Ports = nil
+		for _, port := range route.Ports {
+			status.Ports = append(status.Ports, v1alpha1.PortStatus{
+				Name: port.Name, Port: port.Port, TargetPort: port.Target, Address: a.r.placement.address(a.key, route.To, port),
+			})
 		}
 	}
-	for i, resource := range status.Resources {
-		status.Resources[i].Message = volatile.ReplaceAllString(resource.Message, "")
+	// The pods of a shared runner are its TeloRunner's to count. Otherwise each rollout would write every status.
+	if o.Runner.Dedicated {
+		status.Replicas, status.ReadyReplicas, status.Selector = o.Replicas, o.ReadyReplicas, labels.FormatLabels(o.Runner.Selector())
 	}
 	return status
 }
 
-// writeStatus replaces the whole status, which nobody else writes, so an edit of the spec is no conflict.
-func (p *pass) writeStatus(ctx context.Context, status *v1alpha1.TeloApplicationStatus) error {
-	data, err := json.Marshal(status)
-	if err != nil {
-		return err
+func effectStatuses(head *ledger.Head) []v1alpha1.EffectStatus {
+	const refusing = "Refusing"
+	var statuses []v1alpha1.EffectStatus
+	for _, record := range head.Effects {
+		status := v1alpha1.EffectStatus{
+			ID: record.ID, Resource: text.Clip(record.Resource, text.MaxName), Description: text.Clip(record.Description, text.MaxName), State: string(record.State),
+		}
+		if plan.IsRefusing(record) {
+			status.State = refusing
+		}
+		statuses = append(statuses, status)
 	}
-	patch := fmt.Appendf(nil, `[{"op":"test","path":"/metadata/uid","value":%q},{"op":"add","path":"/status","value":%s}]`, p.uid, data)
-	patched := p.stub()
-	if err := p.r.clients.Cached.Status().Patch(ctx, patched, client.RawPatch(types.JSONPatchType, patch)); err != nil {
-		return err
-	}
-	p.written = patched.ResourceVersion
-	return nil
+	order := []string{refusing, string(effects.Undoing), string(effects.Pending), string(effects.Done)}
+	slices.SortStableFunc(statuses, func(a, b v1alpha1.EffectStatus) int {
+		return cmp.Compare(slices.Index(order, a.State), slices.Index(order, b.State))
+	})
+	return text.First(statuses)
 }

@@ -168,7 +168,7 @@ func TestS19TheCacheHoldsNobodysData(t *testing.T) {
 
 func TestAShutdownInTheMiddleOfAWriteLogsNoError(t *testing.T) {
 	for name, write := range map[string]string{
-		"key": "POST state/secrets", "validators": "POST configmaps", "status": "PATCH teloapplications/shop/status",
+		"authority": "POST state/secrets", "validators": "POST configmaps", "status": "PATCH teloapplications/shop/status",
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, func(f *fixture) { f.hanging = write })

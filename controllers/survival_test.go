@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
-	"github.com/telo-operator/telo-operator/cluster/objects"
+	"github.com/telo-operator/telo-operator/internal/objects"
 )
 
 func TestRetainHoldsBeforeItsRevisionIsReady(t *testing.T) {

@@ -3,68 +3,60 @@ package controllers
 import (
 	"context"
 	"slices"
-	"sync/atomic"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
 
 	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/internal/plan"
+	"github.com/telo-operator/telo-operator/runner"
 )
 
-// sweep is the task that undoes durable effects, and retries until none is left to undo.
-type sweep struct {
-	task
-	policy undoPolicy
-	// trouble is the ledger's own error in the last round.
-	trouble atomic.Pointer[problem]
-	// rounds counts the rounds that have ended.
-	rounds atomic.Int64
+// sweeper runs one round of inverses at a time, beside the passes. It is safe for concurrent use.
+type sweeper struct {
+	mu sync.Mutex
+	// policy and cancel are set while a round is under way.
+	policy *plan.Policy
+	cancel context.CancelFunc
+	last   plan.Swept
 }
 
-// prune undoes what no revision wants any more, once those that used it have drained.
-func (p *pass) prune(context.Context) error {
-	for _, b := range p.retired {
-		if b.stuck.Load() && p.timedOut(&b.stuckSince) {
-			b.giveUp()
-		}
-	}
-	if p.object.Spec.Suspend {
-		if p.sweep != nil {
-			p.sweep.cancel()
-		}
-		return nil
-	}
-	p.undoEffects(undoPolicy{})
-	return nil
+func (s *sweeper) state() (*plan.Policy, plan.Swept) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.policy, s.last
 }
 
-// undoEffects sees to it that a sweep with the given policy runs, if there is something to undo.
-func (p *pass) undoEffects(policy undoPolicy) {
-	if p.sweep != nil && p.sweep.policy != policy {
-		p.sweep.cancel()
+// stop reports whether a round has yet to end.
+func (s *sweeper) stop() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cancel != nil {
+		s.cancel()
 	}
-	if p.sweep != nil || p.draining() || !p.ledger.Head().Undoing() {
-		return
-	}
-	a, s, stuck := p.application, &sweep{policy: policy}, slices.Clone(p.retired)
-	// What a refusing process effect depends on is still declared by its boot.
-	inUse := func(id string) bool {
-		return slices.ContainsFunc(stuck, func(b *boot) bool { _, declared := b.journal.Declared(id); return declared })
-	}
-	p.sweep = s
-	p.start(&s.task, func(ctx context.Context) { s.run(ctx, a, inUse) })
+	return s.cancel != nil
 }
 
-func (s *sweep) run(ctx context.Context, a *application, inUse func(string) bool) {
-	inverse := func(ctx context.Context, record effects.Record) error { return a.undo(ctx, record, s.policy) }
-	var delays backoff
-	for {
-		err := a.ledger.Sweep(ctx, inverse, inUse)
-		if ctx.Err() != nil {
-			return
+// startSweep wakes the reconciler when the round has ended.
+func (a *application) startSweep(order plan.Sweep, files runner.Files) {
+	ctx, cancel := context.WithCancel(logr.NewContext(a.r.tasks.ctx, a.log))
+	s := &a.sweeper
+	s.mu.Lock()
+	s.policy, s.cancel = &order.Policy, cancel
+	s.mu.Unlock()
+	head := a.ledger.Head()
+	hasActions := slices.ContainsFunc(head.Effects, func(e effects.Record) bool { return e.Steps != nil })
+	a.r.tasks.start(func() {
+		defer a.wake()
+		defer cancel()
+		err := a.ledger.Sweep(ctx, round{application: a, policy: order.Policy, replica: order.Replica, files: files}.undo, order.InUse)
+		swept := plan.Swept{At: time.Now()}
+		if ctx.Err() == nil {
+			swept.Complete, swept.Trouble = head.Deleting && (order.Replica != nil || !hasActions), problemOf(ledgerError(err), "")
 		}
-		s.trouble.Store(problemOf(ledgerError(err), ""))
-		s.rounds.Add(1)
-		a.wake()
-		if !a.ledger.Head().Undoing() || !s.pause(ctx, &delays) {
-			return
-		}
-	}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.policy, s.cancel, s.last = nil, nil, swept
+	})
 }

@@ -2,7 +2,9 @@ package controllers
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,66 +13,64 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/telo-operator/telo-operator/cluster/ledger"
-	"github.com/telo-operator/telo-operator/cluster/objects"
 	"github.com/telo-operator/telo-operator/effects"
-	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/modules/effect"
+	"github.com/telo-operator/telo-operator/internal/fleet"
+	"github.com/telo-operator/telo-operator/internal/ledger"
+	"github.com/telo-operator/telo-operator/internal/objects"
+	"github.com/telo-operator/telo-operator/internal/plan"
+	"github.com/telo-operator/telo-operator/runner"
 )
 
-// undoPolicy holds what a deletion changes about undoing.
-type undoPolicy struct {
-	// orphan only removes the marks from objects, as far as it can.
-	orphan bool
-	// namespaceLeaving counts the objects of the application's own namespace as gone.
-	namespaceLeaving bool
+// round is what the inverses of one sweep have in common.
+type round struct {
+	*application
+	policy plan.Policy
+	// replica is nil if there is none to undo actions on.
+	replica *fleet.Replica
+	files   runner.Files
 }
 
 // undo is the inverse of a durable effect. It takes nothing but the ledger.
-func (a *application) undo(ctx context.Context, record effects.Record, policy undoPolicy) (err error) {
-	timeout := a.latest.Load().Spec.TimeoutOrDefault()
-	bounded, cancel := context.WithTimeout(ctx, max(timeout, lastDelay))
-	defer cancel()
+func (r round) undo(ctx context.Context, record effects.Record, fence func(*ledger.Permit) error) (err error) {
 	switch {
-	case record.Object != nil && policy.namespaceLeaving && record.Object.Namespace == a.key.Namespace:
+	case record.Object != nil && r.policy.NamespaceLeaving && record.Object.Namespace == r.key.Namespace:
 	case record.Object != nil:
-		record.Retain = record.Retain || policy.orphan
-		err = a.undoObject(bounded, record, policy)
-	case !policy.orphan:
-		err = a.undoSteps(bounded, record, policy)
+		record.Retain = record.Retain || r.policy.Orphan
+		err = r.undoObject(ctx, record, fence)
+	case !r.policy.Orphan:
+		err = r.undoAction(ctx, record, fence)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return context.Canceled
-	case policy.orphan:
-		a.log.Info("Orphaned an effect", "effect", record.Description, "error", err)
+	case r.policy.Orphan:
+		r.log.Info("Orphaned an effect", "effect", record.Description, "error", err)
 		return nil
 	case err == nil:
-		a.log.Info("Undid an effect", "effect", record.Description)
+		r.log.Info("Undid an effect", "effect", record.Description)
 	}
 	return err
 }
 
-// undoIdentity returns the present ServiceAccount, or the recorded one if that does not exist.
-func (a *application) undoIdentity(ctx context.Context, record effects.Record, policy undoPolicy) (objects.Account, error) {
-	present := objects.Account{Name: a.latest.Load().Spec.ServiceAccountOrDefault()}
-	recorded := objects.Account{Name: record.ServiceAccount, MayBeGone: policy.namespaceLeaving}
+// identity returns the present ServiceAccount, or the recorded one if that does not exist.
+func (r round) identity(ctx context.Context, record effects.Record) (objects.Account, error) {
+	present := objects.Account{Name: r.latest.Load().Spec.ServiceAccountOrDefault()}
+	recorded := objects.Account{Name: record.ServiceAccount, MayBeGone: r.policy.NamespaceLeaving}
 	if present.Name == recorded.Name {
 		return recorded, nil
 	}
 	account := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}}
-	if err := a.r.clients.Live.Get(ctx, types.NamespacedName{Namespace: a.key.Namespace, Name: present.Name}, account); err != nil {
+	if err := r.r.clients.Live.Get(ctx, types.NamespacedName{Namespace: r.key.Namespace, Name: present.Name}, account); err != nil {
 		return recorded, client.IgnoreNotFound(err)
 	}
 	return present, nil
 }
 
-func (a *application) undoObject(ctx context.Context, record effects.Record, policy undoPolicy) error {
-	identity, err := a.undoIdentity(ctx, record, policy)
+func (r round) undoObject(ctx context.Context, record effects.Record, fence func(*ledger.Permit) error) error {
+	identity, err := r.identity(ctx, record)
 	if err != nil {
 		return err
 	}
-	err = a.r.objects.Undo(ctx, a.key, identity, record)
+	err = r.r.objects.Undo(ctx, r.key, identity, record, func() error { return fence(nil) })
 	// The description lacks the name only if that holds a secret, and the server's errors quote it.
 	if name := record.Object.Name; err != nil && !errors.Is(err, effects.ErrUnfinished) && !strings.Contains(record.Description, name) {
 		return errors.New(strings.ReplaceAll(err.Error(), name, "[REDACTED]"))
@@ -78,65 +78,51 @@ func (a *application) undoObject(ctx context.Context, record effects.Record, pol
 	return err
 }
 
-// undoSteps runs `undo` as the revision that holds the effect wrote it. Tokens rotate, so the present
-// environment goes over the recorded one, unless that revision cannot start with it.
-func (a *application) undoSteps(ctx context.Context, record effects.Record, policy undoPolicy) error {
-	revision, err := a.ledger.Revision(ctx, record.Revision)
-	if revision == nil {
+// undoAction has a runner run `undo`, under a permit.
+func (r round) undoAction(ctx context.Context, record effects.Record, fence func(*ledger.Permit) error) error {
+	if r.replica == nil {
+		return ledger.ErrPostponed
+	}
+	holder, err := r.ledger.Revision(ctx, record.Revision)
+	if holder == nil {
 		return missingRevision(record.Revision, err)
 	}
-	identity, err := a.undoIdentity(ctx, record, policy)
-	if err != nil {
+	order := runner.Undo{
+		ID: rand.Text(), Record: record, Archive: holder.Archive, Records: readableRecords(r.ledger.Head()), Files: r.files,
+		Timeout: max(r.latest.Load().Spec.TimeoutOrDefault(), plan.LastDelay),
+	}
+	if order.Env, order.Sensitive, err = r.presentEnvironment(ctx); err != nil {
 		return err
 	}
-	spec := &a.latest.Load().Spec
-	read, err := a.readSources(ctx, spec)
-	if err != nil {
+	visitor := newBoot(*r.replica, order.ID, "", holder)
+	visitor.planned = true
+	if visitor.account, err = r.identity(ctx, record); err != nil {
 		return err
 	}
-	if present, unresolved := resolveEnvironment(spec, read); unresolved == nil {
-		rotated := *revision
-		rotated.Env, rotated.Sensitive = map[string][]byte{}, slices.AppendSeq(slices.Clone(revision.Sensitive), maps.Keys(present.sensitive))
-		maps.Copy(rotated.Env, revision.Env)
-		maps.Copy(rotated.Env, present.values)
-		if started, err := a.runUndo(ctx, &rotated, identity, record); started {
-			return err
-		}
+	r.boots.add(visitor)
+	defer r.boots.remove(order.ID)
+	permit := ledger.Permit{Work: order.ID, Effect: record.ID, Worker: plan.WorkerOf(r.replica.Runner, r.replica.ID), Instance: r.replica.Instance}
+	if err := fence(&permit); err != nil {
+		return err
 	}
-	_, err = a.runUndo(ctx, revision, identity, record)
+	err = r.r.fleet.Runner(*r.replica).Undo(ctx, r.key.Name, order)
+	if errors.Is(err, fleet.ErrLost) {
+		return fmt.Errorf("%w: %w", ledger.ErrPostponed, err)
+	}
 	return err
 }
 
-func (a *application) runUndo(ctx context.Context, revision *ledger.Revision, identity objects.Account, record effects.Record) (started bool, _ error) {
-	sandbox, entry, err := a.openSandbox(ctx, revision)
-	if err != nil {
-		return false, err
+// presentEnvironment returns nothing if the spec's does not resolve. The recorded one then has to do.
+func (r round) presentEnvironment(ctx context.Context) (values map[string][]byte, sensitive []string, _ error) {
+	app := r.latest.Load()
+	defer r.r.heavy.takeFor(&app.Spec)()
+	read, err := readSources(ctx, r.r.clients.Live, app)
+	if read == nil {
+		return nil, nil, err
 	}
-	defer sandbox.Close()
-	host := sandbox.Host()
-	host.Fetcher = fetcherOf(revision, host)
-	// Steps may read other durable effects, which are still there, and which this boot cannot change.
-	journal := a.ledger.Journal(true, nil)
-	host.Durable = a.durable(identity, journal, true, func() {})
-	compiled, err := compileGuarded(ctx, a.r.runtime, entry, host)
-	if err != nil {
-		return true, err
+	present, unresolved := resolveEnvironment(&app.Spec, read)
+	if err != nil || unresolved != nil {
+		return nil, nil, nil //nolint:nilerr // See above.
 	}
-	if errs := compiled.Diagnostics.Errors(); len(errs) > 0 {
-		return true, errors.New(errs[0].String())
-	}
-	host.SecretEnv = revision.Sensitive
-	app, err := a.r.runtime.New(compiled, host)
-	if err != nil {
-		return false, errors.New(fault.Describe(err))
-	}
-	sandbox.Attach(app)
-	err = effect.Undo(ctx, app, record)
-	if err := app.Teardown(context.WithoutCancel(ctx)); err != nil {
-		a.log.Error(err, "Cannot unwind what an undo needed", "effect", record.Description)
-	}
-	if err != nil {
-		return true, errors.New(fault.Describe(err))
-	}
-	return true, nil
+	return present.values, slices.Collect(maps.Keys(present.sensitive)), nil
 }

@@ -126,6 +126,10 @@ func (a *App) Held() bool { return a.holds.Count() > 0 }
 // Idle returns a channel that is closed once nothing holds the application.
 func (a *App) Idle() <-chan struct{} { return a.holds.Idle() }
 
+// Calls counts the requests, ticks and detached tasks that are running. A call that cannot be
+// interrupted still counts after a teardown.
+func (a *App) Calls() int64 { return a.inFlight.Load() }
+
 // Ports returns the declared ports: their numbers, by name.
 func (a *App) Ports() *value.Map { return a.ports }
 

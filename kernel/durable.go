@@ -28,7 +28,15 @@ type Durable struct {
 // Objects reaches a cluster with the application's identity.
 type Objects interface {
 	// Resolve finds the place of a declared object.
-	Resolve(ctx context.Context, declared *value.Map, adopt bool) (Object, error)
+	Resolve(ctx context.Context, declared *value.Map, options ObjectOptions) (Object, error)
+}
+
+// ObjectOptions say how an object is used.
+type ObjectOptions struct {
+	// Adopt takes over an existing object that no other application owns.
+	Adopt bool
+	// Read is set if other resources read it, so that a boot without the cluster needs a copy.
+	Read bool
 }
 
 // Object is one declared object. Its methods are called one at a time.

@@ -53,6 +53,8 @@ type Host struct {
 	// ClaimTick reports whether this boot may fire a schedule's tick. While two revisions of an
 	// application are alive, it lets only one of them fire each. Nil grants every tick.
 	ClaimTick func(schedule string, due time.Time) bool
+	// OwnsCron reports whether the cron ticks that are due at a time are this replica's. Nil grants all.
+	OwnsCron func(due time.Time) bool
 	// Served, unless it is nil, is told of each request that a server has answered. It must not block.
 	Served func(status int, elapsed time.Duration)
 
@@ -139,6 +141,9 @@ func (h Host) withDefaults() Host {
 	}
 	if h.ClaimTick == nil {
 		h.ClaimTick = func(string, time.Time) bool { return true }
+	}
+	if h.OwnsCron == nil {
+		h.OwnsCron = func(time.Time) bool { return true }
 	}
 	if h.Changed == nil {
 		h.Changed = func() {}

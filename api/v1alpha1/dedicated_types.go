@@ -1,6 +1,9 @@
 package v1alpha1
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
 
 // Dedicated gives an application pods of its own.
 type Dedicated struct {
@@ -34,4 +37,10 @@ type PodSettings struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	VolumeClaimName string `json:"volumeClaimName,omitempty"`
+
+	// PodTemplate is laid over the operator's own, as a strategic merge patch. The container is named telo.
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +optional
+	PodTemplate *runtime.RawExtension `json:"podTemplate,omitempty"`
 }

@@ -17,7 +17,7 @@ var GroupVersion = schema.GroupVersion{Group: "telo.run", Version: "v1alpha1"}
 
 // AddToScheme registers these types.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &TeloApplication{}, &TeloApplicationList{})
+	scheme.AddKnownTypes(GroupVersion, &TeloApplication{}, &TeloApplicationList{}, &TeloRunner{}, &TeloRunnerList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

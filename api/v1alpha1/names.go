@@ -15,6 +15,8 @@ const (
 	ForgetAnnotation = "telo.run/forget"
 	// DurableAnnotation is set before the first durable action, so that a lost ledger is noticed.
 	DurableAnnotation = "telo.run/durable"
+	// HasFilesAnnotation says where an application has written files, so that their loss is noticed.
+	HasFilesAnnotation = "telo.run/has-files"
 )
 
 // The types of conditions.
@@ -27,6 +29,7 @@ const (
 	DeferredCondition       = "Deferred"
 	WithheldCondition       = "Withheld"
 	RecoveryFailedCondition = "RecoveryFailed"
+	RunnerDegradedCondition = "RunnerDegraded"
 )
 
 // The reasons of conditions and Events.
@@ -46,6 +49,9 @@ const (
 	InitFailedReason         = "InitFailed"
 	TargetFailedReason       = "TargetFailed"
 	PodFailedReason          = "PodFailed"
+	RunnerUnavailableReason  = "RunnerUnavailable"
+	RunnerCrashedReason      = "RunnerCrashed"
+	WarningsReason           = "Warnings"
 	ServiceFailedReason      = "ServiceFailed"
 	BlockedReason            = "Blocked"
 	WithheldReason           = "Withheld"
@@ -66,6 +72,9 @@ func (s *TeloApplicationSpec) TimeoutOrDefault() time.Duration {
 	}
 	return s.Timeout.Duration
 }
+
+// RunnerOrDefault returns the name of the application's TeloRunner, unless it is dedicated.
+func (s *TeloApplicationSpec) RunnerOrDefault() string { return cmp.Or(s.Runner, DefaultRunner) }
 
 // ServiceAccountOrDefault returns the name of the identity that Kube.Object acts as.
 func (s *TeloApplicationSpec) ServiceAccountOrDefault() string {

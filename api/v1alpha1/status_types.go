@@ -9,7 +9,7 @@ type TeloApplicationStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// Conditions are Ready, Validated and Initialized; and, while they are true, Reconciling,
-	// Stalled, Deferred, Withheld and RecoveryFailed.
+	// Stalled, Deferred, Withheld, RecoveryFailed and RunnerDegraded.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -97,6 +97,9 @@ type PortStatus struct {
 	Name string `json:"name"`
 	// Port is the number that the manifest declares.
 	Port int32 `json:"port"`
+	// TargetPort is the port of the runner's pods that stands for it, which a NetworkPolicy must admit.
+	// +optional
+	TargetPort int32 `json:"targetPort,omitempty"`
 	// Address is the host:port at which it is served now.
 	// +optional
 	Address string `json:"address,omitempty"`

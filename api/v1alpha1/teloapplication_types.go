@@ -39,6 +39,7 @@ type TeloApplicationList struct {
 }
 
 // TeloApplicationSpec is an application's files, its environment, and how it is operated.
+// +kubebuilder:validation:XValidation:rule="!(has(self.runner) && has(self.dedicated))",message="runner and dedicated exclude each other: name a TeloRunner to share, or ask for pods of its own"
 type TeloApplicationSpec struct {
 	// Manifest is the text of telo.yaml. It is text because kubectl and kustomize drop YAML tags
 	// such as !ref.
@@ -112,7 +113,14 @@ type TeloApplicationSpec struct {
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
-	// Dedicated runs the application in a Deployment of its own. Without it, it runs in the manager.
+	// Runner names the TeloRunner, in this namespace, whose pods run the application. The one named
+	// "default" need not exist. Changing it is an update without a gap.
+	// +kubebuilder:validation:MaxLength=51
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +optional
+	Runner string `json:"runner,omitempty"`
+
+	// Dedicated gives the application a runner of its own, without the limits of a shared one.
 	// +optional
 	Dedicated *Dedicated `json:"dedicated,omitempty"`
 }

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
-	"github.com/telo-operator/telo-operator/cluster/ledger"
-	"github.com/telo-operator/telo-operator/cluster/owned"
+	"github.com/telo-operator/telo-operator/internal/ledger"
+	"github.com/telo-operator/telo-operator/internal/owned"
 )
 
 // replay is what a bare client writes in the manager's place: the same objects, as many times.

@@ -4,28 +4,40 @@ image:
   tag: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
-# The image of dedicated applications' pods. The default is the manager's own.
+# The image of runners. The default is the manager's own.
 runtimeImage: ""
+# Names of pull secrets in the release's namespace. Each is copied into every namespace that has a
+# runner, where whoever may read Secrets can read it.
+runnerPullSecrets: []
 
-# One is the leader and runs every shared application; the others stand by.
+# One is the leader, and the others stand by.
 replicas: 2
 
 crd:
   install: true
-  # Deleting the CRD deletes every application.
+  # Deleting the CRDs deletes every application.
   keep: true
 
-# A volume for the files of shared applications. It means one replica, and outlives the release.
+# Lets applications write files: each shared runner gets a claim in its own namespace.
+files:
+  enabled: false
+  # The defaults are those under state.
+  size: ""
+  storageClassName: ""
+
+# As files, and mounts the volume on which the manager used to keep them, to copy them from there.
+# It means one replica, and the volume outlives the release.
 state:
   enabled: false
   size: 10Gi
   storageClassName: ""
   existingClaim: ""
 
-# These relax the confinement of shared applications, as the manager's flags of the same names do.
-allowScripts: false
+# Ranges that shared applications may dial although they are refused by default, in CIDR notation.
 allowEgress: []
-ignoreNetworkPolicies: false
+
+# Where the actions of a namespace that is being deleted are undone. The release makes it.
+undoNamespace: telo-undo
 
 extraArgs: []
 
@@ -33,9 +45,9 @@ extraArgs: []
 resources:
   requests:
     cpu: 100m
-    memory: 512Mi
+    memory: 256Mi
   limits:
-    memory: 1Gi
+    memory: 512Mi
 
 podAnnotations: {}
 priorityClassName: ""

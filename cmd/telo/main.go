@@ -15,6 +15,7 @@ import (
 	"github.com/telo-operator/telo-operator/cmd/internal/heap"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/modules/standard"
+	"github.com/telo-operator/telo-operator/runner/host"
 )
 
 // shutdownLimit ends a shutdown before Kubernetes, by default, kills the pod.
@@ -27,7 +28,13 @@ func main() {
 	heap.AddHeadroom(16 << 20)
 	// An application that idles would keep the garbage of its boot for minutes.
 	time.AfterFunc(2*time.Second, debug.FreeOSMemory)
-	if err := execute(interruptible(), os.Args[1:]); err != nil {
+	var err error
+	if len(os.Args) > 1 && os.Args[1] == "runner" {
+		err = host.Main(os.Args[2:], standard.Modules())
+	} else {
+		err = execute(interruptible(), os.Args[1:])
+	}
+	if err != nil {
 		if !errors.Is(err, errReported) {
 			fmt.Fprintln(os.Stderr, "telo:", err)
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/telo-operator/telo-operator/cluster/dedicated/pod"
 	"github.com/telo-operator/telo-operator/version"
 )
 
@@ -19,6 +18,7 @@ Usage:
   telo [run] PATH [ARG...]           run an application
   telo check PATH... [-o json]       report every problem, and run nothing
   telo pack PATH [--name N] [-n NS]  print the TeloApplication for a cluster
+  telo runner FLAG...                run a namespace's applications for the manager
 
 PATH is a manifest, a folder that holds telo.yaml, an https:// or oci:// reference,
 a file that holds a TeloApplication, or - for standard input.
@@ -32,12 +32,6 @@ Flags:
       --verbose         show warnings before a run, and what the cache did
       --version         print the version
   -h, --help            print this help
-
-In a dedicated pod, where the manager sets them:
-      --bundle DIGEST        PATH is the folder of the bundle with this digest
-      --probe-address ADDR   where to serve /healthz, /readyz and /metrics
-      --report FILE          where to write why the boot failed
-      --volume FOLDER        where the application may write
 `
 
 // options are the command line.
@@ -51,9 +45,6 @@ type options struct {
 	strict                bool
 	output                string
 	name, namespace       string
-
-	pod    pod.Options
-	report string
 }
 
 func parseOptions(args []string) (options, error) {
@@ -101,17 +92,11 @@ func (o *options) parseVerb(flags *pflag.FlagSet) error {
 		flags.StringVarP(&o.namespace, "namespace", "n", "", "")
 		return o.parsePaths(flags, rest[1:])
 	case "run":
-		flags.StringVar(&o.pod.Digest, "bundle", "", "")
-		flags.StringVar(&o.pod.ProbeAddress, "probe-address", "127.0.0.1:0", "")
-		flags.StringVar(&o.pod.Volume, "volume", "", "")
-		flags.StringVar(&o.report, "report", "", "")
 		if err := flags.Parse(rest[1:]); err != nil {
 			return err
 		}
 	}
-	if o.verb = (*command).run; o.pod.Digest != "" {
-		o.verb = (*command).runPod
-	}
+	o.verb = (*command).run
 	if flags.NArg() == 0 {
 		return nil
 	}

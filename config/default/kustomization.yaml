@@ -5,7 +5,7 @@ resources:
   - ../crd
   - ../manager
 patches:
-  # Removing the CRD would delete every application, and removing the namespace every ledger.
+  # Removing a CRD would delete every application, and removing the manager's namespace every ledger.
   - target:
       kind: CustomResourceDefinition|Namespace
     patch: |

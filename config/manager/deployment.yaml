@@ -37,15 +37,10 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - --leader-elect
-            - --advertise-address=$(POD_IP)
             - --state-namespace=$(POD_NAMESPACE)
             - --metrics-bind-address=:8443
             - --health-probe-bind-address=:8081
           env:
-            - name: POD_IP
-              valueFrom:
-                fieldRef:
-                  fieldPath: status.podIP
             - name: POD_NAME
               valueFrom:
                 fieldRef:
@@ -78,9 +73,9 @@ spec:
           resources:
             requests:
               cpu: 100m
-              memory: 512Mi
+              memory: 256Mi
             limits:
-              memory: 1Gi
+              memory: 512Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -1,4 +1,4 @@
-# All but the CRD and the namespace, so that `kubectl delete -k` of this folder loses nothing.
+# All but the CRDs and the namespaces, so that `kubectl delete -k` of this folder loses nothing.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: telo-system

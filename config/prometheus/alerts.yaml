@@ -9,9 +9,9 @@ spec:
         - alert: TeloHasNoLeader
           expr: absent(leader_election_master_status{name="telo-manager"} == 1)
           for: 2m
-          labels: { severity: critical }
+          labels: { severity: warning }
           annotations:
-            summary: No manager holds the lease, so no shared application is served.
+            summary: No manager holds the lease. Runners serve, but nothing changes, and a shared runner's new pods stay empty.
         - alert: TeloApplicationStalled
           expr: max by (namespace, application) (telo_application_stalled) == 1
           for: 5m

@@ -17,17 +17,17 @@ spec:
         # The manager signs its own certificate at each start.
         insecureSkipVerify: true
 ---
-# Labels are not honoured here, so that a pod cannot speak for another namespace.
+# A series keeps its `application`. Its `namespace` is the pod's, so that no pod can speak for another.
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:
-  name: telo-dedicated
+  name: telo-runners
 spec:
   namespaceSelector:
     any: true
   selector:
-    matchExpressions:
-      - { key: telo.run/revision, operator: Exists }
+    matchLabels:
+      telo.run/component: runner
   podMetricsEndpoints:
     - port: telo-probes
       metricRelabelings:

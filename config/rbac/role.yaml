@@ -8,6 +8,7 @@ rules:
   - ""
   resources:
   - configmaps
+  - secrets
   - services
   verbs:
   - create
@@ -19,24 +20,39 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - namespaces
+  - events
   verbs:
-  - get
+  - list
 - apiGroups:
   - ""
   resources:
-  - pods
+  - limitranges
   verbs:
   - list
   - watch
 - apiGroups:
   - ""
   resources:
-  - secrets
+  - namespaces
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumeclaims
   verbs:
   - create
-  - delete
   - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - delete
   - list
   - watch
 - apiGroups:
@@ -74,12 +90,8 @@ rules:
   resources:
   - endpointslices
   verbs:
-  - create
   - delete
   - get
-  - list
-  - update
-  - watch
 - apiGroups:
   - events.k8s.io
   resources:
@@ -92,7 +104,22 @@ rules:
   resources:
   - networkpolicies
   verbs:
+  - create
+  - delete
+  - get
   - list
+  - update
+  - watch
+- apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
   - watch
 - apiGroups:
   - telo.run
@@ -113,8 +140,17 @@ rules:
   - telo.run
   resources:
   - teloapplications/status
+  - telorunners/status
   verbs:
   - patch
+- apiGroups:
+  - telo.run
+  resources:
+  - telorunners
+  verbs:
+  - list
+  - patch
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -125,15 +161,10 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - events
-  verbs:
-  - create
-  - patch
-- apiGroups:
-  - ""
-  resources:
   - secrets
   verbs:
+  - create
+  - delete
   - update
 - apiGroups:
   - coordination.k8s.io

@@ -8,7 +8,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [telo.run]
-    resources: [teloapplications, teloapplications/status, teloapplications/scale]
+    resources: [teloapplications, teloapplications/status, teloapplications/scale, telorunners, telorunners/status, telorunners/scale]
     verbs: [get, list, watch]
 ---
 # Status is left out: the manager trusts the ports that are recorded there.
@@ -21,7 +21,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [telo.run]
-    resources: [teloapplications, teloapplications/scale]
+    resources: [teloapplications, teloapplications/scale, telorunners, telorunners/scale]
     verbs: [create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -44,7 +44,7 @@ func run(ctx context.Context, once bool) (err error) {
 	defer os.RemoveAll(state)
 
 	fmt.Println("Building and starting the manager...")
-	manager, err := cluster.RunManager("--state-dir", state, "--allow-scripts")
+	manager, err := cluster.RunManager("--state-dir", state)
 	if err != nil {
 		return err
 	}

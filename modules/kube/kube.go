@@ -23,7 +23,7 @@ var Module = kernel.Module{
 	Controllers: map[string]kernel.Controller{"Object": kernel.Configured(newObject)},
 }
 
-var errNoCluster = errors.New("a Kube.Object runs only in a shared TeloApplication, where the operator can undo it")
+var errNoCluster = errors.New("a Kube.Object runs only in a TeloApplication, where the operator can undo it")
 
 type objectConfig struct {
 	Object        *value.Map
@@ -37,11 +37,12 @@ func newObject(ctx context.Context, r *kernel.Resource, config objectConfig) (ke
 		return nil, errNoCluster
 	}
 	hideSecretData(r, config.Object)
-	remote, err := cluster.Resolve(ctx, config.Object, config.Adopt)
+	read := r.FieldsRead()
+	remote, err := cluster.Resolve(ctx, config.Object, kernel.ObjectOptions{Adopt: config.Adopt, Read: len(read) > 0})
 	if err != nil {
 		return nil, err
 	}
-	o := &object{r: r, remote: remote, readyWhen: config.ReadyWhen, read: r.FieldsRead()}
+	o := &object{r: r, remote: remote, readyWhen: config.ReadyWhen, read: read}
 	o.declared, err = r.Declare(ctx, "object/"+remote.Key(), effects.Record{Description: remote.Description(), Retain: config.Retain})
 	if err != nil {
 		return nil, err

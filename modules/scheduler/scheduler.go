@@ -130,6 +130,10 @@ func (s *schedule) fire(ctx context.Context, due time.Time) error {
 	slot := s.slot(due)
 	// A schedule in a `with` scope belongs to one call, and has no twin in another revision or replica.
 	if s.r.Address() != "" {
+		if _, isInterval := s.timetable.(interval); !isInterval && !s.r.Host().OwnsCron(slot) {
+			s.r.Logger().Debug("Tick left to another replica")
+			return nil
+		}
 		if !s.r.Host().ClaimTick(s.r.Identity(), slot) {
 			s.r.Logger().Debug("Tick left to another revision")
 			return nil

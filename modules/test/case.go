@@ -28,6 +28,7 @@ func (t testCase) runAndReport(ctx context.Context, live bool) (passed bool, err
 	host := *parent
 	// A test has no part in its suite's input, log, status or ledger.
 	host.Args, host.Stdin, host.Log, host.Changed, host.ClaimTick, host.Durable = nil, nil, nil, nil, nil, kernel.Durable{}
+	host.OwnsCron = nil
 	if !live {
 		host.Stdout, host.Stderr = output, output
 	}

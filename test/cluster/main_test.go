@@ -1,7 +1,7 @@
 //go:build e2e
 
 // Package cluster installs the operator on a cluster with nodes, and tests what needs real pods and
-// Services. `make cluster-e2e` runs it.
+// Services. `make cluster-e2e` runs it, and docs/install.md lists the variables that it reads.
 package cluster
 
 import (
@@ -19,26 +19,49 @@ import (
 	"github.com/telo-operator/telo-operator/test/testenv"
 )
 
-const (
-	namespace = "telo-e2e"
-	patience  = 3 * time.Minute
-)
+const patience = 4 * time.Minute
 
 // cluster is reached only through kubectl, and only in the context that was named.
 type cluster struct {
 	*testing.T
 	binary, context string
+	// namespace is where kubectl works, unless its arguments name another.
+	namespace string
 }
 
-func (c cluster) in(t *testing.T) cluster {
-	c.T = t
+// connect refuses a cluster that has the operator, because the tests remove its CRDs afterwards.
+func connect(t *testing.T) cluster {
+	c := cluster{T: t, context: os.Getenv("TELO_TEST_CONTEXT"), namespace: testenv.StateNamespace}
+	if c.context == "" {
+		t.Skip("`make cluster-e2e CONTEXT=…` runs this test")
+	}
+	tools, err := testenv.Tool("kubernetes")
+	require.NoError(t, err)
+	c.binary = filepath.Join(tools, "kubectl")
+	require.Empty(t, c.kubectl(append([]string{"get", "--ignore-not-found", "-o", "name"}, installed...)...), "the cluster is in use")
 	return c
+}
+
+// setting returns what is particular to the cluster, and skips the test without it.
+func (c cluster) setting(name, meaning string) string {
+	value := os.Getenv("TELO_TEST_" + name)
+	if value == "" {
+		c.Skipf("set %s to %s", name, meaning)
+	}
+	return value
+}
+
+func (c cluster) command(ctx context.Context, args ...string) *exec.Cmd {
+	if c.namespace != "" {
+		args = append([]string{"--namespace", c.namespace}, args...)
+	}
+	return exec.CommandContext(ctx, c.binary, append([]string{"--context", c.context}, args...)...)
 }
 
 func (c cluster) try(stdin string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.Context()), patience)
 	defer cancel()
-	command := exec.CommandContext(ctx, c.binary, append([]string{"--context", c.context}, args...)...)
+	command := c.command(ctx, args...)
 	var complaints strings.Builder
 	command.Stdin, command.Stderr = strings.NewReader(stdin), &complaints
 	output, err := command.Output()
@@ -48,12 +71,17 @@ func (c cluster) try(stdin string, args ...string) (string, error) {
 	return strings.TrimSpace(string(output)), err
 }
 
-// kubectl works in the test's namespace, unless the arguments name another.
 func (c cluster) kubectl(args ...string) string {
 	c.Helper()
-	output, err := c.try("", append([]string{"--namespace", namespace}, args...)...)
+	output, err := c.try("", args...)
 	require.NoError(c, err)
 	return output
+}
+
+func (c cluster) apply(documents string) {
+	c.Helper()
+	_, err := c.try(documents, "apply", "--filename", "-")
+	require.NoError(c, err)
 }
 
 func (c cluster) field(object, path string) string {
@@ -61,52 +89,29 @@ func (c cluster) field(object, path string) string {
 	return c.kubectl("get", object, "-o", "jsonpath="+path)
 }
 
-func (c cluster) until(what string, holds func() bool) {
-	c.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(100 * time.Millisecond) {
-		require.True(c, time.Now().Before(deadline), "timed out waiting until "+what)
-	}
-}
-
-// install refuses a cluster that has the operator, because it removes the CRD afterwards.
-func install(t *testing.T) cluster {
-	c := cluster{T: t, context: os.Getenv("TELO_TEST_CONTEXT")}
-	if c.context == "" {
-		t.Skip("`make cluster-e2e CONTEXT=…` runs this test")
-	}
-	tools, err := testenv.Tool("kubernetes")
-	require.NoError(t, err)
-	c.binary = filepath.Join(tools, "kubectl")
-	require.Empty(t, c.kubectl("get", "--ignore-not-found", "-o", "name",
-		"crd/teloapplications.telo.run", "namespace/"+testenv.StateNamespace, "namespace/"+namespace), "the cluster is in use")
-
-	overlay := t.TempDir()
-	require.NoError(t, os.CopyFS(filepath.Join(overlay, "config"), os.DirFS("../../config")))
-	settings := "resources: [config/default]\nimages: [{ name: ghcr.io/telo-operator/telo-operator, %s }]"
-	require.NoError(t, os.WriteFile(filepath.Join(overlay, "kustomization.yaml"), fmt.Appendf(nil, settings, imageFields(t)), 0o600))
-	t.Cleanup(func() { c.uninstall(overlay) })
-	_, err = c.try("", "apply", "-k", overlay)
-	require.NoError(t, err)
-	c.kubectl("rollout", "status", "deployment/telo-manager", "-n", testenv.StateNamespace)
-	c.kubectl("create", "namespace", namespace)
-	c.kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
+// within returns the cluster as seen from another namespace, or from none.
+func (c cluster) within(namespace string) cluster {
+	c.namespace = namespace
 	return c
 }
 
-func imageFields(t *testing.T) string {
-	image := os.Getenv("TELO_TEST_IMAGE")
-	colon := strings.LastIndex(image, ":")
-	require.Greater(t, colon, strings.LastIndex(image, "/"), "IMAGE needs a tag")
-	return fmt.Sprintf("newName: %q, newTag: %q", image[:colon], image[colon+1:])
+// run runs a program of this machine to its end.
+func (c cluster) run(program string, args ...string) string {
+	c.Helper()
+	output, err := exec.CommandContext(context.WithoutCancel(c.Context()), program, args...).CombinedOutput()
+	require.NoError(c, err, "%s", output)
+	return string(output)
 }
 
-func (c cluster) uninstall(overlay string) {
-	if c.Failed() {
-		state, _ := c.try("", "get", "telo,pods,endpointslices", "-A", "-o", "wide")
-		log, _ := c.try("", "logs", "-n", testenv.StateNamespace, "-l", "app.kubernetes.io/name=telo-operator", "--tail=30")
-		c.Log(state, "\n", log)
+// shell runs a command that a setting holds, with one more argument.
+func (c cluster) shell(command, argument string) {
+	c.Helper()
+	c.run("sh", "-c", command+` "$1"`, "sh", argument)
+}
+
+func (c cluster) until(what string, holds func() bool) {
+	c.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(500 * time.Millisecond) {
+		require.True(c, time.Now().Before(deadline), "timed out waiting until "+what)
 	}
-	c.kubectl("delete", "namespace", namespace, "--ignore-not-found")
-	_, err := c.try("", "delete", "-k", overlay, "--ignore-not-found")
-	require.NoError(c, err)
 }

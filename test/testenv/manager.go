@@ -30,9 +30,10 @@ type Manager struct {
 
 func (c *Cluster) buildManager() (string, error) { return buildManager(c.dir) }
 
+// buildManager puts `telo` beside the manager, which runs its runners from there.
 func buildManager(dir string, flags ...string) (string, error) {
 	binary := filepath.Join(dir, "manager")
-	build := exec.Command("go", slices.Concat([]string{"build", "-o", binary}, flags, []string{"./cmd/manager"})...)
+	build := exec.Command("go", slices.Concat([]string{"build", "-o", dir + "/"}, flags, []string{"./cmd/manager", "./cmd/telo"})...)
 	build.Dir = Root()
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("cannot build the manager: %w\n%s", err, output)

@@ -13,6 +13,7 @@ rules:
   - ""
   resources:
   - configmaps
+  - secrets
   - services
   verbs:
   - create
@@ -24,24 +25,39 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - namespaces
+  - events
   verbs:
-  - get
+  - list
 - apiGroups:
   - ""
   resources:
-  - pods
+  - limitranges
   verbs:
   - list
   - watch
 - apiGroups:
   - ""
   resources:
-  - secrets
+  - namespaces
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumeclaims
   verbs:
   - create
-  - delete
   - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - delete
   - list
   - watch
 - apiGroups:
@@ -79,12 +95,8 @@ rules:
   resources:
   - endpointslices
   verbs:
-  - create
   - delete
   - get
-  - list
-  - update
-  - watch
 - apiGroups:
   - events.k8s.io
   resources:
@@ -97,7 +109,22 @@ rules:
   resources:
   - networkpolicies
   verbs:
+  - create
+  - delete
+  - get
   - list
+  - update
+  - watch
+- apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
   - watch
 - apiGroups:
   - telo.run
@@ -118,8 +145,17 @@ rules:
   - telo.run
   resources:
   - teloapplications/status
+  - telorunners/status
   verbs:
   - patch
+- apiGroups:
+  - telo.run
+  resources:
+  - telorunners
+  verbs:
+  - list
+  - patch
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -130,15 +166,10 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - events
-  verbs:
-  - create
-  - patch
-- apiGroups:
-  - ""
-  resources:
   - secrets
   verbs:
+  - create
+  - delete
   - update
 - apiGroups:
   - coordination.k8s.io
@@ -186,7 +217,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [telo.run]
-    resources: [teloapplications, teloapplications/status, teloapplications/scale]
+    resources: [teloapplications, teloapplications/status, teloapplications/scale, telorunners, telorunners/status, telorunners/scale]
     verbs: [get, list, watch]
 ---
 # Status is left out: the manager trusts the ports that are recorded there.
@@ -199,7 +230,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [telo.run]
-    resources: [teloapplications, teloapplications/scale]
+    resources: [teloapplications, teloapplications/scale, telorunners, telorunners/scale]
     verbs: [create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -13,3 +13,8 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- define "telo.image" -}}
 {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
 {{- end }}
+
+{{/* `helm upgrade --reuse-values` brings no defaults for values that the release did not have. */}}
+{{- define "telo.undoNamespace" -}}
+{{ .Values.undoNamespace | default "telo-undo" }}
+{{- end }}

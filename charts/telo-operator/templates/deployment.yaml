@@ -53,33 +53,34 @@ spec:
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - --leader-elect
-            - --advertise-address=$(POD_IP)
             - --state-namespace=$(POD_NAMESPACE)
             - --metrics-bind-address=:8443
             - --health-probe-bind-address=:8081
             {{- if .Values.state.enabled }}
             - --state-dir=/var/lib/telo
             {{- end }}
+            {{- if or .Values.state.enabled (.Values.files).enabled }}
+            - --runner-claim-size={{ (.Values.files).size | default .Values.state.size }}
+            {{- with (.Values.files).storageClassName | default .Values.state.storageClassName }}
+            - --runner-claim-class={{ . }}
+            {{- end }}
+            {{- end }}
             {{- with .Values.runtimeImage }}
             - {{ printf "--runtime-image=%s" . | quote }}
             {{- end }}
-            {{- if .Values.allowScripts }}
-            - --allow-scripts
+            {{- with .Values.runnerPullSecrets }}
+            - {{ printf "--runner-pull-secrets=%s" (join "," .) | quote }}
             {{- end }}
             {{- with .Values.allowEgress }}
             - {{ printf "--allow-egress=%s" (join "," .) | quote }}
             {{- end }}
-            {{- if .Values.ignoreNetworkPolicies }}
-            - --ignore-network-policies
+            {{- if ne (include "telo.undoNamespace" .) "telo-undo" }}
+            - --undo-namespace={{ .Values.undoNamespace }}
             {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
           env:
-            - name: POD_IP
-              valueFrom:
-                fieldRef:
-                  fieldPath: status.podIP
             - name: POD_NAME
               valueFrom:
                 fieldRef:

@@ -17,3 +17,11 @@ nameReference:
     group: telo.run
     fieldSpecs:
       - { group: telo.run, kind: TeloApplication, path: spec/dependsOn/name }
+  - kind: TeloRunner
+    group: telo.run
+    fieldSpecs:
+      - { group: telo.run, kind: TeloApplication, path: spec/runner }
+  - kind: PersistentVolumeClaim
+    version: v1
+    fieldSpecs:
+      - { group: telo.run, kind: TeloRunner, path: spec/volumeClaimName }

@@ -1,4 +1,5 @@
-# A volume for the files of shared applications. Only one manager can hold it.
+# As ../files, and mounts the volume on which the manager used to keep applications' files. It copies
+# each folder from there to its runner's claim. Only one manager can hold the volume.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
@@ -15,3 +16,4 @@ patches:
       - { op: add, path: /spec/template/spec/volumes, value: [{ name: state, persistentVolumeClaim: { claimName: telo-state } }] }
       - { op: add, path: /spec/template/spec/containers/0/volumeMounts, value: [{ name: state, mountPath: /var/lib/telo }] }
       - { op: add, path: /spec/template/spec/containers/0/args/-, value: --state-dir=/var/lib/telo }
+      - { op: add, path: /spec/template/spec/containers/0/args/-, value: --runner-claim-size=10Gi }

@@ -75,14 +75,19 @@ spec:
                 description: BinaryFiles are other files by relative path, in base64.
                 type: object
               dedicated:
-                description: Dedicated runs the application in a Deployment of its
-                  own. Without it, it runs in the manager.
+                description: Dedicated gives the application a runner of its own,
+                  without the limits of a shared one.
                 properties:
                   nodeSelector:
                     additionalProperties:
                       type: string
                     description: NodeSelector is as in a pod.
                     type: object
+                  podTemplate:
+                    description: PodTemplate is laid over the operator's own, as a
+                      strategic merge patch. The container is named telo.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   replicas:
                     default: 1
                     description: Replicas is the number of pods. Changing it makes
@@ -411,6 +416,13 @@ spec:
                 - Retry
                 - Rollback
                 type: string
+              runner:
+                description: |-
+                  Runner names the TeloRunner, in this namespace, whose pods run the application. The one named
+                  "default" need not exist. Changing it is an update without a gap.
+                maxLength: 51
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
               serviceAccountName:
                 description: |-
                   ServiceAccountName is the identity with which Kube.Object reads and writes. The default is
@@ -433,6 +445,10 @@ spec:
                 - message: must be a positive duration, such as 90s or 5m
                   rule: duration(self) > duration('0s')
             type: object
+            x-kubernetes-validations:
+            - message: 'runner and dedicated exclude each other: name a TeloRunner
+                to share, or ask for pods of its own'
+              rule: '!(has(self.runner) && has(self.dedicated))'
           status:
             default:
               observedGeneration: -1
@@ -442,7 +458,7 @@ spec:
               conditions:
                 description: |-
                   Conditions are Ready, Validated and Initialized; and, while they are true, Reconciling,
-                  Stalled, Deferred, Withheld and RecoveryFailed.
+                  Stalled, Deferred, Withheld, RecoveryFailed and RunnerDegraded.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -551,6 +567,11 @@ spec:
                       type: string
                     port:
                       description: Port is the number that the manifest declares.
+                      format: int32
+                      type: integer
+                    targetPort:
+                      description: TargetPort is the port of the runner's pods that
+                        stands for it, which a NetworkPolicy must admit.
                       format: int32
                       type: integer
                   required:

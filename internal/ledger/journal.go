@@ -1,0 +1,133 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+
+	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/internal/revision"
+	"github.com/telo-operator/telo-operator/runner"
+)
+
+// Journal is one boot's view of a ledger. It holds no state, so any manager can make one for a boot
+// that another has started.
+type Journal struct {
+	ledger   *Ledger
+	boot     string
+	attempt  bool
+	revision *revision.Revision
+}
+
+// Journal returns the view for a boot of a revision, which has its imports.
+func (l *Ledger) Journal(boot string, attempt bool, of *revision.Revision) *Journal {
+	return &Journal{ledger: l, boot: boot, attempt: attempt, revision: of}
+}
+
+func (j *Journal) author() Author {
+	return Author{Boot: j.boot, Revision: &j.revision.Settings, Attempt: j.attempt}
+}
+
+// Lookup returns what is recorded of an effect.
+func (j *Journal) Lookup(id string) (effects.Record, bool) { return j.ledger.Head().Effect(id) }
+
+// Begin waits for the turn to act on an object.
+func (j *Journal) Begin(ctx context.Context, id string) (end func(), err error) {
+	if end, err = j.ledger.turns.take(ctx, id); err == nil && !j.ledger.turns.writes(j) {
+		end()
+		return nil, effects.ErrReadOnly
+	}
+	return end, err
+}
+
+// Put stores the record of an object.
+func (j *Journal) Put(ctx context.Context, record effects.Record) error {
+	put := Put{j.author(), record}
+	if record.State == effects.Pending {
+		return j.announce(ctx, put.Apply)
+	}
+	return j.ledger.update(ctx, put.Apply, j.revision)
+}
+
+// Fence comes before a repair, which changes no record.
+func (j *Journal) Fence(ctx context.Context) error {
+	return j.fence(ctx, func(*Head) error { return nil })
+}
+
+// fence is the write that comes before an action of the boot's.
+func (j *Journal) fence(ctx context.Context, change func(*Head) error) error {
+	return j.ledger.fence(ctx, func(head *Head) error {
+		if !j.ledger.turns.writes(j) {
+			return effects.ErrReadOnly
+		}
+		return change(head)
+	}, j.revision)
+}
+
+// announce also sees to it that the application is marked as having effects.
+func (j *Journal) announce(ctx context.Context, change func(*Head) error) error {
+	if err := j.fence(ctx, change); err != nil {
+		return err
+	}
+	return j.ledger.mark(ctx, false)
+}
+
+// AwaitAction returns the record of an action, or nil, once nobody else is at work on it.
+func (j *Journal) AwaitAction(ctx context.Context, id string) (*effects.Record, error) {
+	if err := j.ledger.awaitPermit(ctx, id); err != nil {
+		return nil, err
+	}
+	end, err := j.Begin(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+	if record, known := j.Lookup(id); known && record.Steps != nil {
+		return &record, nil
+	}
+	return nil, nil //nolint:nilnil // Absence is an ordinary answer here.
+}
+
+// BeginAction lets a runner start a `do`.
+func (j *Journal) BeginAction(ctx context.Context, permit Permit, declared effects.Record) error {
+	end, err := j.Begin(ctx, declared.ID)
+	if err != nil {
+		return err
+	}
+	defer end()
+	return j.announce(ctx, BeginAction{j.author(), permit, declared}.Apply)
+}
+
+// FinishAction needs only the permit, so that a boot that has been stopped can still record its result.
+func (j *Journal) FinishAction(ctx context.Context, work string, result effects.Record) error {
+	return j.ledger.update(ctx, FinishAction{j.author(), work, result}.Apply, j.revision)
+}
+
+// BeginJob lets a runner start a job's targets.
+func (j *Journal) BeginJob(ctx context.Context, permit Permit) error {
+	return j.fence(ctx, BeginJob(permit).Apply)
+}
+
+// FinishJob records their result.
+func (j *Journal) FinishJob(ctx context.Context, work string, result runner.JobResult) error {
+	return j.ledger.update(ctx, FinishJob{Work: work, Spec: j.revision.Spec, Result: result}.Apply)
+}
+
+// Undo runs the inverse of a first `do` that has failed, or tells whether its refusal stands.
+func (j *Journal) Undo(ctx context.Context, id string, inverse Inverse) error {
+	for {
+		record, _ := j.Lookup(id)
+		if record.Refusal != "" {
+			return errors.New(record.Refusal)
+		} else if record.Failure == "" {
+			return nil
+		}
+		if !j.ledger.Head().IsPermitted(id) {
+			if err := j.ledger.undo(ctx, id, inverse, new(false)); !errors.Is(err, errPermitted) {
+				return err
+			}
+		}
+		if err := j.ledger.awaitPermit(ctx, id); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,236 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/telo-operator/telo-operator/internal/revision"
+)
+
+const (
+	writeTimeout = 30 * time.Second
+	// deposedFor is longer than a manager outlives its lease. One that still runs then is the leader.
+	deposedFor = time.Minute
+	maxTries   = 3
+)
+
+// ErrDeposed refuses the writes of a manager whose ledger another has claimed.
+var ErrDeposed = errors.New("another manager has claimed it")
+
+var errClosed = errors.New("the application is gone")
+
+// Ledger is the ledger of one application. It is safe for concurrent use.
+type Ledger struct {
+	store  *Store
+	key    types.NamespacedName
+	head   atomic.Pointer[Head]
+	turns  turns
+	closed atomic.Bool
+
+	// mu is held while writing, and guards the rest.
+	mu sync.Mutex
+	// version is that of the head's Secret, and empty while there is none.
+	version string
+	// doubted is set when the Secret may differ from head, so that no write may be skipped.
+	doubted   bool
+	deposedAt time.Time
+	marked    bool
+	// stored has the revisions that exist as Secrets, with their content once it has been at hand.
+	stored map[string]*revision.Revision
+	// strays are the names of Secrets to delete, unless the head needs them.
+	strays map[string]bool
+}
+
+func newLedger(store *Store, key types.NamespacedName, head *Head, version string) *Ledger {
+	l := &Ledger{store: store, key: key, version: version, stored: map[string]*revision.Revision{}}
+	l.head.Store(head)
+	for id := range head.revisions() {
+		l.stored[id] = nil
+	}
+	return l
+}
+
+// Head returns the present state, which the caller must not change. It never blocks.
+func (l *Ledger) Head() *Head { return l.head.Load() }
+
+// Revision returns a revision that the ledger keeps, or nil if it keeps none with that id.
+func (l *Ledger) Revision(ctx context.Context, id string) (*revision.Revision, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	known, kept := l.stored[id]
+	if !kept || known != nil {
+		return known, nil
+	}
+	found, _, err := read(ctx, l.store, revisionName(l.key, id), revisionKey, revision.Open)
+	if apierrors.IsNotFound(err) || errors.Is(err, errUnreadable) {
+		delete(l.stored, id) // A boot that has its content stores it again.
+	} else if err == nil {
+		l.stored[id] = found
+	}
+	return found, err
+}
+
+// Close keeps a late request from writing the ledger of an application that is gone. It waits for a
+// write that is under way.
+func (l *Ledger) Close() {
+	l.closed.Store(true)
+	l.Grant("", false)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.turns.headChanged()
+}
+
+func (l *Ledger) setHead(head *Head) {
+	l.head.Store(head)
+	l.turns.headChanged()
+}
+
+// Record commits a change. Any of the given revisions that the new head needs is stored first.
+func (l *Ledger) Record(ctx context.Context, change Change, revisions ...*revision.Revision) error {
+	if drop, drops := change.(DropPermits); drops {
+		// An undo that is under way here has written its permit, and may not have told its runner yet.
+		change = DropPermits(slices.DeleteFunc(slices.Clone(drop), func(p Permit) bool { return l.turns.isTaken(p.Effect) }))
+	}
+	return l.update(ctx, change.Apply, revisions...)
+}
+
+// Restock stores a revision again that the head needs, and whose Secret was lost.
+func (l *Ledger) Restock(ctx context.Context, lost *revision.Revision) error {
+	return l.update(ctx, func(*Head) error { return nil }, lost)
+}
+
+// fence commits a change that comes before some action. It writes even if nothing changes, since the
+// point is that the write fails if another manager has claimed the ledger.
+func (l *Ledger) fence(ctx context.Context, change func(*Head) error, revisions ...*revision.Revision) error {
+	return l.update(ctx, func(head *Head) error {
+		err := change(head)
+		l.doubted = l.doubted || err == nil
+		return err
+	}, revisions...)
+}
+
+// update commits a change, which may be called more than once. Any of the given revisions that the
+// new head needs is stored first. A write that has begun is not cancelled, since it records a fact.
+func (l *Ledger) update(ctx context.Context, change func(*Head) error, revisions ...*revision.Revision) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed.Load() {
+		return errClosed
+	}
+	for try := 1; ; try++ {
+		next := l.Head().Clone()
+		if err := change(next); err != nil {
+			return err
+		}
+		err := l.write(ctx, next, revisions)
+		if raced := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err); raced && try < maxTries {
+			if revisions, err = l.catchUp(ctx, revisions); err == nil {
+				continue
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("cannot write the ledger's Secret %s/%s: %w", l.store.namespace, headName(l.key), err)
+		}
+		return nil
+	}
+}
+
+func (l *Ledger) write(ctx context.Context, next *Head, revisions []*revision.Revision) error {
+	needed := next.revisions()
+	for _, given := range revisions {
+		if _, stored := l.stored[given.ID]; needed[given.ID] && !stored {
+			if err := l.save(ctx, given); err != nil {
+				return err
+			}
+		}
+	}
+	if !l.doubted && reflect.DeepEqual(next, l.Head()) {
+		return nil
+	}
+	next.Holder = l.store.holder
+	data, err := next.encode()
+	if err != nil {
+		return err
+	}
+	secret := l.store.secret(l.key, headName(l.key), headKey, data)
+	if secret.ResourceVersion = l.version; l.version == "" {
+		err = l.store.clients.Cached.Create(ctx, secret)
+	} else {
+		err = l.store.clients.Cached.Update(ctx, secret)
+	}
+	l.doubted = err != nil
+	if err != nil {
+		return err
+	}
+	l.version, l.deposedAt = secret.ResourceVersion, time.Time{}
+	l.setHead(next)
+	l.collect(ctx, needed)
+	return nil
+}
+
+// catchUp finds out why a write did not meet the Secret that it expected, and prepares the next try.
+func (l *Ledger) catchUp(ctx context.Context, revisions []*revision.Revision) ([]*revision.Revision, error) {
+	found, version, err := l.store.readHead(ctx, l.key)
+	switch {
+	case apierrors.IsNotFound(err):
+		// Somebody deleted it, and perhaps the revisions too. What is in memory is written again.
+		for id, known := range l.stored {
+			if known != nil {
+				revisions = append(revisions, known)
+				delete(l.stored, id)
+			}
+		}
+	case err != nil:
+		return nil, err
+	case found.Holder == l.store.holder:
+	case found.Holder == l.Head().Holder || !l.deposedAt.IsZero() && time.Since(l.deposedAt) > deposedFor:
+		l.setHead(found)
+	default:
+		if l.deposedAt.IsZero() {
+			l.deposedAt = time.Now()
+		}
+		return nil, ErrDeposed
+	}
+	l.version = version
+	return revisions, nil
+}
+
+func (l *Ledger) save(ctx context.Context, given *revision.Revision) error {
+	secret := l.store.secret(l.key, revisionName(l.key, given.ID), revisionKey, given.Archive)
+	l.strays[secret.Name] = true
+	err := l.store.clients.Cached.Create(ctx, secret)
+	if apierrors.IsAlreadyExists(err) {
+		err = l.store.clients.Cached.Update(ctx, secret)
+	}
+	if err == nil {
+		l.stored[given.ID] = given
+	}
+	return err
+}
+
+// collect deletes the revisions that are no longer needed. One that stays is tried after the next write.
+func (l *Ledger) collect(ctx context.Context, needed map[string]bool) {
+	for id := range l.stored {
+		l.strays[revisionName(l.key, id)] = true
+		if !needed[id] {
+			delete(l.stored, id)
+		}
+	}
+	delete(l.strays, headName(l.key))
+	for id := range needed {
+		delete(l.strays, revisionName(l.key, id))
+	}
+	maps.DeleteFunc(l.strays, func(name string, _ bool) bool { return l.store.delete(ctx, name) == nil })
+}

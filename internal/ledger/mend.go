@@ -1,0 +1,72 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/telo-operator/telo-operator/api/v1alpha1"
+	"github.com/telo-operator/telo-operator/internal/revision"
+)
+
+// mark annotates the application. It follows the first record, so that a mark always has a ledger.
+func (l *Ledger) mark(ctx context.Context, again bool) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.marked && !again {
+		return nil
+	}
+	head := l.Head()
+	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%q}}}`, head.UID, v1alpha1.DurableAnnotation, head.Mark)
+	if err := l.store.clients.Cached.Patch(ctx, applicationStub(l.key), client.RawPatch(types.MergePatchType, patch)); err != nil {
+		return fmt.Errorf("cannot mark the application as having durable effects: %w", err)
+	}
+	l.marked = true
+	return nil
+}
+
+// Mend puts back the application's mark and the ledger's Secrets, if somebody has removed them. It
+// makes no request while the cache has them all.
+func (l *Ledger) Mend(ctx context.Context, app client.Object) error {
+	// A write that is under way brings another call.
+	if !l.mu.TryLock() {
+		return nil
+	}
+	exists, marked, stored := l.version != "", l.marked, maps.Clone(l.stored)
+	l.mu.Unlock()
+	if !exists {
+		return nil
+	}
+	if live := applicationStub(l.key); marked && markOf(app) != l.Head().Mark {
+		if err := l.store.clients.Live.Get(ctx, l.key, live); err != nil {
+			return err
+		} else if markOf(live) != l.Head().Mark {
+			return l.mark(ctx, true)
+		}
+	}
+	return l.mendSecrets(ctx, slices.Collect(maps.Values(stored)))
+}
+
+func (l *Ledger) mendSecrets(ctx context.Context, stored []*revision.Revision) error {
+	cached, err := l.store.secretsOf(ctx, l.key)
+	isGone := func(name string) bool {
+		return !cached[name] && apierrors.IsNotFound(l.store.clients.Live.Get(ctx, types.NamespacedName{Namespace: l.store.namespace, Name: name}, secretStub()))
+	}
+	lost := slices.DeleteFunc(stored, func(r *revision.Revision) bool { return r == nil || !isGone(revisionName(l.key, r.ID)) })
+	headLost := isGone(headName(l.key))
+	if err != nil || len(lost) == 0 && !headLost {
+		return err
+	}
+	return l.update(ctx, func(*Head) error {
+		l.doubted = l.doubted || headLost
+		for _, gone := range lost {
+			delete(l.stored, gone.ID)
+		}
+		return nil
+	}, lost...)
+}
