@@ -53,6 +53,8 @@ func TestMain(m *testing.M) {
 type fixture struct {
 	*testing.T
 	ns, state string
+	// elsewhere are more namespaces for the manager to look after.
+	elsewhere []string
 	// configure changes the options of each manager that starts.
 	configure []func(*controllers.Options)
 	// hanging is a write that stalls until it is cancelled, and hangs tells that one has.
@@ -177,6 +179,9 @@ func (f *fixture) start() {
 	api.Wrap(func(next http.RoundTripper) http.RoundTripper { return wire{f, p, next} })
 	caching := controllers.CacheOptions()
 	caching.DefaultNamespaces = map[string]cache.Config{f.ns: {}, f.state: {}}
+	for _, namespace := range f.elsewhere {
+		caching.DefaultNamespaces[namespace] = cache.Config{}
+	}
 	var err error
 	p.Manager, err = ctrl.NewManager(api, ctrl.Options{
 		Scheme: cluster.Scheme, Cache: caching, Metrics: metricsserver.Options{BindAddress: "0"},

@@ -147,7 +147,11 @@ func runRunner(address string, args []string) int {
 	alive, err := http.Get(fmt.Sprint(address, "/runner/", os.Getpid()))
 	if err == nil {
 		defer alive.Body.Close()
-		err = host.Main(args, append(standard.Modules(), worldModule(address)))
+		if isRelay(args) {
+			err = relay(args)
+		} else {
+			err = host.Main(slices.DeleteFunc(args, isRelayFlag), append(standard.Modules(), worldModule(address)))
+		}
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
