@@ -3,7 +3,10 @@ package controllers_test
 import (
 	"encoding/base64"
 	"fmt"
+	"math/rand/v2"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -79,6 +82,43 @@ func TestS16SecretsStayOutOfStatusEventsAndLogs(t *testing.T) {
 	f.awaitEvent("TargetFailed")
 	for _, text := range append(shown, cluster.Kubectl(t, "get", "events,configmaps", "-n", f.ns, "-o", "yaml"), f.log.String(), f.runnersLog()) {
 		assert.False(t, strings.Contains(text, word) || strings.Contains(text, encoded[:12]), "%.400s", text)
+	}
+}
+
+// The kernel's own property test crosses many more ways. These are the ones that reach a boot's report.
+func TestS16NoEightCharactersOfASecretReachStatusEventsOrLogs(t *testing.T) {
+	const letters, seed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", 16
+	f := newFixture(t)
+	random := rand.New(rand.NewPCG(seed, seed))
+	files, err := filepath.Glob("../modules/standard/testdata/secrets/*.yaml")
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	secrets := map[string]string{}
+	for _, file := range files {
+		name, secret := strings.TrimSuffix(filepath.Base(file), ".yaml"), make([]byte, 12+random.IntN(40))
+		for i := range secret {
+			secret[i] = letters[random.IntN(len(letters))]
+		}
+		secrets[name] = string(secret)
+		if name == "json-key" {
+			secret = fmt.Appendf(nil, `{%q: %[1]q}`, secret)
+		}
+		written, err := os.ReadFile(file)
+		require.NoError(t, err)
+		f.add(&corev1.Secret{ObjectMeta: f.named(name), Data: map[string][]byte{"TOKEN": secret}})
+		f.create(name, envFromSecret, func(a *app) { a.Spec.Manifest, a.Spec.EnvFrom[0].SecretRef.Name = string(written), name })
+	}
+	for name := range secrets {
+		f.await(name, func(a *app) bool { return has("Ready", "InitFailed")(a) || has("Ready", "TargetFailed")(a) })
+		f.until(name+" has its Event", func() bool {
+			return strings.Contains(cluster.Kubectl(t, "get", "events", "-n", f.ns, "--field-selector=type=Warning"), "teloapplication/"+name+" ")
+		})
+	}
+	shown := strings.ToLower(cluster.Kubectl(t, "get", "telo,events,configmaps", "-n", f.ns, "-o", "json") + f.log.String() + f.runnersLog())
+	for name, secret := range secrets {
+		for start := range len(secret) - 7 {
+			assert.False(t, strings.Contains(shown, strings.ToLower(secret[start:start+8])), "%s shows its secret from %d on", name, start)
+		}
 	}
 }
 

@@ -37,13 +37,13 @@ func TestSecretsAreRemovedWhereverOutputIsCut(t *testing.T) {
 	o.secrets.Load().Add([]any{"hunter-two", "hunted first\nhunted second"})
 	fmt.Fprint(&o.stdout, "split hunter")
 	fmt.Fprint(&o.stdout, "-two\nhunted first\nhunted second\n")
-	fmt.Fprint(&o.stdout, strings.Repeat("x", maxLine-5), "hunter-two", strings.Repeat("x", 2*maxLine))
+	fmt.Fprint(&o.stdout, strings.Repeat("x", maxLine-5), " hunter-two ", strings.Repeat("x", 2*maxLine))
 	fmt.Fprint(&o.stdout, "the rest of it\nnext\n")
 
-	require.Len(t, *lines, 4)
+	require.Len(t, *lines, 3)
 	assert.NotContains(t, strings.Join(*lines, ""), "hunt")
-	assert.Less(t, len((*lines)[2]), maxLine+100)
-	assert.Contains(t, (*lines)[3], `"next"`)
+	assert.Less(t, len((*lines)[1]), maxLine+100)
+	assert.Contains(t, (*lines)[2], `"next"`)
 }
 
 func TestAFloodIsDroppedAndCounted(t *testing.T) {
