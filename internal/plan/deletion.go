@@ -132,6 +132,10 @@ func (d *draft) leaveUndone(policy Policy) State {
 
 // release lets go of a dedicated application's pods. Those of a dead node hold a deletion only until the timeout.
 func (d *draft) release() State {
+	if d.isBehind() {
+		// A boot that no report shows yet may still have the right to make an effect.
+		return Stopping
+	}
 	hasPods := slices.ContainsFunc(d.Views, func(v fleet.View) bool { return v.Key.Dedicated && !v.Key.Undoing && len(v.Places) > 0 })
 	if hasPods && !d.isDeletionOverdue() {
 		d.obstacle = retryable(v1alpha1.DeletingReason, "waiting for its pods to drain")

@@ -153,13 +153,20 @@ func Make(s *Snapshot) Plan {
 	d.Outcome = d.outcome()
 	d.Waiting = d.isBehind()
 	if d.Waiting {
-		clock := d.Memory.Clock
-		d.Orders, d.Change, d.Sweep, d.Warnings, d.Memory = nil, nil, nil, nil, s.Memory
-		d.Memory.Clock = clock
+		d.postpone()
 	} else if len(d.Orders) == 0 && d.Change == nil {
 		d.judge()
 	}
 	return d.Plan
+}
+
+// postpone takes the actions out of a plan. Its memory keeps only what it has seen, and nothing of what
+// it would have done.
+func (d *draft) postpone() {
+	d.Orders, d.Change, d.Sweep, d.Warnings = nil, nil, nil, nil
+	clock, missing := d.Memory.Clock, d.Memory.Missing
+	d.Memory = d.Snapshot.Memory
+	d.Memory.Clock, d.Memory.Missing = clock, missing
 }
 
 // draft is a plan that is being made. Its steps only add to it.

@@ -69,9 +69,11 @@ func (d *draft) hasMovedOn(former *fleet.Replica) bool {
 	case d.Ready.ID == "":
 		// It is not known where the ready revision belongs.
 		return false
+	case len(d.serving()) == 0:
+		return false
 	case d.hasCron() && !duty.From.IsZero() && (duty.Until.IsZero() || d.await(duty.Until)):
 		return false
-	case len(former.Report.Ports) == 0 || len(d.serving()) > 0 && len(d.portsOf(d.Ready.On)) == 0:
+	case len(former.Report.Ports) == 0 || len(d.portsOf(d.Ready.On)) == 0:
 		return true
 	}
 	return d.Routed.To == d.Ready.On && !d.await(d.Routed.Since.Add(runner.Linger))

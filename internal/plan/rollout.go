@@ -263,7 +263,7 @@ func (d *draft) pursue() State {
 		}
 		d.record(ledger.Commit{Boot: b.ID, Revision: d.Journaled[b.ID], Declared: b.Declared, How: how})
 		return Promoting
-	case b.Purpose == runner.Rollback:
+	case b.Purpose == runner.Rollback && d.head.RolledBack != nil:
 		return RollingBack
 	case !d.isResolved() || b.Revision != d.Desired.ID:
 		d.obstacle = d.Unresolved

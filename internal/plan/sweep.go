@@ -21,7 +21,11 @@ func (d *draft) isDraining() bool {
 func (d *draft) sweep(policy Policy) {
 	doomed := filter(d.head.Effects, func(e effects.Record) bool { return e.State == effects.Undoing })
 	round := Sweep{Policy: policy}
-	if !policy.Orphan && slices.ContainsFunc(doomed, func(e effects.Record) bool { return e.Steps != nil }) {
+	// A deletion keeps its runner while it has yet to record that it has begun.
+	needsRunner := slices.ContainsFunc(d.head.Effects, func(e effects.Record) bool {
+		return e.Steps != nil && (e.State == effects.Undoing || d.App.DeletionTimestamp != nil)
+	})
+	if needsRunner && !policy.Orphan {
 		round.Replica = d.undoer()
 	}
 	if d.Sweeping != nil {
