@@ -39,8 +39,6 @@ type Host struct {
 	Network   Network
 	Disk      Disk
 	Processes Processes
-	// Scripts is nil where JavaScript and Starlark may run, and otherwise says why they may not.
-	Scripts error
 
 	// Fetcher gets the libraries that are imported by URL.
 	Fetcher manifest.Fetcher

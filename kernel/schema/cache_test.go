@@ -102,25 +102,6 @@ func TestFolderThatMayNotBeWrittenIsSilent(t *testing.T) {
 	boot(t, CacheOptions{Store: NewFolder(dir, true), Warn: warn})
 }
 
-func TestSignedStoreRefusesAForgedEntry(t *testing.T) {
-	plain := NewFolder(t.TempDir(), true)
-	options, key := CacheOptions{Store: Signed(plain, []byte("secret"))}, schemaOf(t, lineSchema).Key()
-	assert.Equal(t, cold, boot(t, options))
-	assert.Equal(t, warm, boot(t, options))
-
-	forged := encodeEntry(key, validatorOf(t, `true`))
-	require.NoError(t, options.Store.Save("other", forged))
-	signedForAnotherKey, _ := plain.Load("other")
-	for _, forge := range []func() error{
-		func() error { return plain.Save(key, forged) },
-		func() error { return plain.Save(key, signedForAnotherKey) },
-		func() error { return Signed(plain, []byte("guess")).Save(key, forged) },
-	} {
-		require.NoError(t, forge())
-		assert.Equal(t, cold, boot(t, options))
-	}
-}
-
 func TestPoolSharesValidatorsUntilTheLastCacheCloses(t *testing.T) {
 	pool, s := NewPool(), schemaOf(t, lineSchema)
 	caches := make([]*Cache, 4)

@@ -36,7 +36,7 @@ func (c *counters) stats(validators int) Stats {
 }
 
 // Pool shares validators between caches, and drops each with the last cache that uses it.
-// It trusts what a cache loads, so tenants that share a pool need Signed stores.
+// It trusts what a cache loads, so those that share a pool must trust each other's stores.
 type Pool struct {
 	counters counters
 

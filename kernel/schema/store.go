@@ -1,13 +1,10 @@
 package schema
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 )
 
@@ -63,34 +60,4 @@ func (f folder) replace(key string, entry []byte) error {
 		_ = os.Remove(file.Name())
 	}
 	return err
-}
-
-// Signed returns a store that signs each entry with its key, so that someone who can edit store but
-// lacks the secret cannot weaken a validator. An entry with a bad signature is a miss.
-func Signed(store Store, secret []byte) Store { return signed{store, slices.Clone(secret)} }
-
-type signed struct {
-	store  Store
-	secret []byte
-}
-
-func (s signed) Load(key string) ([]byte, bool) {
-	stored, found := s.store.Load(key)
-	if !found || len(stored) < sha256.Size || !hmac.Equal(stored[:sha256.Size], s.sign(key, stored[sha256.Size:])) {
-		return nil, false
-	}
-	return stored[sha256.Size:], true
-}
-
-func (s signed) Save(key string, entry []byte) error {
-	return s.store.Save(key, append(s.sign(key, entry), entry...))
-}
-
-func (s signed) sign(key string, entry []byte) []byte {
-	var prefixed coder
-	prefixed.text(&key)
-	mac := hmac.New(sha256.New, s.secret)
-	mac.Write(prefixed.data)
-	mac.Write(entry)
-	return mac.Sum(nil)
 }

@@ -51,9 +51,6 @@ type script struct {
 }
 
 func newScript(ctx context.Context, r *kernel.Resource, config config) (kernel.Instance, error) {
-	if err := r.Host().Scripts; err != nil {
-		return nil, err
-	}
 	program, err := compile(r.Path(), config.Code)
 	if err != nil {
 		return nil, err

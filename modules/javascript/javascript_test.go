@@ -1,7 +1,6 @@
 package javascript_test
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -99,10 +98,6 @@ func TestFailures(t *testing.T) {
 
 func TestCreationFails(t *testing.T) {
 	assert.ErrorContains(t, scripts(t, "s", "function main() {\n  return 1 +* 2 }").Run(), "SyntaxError on line 2")
-
-	f := scripts(t, "s", "function main() {}")
-	f.Host.Scripts = errors.New("scripts are off")
-	assert.ErrorContains(t, f.Run(), "scripts are off")
 }
 
 func TestASourceMapCommentReadsNoFile(t *testing.T) {

@@ -39,9 +39,6 @@ type script struct {
 }
 
 func newScript(_ context.Context, r *kernel.Resource, config config) (kernel.Instance, error) {
-	if err := r.Host().Scripts; err != nil {
-		return nil, err
-	}
 	program, err := compile(config.Code)
 	if err != nil {
 		return nil, err

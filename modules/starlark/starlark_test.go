@@ -2,7 +2,6 @@ package starlark_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"testing"
@@ -64,10 +63,6 @@ func TestFailures(t *testing.T) {
 
 func TestCreationFails(t *testing.T) {
 	assert.ErrorContains(t, script(t, "def run(input):\n  return nope").Run(), "code:2:10: undefined: nope")
-
-	f := script(t, endless)
-	f.Host.Scripts = errors.New("scripts are off")
-	assert.ErrorContains(t, f.Run(), "scripts are off")
 }
 
 func TestAnEndlessScriptIsStopped(t *testing.T) {
