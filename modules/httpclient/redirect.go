@@ -5,17 +5,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"regexp"
-	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/internal/redirect"
 )
 
 const maxRedirects = 5
-
-// credentialName matches the headers that carry credentials by custom, such as x-api-key.
-var credentialName = regexp.MustCompile(`auth|cookie|token|secret|password|signature|session|api-?key|(access|subscription)-key`)
 
 // follow returns the first response that is not a redirect to follow. The caller closes the body.
 func (c *call) follow(ctx context.Context, out outgoing) (*response, io.ReadCloser, error) {
@@ -45,19 +40,7 @@ func (c *call) mayFollow(answer *response) bool {
 	if allowed := c.client.FollowRedirects; allowed != nil && !*allowed || answer.headers.Text("location") == "" {
 		return false
 	}
-	switch answer.status {
-	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		return true
-	}
-	return false
-}
-
-// becomesGet follows RFC 9110, 15.4. A 303 says that the work is done, and where its result is.
-func becomesGet(status int, method string) bool {
-	if status == http.StatusSeeOther {
-		return method != http.MethodHead
-	}
-	return method == http.MethodPost && (status == http.StatusMovedPermanently || status == http.StatusFound)
+	return redirect.Is(answer.status)
 }
 
 func (c *call) redirected(out outgoing, answer *response) (outgoing, error) {
@@ -65,30 +48,24 @@ func (c *call) redirected(out outgoing, answer *response) (outgoing, error) {
 	if err != nil {
 		return out, fmt.Errorf("cannot follow the redirect from %s: %w", displayed(out.url), err)
 	}
-	if becomesGet(answer.status, out.method) {
+	if redirect.BecomesGet(answer.status, out.method) {
 		out.method, out.payload = http.MethodGet, nil
 		out.headers = out.headers.Without(contentType, "content-length", "content-encoding")
 	}
 	if _, isSpent := out.payload.(*value.Stream); isSpent {
 		return out, c.notReplayable()
 	}
-	if !isSameSite(out.url, to) {
+	if !redirect.IsSameSite(out.url, to) {
 		out.headers = c.withoutCredentials(out)
 	}
 	out.url = to
 	return out, nil
 }
 
-// isSameSite holds for the same host and port, unless the connection would lose its encryption.
-func isSameSite(from, to *url.URL) bool {
-	return strings.EqualFold(from.Host, to.Host) && (from.Scheme == to.Scheme || to.Scheme == "https")
-}
-
 func (c *call) withoutCredentials(out outgoing) *value.Map {
 	dropped := []string{"host"}
 	for _, name := range out.headers.Keys() {
-		text := out.headers.Text(name)
-		if out.credentials.Has(name) || credentialName.MatchString(name) || c.r.Secrets().Text(text) != text {
+		if out.credentials.Has(name) || redirect.IsCredential(name, out.headers.Text(name), c.r.Secrets()) {
 			dropped = append(dropped, name)
 		}
 	}

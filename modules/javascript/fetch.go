@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -18,8 +17,6 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
-
-const maxRedirects = 20
 
 // fetchRequest is what js/fetch.js asks for.
 type fetchRequest struct {
@@ -44,7 +41,7 @@ func (e *engine) fetch(written goja.Value) *goja.Object {
 		exchange, end := context.WithCancel(s.lifetime)
 		context.AfterFunc(aborted, end)
 		context.AfterFunc(ctx, end)
-		response, err := request.send(exchange, context.WithoutCancel(ctx), s.transport) //nolint:bodyclose // The stream closes it.
+		response, err := request.send(exchange, context.WithoutCancel(ctx), s) //nolint:bodyclose // The stream closes it.
 		if err != nil {
 			end()
 			return nil, err
@@ -56,7 +53,7 @@ func (e *engine) fetch(written goja.Value) *goja.Object {
 }
 
 // send makes the request under exchange, and charges the reading of its body to budget.
-func (r fetchRequest) send(exchange, budget context.Context, transport http.RoundTripper) (*http.Response, error) {
+func (r fetchRequest) send(exchange, budget context.Context, s *script) (*http.Response, error) {
 	var body io.Reader
 	switch content := r.Body.(type) {
 	case []byte:
@@ -72,7 +69,7 @@ func (r fetchRequest) send(exchange, budget context.Context, transport http.Roun
 	for _, header := range r.Headers {
 		request.Header.Add(header[0], header[1])
 	}
-	response, err := (&http.Client{Transport: transport, CheckRedirect: r.checkRedirect}).Do(request)
+	response, err := s.follow(request, r.Redirect)
 	return response, withoutURL(err)
 }
 
@@ -82,18 +79,6 @@ func withoutURL(err error) error {
 		return failed.Err
 	}
 	return err
-}
-
-func (r fetchRequest) checkRedirect(_ *http.Request, via []*http.Request) error {
-	switch {
-	case r.Redirect == "manual":
-		return http.ErrUseLastResponse
-	case r.Redirect == "error":
-		return errors.New("unexpected redirect")
-	case len(via) > maxRedirects:
-		return fmt.Errorf("more than %d redirects", maxRedirects)
-	}
-	return nil
 }
 
 type responseBody struct {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -59,6 +60,44 @@ func TestFetch(t *testing.T) {
 			const post = async (path, body) => (await fetch(url + path, { method: "POST", body, duplex: "half" })).text();`+body+`}`)
 		assert.Equal(t, want, f.JSON("s", "url", url), body)
 	}
+}
+
+func TestFetchFollowsRedirects(t *testing.T) {
+	echo := func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		fmt.Fprintf(w, "%s|%s|%s|%s|%s", r.Method, body, r.Header.Get("X-Api-Key"), r.Header.Get("X-Trace"), r.Referer())
+	}
+	elsewhere := serve(t, echo)
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch status, err := strconv.Atoi(r.URL.Path[1:]); {
+		case r.URL.Path == "/away":
+			http.Redirect(w, r, elsewhere, http.StatusFound)
+		case r.URL.Path == "/loop":
+			http.Redirect(w, r, "/loop", http.StatusFound)
+		case err == nil:
+			http.Redirect(w, r, "/", status)
+		default:
+			echo(w, r)
+		}
+	})
+	f := started(t, "s", `async function main({ url, method, streamed, redirect }) {
+		const body = streamed ? async function* () { yield "b" }() : "b";
+		const options = { method, body, redirect, duplex: "half", headers: { "x-api-key": "k", "x-trace": "t" } };
+		return fetch(url, options).then((r) => r.text(), (e) => e.message);
+	}`)
+	for _, c := range []struct{ method, path, want string }{
+		{"PUT", "/301", "PUT|b|k|t|"},
+		{"DELETE", "/302", "DELETE|b|k|t|"},
+		{"POST", "/302", "GET||k|t|"},
+		{"PUT", "/303", "GET||k|t|"},
+		{"POST", "/308", "POST|b|k|t|"},
+		{"PUT", "/away?key=k", "PUT|b||t|"},
+		{"PUT", "/loop", "fetch failed: more than 20 redirects"},
+	} {
+		assert.Equal(t, c.want, f.Result("s", "url", url+c.path, "method", c.method), c)
+	}
+	assert.Contains(t, f.Result("s", "url", url+"/307", "method", "PUT", "streamed", true), "only once")
+	assert.Contains(t, f.Result("s", "url", url+"/307", "method", "PUT", "redirect", "error"), "unexpected redirect")
 }
 
 func TestAScriptMayFetchFromItsOwnApplication(t *testing.T) {
