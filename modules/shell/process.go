@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -11,15 +12,18 @@ import (
 	"sync"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
-	"golang.org/x/text/encoding/unicode"
 )
 
 var errTimedOut = errors.New("the command timed out")
 
 // inputDelay is how long a command that has exited may leave its input unread in a child's hands.
 const inputDelay = time.Second
+
+// chunkBytes is the most that one chunk of output holds.
+const chunkBytes = 32 << 10
 
 // signalledCode plus the number of a signal is what shells report for a program that it has killed.
 const signalledCode = 128
@@ -116,19 +120,37 @@ func killGroup(child *exec.Cmd) {
 	_ = syscall.Kill(-child.Process.Pid, syscall.SIGKILL) // It fails when nothing is left to kill.
 }
 
-// forward emits output as text, in chunks that never split a character.
+// forward emits output in chunks that never split a character.
 func forward(ctx context.Context, source string, output io.Reader, emit emitter) error {
-	text := unicode.UTF8.NewDecoder().Reader(output)
-	buffer := make([]byte, 32<<10)
-	for {
-		n, err := io.ReadAtLeast(text, buffer, 1)
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err == nil {
-			err = emit(ctx, source, string(buffer[:n]))
-		}
-		if err != nil {
+	chunks := bufio.NewScanner(output)
+	chunks.Buffer(make([]byte, chunkBytes), chunkBytes)
+	chunks.Split(wholeCharacters)
+	for chunks.Scan() {
+		if err := emit(ctx, source, chunks.Text()); err != nil {
 			return err
 		}
 	}
+	return chunks.Err()
+}
+
+// wholeCharacters is a bufio.SplitFunc that takes all there is, but for a character whose end is yet to come.
+func wholeCharacters(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	end := len(data)
+	for start := max(0, len(data)-utf8.UTFMax+1); start < end && !atEOF; start++ {
+		if !utf8.FullRune(data[start:]) {
+			end = start
+		}
+	}
+	if end == 0 {
+		return 0, nil, nil
+	}
+	return end, data[:end], nil
+}
+
+// textOrBytes gives output that is not UTF-8 as bytes, since text would lose some of it.
+func textOrBytes(output string) any {
+	if utf8.ValidString(output) {
+		return output
+	}
+	return []byte(output)
 }

@@ -70,5 +70,6 @@ func (h *localHost) collect(ctx context.Context, c command) (any, error) {
 	case ended.signal != "":
 		return nil, fmt.Errorf("the command was terminated by signal %s: %s", ended.signal, c)
 	}
-	return value.MapOf("stdout", printed["stdout"].String(), "stderr", printed["stderr"].String(), "exitCode", int64(ended.code)), nil
+	stdout, stderr := textOrBytes(printed["stdout"].String()), textOrBytes(printed["stderr"].String())
+	return value.MapOf("stdout", stdout, "stderr", stderr, "exitCode", int64(ended.code)), nil
 }

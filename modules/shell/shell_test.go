@@ -64,6 +64,17 @@ func TestCommand(t *testing.T) {
 	}
 }
 
+func TestOutputThatIsNotUTF8IsBytes(t *testing.T) {
+	f, _ := started(t)
+	result := f.Call("run", "command", `printf 'caf\351'; printf 'caf\303\251' >&2`)
+	assert.Equal(t, []byte("caf\xe9"), result.At("stdout"))
+	assert.Equal(t, "café", result.At("stderr"))
+
+	record, err := stream(f, "command", `printf '\377a'`).Next(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []byte("\xffa"), record.(*value.Map).At("chunk"))
+}
+
 func TestFailures(t *testing.T) {
 	f, _ := started(t)
 	assert.ErrorContains(t, f.Failure("run", "args", []any{"./absent"}), "not found")

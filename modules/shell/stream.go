@@ -35,7 +35,7 @@ func (r *records) produce(ctx context.Context, h *localHost, c command) {
 	defer close(r.chunks)
 	ended, err := h.run(ctx, c, func(ctx context.Context, source, chunk string) error {
 		select {
-		case r.chunks <- value.MapOf("type", source, "chunk", chunk):
+		case r.chunks <- value.MapOf("type", source, "chunk", textOrBytes(chunk)):
 			return nil
 		case <-ctx.Done():
 			return context.Cause(ctx)

@@ -64,8 +64,12 @@ outputType:
   required: [stdout, stderr, exitCode]
   additionalProperties: false
   properties:
-    stdout: { type: string, description: Its standard output. }
-    stderr: { type: string, description: Its standard error. }
+    stdout:
+      description: Its standard output, as bytes if it is not UTF-8.
+      anyOf: [{ type: string }, { x-telo-type: Telo.Bytes }]
+    stderr:
+      description: Its standard error, as bytes if it is not UTF-8.
+      anyOf: [{ type: string }, { x-telo-type: Telo.Bytes }]
     exitCode: { type: integer, description: Its status. The call succeeds whatever that is. }
 ---
 kind: Telo.Definition
@@ -105,6 +109,6 @@ outputType:
   properties:
     output:
       description: >-
-        Records whose `type` is `stdout` or `stderr`, with the text in `chunk`. The last has the type `exit`,
-        with `exitCode` and `signal`, or `error`, with `error.message` and `error.code`.
+        Records whose `type` is `stdout` or `stderr`, with text in `chunk`, or bytes if it is not UTF-8. The last has
+        the type `exit`, with `exitCode` and `signal`, or `error`, with `error.message` and `error.code`.
       x-telo-type: Telo.Stream

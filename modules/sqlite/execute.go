@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -226,8 +227,12 @@ func (p *prepared) readRow(ctx context.Context, result *sql.Result) error {
 		case sqlite3.FLOAT:
 			cells[i] = p.ColumnFloat(i)
 		case sqlite3.TEXT:
-			text := strings.ToValidUTF8(p.ColumnText(i), "\uFFFD")
+			text := p.ColumnText(i)
 			cells[i], size = text, size+len(text)
+			// SQLite does not check the encoding of what it stores as text.
+			if !utf8.ValidString(text) {
+				cells[i] = []byte(text)
+			}
 		case sqlite3.BLOB:
 			blob := p.ColumnBlob(i, []byte{})
 			cells[i], size = blob, size+len(blob)

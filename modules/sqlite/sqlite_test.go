@@ -48,6 +48,11 @@ func TestValues(t *testing.T) {
 	assert.JSONEq(t, `[{"body":"red fox"}]`, app.Rows("SELECT body FROM words WHERE words MATCH 'fox'"))
 }
 
+func TestTextThatIsNotUTF8IsBytes(t *testing.T) {
+	app := sqltest.Memory().Start(t, "")
+	assert.JSONEq(t, `[{"latin":"Y2Fm6Q==","utf8":"café"}]`, app.Rows("SELECT CAST(x'636166e9' AS TEXT) latin, 'café' utf8"))
+}
+
 func TestEachCallHasItsOwnLastRowID(t *testing.T) {
 	app := sqltest.Memory().Start(t, "")
 	app.Rows("CREATE TABLE t (id INTEGER PRIMARY KEY)")
