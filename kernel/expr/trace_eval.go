@@ -214,6 +214,10 @@ func (t *tracer) traceCall(n *node, args []*Trace, scope TraceScope) *Trace {
 		return ListTrace(Either(first.Member(), first.Member().Member()))
 	case "enumerate":
 		return ListTrace(MapTrace(map[string]*Trace{"value": first.Member()}))
+	case "regexReplace":
+		if removesMarks(n) {
+			return traceOfKinds(result)
+		}
 	case "md5", "sha1", "sha256", "sha512", "hmac", "hex", "base64", "base64Encode", "bytesToBase64", "uuidv3", "uuidv5", "nowIso", "today", "avg":
 		return traceOfKinds(result)
 	}

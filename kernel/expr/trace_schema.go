@@ -1,10 +1,7 @@
 package expr
 
 import (
-	"regexp/syntax"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/telo-operator/telo-operator/kernel/schema"
 )
@@ -125,46 +122,5 @@ func allowedKinds(s schema.Subschema) kind {
 // closesText reports whether a schema's format or pattern leaves text no way to mean something.
 func closesText(s schema.Subschema) bool {
 	formats := []string{"uuid", "date", "time", "date-time", "iso-time", "iso-date-time", "duration", "ipv4", "ipv6", "hostname"}
-	return slices.Contains(formats, s.Node.Text("format")) || matchesOnlyWords(s.Node.Text("pattern"))
-}
-
-// matchesOnlyWords reports whether a pattern is anchored at both ends, and admits no quote, space or bracket.
-func matchesOnlyWords(pattern string) bool {
-	parsed, err := syntax.Parse(pattern, syntax.Perl)
-	return err == nil && isAnchored(parsed, syntax.OpBeginText) && isAnchored(parsed, syntax.OpEndText) && admitsOnlyWords(parsed)
-}
-
-func isAnchored(re *syntax.Regexp, anchor syntax.Op) bool {
-	switch {
-	case re.Op == syntax.OpConcat && anchor == syntax.OpEndText:
-		return isAnchored(re.Sub[len(re.Sub)-1], anchor)
-	case re.Op == syntax.OpConcat || re.Op == syntax.OpCapture:
-		return isAnchored(re.Sub[0], anchor)
-	case re.Op == syntax.OpAlternate:
-		return !slices.ContainsFunc(re.Sub, func(branch *syntax.Regexp) bool { return !isAnchored(branch, anchor) })
-	}
-	return re.Op == anchor
-}
-
-func admitsOnlyWords(re *syntax.Regexp) bool {
-	isMark := func(r rune) bool {
-		return r <= unicode.MaxASCII && !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.:@+", r)
-	}
-	switch re.Op {
-	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		return false
-	case syntax.OpLiteral:
-		return !slices.ContainsFunc(re.Rune, isMark)
-	case syntax.OpCharClass:
-		for bounds := range slices.Chunk(re.Rune, 2) {
-			for r := bounds[0]; r <= min(bounds[1], unicode.MaxASCII); r++ {
-				if isMark(r) {
-					return false
-				}
-			}
-		}
-		return true
-	default:
-		return !slices.ContainsFunc(re.Sub, func(part *syntax.Regexp) bool { return !admitsOnlyWords(part) })
-	}
+	return slices.Contains(formats, s.Node.Text("format")) || isStrictPattern(s.Node.Text("pattern"))
 }

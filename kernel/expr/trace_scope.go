@@ -91,15 +91,24 @@ func (s TraceScope) closedBy(condition *node, outcome bool) [][]string {
 			args = []*node{args[1], args[0]}
 		}
 		if !s.readsFreeText(args[1]) {
-			return [][]string{args[0].path()}
+			return [][]string{testedPath(args[0])}
 		}
 	case !outcome:
 	case condition.op == opBinary && condition.name == "in" && !s.readsFreeText(args[1]),
 		condition.op == opCall && condition.name == "uuidValidate" && len(args) == 1,
-		condition.op == opCall && condition.name == "matches" && len(args) == 2 && matchesOnlyWords(as[string](args[1].value)):
-		return [][]string{args[0].path()}
+		condition.op == opCall && condition.name == "matches" && len(args) == 2 && isStrictPattern(as[string](args[1].value)):
+		return [][]string{testedPath(args[0])}
 	}
 	return nil
+}
+
+// testedPath returns the path that a condition learns about by testing n. A change of case or a trim
+// hides nothing of it that matters.
+func testedPath(n *node) []string {
+	for n.op == opCall && len(n.args) == 1 && slices.Contains([]string{"lower", "upper", "lowerAscii", "upperAscii", "trim"}, n.name) {
+		n = n.args[0]
+	}
+	return n.path()
 }
 
 func (s TraceScope) readsFreeText(n *node) bool {
