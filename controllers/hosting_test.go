@@ -117,7 +117,7 @@ func TestS16NoEightCharactersOfASecretReachStatusEventsOrLogs(t *testing.T) {
 	shown := strings.ToLower(cluster.Kubectl(t, "get", "telo,events,configmaps", "-n", f.ns, "-o", "json") + f.log.String() + f.runnersLog())
 	for name, secret := range secrets {
 		for start := range len(secret) - 7 {
-			assert.False(t, strings.Contains(shown, strings.ToLower(secret[start:start+8])), "%s shows its secret from %d on", name, start)
+			assert.Zero(t, strings.Count(shown, strings.ToLower(secret[start:start+8])), "%s shows its secret from %d on", name, start)
 		}
 	}
 }

@@ -70,7 +70,7 @@ type rogue struct {
 	boots chan runner.Boot
 
 	mu      sync.Mutex
-	stream  runner.RunnerStream
+	stream  runner.HostStream
 	reports map[string]*runner.Report
 	answers map[uint64]chan *runner.Answer
 	// isDeaf ignores commands, and isMute sends no pulses either.
@@ -114,7 +114,7 @@ func (f *fixture) authority() (found *pki.Authority) {
 	return found
 }
 
-func (r *rogue) serve(stream runner.RunnerStream) error {
+func (r *rogue) serve(stream runner.HostStream) error {
 	r.change(func() { r.stream, r.reports = stream, map[string]*runner.Report{} })
 	r.send(&runner.ToManager{Hello: &runner.Hello{Version: runner.Version, Instance: "rogue"}})
 	go func() {

@@ -145,16 +145,16 @@ type Renewal struct {
 	Release bool `json:",omitempty"`
 }
 
-// The ends of a session.
-type (
-	ManagerStream = grpc.BidiStreamingClient[ToRunner, ToManager]
-	RunnerStream  = grpc.BidiStreamingServer[ToRunner, ToManager]
-)
+// ManagerStream is the manager's end of a session.
+type ManagerStream = grpc.BidiStreamingClient[ToRunner, ToManager]
+
+// HostStream is the runner's end.
+type HostStream = grpc.BidiStreamingServer[ToRunner, ToManager]
 
 const service, session = "telo.run.Runner", "Session"
 
 // NewServer returns a gRPC server that hands each session to serve. The options bring its credentials.
-func NewServer(serve func(RunnerStream) error, options ...grpc.ServerOption) *grpc.Server {
+func NewServer(serve func(HostStream) error, options ...grpc.ServerOption) *grpc.Server {
 	server := grpc.NewServer(append(options, grpc.ForceServerCodec(codec{}), grpc.MaxRecvMsgSize(maxToRunner))...)
 	server.RegisterService(&grpc.ServiceDesc{ServiceName: service, Streams: []grpc.StreamDesc{{
 		StreamName: session, ServerStreams: true, ClientStreams: true,

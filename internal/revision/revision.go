@@ -13,8 +13,9 @@ import (
 const (
 	// MaxPacked leaves room for the rest of a Secret, which may have 1 MiB.
 	MaxPacked = 900 << 10
-	// MaxFiles and MaxImports bound those parts before they are compressed.
-	MaxFiles   = 16 << 20
+	// MaxFiles bounds the files before they are compressed.
+	MaxFiles = 16 << 20
+	// MaxImports does so for the libraries that are fetched.
 	MaxImports = 16 << 20
 
 	settingsFile  = "revision.json"

@@ -40,9 +40,9 @@ type sessions struct {
 }
 
 // Sessions returns the handler for runner.NewServer.
-func (h *Host) Sessions() func(runner.RunnerStream) error { return (&sessions{host: h}).serve }
+func (h *Host) Sessions() func(runner.HostStream) error { return (&sessions{host: h}).serve }
 
-func (all *sessions) serve(stream runner.RunnerStream) error {
+func (all *sessions) serve(stream runner.HostStream) error {
 	first, err := stream.Recv()
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (all *sessions) serve(stream runner.RunnerStream) error {
 	}
 }
 
-func receive(ctx context.Context, stream runner.RunnerStream, incoming chan<- *runner.ToRunner) {
+func receive(ctx context.Context, stream runner.HostStream, incoming chan<- *runner.ToRunner) {
 	for {
 		frame, err := stream.Recv()
 		if err != nil {
@@ -110,7 +110,7 @@ func receive(ctx context.Context, stream runner.RunnerStream, incoming chan<- *r
 }
 
 // transmit takes a nil frame as a mere sign that all before it has been sent.
-func transmit(ctx context.Context, stream runner.RunnerStream, outgoing <-chan *runner.ToManager) {
+func transmit(ctx context.Context, stream runner.HostStream, outgoing <-chan *runner.ToManager) {
 	for {
 		select {
 		case frame := <-outgoing:
