@@ -236,7 +236,7 @@ func (unreachable) Dial(_ context.Context, _, address string) (net.Conn, error) 
 // secretObject is a cluster in which every object is a Secret with this text under the key token.
 type secretObject string
 
-func (s secretObject) Resolve(context.Context, *value.Map, bool) (kernel.Object, error) {
+func (s secretObject) Resolve(context.Context, *value.Map, kernel.ObjectOptions) (kernel.Object, error) {
 	return s, nil
 }
 
