@@ -50,6 +50,10 @@ func (a *application) act(ctx context.Context, seen *observation, next *plan.Pla
 	if next.Sweep != nil {
 		a.startSweep(*next.Sweep, seen.Files)
 	}
+	if next.Change == nil && next.Sweep == nil && seen.Sweeping == nil && a.ledger != nil && !next.Outcome.Booting {
+		// No later write is in sight that the results of applies could go along with.
+		return ledgerError(a.ledger.Flush(ctx))
+	}
 	return a.record(ctx, seen, next.Change)
 }
 

@@ -26,6 +26,10 @@ type boot struct {
 	// purpose is empty for an undo.
 	purpose runner.Purpose
 
+	// objects is made for its first request about one.
+	objects *objects.Client
+	connect sync.Once
+
 	// planned is set once a plan has said whether it may write. The mutex of boots guards it.
 	planned bool
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,25 +28,29 @@ type transition struct {
 
 func lifecycle() []transition {
 	return []transition{{
-		name: "create", reached: []func(*app) bool{isReady, effectCount(4)},
+		name: "create", reached: []func(*app) bool{isReady, effectCount(6)},
 		begin: func(f *fixture) {
-			f.create("shop", to(configMap("kept", "one"), action("hook", "one"), configMap("early", "one"), action("first", "one")))
+			f.create("shop", to(configMap("kept", "one"), configMap("twin", "one"), action("hook", "one"),
+				configMap("early", "one"), configMap("sibling", "one"), action("first", "one")))
 		},
-		objects: map[string]string{"kept": "one", "early": "one"}, things: map[string]string{"hook": "one", "first": "one"},
+		objects: map[string]string{"kept": "one", "twin": "one", "early": "one", "sibling": "one"},
+		things:  map[string]string{"hook": "one", "first": "one"},
 	}, {
-		name: "update", reached: []func(*app) bool{isReady, effectCount(2)},
-		begin:   func(f *fixture) { f.edit("shop", to(configMap("kept", "two"), action("hook", "two"))) },
-		objects: map[string]string{"kept": "two"}, things: map[string]string{"hook": "two"},
+		name: "update", reached: []func(*app) bool{isReady, effectCount(3)},
+		begin: func(f *fixture) {
+			f.edit("shop", to(configMap("kept", "two"), configMap("twin", "two"), action("hook", "two")))
+		},
+		objects: map[string]string{"kept": "two", "twin": "two"}, things: map[string]string{"hook": "two"},
 	}, {
-		name: "fail", reached: []func(*app) bool{has("Ready", "Waiting"), effectCount(4)},
+		name: "fail", reached: []func(*app) bool{has("Ready", "Waiting"), effectCount(5)},
 		begin: func(f *fixture) {
 			f.edit("shop", to(configMap("kept", "three"), action("hook", "three"), action("last", "three"), configMap("late", "three", "readyWhen: !cel 1 == 2")))
 		},
-		objects: map[string]string{"kept": "three", "late": "three"}, things: map[string]string{"hook": "three", "last": "three"},
+		objects: map[string]string{"kept": "three", "twin": "two", "late": "three"}, things: map[string]string{"hook": "three", "last": "three"},
 	}, {
-		name: "rollback", reached: []func(*app) bool{has("Stalled", "was rolled back"), effectCount(2)},
+		name: "rollback", reached: []func(*app) bool{has("Stalled", "was rolled back"), effectCount(3)},
 		begin:   func(f *fixture) { f.edit("shop", rollBackAfter(time.Millisecond)) },
-		objects: map[string]string{"kept": "two"}, things: map[string]string{"hook": "two"},
+		objects: map[string]string{"kept": "two", "twin": "two"}, things: map[string]string{"hook": "two"},
 	}, {
 		name: "delete", begin: func(f *fixture) { f.delete("shop") },
 		objects: map[string]string{}, things: map[string]string{},
@@ -61,23 +67,44 @@ func isCrashPoint(write string) bool {
 // covers both. A runner outlasts its manager, as a pod does.
 //
 // Each transition starts from a state that has been checked, so one life takes the nth point of each.
+// Batching makes their number vary, so the points go on until a life has none left.
 func TestCrashAtEveryPoint(t *testing.T) {
-	const mostPoints = 19
+	const livesAtOnce = 3
+	var lives sync.WaitGroup
 	for name, dying := range map[string]victims{"manager": {manager: true}, "runner": {runner: true}, "both": {manager: true, runner: true}} {
-		for point := 1; point <= mostPoints+1; point++ {
-			t.Run(fmt.Sprint(name, " at point ", point), func(t *testing.T) {
-				f := newFixture(t, outlasting)
-				var crashes []string
-				for _, step := range lifecycle() {
-					if write := f.crashDuring(step, point, dying); write != "" {
-						crashes = append(crashes, step.name+": "+write)
-					}
+		var last atomic.Int64
+		var exhausted atomic.Bool
+		for range livesAtOnce {
+			lives.Go(func() {
+				// Lives that -run leaves out tell nothing, so they need an end of their own.
+				for skipped := 0; !exhausted.Load() && skipped < 100; skipped++ {
+					point := int(last.Add(1))
+					t.Run(fmt.Sprint(name, " at point ", point), func(t *testing.T) {
+						skipped = 0
+						var crashes []string
+						defer func() { exhausted.CompareAndSwap(false, len(crashes) == 0) }()
+						crashes = liveAndCrash(t, point, dying)
+					})
 				}
-				t.Log(crashes)
-				assert.Equal(t, point > mostPoints, len(crashes) == 0, "mostPoints must be the length of the longest transition")
 			})
 		}
 	}
+	lives.Wait()
+}
+
+// liveAndCrash returns the writes that the victims died of.
+func liveAndCrash(t *testing.T, point int, dying victims) (crashes []string) {
+	f := newFixtureAlone(t, outlasting)
+	for _, step := range lifecycle() {
+		if write := f.crashDuring(step, point, dying); write != "" {
+			crashes = append(crashes, step.name+": "+write)
+		}
+	}
+	t.Log(crashes)
+	if point == 1 {
+		assert.Len(t, crashes, len(lifecycle()), "every transition has a first point")
+	}
+	return crashes
 }
 
 // crashDuring returns the write that the victims died of, if the transition has that many.
@@ -103,6 +130,9 @@ func (f *fixture) crashDuring(step transition, point int, dying victims) (fatal 
 			if a = get[app](f, "shop"); len(f.world.has())+len(f.objects()) > 0 {
 				require.NotNil(f, a, "the application went before its effects")
 				require.Contains(f, a.Finalizers, v1alpha1.Finalizer)
+			}
+			for name := range f.objects() {
+				require.Contains(f, string(f.head("shop").Data["head.json"]), fmt.Sprintf(`"name":%q`, name), "an object came before its intent")
 			}
 			f.start()
 			return false

@@ -154,7 +154,8 @@ func (v visit) undoEffect(ctx context.Context, id string) (runner.Nothing, error
 		return runner.Nothing{}, cmp.Or(err, effects.ErrReadOnly)
 	}
 	defer v.wake()
-	round := round{application: v.application, replica: &v.boot.replica, files: runner.Files{Location: v.latest.Load().Annotations[v1alpha1.HasFilesAnnotation]}}
+	files := runner.Files{Location: v.latest.Load().Annotations[v1alpha1.HasFilesAnnotation]}
+	round := round{application: v.application, objects: v.r.objects.Round(v.key), replica: &v.boot.replica, files: files}
 	return runner.Nothing{}, journal.Undo(ctx, id, round.undo)
 }
 
@@ -184,7 +185,8 @@ func (v visit) object(declared runner.Object) (*objects.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.r.objects.Client(v.key, v.boot.account, journal).Resolve(declared.Declared, declared.Adopt)
+	v.boot.connect.Do(func() { v.boot.objects = v.r.objects.Client(v.key, v.boot.account, journal) })
+	return v.boot.objects.Resolve(declared.Declared, declared.Adopt)
 }
 
 // declaredObject also returns the object's effect, whose id is not the runner's to choose.

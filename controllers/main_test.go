@@ -70,6 +70,8 @@ type fixture struct {
 	killManager func()
 	// writes lists the manager's write requests, and its calls to the world.
 	writes []string
+	// reads lists the paths of its other requests, with "WATCH " before that of a watch.
+	reads []string
 	// crashAfter is asked after each of those.
 	crashAfter func(write string) victims
 }
@@ -281,6 +283,7 @@ type wire struct {
 
 func (w wire) RoundTrip(request *http.Request) (response *http.Response, err error) {
 	if request.Method == http.MethodGet {
+		w.f.noteRead(request)
 		return w.next.RoundTrip(request)
 	}
 	_, path, _ := strings.Cut(request.URL.Path, "/namespaces/")

@@ -50,7 +50,8 @@ func (a *application) startSweep(order plan.Sweep, files runner.Files) {
 	a.r.tasks.start(func() {
 		defer a.wake()
 		defer cancel()
-		err := a.ledger.Sweep(ctx, round{application: a, policy: order.Policy, replica: order.Replica, files: files}.undo, order.InUse)
+		round := round{application: a, objects: a.r.objects.Round(a.key), policy: order.Policy, replica: order.Replica, files: files}
+		err := a.ledger.Sweep(ctx, round.undo, order.InUse)
 		swept := plan.Swept{At: time.Now()}
 		if ctx.Err() == nil {
 			swept.Complete, swept.Trouble = head.Deleting && (order.Replica != nil || !hasActions), problemOf(ledgerError(err), "")

@@ -9,10 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/ledger"
@@ -24,7 +20,8 @@ import (
 // round is what the inverses of one sweep have in common.
 type round struct {
 	*application
-	policy plan.Policy
+	objects *objects.Round
+	policy  plan.Policy
 	// replica is nil if there is none to undo actions on.
 	replica *fleet.Replica
 	files   runner.Files
@@ -58,9 +55,8 @@ func (r round) identity(ctx context.Context, record effects.Record) (objects.Acc
 	if present.Name == recorded.Name {
 		return recorded, nil
 	}
-	account := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}}
-	if err := r.r.clients.Live.Get(ctx, types.NamespacedName{Namespace: r.key.Namespace, Name: present.Name}, account); err != nil {
-		return recorded, client.IgnoreNotFound(err)
+	if exists, err := r.objects.HasAccount(ctx, present.Name); !exists {
+		return recorded, err
 	}
 	return present, nil
 }
@@ -70,7 +66,7 @@ func (r round) undoObject(ctx context.Context, record effects.Record, fence func
 	if err != nil {
 		return err
 	}
-	err = r.r.objects.Undo(ctx, r.key, identity, record, func() error { return fence(nil) })
+	err = r.objects.Undo(ctx, identity, record, func() error { return fence(nil) })
 	// The description lacks the name only if that holds a secret, and the server's errors quote it.
 	if name := record.Object.Name; err != nil && !errors.Is(err, effects.ErrUnfinished) && !strings.Contains(record.Description, name) {
 		return errors.New(strings.ReplaceAll(err.Error(), name, "[REDACTED]"))

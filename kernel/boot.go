@@ -81,7 +81,8 @@ func (b *bootRun) runPass(ctx context.Context) error {
 			b.progressed = b.pass
 		}
 	}
-	for _, n := range created {
+	for i, n := range created {
+		prepare(ctx, created[i:])
 		if err := n.init(ctx); err != nil {
 			if err := b.setBack(ctx, n, err); err != nil {
 				return err

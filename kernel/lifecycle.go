@@ -83,6 +83,9 @@ func (n *node) init(ctx context.Context) error {
 	defer release()
 	framed, frame := r.effects.Open(budgeted)
 	err := r.keeping(framed, func(ctx context.Context) error {
+		if err := r.ensurePrepared(ctx); err != nil {
+			return err
+		}
 		if err := r.instance.Init(ctx); err != nil {
 			return err
 		}

@@ -28,6 +28,9 @@ type Resource struct {
 	child *container
 	// kept is nil in a `with` scope, whose resources count against their call.
 	kept *keeper
+	// prepared is set between Prepare and Init, and unprepared is the former's error.
+	prepared   bool
+	unprepared error
 
 	effects  *effects.Scope
 	detached effects.Counter

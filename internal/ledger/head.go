@@ -166,7 +166,13 @@ func (h *Head) Undoing() bool {
 }
 
 func (h *Head) index(id string) int {
-	return slices.IndexFunc(h.Effects, func(e effects.Record) bool { return e.ID == id })
+	// slices.IndexFunc would copy each record.
+	for i := range h.Effects {
+		if h.Effects[i].ID == id {
+			return i
+		}
+	}
+	return -1
 }
 
 func (h *Head) put(record effects.Record) {
@@ -177,9 +183,11 @@ func (h *Head) put(record effects.Record) {
 	}
 }
 
-func (h *Head) remove(ids ...string) {
-	h.Effects = slices.DeleteFunc(h.Effects, func(e effects.Record) bool { return slices.Contains(ids, e.ID) })
-	h.dropPermits(func(p Permit) bool { return slices.Contains(ids, p.Effect) })
+func (h *Head) remove(id string) {
+	if i := h.index(id); i >= 0 {
+		h.Effects = slices.Delete(h.Effects, i, i+1)
+	}
+	h.dropPermits(func(p Permit) bool { return p.Effect == id })
 }
 
 func (h *Head) dropPermits(over func(Permit) bool) {

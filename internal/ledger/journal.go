@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/revision"
@@ -28,7 +29,7 @@ func (j *Journal) author() Author {
 }
 
 // Lookup returns what is recorded of an effect.
-func (j *Journal) Lookup(id string) (effects.Record, bool) { return j.ledger.Head().Effect(id) }
+func (j *Journal) Lookup(id string) (effects.Record, bool) { return j.ledger.lookup(id) }
 
 // Begin waits for the turn to act on an object.
 func (j *Journal) Begin(ctx context.Context, id string) (end func(), err error) {
@@ -39,33 +40,54 @@ func (j *Journal) Begin(ctx context.Context, id string) (end func(), err error) 
 	return end, err
 }
 
-// Put stores the record of an object.
+// Put stores the record of an object. The result of an attempt's apply is written with the next change,
+// which is the commit at the latest.
 func (j *Journal) Put(ctx context.Context, record effects.Record) error {
 	put := Put{j.author(), record}
-	if record.State == effects.Pending {
-		return j.announce(ctx, put.Apply)
+	r := &request{change: put.put, revisions: []*revision.Revision{j.revision}, ofObject: true, effect: record.ID}
+	switch {
+	case record.State == effects.Pending:
+		return j.announce(ctx, r)
+	case j.attempt && j.ledger.Head().Committed != j.boot:
+		r.preview = func(head *Head) (effects.Record, bool) {
+			stored, _ := put.stored(head) // What is refused stays as it is.
+			return stored, true
+		}
+		j.ledger.note(ctx, r)
+		return nil
 	}
-	return j.ledger.update(ctx, put.Apply, j.revision)
+	return j.ledger.commit(ctx, r)
 }
 
 // Fence comes before a repair, which changes no record.
 func (j *Journal) Fence(ctx context.Context) error {
-	return j.fence(ctx, func(*Head) error { return nil })
+	return j.fence(ctx, &request{change: changeNothing, ofObject: true})
+}
+
+// Confirm comes right before an action whose intent or fence may have been written a while ago.
+func (j *Journal) Confirm(ctx context.Context) error {
+	if !j.ledger.turns.writes(j) {
+		return effects.ErrReadOnly
+	}
+	return j.ledger.confirm(ctx, time.Time{})
 }
 
 // fence is the write that comes before an action of the boot's.
-func (j *Journal) fence(ctx context.Context, change func(*Head) error) error {
-	return j.ledger.fence(ctx, func(head *Head) error {
+func (j *Journal) fence(ctx context.Context, r *request) error {
+	change := r.change
+	r.fences, r.revisions = true, []*revision.Revision{j.revision}
+	r.change = func(head *Head) error {
 		if !j.ledger.turns.writes(j) {
 			return effects.ErrReadOnly
 		}
 		return change(head)
-	}, j.revision)
+	}
+	return j.ledger.commit(ctx, r)
 }
 
 // announce also sees to it that the application is marked as having effects.
-func (j *Journal) announce(ctx context.Context, change func(*Head) error) error {
-	if err := j.fence(ctx, change); err != nil {
+func (j *Journal) announce(ctx context.Context, r *request) error {
+	if err := j.fence(ctx, r); err != nil {
 		return err
 	}
 	return j.ledger.mark(ctx, false)
@@ -94,7 +116,7 @@ func (j *Journal) BeginAction(ctx context.Context, permit Permit, declared effec
 		return err
 	}
 	defer end()
-	return j.announce(ctx, BeginAction{j.author(), permit, declared}.Apply)
+	return j.announce(ctx, &request{change: BeginAction{j.author(), permit, declared}.Apply})
 }
 
 // FinishAction needs only the permit, so that a boot that has been stopped can still record its result.
@@ -104,7 +126,7 @@ func (j *Journal) FinishAction(ctx context.Context, work string, result effects.
 
 // BeginJob lets a runner start a job's targets.
 func (j *Journal) BeginJob(ctx context.Context, permit Permit) error {
-	return j.fence(ctx, BeginJob(permit).Apply)
+	return j.fence(ctx, &request{change: BeginJob(permit).Apply})
 }
 
 // FinishJob records their result.
@@ -122,7 +144,7 @@ func (j *Journal) Undo(ctx context.Context, id string, inverse Inverse) error {
 			return nil
 		}
 		if !j.ledger.Head().IsPermitted(id) {
-			if err := j.ledger.undo(ctx, id, inverse, new(false)); !errors.Is(err, errPermitted) {
+			if err := j.ledger.undo(ctx, id, inverse, time.Now()); !errors.Is(err, errPermitted) {
 				return err
 			}
 		}

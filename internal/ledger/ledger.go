@@ -21,7 +21,9 @@ const (
 	writeTimeout = 30 * time.Second
 	// deposedFor is longer than a manager outlives its lease. One that still runs then is the leader.
 	deposedFor = time.Minute
-	maxTries   = 3
+	// fenceLife is how long a write covers the actions that wait for their turn. It is well within a lease.
+	fenceLife = 2 * time.Second
+	maxTries  = 3
 )
 
 // ErrDeposed refuses the writes of a manager whose ledger another has claimed.
@@ -35,7 +37,13 @@ type Ledger struct {
 	key    types.NamespacedName
 	head   atomic.Pointer[Head]
 	turns  turns
+	queue  queue
 	closed atomic.Bool
+	// marked is set once the application has its mark, and marking is held while that is written.
+	marked  atomic.Bool
+	marking sync.Mutex
+	// fencedAt is when the last write began, if it has succeeded.
+	fencedAt atomic.Pointer[time.Time]
 
 	// mu is held while writing, and guards the rest.
 	mu sync.Mutex
@@ -44,7 +52,6 @@ type Ledger struct {
 	// doubted is set when the Secret may differ from head, so that no write may be skipped.
 	doubted   bool
 	deposedAt time.Time
-	marked    bool
 	// stored has the revisions that exist as Secrets, with their content once it has been at hand.
 	stored map[string]*revision.Revision
 	// strays are the names of Secrets to delete, unless the head needs them.
@@ -106,34 +113,48 @@ func (l *Ledger) Record(ctx context.Context, change Change, revisions ...*revisi
 
 // Restock stores a revision again that the head needs, and whose Secret was lost.
 func (l *Ledger) Restock(ctx context.Context, lost *revision.Revision) error {
-	return l.update(ctx, func(*Head) error { return nil }, lost)
+	return l.update(ctx, changeNothing, lost)
 }
 
-// fence commits a change that comes before some action. It writes even if nothing changes, since the
-// point is that the write fails if another manager has claimed the ledger.
+// fence commits a change that comes before some action, with a write even if nothing changes.
 func (l *Ledger) fence(ctx context.Context, change func(*Head) error, revisions ...*revision.Revision) error {
-	return l.update(ctx, func(head *Head) error {
-		err := change(head)
-		l.doubted = l.doubted || err == nil
-		return err
-	}, revisions...)
+	return l.commit(ctx, &request{change: change, revisions: revisions, fences: true})
+}
+
+// confirm is the fence of one object among many. It writes only if no write has begun and succeeded
+// since a moment, or the last is so long ago that another manager may lead by now.
+func (l *Ledger) confirm(ctx context.Context, since time.Time) error {
+	if at := l.fencedAt.Load(); at != nil && at.After(since) && time.Since(*at) < fenceLife && !l.closed.Load() {
+		return nil
+	}
+	return l.commit(ctx, &request{change: changeNothing, fences: true, ofObject: true})
 }
 
 // update commits a change, which may be called more than once. Any of the given revisions that the
-// new head needs is stored first. A write that has begun is not cancelled, since it records a fact.
+// new head needs is stored first.
 func (l *Ledger) update(ctx context.Context, change func(*Head) error, revisions ...*revision.Revision) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	return l.commit(ctx, &request{change: change, revisions: revisions})
+}
+
+// writeBatch returns the errors of the changes that were refused, and that of the write of the others.
+func (l *Ledger) writeBatch(ctx context.Context, batch []*request) (map[*request]error, error) {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed.Load() {
-		return errClosed
+		return nil, errClosed
+	}
+	var revisions []*revision.Revision
+	for _, r := range batch {
+		revisions = append(revisions, r.revisions...)
 	}
 	for try := 1; ; try++ {
-		next := l.Head().Clone()
-		if err := change(next); err != nil {
-			return err
+		next, refusals := applyBatch(l.Head(), batch)
+		if len(refusals) == len(batch) {
+			return refusals, nil
 		}
+		l.doubted = l.doubted || slices.ContainsFunc(batch, func(r *request) bool { return r.fences && refusals[r] == nil })
 		err := l.write(ctx, next, revisions)
 		if raced := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err); raced && try < maxTries {
 			if revisions, err = l.catchUp(ctx, revisions); err == nil {
@@ -141,11 +162,15 @@ func (l *Ledger) update(ctx context.Context, change func(*Head) error, revisions
 			}
 		}
 		if err != nil {
-			return fmt.Errorf("cannot write the ledger's Secret %s/%s: %w", l.store.namespace, headName(l.key), err)
+			l.fencedAt.Store(nil)
+			err = fmt.Errorf("cannot write the ledger's Secret %s/%s: %w", l.store.namespace, headName(l.key), err)
 		}
-		return nil
+		return refusals, err
 	}
 }
+
+// isFinal tells the failures after which this manager's changes are of no use.
+func isFinal(err error) bool { return errors.Is(err, ErrDeposed) || errors.Is(err, errClosed) }
 
 func (l *Ledger) write(ctx context.Context, next *Head, revisions []*revision.Revision) error {
 	needed := next.revisions()
@@ -164,7 +189,7 @@ func (l *Ledger) write(ctx context.Context, next *Head, revisions []*revision.Re
 	if err != nil {
 		return err
 	}
-	secret := l.store.secret(l.key, headName(l.key), headKey, data)
+	secret, began := l.store.secret(l.key, headName(l.key), headKey, data), time.Now()
 	if secret.ResourceVersion = l.version; l.version == "" {
 		err = l.store.clients.Cached.Create(ctx, secret)
 	} else {
@@ -175,6 +200,7 @@ func (l *Ledger) write(ctx context.Context, next *Head, revisions []*revision.Re
 		return err
 	}
 	l.version, l.deposedAt = secret.ResourceVersion, time.Time{}
+	l.fencedAt.Store(&began)
 	l.setHead(next)
 	l.collect(ctx, needed)
 	return nil

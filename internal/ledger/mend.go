@@ -16,9 +16,12 @@ import (
 
 // mark annotates the application. It follows the first record, so that a mark always has a ledger.
 func (l *Ledger) mark(ctx context.Context, again bool) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.marked && !again {
+	if l.marked.Load() && !again {
+		return nil
+	}
+	l.marking.Lock()
+	defer l.marking.Unlock()
+	if l.marked.Load() && !again {
 		return nil
 	}
 	head := l.Head()
@@ -26,7 +29,7 @@ func (l *Ledger) mark(ctx context.Context, again bool) error {
 	if err := l.store.clients.Cached.Patch(ctx, applicationStub(l.key), client.RawPatch(types.MergePatchType, patch)); err != nil {
 		return fmt.Errorf("cannot mark the application as having durable effects: %w", err)
 	}
-	l.marked = true
+	l.marked.Store(true)
 	return nil
 }
 
@@ -37,7 +40,7 @@ func (l *Ledger) Mend(ctx context.Context, app client.Object) error {
 	if !l.mu.TryLock() {
 		return nil
 	}
-	exists, marked, stored := l.version != "", l.marked, maps.Clone(l.stored)
+	exists, marked, stored := l.version != "", l.marked.Load(), maps.Clone(l.stored)
 	l.mu.Unlock()
 	if !exists {
 		return nil

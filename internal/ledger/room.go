@@ -18,11 +18,12 @@ const (
 // checkRoom refuses growth early enough that the rest of the Secret is left for errors. Their texts do
 // not count, since they can be cut.
 func (h *Head) checkRoom() error {
-	data, err := json.Marshal(h.abridged(0).Effects)
-	if len(h.Effects) > maxEffects || len(data) > maxEffectBytes {
-		return fault.Limit("an application may have %d durable effects, whose records may take %d KiB", maxEffects, maxEffectBytes>>10)
+	if len(h.Effects) <= maxEffects {
+		if data, err := json.Marshal(h.abridged(0).Effects); len(data) <= maxEffectBytes {
+			return err
+		}
 	}
-	return err
+	return fault.Limit("an application may have %d durable effects, whose records may take %d KiB", maxEffects, maxEffectBytes>>10)
 }
 
 // encode cuts what is only for people until the head fits in its Secret.

@@ -89,12 +89,11 @@ func (s *Store) Open(ctx context.Context, app client.Object) (*Ledger, error) {
 	}
 	head.UID, head.Abandoned = app.GetUID(), false
 	l := newLedger(s, key, head, version)
-	l.marked = mark == head.Mark
+	l.marked.Store(mark == head.Mark)
 	if l.strays, err = s.secretsOf(ctx, key); err != nil || len(head.Effects)+len(head.Permits) == 0 {
 		return l, err
 	}
-	l.doubted = true
-	if err := l.update(ctx, func(*Head) error { return nil }); err != nil {
+	if err := l.fence(ctx, changeNothing); err != nil {
 		return nil, err
 	}
 	if len(head.Effects) == 0 {

@@ -54,6 +54,12 @@ func (t *turns) isTaken(id string) bool {
 	return t.busy[id] != nil
 }
 
+func (t *turns) count() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.busy)
+}
+
 func (t *turns) headChanged() {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/telo-operator/telo-operator/effects"
 )
 
-// Inverse undoes a recorded effect. It calls fence before it changes anything: with a permit if a
+// Inverse undoes a recorded effect, and is called for several objects at once.
+// It calls fence before it changes anything: with a permit if a
 // runner is to do the work, and otherwise with nil. Its error holds no secrets.
 type Inverse func(ctx context.Context, record effects.Record, fence func(*Permit) error) error
 
@@ -49,36 +51,17 @@ func (h *Head) UndoInOrder(inUse []string, undo func(id string) (gone bool)) {
 	}
 }
 
-// Sweep tries once to undo each effect that is Undoing. The error is that of the ledger itself;
-// refusals are in the records.
-func (l *Ledger) Sweep(ctx context.Context, inverse Inverse, inUse []string) (err error) {
-	var fenced bool
-	l.Head().UndoInOrder(inUse, func(id string) bool {
-		if err != nil {
-			return false
-		}
-		outcome := l.undo(ctx, id, inverse, &fenced)
-		if _, refused := errors.AsType[refusal](outcome); !refused && !errors.Is(outcome, ErrPostponed) {
-			err = outcome
-		}
-		return outcome == nil
-	})
-	return err
-}
-
 // refusal is the error of an inverse, once it is in its record.
 type refusal struct{ error }
 
-// undo sets fenced if it ends with a write, which then serves as the fence of the next inverse.
-func (l *Ledger) undo(ctx context.Context, id string, inverse Inverse, fenced *bool) error {
-	justWritten := *fenced && !l.turns.isTaken(id)
-	*fenced = false
+// undo runs one inverse. For an object, any write since began serves as the fence.
+func (l *Ledger) undo(ctx context.Context, id string, inverse Inverse, began time.Time) error {
 	end, err := l.turns.take(ctx, id)
 	if err != nil {
 		return err
 	}
 	defer end()
-	record, _ := l.Head().Effect(id)
+	record, _ := l.lookup(id)
 	if record.State != effects.Undoing {
 		return nil
 	} else if l.Head().IsPermitted(id) {
@@ -86,18 +69,25 @@ func (l *Ledger) undo(ctx context.Context, id string, inverse Inverse, fenced *b
 	}
 	var unfenced error
 	outcome := inverse(ctx, record, func(permit *Permit) error {
-		if permit != nil || !justWritten {
+		if permit != nil {
 			unfenced = l.fence(ctx, BeginUndo{id, permit}.Apply)
+		} else {
+			unfenced = l.confirm(ctx, began)
 		}
 		return unfenced
 	})
 	switch {
 	case unfenced != nil:
 		return unfenced
+	case outcome == nil && record.Object != nil && record.Retain:
+		// It is still there, which bears on what holds it. So that is written before the next step.
+		return l.commit(ctx, &request{change: FinishUndo{Effect: id}.Apply, ofObject: true})
+	case outcome == nil && record.Object != nil:
+		isGone := func(*Head) (effects.Record, bool) { return effects.Record{}, false }
+		l.note(ctx, &request{change: FinishUndo{Effect: id}.Apply, effect: id, preview: isGone})
+		return nil
 	case outcome == nil:
-		err = l.update(ctx, FinishUndo{Effect: id}.Apply)
-		*fenced = err == nil
-		return err
+		return l.update(ctx, FinishUndo{Effect: id}.Apply)
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(outcome, ErrPostponed):
@@ -145,9 +135,11 @@ func (f FinishUndo) Apply(head *Head) error {
 func (l *Ledger) noteRefusal(ctx context.Context, record effects.Record, cause error) error {
 	note := FinishUndo{Effect: record.ID, Refusal: cause}
 	if record.Refusal == "" || record.Steps != nil {
-		if err := l.update(ctx, note.Apply); err == nil || errors.Is(err, ErrDeposed) {
+		if err := l.commit(ctx, &request{change: note.Apply, ofObject: record.Object != nil}); err == nil || errors.Is(err, ErrDeposed) {
 			return err
 		}
+	} else if record.Refusal == cause.Error() {
+		return nil
 	}
 	// Kept in memory even if it cannot be written, so that the refusal shows and can be forgotten.
 	l.mu.Lock()

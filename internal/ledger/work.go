@@ -33,6 +33,27 @@ type Put struct {
 }
 
 func (p Put) Apply(head *Head) error {
+	if err := p.put(head); err != nil {
+		return err
+	}
+	return head.checkRoom()
+}
+
+// put leaves the head alone if it fails.
+func (p Put) put(head *Head) error {
+	record, err := p.stored(head)
+	if err != nil {
+		return err
+	}
+	if record.State == effects.Pending && p.Attempt && head.Committed != p.Boot {
+		head.Unsettled, head.Writer = true, p.Boot
+	}
+	head.put(record)
+	return nil
+}
+
+// stored returns the record as the head is to hold it.
+func (p Put) stored(head *Head) (effects.Record, error) {
 	record := p.Record
 	known, _ := head.Effect(record.ID)
 	if record.Revision == "" {
@@ -43,17 +64,14 @@ func (p Put) Apply(head *Head) error {
 	record.Inherited = record.Inherited || known.Inherited || head.Lost && record.Steps != nil
 	switch {
 	case known.ID != "" && (known.Steps == nil) != (record.Steps == nil):
-		return errChanged
+		return known, errChanged
 	case record.State == effects.Pending && head.Deleting:
-		return effects.ErrReadOnly
-	case record.State == effects.Pending && p.Attempt && head.Committed != p.Boot:
-		head.Unsettled, head.Writer = true, p.Boot
+		return known, effects.ErrReadOnly
 	case record.State == effects.Done && known.State == effects.Undoing:
 		// The effect was given up while its action was in flight. The result is what `undo` needs.
 		record.State = effects.Undoing
 	}
-	head.put(record)
-	return head.checkRoom()
+	return record, nil
 }
 
 // BeginAction is written before the `do` of an action, with its permit.

@@ -32,6 +32,7 @@ func (o *Object) Apply(ctx context.Context, declared effects.Record) (runner.Obs
 		return runner.Observation{}, err
 	}
 	defer end()
+	defer o.slot.release()
 	var live *unstructured.Unstructured
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() (err error) {
 		if live, err = o.get(ctx); err == nil && o.drifted(declared, live) {
@@ -60,11 +61,12 @@ func (o *Object) converge(ctx context.Context, declared effects.Record, live *un
 	if err != nil || live != nil && live.GetDeletionTimestamp() != nil {
 		return live, err
 	}
-	if o.isRecorded(declared, known) {
-		err = o.ledger.Fence(ctx)
-	} else {
-		err = o.ledger.Put(ctx, record)
-	}
+	err = o.announce(ctx, live, func() error {
+		if o.isRecorded(declared, known) {
+			return o.ledger.Fence(ctx)
+		}
+		return o.ledger.Put(ctx, record)
+	})
 	desired := &unstructured.Unstructured{}
 	if err := cmp.Or(err, desired.UnmarshalJSON(o.desired)); err != nil {
 		return nil, err
@@ -77,6 +79,9 @@ func (o *Object) converge(ctx context.Context, declared effects.Record, live *un
 	done := *record.Object
 	done.UID, done.Digest, done.Fields = string(applied.GetUID()), o.digest, ownedFields(applied)
 	record.State, record.Object = effects.Done, &done
+	if o.isSmall(applied) {
+		o.slot.release()
+	}
 	return applied, o.ledger.Put(ctx, record)
 }
 

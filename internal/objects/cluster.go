@@ -33,6 +33,7 @@ type Cluster struct {
 	config    *rest.Config
 	transport http.RoundTripper
 	kinds     *kinds
+	watches   watches
 	live      client.Reader
 }
 

@@ -8,9 +8,7 @@ import (
 
 	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -34,27 +32,27 @@ type follower struct {
 	report         func(runner.Observation, error)
 	reads, repairs *rate.Limiter
 	poll           time.Duration
+	// version is that of the object at the last look, if it existed.
+	version string
 }
 
 // Follow reports the object each time that it may have changed, until ctx is done. While the boot may
 // repair drift it does so first. It reports only the errors that trying again would not mend.
 //
-// It watches the one object, as the ServiceAccount. If that may not watch, it polls.
+// It watches as the ServiceAccount. If that may not watch, it polls.
 func (o *Object) Follow(ctx context.Context, declared effects.Record, report func(runner.Observation, error)) {
 	f := follower{
 		Object: o, declared: declared, report: report, poll: firstPoll,
 		reads: rate.NewLimiter(rate.Every(readEvery), burst), repairs: rate.NewLimiter(rate.Every(repairEvery), burst),
 	}
-	// Events only prompt a read, so the watch may start from whatever the server has cached.
-	named := metav1.ListOptions{ResourceVersion: "0", FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, o.name).String()}
 	for ctx.Err() == nil {
 		began := time.Now()
-		watcher, err := o.watch(ctx, named)
+		changes, err := o.watch(ctx)
 		if err == nil {
 			for watching := true; watching; {
-				watching = f.step(ctx, watcher.ResultChan())
+				watching = f.step(ctx, changes.versions)
 			}
-			watcher.Stop()
+			changes.stop()
 		}
 		if err != nil || time.Since(began) < firstPoll {
 			f.step(ctx, nil)
@@ -62,15 +60,8 @@ func (o *Object) Follow(ctx context.Context, declared effects.Record, report fun
 	}
 }
 
-func (o *Object) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	if err := o.cluster.admit(ctx, o.app.Namespace, o.account); err != nil {
-		return nil, err
-	}
-	return o.api.Watch(ctx, options)
-}
-
 // step looks at the object, and waits for a reason to look again. It reports whether the watch lasts.
-func (f *follower) step(ctx context.Context, events <-chan watch.Event) bool {
+func (f *follower) step(ctx context.Context, events <-chan string) bool {
 	if f.reads.Wait(ctx) != nil {
 		return false
 	}
@@ -91,15 +82,23 @@ func (f *follower) step(ctx context.Context, events <-chan watch.Event) bool {
 	} else {
 		again, f.poll = time.After(f.poll), min(2*f.poll, lastPoll)
 	}
-	select {
-	case <-ctx.Done():
-		return false
-	case _, open := <-events:
-		return open
-	case <-granted:
-	case <-again:
+	for {
+		select {
+		case <-ctx.Done():
+			return false
+		case version, open := <-events:
+			if order, err := resourceversion.CompareResourceVersion(version, f.version); err != nil || order > 0 {
+				return open
+			}
+		case <-granted:
+			// Losing the right to repair is no reason to look.
+			if repairs, granted = f.ledger.Repairs(); repairs {
+				return true
+			}
+		case <-again:
+			return true
+		}
 	}
-	return true
 }
 
 // look reports whether nothing is left to do until the object changes.
@@ -107,6 +106,11 @@ func (f *follower) look(ctx context.Context, repairs bool) (settled bool) {
 	live, err := f.get(ctx)
 	drifted := err == nil && repairs && f.drifted(f.declared, live)
 	seen := observe(live)
+	f.slot.release()
+	f.version = ""
+	if live != nil {
+		f.version = live.GetResourceVersion()
+	}
 	if drifted {
 		if !f.repairs.Allow() {
 			return false

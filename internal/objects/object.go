@@ -29,28 +29,37 @@ type Ledger interface {
 	Put(ctx context.Context, record effects.Record) error
 	// Fence stands in for the write of a pending record, before a repair.
 	Fence(ctx context.Context) error
+	// Confirm comes right before the action, and fences again if that write was long ago.
+	Confirm(ctx context.Context) error
 	// Repairs reports whether the boot may repair drift, with a channel that is closed when that may
 	// have changed.
 	Repairs() (bool, <-chan struct{})
 }
 
-// Client is the cluster as one boot sees it.
+// Client is the cluster as one boot sees it. It is safe for concurrent use.
 type Client struct {
-	cluster *Cluster
-	app     types.NamespacedName
-	account Account
-	ledger  Ledger
+	cluster  *Cluster
+	app      types.NamespacedName
+	account  Account
+	ledger   Ledger
+	accounts accounts
+	slots    chan struct{}
 }
 
 // Client returns the client for one boot of an application.
 func (c *Cluster) Client(app types.NamespacedName, account Account, ledger Ledger) *Client {
-	return &Client{cluster: c, app: app, account: account, ledger: ledger}
+	return &Client{
+		cluster: c, app: app, account: account, ledger: ledger,
+		accounts: accounts{live: c.live, namespace: app.Namespace}, slots: make(chan struct{}, slotsPerBoot),
+	}
 }
 
 // Object is one declared object. Its methods are called one at a time.
 type Object struct {
 	*Client
 	api             dynamic.ResourceInterface
+	slot            slot
+	resource        schema.GroupVersionResource
 	kind            schema.GroupVersionKind
 	namespace, name string
 	// desired stays JSON, which takes a fraction of the memory for as long as it is followed.
@@ -65,7 +74,7 @@ func (c *Client) Resolve(declared []byte, adopt bool) (*Object, error) {
 	if err := desired.UnmarshalJSON(declared); err != nil {
 		return nil, err
 	}
-	o := &Object{Client: c, kind: desired.GroupVersionKind(), name: desired.GetName(), adopt: adopt}
+	o := &Object{Client: c, slot: slot{of: c.slots}, kind: desired.GroupVersionKind(), name: desired.GetName(), adopt: adopt}
 	served, err := c.cluster.kinds.find(o.kind)
 	if err != nil {
 		return nil, err
@@ -89,6 +98,7 @@ func (c *Client) Resolve(declared []byte, adopt bool) (*Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.resource = served.resource
 	o.api, o.digest = api.Resource(served.resource).Namespace(o.namespace), digest(o.desired)
 	return o, nil
 }
@@ -129,15 +139,19 @@ func (o *Object) Description() string {
 
 // Read returns the object as it is.
 func (o *Object) Read(ctx context.Context) (runner.Observation, error) {
+	defer o.slot.release()
 	live, err := o.get(ctx)
 	return observe(live), err
 }
 
-// get returns nil for an object that does not exist. It comes before every write.
+// get returns nil for an object that does not exist. It comes before every write, and takes the slot.
 func (o *Object) get(ctx context.Context) (*unstructured.Unstructured, error) {
+	if err := o.slot.take(ctx); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if err := o.cluster.admit(ctx, o.app.Namespace, o.account); err != nil {
+	if err := o.accounts.admit(ctx, o.account); err != nil {
 		return nil, err
 	}
 	live, err := o.api.Get(ctx, o.name, metav1.GetOptions{})

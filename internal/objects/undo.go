@@ -21,32 +21,32 @@ import (
 // retained, or puts it back as it was found. One that is gone or is no longer the application's
 // counts as undone. While the object lingers, the error is effects.ErrUnfinished. It calls fence before
 // it changes anything.
-func (c *Cluster) Undo(ctx context.Context, app types.NamespacedName, account Account, record effects.Record, fence func() error) error {
+func (r *Round) Undo(ctx context.Context, account Account, record effects.Record, fence func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	served, err := c.kinds.discoverAnyVersion(kindOf(record.Object))
+	served, err := r.discover(kindOf(record.Object))
 	if errors.Is(err, errNoSuchKind) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	as, err := c.impersonate(app.Namespace, account)
+	as, err := r.impersonate(r.app.Namespace, account)
 	if err != nil {
 		return err
 	}
 	api := as.Resource(served.resource).Namespace(record.Object.Namespace)
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		var live *unstructured.Unstructured
-		err := c.admit(ctx, app.Namespace, account)
+		err := r.accounts.admit(ctx, account)
 		if err == nil {
 			live, err = api.Get(ctx, record.Object.Name, metav1.GetOptions{})
 		}
 		switch {
 		case apierrors.IsUnexpectedServerError(err):
 			return err
-		case apierrors.IsForbidden(err) && c.namespaceIsGone(ctx, record.Object.Namespace):
+		case apierrors.IsForbidden(err) && r.namespaceIsGone(ctx, record.Object.Namespace):
 			return nil
-		case err != nil || !owns(app.String(), record.Object, live):
+		case err != nil || !owns(r.app.String(), record.Object, live):
 			return client.IgnoreNotFound(err)
 		case live.GetDeletionTimestamp() != nil && record.Object.Previous == nil && !record.Retain:
 			return remove(ctx, api, live)

@@ -29,16 +29,22 @@ type object struct {
 	shown *value.Map
 }
 
-// Init applies the object the first time, and from then on goes by what the watch has seen.
-func (o *object) Init(ctx context.Context) error {
-	if o.cancel == nil {
-		seen, err := o.first(ctx)
-		if err != nil {
-			return err
-		}
-		o.observe(seen, nil)
-		o.follow()
+// Prepare applies the object the first time, beside its neighbours.
+func (o *object) Prepare(ctx context.Context) error {
+	if o.cancel != nil {
+		return nil
 	}
+	seen, err := o.first(ctx)
+	if err != nil {
+		return err
+	}
+	o.observe(seen, nil)
+	o.follow()
+	return nil
+}
+
+// Init goes by what the apply, and from then on the watch, has seen.
+func (o *object) Init(ctx context.Context) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if err := o.ready(ctx); err != nil {
