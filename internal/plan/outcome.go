@@ -323,6 +323,10 @@ func (w *world) describeRefusal(record effects.Record) string {
 // kept the plan from being carried out, and unpublished why the Service is not as it should be. Both may be nil.
 func (p *Plan) Conclude(failure, unpublished *runner.Problem) {
 	o, clock, app := &p.Outcome, &p.Memory.Clock, p.snapshot.App
+	// A move to another runner cannot end until the Service leads there.
+	if failure == nil && p.State == Promoting && o.Booting {
+		failure = unpublished
+	}
 	o.Booting = o.Booting && failure == nil
 	o.Cause = cmp.Or(failure, o.Cause, unpublished)
 	switch {
