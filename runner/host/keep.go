@@ -32,6 +32,8 @@ type kept struct {
 	Objects         map[string]keptObject
 	Ports           []runner.Port
 	Files           runner.Files
+	// Volume is the Location of the runner that it was ready in.
+	Volume string
 
 	archive    []byte
 	validators map[string][]byte
@@ -87,7 +89,8 @@ func (a *application) keep(b *boot) {
 	}
 	k := kept{
 		Format: keptFormat, Revision: b.revision, Basis: b.basis, Records: b.ledger.known(), Objects: b.objects.snapshot(),
-		Ports: a.ports.List(), Files: a.assignment.Files, archive: packed.Archive, validators: b.compiled.store.used(),
+		Ports: a.ports.List(), Files: a.assignment.Files, Volume: a.host.options.Location,
+		archive: packed.Archive, validators: b.compiled.store.used(),
 	}
 	if dedicated {
 		b.kept, b.unsent = k.encodeWithin(maxKept), true

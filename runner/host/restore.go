@@ -75,6 +75,10 @@ func (h *Host) restore(name string, data []byte, alone bool) (started []*boot) {
 		h.keeper.complain(name, err)
 		return nil
 	}
+	// Only the manager knows whether it has written files since. On another volume it would start without them.
+	if k.Volume != h.options.Location {
+		return nil
+	}
 	assignment := runner.Assignment{Files: k.Files}
 	if saved := h.keeper.read(name, assignmentSuffix); saved != nil {
 		h.keeper.complain(name, json.Unmarshal(saved, &assignment))
