@@ -142,7 +142,13 @@ func (l *listener) drain(ctx context.Context) {
 	<-l.stopped
 	httpclient.CloseIdleConnections(l.server.r)
 
-	left := l.closeEach(ctx, func(c *connection, now time.Time) bool { return c.quietFor(now) >= linger })
+	left := l.closeEach(ctx, func(c *connection, now time.Time) bool {
+		// A client that has just connected has a request to send, and does not repeat it if that fails.
+		if c.served.Load() == 0 {
+			return c.quietFor(now) >= l.server.r.Host().Limits.Grace/2
+		}
+		return c.quietFor(now) >= linger
+	})
 	l.abort(errors.New("the server is shutting down"))
 	if left > 0 {
 		l.server.r.Logger().Warn("Cancelled requests that did not finish in time", "connections", left)
