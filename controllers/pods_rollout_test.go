@@ -1,0 +1,94 @@
+//go:build linux
+
+package controllers_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/telo-operator/telo-operator/runner"
+)
+
+func TestPodsPassOnTheRequestsOfAnApplicationThatIsDownInOne(t *testing.T) {
+	f, n := newPodFixture(t)
+	f.create("shop", to(server("one"), partNamed("db")))
+	f.create("sibling", to(server("hi")))
+	f.await("shop", isReady)
+	first := n.awaitPods(defaultRunner, 1)[0]
+	stopShop, stopSibling := n.load("shop"), n.load("sibling")
+	isNew := func(p *pod) bool { return p != first }
+
+	n.refuse("init db", isNew)
+	f.setRunner("default", "{ replicas: 2 }")
+	n.awaitAnswers("shop", "one", 2)
+	assert.True(t, isReady(f.await("shop", has("RunnerDegraded", "it fails in one of its runner's pods", "this pod cannot init db"))))
+	n.refuseNothing()
+	f.edit("shop", retryNow())
+	f.await("shop", isReady, lacks("RunnerDegraded"))
+
+	// A replica that cannot follow an update does not go on with the old revision.
+	n.refuse("init db", isNew)
+	f.edit("shop", to(server("two"), partNamed("db")))
+	f.await("shop", isReady, has("RunnerDegraded", "this pod cannot init db"))
+	n.awaitAnswers("shop", "two", 2)
+	assert.Equal(t, []string{"one", "two"}, stopShop())
+	stopSibling()
+}
+
+func TestPodsPauseARolloutThatAnApplicationWouldNotSurvive(t *testing.T) {
+	f, n := newPodFixture(t)
+	f.world.deny("init never")
+	f.create("shop", to(server("hi"), partNamed("db")))
+	f.create("broken", to(server("hi"), partNamed("never")))
+	f.create("invalid", to("kind: Nope"))
+	f.await("shop", isReady)
+	old, stop := n.awaitPods(defaultRunner, 1), n.load("shop")
+
+	f.world.deny("init db")
+	f.rollPods(defaultRunner)
+	assert.True(t, isReady(f.await("shop", has("RunnerDegraded", "the rollout of its runner is paused", "cannot init db"))))
+	f.restart()
+	time.Sleep(2 * lull)
+	assert.Equal(t, old, n.podsWhere(func(p *pod) bool { return !p.ending && !p.readySince.IsZero() }), "a new manager keeps it paused")
+
+	// What fails in the old pod too holds nothing up.
+	f.world.allow("init db")
+	f.edit("shop", retryNow())
+	n.awaitPods(defaultRunner, 1, old...)
+	f.await("shop", isReady, lacks("RunnerDegraded"))
+	stop()
+}
+
+func TestPodsThatAreEndingServeUntilTheirReplacementIsReady(t *testing.T) {
+	f, n := newPodFixture(t)
+	f.create("shop", to(migrating("migration")))
+	f.await("shop", isReady)
+	first, stop := n.awaitPods(defaultRunner, 1)[0], n.load("shop")
+	f.world.hold("run migration")
+	n.deletePod(first)
+	f.until("its replacement is booting", func() bool { return f.world.began("run migration") == 2 })
+	time.Sleep(runner.Linger + lull)
+	assert.True(t, isReady(f.await("shop")))
+
+	f.world.allow("run migration")
+	n.awaitPods(defaultRunner, 1, first)
+	stop()
+}
+
+func TestPodsThatAreReplacedWhileADatabaseIsDownServeItsSiblings(t *testing.T) {
+	f, n := newPodFixture(t)
+	f.create("shop", to(server("hi"), partNamed("db")))
+	f.create("sibling", to(server("hi")))
+	f.await("shop", isReady)
+	first, stop := n.awaitPods(defaultRunner, 1)[0], n.load("sibling")
+	f.world.deny("init db")
+	n.deletePod(first)
+	n.awaitPods(defaultRunner, 1, first)
+	assert.False(t, isReady(f.await("shop", has("Ready", "InitFailed", "cannot init db"))))
+	f.world.allow("init db")
+	f.edit("shop", retryNow())
+	n.awaitAnswers("shop", "hi", 1)
+	stop()
+}
