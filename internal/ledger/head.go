@@ -37,7 +37,8 @@ type Head struct {
 	// Abandoned is set if the application went with its namespace, and these effects could not be undone.
 	Abandoned bool `json:"abandoned,omitempty"`
 
-	// Committed is the boot that made Ready so, and Writer the last that was committed or changed an effect.
+	// Committed is the boot that made Ready so, and Writer the last that was committed, changed an effect
+	// or began a job.
 	Committed string `json:"committed,omitempty"`
 	Writer    string `json:"writer,omitempty"`
 	// Permits are the work that runners may be doing.

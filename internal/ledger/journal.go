@@ -126,7 +126,7 @@ func (j *Journal) FinishAction(ctx context.Context, work string, result effects.
 
 // BeginJob lets a runner start a job's targets.
 func (j *Journal) BeginJob(ctx context.Context, permit Permit) error {
-	return j.fence(ctx, &request{change: BeginJob(permit).Apply})
+	return j.fence(ctx, &request{change: BeginJob{j.boot, permit}.Apply})
 }
 
 // FinishJob records their result.

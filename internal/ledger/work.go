@@ -130,8 +130,12 @@ func (f FinishAction) Apply(head *Head) error {
 	return Put{f.Author, record}.Apply(head)
 }
 
-// BeginJob is written before a job's targets run.
-type BeginJob Permit
+// BeginJob is written before a job's targets run. It makes the boot the last writer, so that an earlier
+// attempt, on a replica that was out of touch, does not go on to run them again.
+type BeginJob struct {
+	Boot string
+	Permit
+}
 
 func (b BeginJob) Apply(head *Head) error {
 	switch {
@@ -139,7 +143,7 @@ func (b BeginJob) Apply(head *Head) error {
 	case head.IsPermitted("") || head.Deleting:
 		return errors.New("an earlier run of the job may still be under way")
 	default:
-		head.Permits = append(head.Permits, Permit(b))
+		head.Permits, head.Writer = append(head.Permits, b.Permit), b.Boot
 	}
 	return nil
 }
