@@ -276,7 +276,14 @@ func (g *group) view(app string) View {
 	}
 	view.Observation, view.Known = *g.observation, true
 	for _, place := range view.Places {
-		switch l := g.links[place.ID]; {
+		l := g.links[place.ID]
+		if l != nil && l.session == nil && !l.lostAt.IsZero() {
+			if view.LostAt == nil {
+				view.LostAt = map[string]time.Time{}
+			}
+			view.LostAt[place.ID] = l.lostAt
+		}
+		switch {
 		case l == nil:
 		case l.session != nil:
 			view.Replicas = append(view.Replicas, l.session.replica(app))

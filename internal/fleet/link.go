@@ -46,6 +46,8 @@ type link struct {
 	since time.Time
 	// session is nil until the runner has said hello.
 	session *session
+	// lostAt is when the last session ended.
+	lostAt time.Time
 	// tried is set once a first connection has succeeded, or has failed for good reason.
 	tried bool
 	// trouble is why there is no session.
@@ -149,6 +151,7 @@ func (l *link) ended(s *session, exitsBefore int, err error) bool {
 	}
 	if began {
 		l.session, l.lost, l.since = nil, s.lastWords(), time.Now()
+		l.lostAt = l.since
 		if l.place.Exits > exitsBefore {
 			l.blame(l.place.LastExit)
 		}

@@ -121,6 +121,8 @@ type View struct {
 	Known bool
 	// Replicas are the places that the manager is connected to.
 	Replicas []Replica
+	// LostAt has, for the other places, when their last session ended, if they have had one.
+	LostAt map[string]time.Time
 	// Lately completes "its runner …" with what happened to a replica that was lost a moment ago.
 	Lately string
 }
