@@ -37,6 +37,8 @@ lint: ## Run go vet and golangci-lint
 .PHONY: test
 test: kubernetes ## Run the tests, with the race detector
 	go test -race -timeout 30m $$(go list ./... | grep -v '/controllers$$')
+	@# Under the race detector, the model has gone through only a few of its histories.
+	go test -run 'TestModel$$' ./internal/plan
 	@# These run many managers at once, and need the machine to themselves.
 	go test -race -timeout 30m ./controllers
 

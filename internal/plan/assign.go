@@ -34,7 +34,7 @@ func (d *draft) assign() {
 
 // peersOf returns the addresses of the other replicas that serve the ready revision.
 func (w *world) peersOf(replica *fleet.Replica) (peers []string) {
-	for _, b := range w.serving() {
+	for _, b := range w.serving {
 		if b.replica != replica && b.replica.Runner == replica.Runner && b.replica.IP != "" && len(b.replica.Report.Ports) > 0 {
 			peers = append(peers, b.replica.IP)
 		}
@@ -43,8 +43,8 @@ func (w *world) peersOf(replica *fleet.Replica) (peers []string) {
 	return slices.Compact(peers)
 }
 
-// portsToForward returns the ports on which a replica's peers listen themselves.
+// portsToForward returns the ports on which a replica's peers, which must exist, listen themselves.
 func (w *world) portsToForward(replica *fleet.Replica) []runner.Port {
-	peer := w.firstBoot(func(b *boot) bool { return w.isCurrent(b) && b.Serves() && b.replica != replica })
+	peer := w.serving[slices.IndexFunc(w.serving, func(b *boot) bool { return b.replica != replica })]
 	return filter(peer.replica.Report.Ports, func(p runner.Port) bool { return !p.Forwarded })
 }

@@ -65,8 +65,8 @@ func (d *draft) moveCron(to *fleet.Replica, from time.Time) {
 // cronHeir returns the replica that would get the duty now, or nil if there is no schedule to fire.
 func (d *draft) cronHeir() *fleet.Replica {
 	fits := func(b *boot) bool { return b.HasCron && b.Stop == 0 && !b.replica.Ending }
-	if keeper := d.keeper(); keeper != nil && keeper.Serves() && fits(keeper) {
-		return keeper.replica
+	if d.keeper != nil && d.keeper.Serves() && fits(d.keeper) {
+		return d.keeper.replica
 	}
 	for _, holds := range []func(*boot) bool{
 		func(b *boot) bool { return d.isCurrent(b) && b.Serves() }, d.isCurrent, func(b *boot) bool { return b == d.attempt },

@@ -93,7 +93,7 @@ func (w *world) unavailable(key fleet.Key) *runner.Problem {
 		return retryable(reason, "the TeloRunner %s is scaled to zero", key.Name)
 	case view.Lately != "":
 		return retryable(reason, "its runner %s", view.Lately)
-	case w.head.Ready == "" || len(w.serving()) > 0:
+	case w.head.Ready == "" || len(w.serving) > 0:
 		reason = v1alpha1.ProgressingReason
 	}
 	return retryable(reason, "waiting for its runner to start")
@@ -128,7 +128,7 @@ func (d *draft) outcome() Outcome {
 func (d *draft) describeRollout(o *Outcome) {
 	if d.isResolved() && d.attempt != nil && d.attempt.Revision == d.Desired.ID && !d.isRolledBack() {
 		o.Progress = d.attempt.Progress
-	} else if current := cmp.Or(d.firstBoot(func(b *boot) bool { return d.isCurrent(b) && b.Serves() }), d.keeper()); current != nil && d.Desired.ID == d.head.Ready {
+	} else if current := cmp.Or(d.firstBoot(func(b *boot) bool { return d.isCurrent(b) && b.Serves() }), d.keeper); current != nil && d.Desired.ID == d.head.Ready {
 		o.Progress = current.Progress
 	}
 	switch d.State {
@@ -152,7 +152,7 @@ func (d *draft) describeRollout(o *Outcome) {
 	default:
 		o.Progress, o.Cause = runner.Progress{Valid: true, Resources: d.head.RolledBack.Resources}, d.rollbackCause()
 	}
-	if len(d.serving()) > 0 {
+	if len(d.serving) > 0 {
 		o.Degraded = d.degradation()
 	}
 }
@@ -190,7 +190,7 @@ func (d *draft) describeResuming(o *Outcome) {
 
 // routingCause returns why clients cannot reach an application that serves, or nil.
 func (d *draft) routingCause() *runner.Problem {
-	if slices.ContainsFunc(d.serving(), func(b *boot) bool { return b.replica.Routed }) {
+	if slices.ContainsFunc(d.serving, func(b *boot) bool { return b.replica.Routed }) {
 		return nil
 	}
 	reason := v1alpha1.ProgressingReason
@@ -234,7 +234,7 @@ func (d *draft) degradation() string {
 		return trouble
 	case failing == nil:
 		return ""
-	case !failing.replica.Routed && failing.replica.Current && slices.ContainsFunc(d.serving(), func(b *boot) bool { return !b.replica.Current }):
+	case !failing.replica.Routed && failing.replica.Current && slices.ContainsFunc(d.serving, func(b *boot) bool { return !b.replica.Current }):
 		return "the rollout of its runner is paused, because it fails in a new pod: " + failing.Problem.Message
 	}
 	return "it fails in one of its runner's pods: " + failing.Problem.Message

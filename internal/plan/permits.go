@@ -24,11 +24,7 @@ func (d *draft) dropPermits() {
 		case place != nil && place.Down:
 			over = append(over, permit)
 		default:
-			// No manager has renewed the permit since this one first missed the runner.
-			since, known := d.Memory.Missing[permit.Instance]
-			if !known {
-				since = d.Now
-			}
+			since := d.missingSince(permit)
 			if missing == nil {
 				missing = map[string]time.Time{}
 			}
@@ -46,6 +42,19 @@ func (d *draft) dropPermits() {
 	if len(over) > 0 {
 		d.record(over)
 	}
+}
+
+// missingSince returns a time after which no manager has renewed a permit whose runner is out of touch.
+// That is when a plan first missed it, unless it has had a session since that no plan saw.
+func (w *world) missingSince(permit ledger.Permit) time.Time {
+	since, known := w.Memory.Missing[permit.Instance]
+	if !known {
+		return w.Now
+	}
+	if lostAt := w.view(keyOf(w.App.Namespace, permit.Worker)).LostAt[permit.Place]; lostAt.After(since) {
+		return lostAt
+	}
+	return since
 }
 
 // isUndoPermit tells the permits that hold up only their own effect. A `do` that was given up while it

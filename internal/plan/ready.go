@@ -28,7 +28,7 @@ func (d *draft) keepReady() {
 			d.start(replica, runner.Boot{Revision: d.head.Ready, Purpose: runner.Resume, Basis: d.head.ReadyBasis(), Finished: d.readyResult()})
 		}
 	}
-	if d.head.CrashesOf(d.head.Ready, "").Count > 0 && len(d.serving()) > 0 {
+	if d.head.CrashesOf(d.head.Ready, "").Count > 0 && len(d.serving) > 0 {
 		d.record(ledger.Blame{Revision: d.head.Ready})
 	}
 }
@@ -69,7 +69,7 @@ func (d *draft) hasMovedOn(former *fleet.Replica) bool {
 	case d.Ready.ID == "":
 		// It is not known where the ready revision belongs.
 		return false
-	case len(d.serving()) == 0:
+	case len(d.serving) == 0:
 		return false
 	case d.hasCron() && !duty.From.IsZero() && (duty.Until.IsZero() || d.await(duty.Until)):
 		return false
@@ -90,8 +90,7 @@ func (d *draft) needsResuming(replica *fleet.Replica) bool {
 		return true
 	}
 	// If the keeper is stale too, an attempt follows, and every replica boots anew after that.
-	keeper := d.keeper()
-	lagging := current.Stale && keeper != nil && !keeper.Stale && !d.head.Unsettled
+	lagging := current.Stale && d.keeper != nil && !d.keeper.Stale && !d.head.Unsettled
 	if !lagging && !hasFailedService(current) || d.await(d.Memory.Reboots.Until) {
 		return false
 	}
@@ -111,7 +110,7 @@ func (d *draft) readyState() State {
 		return Finished
 	case d.firstBoot(d.isCommitted) != nil:
 		return Promoting
-	case len(d.serving()) == 0:
+	case len(d.serving) == 0:
 		d.obstacle = d.crashedOut(d.head.Ready)
 		if d.obstacle != nil {
 			return Crashed

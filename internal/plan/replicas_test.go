@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/fleet"
@@ -87,7 +88,11 @@ func TestR5Permits(t *testing.T) {
 		given: func(s *scene) { lost(s); s.wait(runsOut) },
 		state: plan.Holding, does: []string{"record DropPermits"}, reason: "RunnerUnavailable",
 	}, {
-		name: "it was renewed if the runner was back, even while a plan could do nothing",
+		name:  "it was renewed if the runner was back between two plans",
+		given: func(s *scene) { lost(s); s.wait(runsOut); s.pod("b").lostAt = epoch.Add(10 * time.Second) },
+		state: plan.Holding, reason: "RunnerUnavailable", also: wakesAfter(runsOut + 10*time.Second),
+	}, {
+		name: "or while a plan could do nothing",
 		given: func(s *scene) {
 			lost(s)
 			s.wait(10 * time.Second)
@@ -212,6 +217,16 @@ func TestR8OneReplicaWrites(t *testing.T) {
 			s.addPod("b", defaultRunner)
 			s.attempt("a", runner.Ready)
 			s.Head.Writer = s.attempt("b", runner.Initializing).ID
+		},
+		state: plan.Attempting, does: []string{"a: Drain v1@a"}, reason: "Progressing", also: writer("v1@b", true),
+	}, {
+		name: "nor does it go on after another has begun the job",
+		given: func(s *scene) {
+			s.addPod("b", defaultRunner)
+			s.attempt("a", runner.Initializing)
+			job := ledger.Permit{Work: "work", Worker: plan.WorkerOf(defaultRunner, "b"), Instance: "b1"}
+			s.pod("b").Report.Working = []string{job.Work}
+			require.NoError(t, ledger.BeginJob{Boot: s.attempt("b", runner.RunningTargets).ID, Permit: job}.Apply(s.Head))
 		},
 		state: plan.Attempting, does: []string{"a: Drain v1@a"}, reason: "Progressing", also: writer("v1@b", true),
 	}, {

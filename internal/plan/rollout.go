@@ -124,7 +124,7 @@ func (d *draft) rollOut() State {
 			d.record(ledger.Discard{})
 		}
 		return d.rollbackState()
-	case job != nil && !d.head.HasLiveEffects():
+	case job != nil && d.hasNothingToKeep(job):
 		return d.acceptJob(job)
 	case d.needsAttempt(purpose, target):
 		return d.begin(purpose, target)
@@ -134,10 +134,16 @@ func (d *draft) rollOut() State {
 	return d.readyState()
 }
 
+// hasNothingToKeep reports whether a job that has finished needs no boot for its effects. Unless it has been
+// the ready revision, an empty ledger does not show that: they may have been rolled back.
+func (w *world) hasNothingToKeep(job *ledger.Job) bool {
+	return !w.head.HasLiveEffects() && (job.Failure != "" || w.head.ReadyIsJob && w.Ready.Spec == job.Spec)
+}
+
 // acceptJob needs no runner: there is nothing to run, and nothing to keep.
 func (d *draft) acceptJob(job *ledger.Job) State {
 	d.want(d.Desired)
-	if job.Failure != "" || d.head.Ready == d.Desired.ID && d.head.ReadyIsJob && !d.head.Unsettled {
+	if job.Failure != "" || d.head.Ready == d.Desired.ID && !d.head.Unsettled {
 		return Finished
 	}
 	if d.App.Spec.Suspend {
@@ -157,8 +163,7 @@ func (d *draft) needsAttempt(purpose runner.Purpose, target Placed) bool {
 	if purpose == runner.Update && d.head.Job != nil && (job == nil || job.Failure != "") {
 		return true
 	}
-	keeper := d.keeper()
-	if keeper == nil || !keeper.Stale || hasFailedService(keeper) || d.App.Spec.Suspend {
+	if d.keeper == nil || !d.keeper.Stale || hasFailedService(d.keeper) || d.App.Spec.Suspend {
 		return false
 	}
 	return !d.await(d.Memory.Reboots.Until)
@@ -211,7 +216,7 @@ func (d *draft) begin(purpose runner.Purpose, target Placed) State {
 	} else if purpose == runner.Rollback {
 		order.Finished = d.readyResult()
 	}
-	if keeper := d.keeper(); keeper != nil && keeper.Stale && target.ID == d.head.Ready {
+	if d.keeper != nil && d.keeper.Stale && target.ID == d.head.Ready {
 		d.Memory.Reboots = d.Memory.Reboots.Next(d.Now)
 	}
 	d.Writer, d.Repairs = d.start(writer, order), true
@@ -297,8 +302,8 @@ func (d *draft) rollbackState() State {
 
 // grant lets one boot write: the attempt, or else one of the ready revision if no attempt has changed anything.
 func (d *draft) grant() {
-	if keeper := d.keeper(); d.Writer == "" && keeper != nil && !d.head.Unsettled {
-		d.Writer, d.Repairs = keeper.ID, !d.App.Spec.Suspend
+	if d.Writer == "" && d.keeper != nil && !d.head.Unsettled {
+		d.Writer, d.Repairs = d.keeper.ID, !d.App.Spec.Suspend
 	}
 }
 

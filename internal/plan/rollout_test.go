@@ -314,6 +314,10 @@ func TestJobs(t *testing.T) {
 		name:  "a failure stands",
 		given: func(s *scene) { s.attempt("a", runner.Failed); s.finishJob("no such table") },
 		state: plan.Finished, does: []string{"a: Drain v1@a"}, reason: "TargetFailed", also: says("no such table"),
+	}, {
+		name:  "one that completed and was never committed makes its effects again, as they may have been rolled back",
+		given: func(s *scene) { s.finishJob("") },
+		state: plan.Attempting, does: []string{"a: Update v1 without its targets"}, reason: "Progressing",
 	}})
 }
 
@@ -339,6 +343,14 @@ func TestSweeps(t *testing.T) {
 		name:  "or when there is more to undo",
 		given: func(s *scene) { refused(s); s.addObject("old", effects.Undoing) },
 		state: plan.Serving, does: []string{"sweep on a"},
+	}, {
+		name:  "the same work is not put off when it comes again after it was done",
+		given: func(s *scene) { refused(s); s.Head.Effects = nil; s.wait(0); s.addAction("hook", effects.Undoing) },
+		state: plan.Serving, does: []string{"sweep on a"},
+	}, {
+		name:  "a commit ends the round, which could otherwise undo what then drains",
+		given: func(s *scene) { s.update(); s.attempt("a", runner.Ready); s.Sweeping = &plan.Policy{} },
+		state: plan.Promoting, does: []string{"end the sweep", "record Commit v2"}, reason: "Progressing",
 	}, {
 		name:  "one runs at a time",
 		given: func(s *scene) { s.serve("a"); s.addObject("old", effects.Undoing); s.Sweeping = &plan.Policy{} },

@@ -76,7 +76,7 @@ func (d *draft) route() {
 	if d.head.Ready == "" {
 		to = target.On
 	}
-	isRouted := slices.ContainsFunc(d.serving(), func(b *boot) bool { return b.replica.Routed })
+	isRouted := slices.ContainsFunc(d.serving, func(b *boot) bool { return b.replica.Routed })
 	if former := d.firstBoot(func(b *boot) bool { return b.Serves() && b.replica.Runner != to }); former != nil && !isRouted {
 		to = former.replica.Runner
 	}
@@ -84,7 +84,7 @@ func (d *draft) route() {
 	// Ports that are merely unknown must not count as none. A Service that is made again loses its
 	// address and its type.
 	isIdle := (d.head.ReadyIsJob || d.State == RolledBack && d.head.Ready == "") && d.attempt == nil
-	if len(ports) > 0 || len(d.serving()) > 0 || isIdle {
+	if len(ports) > 0 || len(d.serving) > 0 || isIdle {
 		d.Route = &Route{To: to, Ports: ports}
 	}
 }
@@ -92,7 +92,7 @@ func (d *draft) route() {
 // portsOf returns the ports that the application listens on in a runner, in order. Replicas that serve have the first word.
 func (w *world) portsOf(key fleet.Key) (ports []runner.Port) {
 	replicas := w.replicasOf(key)
-	slices.SortStableFunc(replicas, func(a, b *fleet.Replica) int { return compareBools(w.serves(b), w.serves(a)) })
+	slices.SortStableFunc(replicas, func(a, b *fleet.Replica) int { return rankOf(w.serves(b)) - rankOf(w.serves(a)) })
 	for _, replica := range replicas {
 		for _, port := range replica.Report.Ports {
 			if port.Forwarded || slices.ContainsFunc(ports, func(p runner.Port) bool { return p.Port == port.Port }) {
@@ -106,14 +106,4 @@ func (w *world) portsOf(key fleet.Key) (ports []runner.Port) {
 	}
 	slices.SortFunc(ports, func(a, b runner.Port) int { return cmp.Compare(a.Port, b.Port) })
 	return ports
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
 }

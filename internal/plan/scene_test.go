@@ -81,6 +81,7 @@ type scenePod struct {
 	boots []*runner.BootReport
 	// outOfTouch makes it a place without a replica.
 	outOfTouch bool
+	lostAt     time.Time
 }
 
 func newApplication() *v1alpha1.TeloApplication {
@@ -241,7 +242,7 @@ func (s *scene) view(key fleet.Key) fleet.View {
 	if s.unknown {
 		return fleet.View{Key: key}
 	}
-	view := fleet.View{Key: key, Known: true, Observation: fleet.Observation{Wanted: 1, Trouble: s.trouble[key]}}
+	view := fleet.View{Key: key, Known: true, LostAt: map[string]time.Time{}, Observation: fleet.Observation{Wanted: 1, Trouble: s.trouble[key]}}
 	for _, p := range s.pods {
 		if p.Runner != key {
 			continue
@@ -253,7 +254,9 @@ func (s *scene) view(key fleet.Key) fleet.View {
 			replica.Report.Boots = append(replica.Report.Boots, *boot)
 			replica.Times[boot.ID] = fleet.Times{Born: epoch, Changed: epoch}
 		}
-		if !p.outOfTouch {
+		if p.outOfTouch {
+			view.LostAt[p.ID] = p.lostAt
+		} else {
 			view.Replicas = append(view.Replicas, replica)
 		}
 	}

@@ -2,7 +2,7 @@ package plan
 
 import (
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"time"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
@@ -72,7 +72,8 @@ func (p Placed) PodsDigest() string {
 	if p.Pods == nil {
 		return ""
 	}
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%s/%s", p.ServiceAccount, p.Pods)))
+	digest := sha256.Sum256([]byte(p.ServiceAccount + "/" + string(p.Pods)))
+	return hex.EncodeToString(digest[:8])
 }
 
 // Policy holds what a deletion changes about undoing.

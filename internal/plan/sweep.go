@@ -7,6 +7,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/fleet"
+	"github.com/telo-operator/telo-operator/internal/ledger"
 	"github.com/telo-operator/telo-operator/runner"
 )
 
@@ -29,10 +30,17 @@ func (d *draft) sweep(policy Policy) {
 		round.Replica = d.undoer()
 	}
 	if d.Sweeping != nil {
-		d.EndSweep = *d.Sweeping != policy
+		// A round goes by the head that it began with. After a commit that is no guide to what still drains.
+		_, commits := d.Change.(ledger.Commit)
+		d.EndSweep = commits || *d.Sweeping != policy
 		return
 	}
-	if len(doomed) == 0 || d.isDraining() || d.Change != nil {
+	if len(doomed) == 0 {
+		// The same work may come again, and has not failed then.
+		d.Memory.SweepWork = ""
+		return
+	}
+	if d.isDraining() || d.Change != nil {
 		return
 	}
 	for _, b := range d.boots {

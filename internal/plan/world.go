@@ -16,6 +16,10 @@ type world struct {
 	head     *ledger.Head
 	replicas []*fleet.Replica
 	boots    []*boot
+	// serving are the boots that serve the ready revision.
+	serving []*boot
+	// keeper is the boot of the ready revision that repairs drift while there is no attempt, or nil.
+	keeper *boot
 	// request is the value of the annotation that asks for a retry.
 	request string
 }
@@ -42,6 +46,8 @@ func survey(s *Snapshot) *world {
 			}
 		}
 	}
+	w.serving = w.bootsWhere(func(b *boot) bool { return b.Serves() && w.isCurrent(b) })
+	w.keeper = w.findKeeper()
 	return w
 }
 
@@ -134,38 +140,39 @@ func (w *world) currentOn(replica *fleet.Replica) (newest *boot) {
 	return newest
 }
 
-// serving returns the boots that serve the ready revision.
-func (w *world) serving() []*boot {
-	return w.bootsWhere(func(b *boot) bool { return w.isCurrent(b) && b.Serves() })
-}
-
 func (w *world) serves(replica *fleet.Replica) bool {
-	return slices.ContainsFunc(w.serving(), func(b *boot) bool { return b.replica == replica })
+	return slices.ContainsFunc(w.serving, func(b *boot) bool { return b.replica == replica })
 }
 
 // writerOf returns the replica of a runner that is to boot first and write, or nil. Once it has been
 // chosen it stays the best for as long as it serves, since its boot is the committed one.
 func (w *world) writerOf(revision Placed) (best *fleet.Replica) {
-	rank := func(r *fleet.Replica) (score int) {
-		current := w.currentOn(r)
-		for _, holds := range []bool{w.serves(r) || revision.ID != w.head.Ready, r.Current, current != nil && current.ID == w.head.Committed, r.Routed} {
-			score *= 2
-			if holds {
-				score++
-			}
+	settings, bestRank := revision.PodsDigest(), -1
+	for _, r := range w.replicas {
+		if r.Runner != revision.On || r.Ending || r.Settings != settings {
+			continue
 		}
-		return score
-	}
-	for _, r := range w.replicasOf(revision.On) {
-		if !r.Ending && r.Settings == revision.PodsDigest() && (best == nil || rank(r) > rank(best)) {
-			best = r
+		current := w.currentOn(r)
+		rank := rankOf(w.serves(r) || revision.ID != w.head.Ready, r.Current, current != nil && current.ID == w.head.Committed, r.Routed)
+		if rank > bestRank {
+			best, bestRank = r, rank
 		}
 	}
 	return best
 }
 
-// keeper returns the boot of the ready revision that repairs drift while there is no attempt, or nil.
-func (w *world) keeper() *boot {
+// rankOf counts each merit for more than all that follow it.
+func rankOf(merits ...bool) (rank int) {
+	for _, has := range merits {
+		rank *= 2
+		if has {
+			rank++
+		}
+	}
+	return rank
+}
+
+func (w *world) findKeeper() *boot {
 	if writer := w.writerOf(w.Ready); writer != nil {
 		return w.currentOn(writer)
 	}

@@ -1,0 +1,5 @@
+//go:build !race
+
+package plan_test
+
+const defaultHistories = 100_000
