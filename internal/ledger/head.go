@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -41,6 +42,8 @@ type Head struct {
 	// or began a job.
 	Committed string `json:"committed,omitempty"`
 	Writer    string `json:"writer,omitempty"`
+	// Writes counts those times, since a writer may write again after another attempt has begun.
+	Writes int `json:"writes,omitempty"`
 	// Permits are the work that runners may be doing.
 	Permits []Permit `json:"permits,omitempty"`
 	// Cron is the replica that fires the application's cron ticks.
@@ -137,7 +140,15 @@ func (h *Head) CrashesOf(id, request string) Crashed {
 func (h *Head) ReadyBasis() string { return string(h.UID) + "/" + h.Committed }
 
 // AttemptBasis stands for the effects that a new attempt starts from.
-func (h *Head) AttemptBasis() string { return string(h.UID) + "/" + h.Writer }
+func (h *Head) AttemptBasis() string {
+	return string(h.UID) + "/" + h.Writer + "/" + strconv.Itoa(h.Writes)
+}
+
+// noteWriter outdates every attempt but a boot's own.
+func (h *Head) noteWriter(boot string) {
+	h.Writer = boot
+	h.Writes++
+}
 
 // Follows reports whether nobody else has changed an effect since an attempt began. Only then may it
 // go on, and be committed.

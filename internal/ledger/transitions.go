@@ -35,7 +35,8 @@ type Commit struct {
 }
 
 func (c Commit) Apply(head *Head) error {
-	head.Ready, head.Committed, head.Writer = c.Revision.ID, c.Boot, c.Boot
+	head.Ready, head.Committed = c.Revision.ID, c.Boot
+	head.noteWriter(c.Boot)
 	head.Unsettled, head.Lost, head.Crashes = false, false, nil
 	declared := make(map[string]effects.Record, len(c.Declared))
 	for _, record := range c.Declared {
@@ -94,7 +95,8 @@ func (Reopen) Apply(head *Head) error {
 type Discard struct{}
 
 func (Discard) Apply(head *Head) error {
-	head.Unsettled, head.Writer = false, head.Writer+" discarded"
+	head.Unsettled = false
+	head.noteWriter("")
 	for i, record := range head.Effects {
 		if !record.Inherited {
 			head.Effects[i].State = effects.Undoing

@@ -46,7 +46,8 @@ func (p Put) put(head *Head) error {
 		return err
 	}
 	if record.State == effects.Pending && p.Attempt && head.Committed != p.Boot {
-		head.Unsettled, head.Writer = true, p.Boot
+		head.Unsettled = true
+		head.noteWriter(p.Boot)
 	}
 	head.put(record)
 	return nil
@@ -143,7 +144,8 @@ func (b BeginJob) Apply(head *Head) error {
 	case head.IsPermitted("") || head.Deleting:
 		return errors.New("an earlier run of the job may still be under way")
 	default:
-		head.Permits, head.Writer = append(head.Permits, b.Permit), b.Boot
+		head.Permits = append(head.Permits, b.Permit)
+		head.noteWriter(b.Boot)
 	}
 	return nil
 }

@@ -209,6 +209,7 @@ func (m *model) lackingBoots() string {
 		return ""
 	}
 	isService := ready != nil && !ready.job
+	needsBoots := isService || ready != nil && len(ready.effects) > 0
 	var serving, firing int
 	for _, p := range m.pods {
 		if p.Ending {
@@ -222,7 +223,7 @@ func (m *model) lackingBoots() string {
 				return "a boot is left over"
 			}
 		}
-		if isService && p.runner == ready.On && !serves {
+		if needsBoots && p.runner == ready.On && !serves {
 			return "a replica does not serve the ready revision"
 		}
 		if duty := p.assignment.Cron; serves && !duty.From.IsZero() && duty.Until.IsZero() {

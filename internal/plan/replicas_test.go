@@ -220,6 +220,16 @@ func TestR8OneReplicaWrites(t *testing.T) {
 		},
 		state: plan.Attempting, does: []string{"a: Drain v1@a"}, reason: "Progressing", also: writer("v1@b", true),
 	}, {
+		name: "nor after the one that it was to replace has been committed after all",
+		given: func(s *scene) {
+			s.addPod("b", defaultRunner)
+			s.Head.Writer = "v1@a"
+			s.attempt("b", runner.Initializing)
+			require.NoError(t, ledger.Commit{Boot: "v1@a", Revision: &s.Desired.Settings}.Apply(s.Head))
+			s.serve("a")
+		},
+		state: plan.Serving, does: []string{"b: Drain v1@b", "b: Resume v1"}, also: writer("v1@a", true),
+	}, {
 		name: "nor does it go on after another has begun the job",
 		given: func(s *scene) {
 			s.addPod("b", defaultRunner)
