@@ -28,7 +28,9 @@ func (d *draft) want(placed Placed) {
 // that it has to do with.
 func (d *draft) useRunners() {
 	for _, key := range Concerned(d.Snapshot) {
-		d.Wants[key] = d.Wants[key]
+		if _, wanted := d.Wants[key]; !wanted {
+			d.Wants[key] = Want{}
+		}
 	}
 	for _, replica := range d.replicas {
 		want := d.Wants[replica.Runner]
