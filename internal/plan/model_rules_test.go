@@ -153,6 +153,8 @@ func (m *model) lacking() string {
 	switch cause := last.Outcome.Cause; {
 	case last.Waiting || last.State == "":
 		return "there is no plan"
+	case last.State == plan.RollingBack:
+		return "the rollback does not end"
 	case isGivenUp:
 	case desired.flaw == "" && (cause != nil || m.head.Ready != desired.ID || m.head.Unsettled):
 		return "the desired revision is not ready"
