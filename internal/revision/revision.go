@@ -5,6 +5,7 @@ package revision
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/telo-operator/telo-operator/internal/archive"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -17,8 +18,11 @@ const (
 	MaxFiles = 16 << 20
 	// MaxImports does so for the libraries that are fetched.
 	MaxImports = 16 << 20
+	// FileCost is counted for each file, beside its content, so that many small ones are bounded too.
+	FileCost = 512
 
 	settingsFile  = "revision.json"
+	librariesFile = "libraries"
 	filesFolder   = "files"
 	importsFolder = "imports"
 	envFolder     = "env"
@@ -39,6 +43,8 @@ type Settings struct {
 	// Pods holds the PodSettings of a dedicated revision. It is JSON, so that runners need not link
 	// the types of Kubernetes.
 	Pods json.RawMessage `json:"pods,omitempty"`
+	// Libraries are the first of those that were fetched for it.
+	Libraries []Library `json:"libraries,omitempty"`
 }
 
 // Revision is all that booting one version of an application takes. It is not changed once it is shared.
@@ -92,9 +98,10 @@ func Unpack(packed []byte) (*Contents, error) {
 	return c, json.Unmarshal(folders[""][settingsFile], &c.Settings)
 }
 
-// PackImports returns the libraries that a runner has fetched, as it sends them to the manager.
-func PackImports(imports map[string][]byte) ([]byte, error) {
-	return archive.Folders{importsFolder: imports}.Pack()
+// PackImports returns the libraries that a runner has fetched, as it sends them to the manager. Of
+// their files, manifests names those that imports have asked for.
+func PackImports(imports map[string][]byte, manifests ...string) ([]byte, error) {
+	return archive.Folders{"": {librariesFile: []byte(strings.Join(manifests, "\n"))}, importsFolder: imports}.Pack()
 }
 
 // WithImports returns the revision with the result of PackImports added. It takes nothing else from
@@ -110,5 +117,6 @@ func (r *Revision) WithImports(packed []byte) (*Revision, error) {
 		return nil, err
 	}
 	contents.Imports = fetched[importsFolder]
+	contents.Libraries = librariesOf(contents.Imports, string(fetched[""][librariesFile]))
 	return contents.Pack()
 }
