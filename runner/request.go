@@ -43,6 +43,8 @@ const (
 const (
 	// LoadValidators returns the baked validators that the application has stored.
 	LoadValidators Method[Nothing, map[string][]byte] = "LoadValidators"
+	// PullCredential returns what spec.pullSecrets has for a repository, or else the zero value.
+	PullCredential Method[Repository, Credential] = "PullCredential"
 	// ChoosePort returns the runner's port that is to stand for one of the application's.
 	ChoosePort Method[PortWanted, int32] = "ChoosePort"
 	// ListFiles and ReadFile copy the application's folder from the manager's volume.
@@ -90,6 +92,16 @@ type Observation struct {
 	Leaving  bool   `json:",omitempty"`
 	// Failure is why following it cannot keep it as declared.
 	Failure *Failure `json:",omitempty"`
+}
+
+// Repository is one of an OCI registry, such as acme/billing at registry.example.com.
+type Repository struct {
+	Host, Name string
+}
+
+// Credential opens a repository. It is kept nowhere.
+type Credential struct {
+	Username, Password, RefreshToken string
 }
 
 // PortWanted is a port of the manifest's.

@@ -27,10 +27,14 @@ func (c *command) newCompiler() compiler {
 	warn := func(err error) { warned.Do(func() { c.stderr.printf("telo: %v\n", err) }) }
 	return compiler{
 		validators: schema.NewCache(schema.CacheOptions{Store: c.cacheFolder("validators"), Warn: warn}),
-		fetcher: remote.New(remote.Options{
-			Network: local.Host(c.workDir, nil).Network, Proxy: http.ProxyFromEnvironment,
-			Credential: dockerCredential, Cache: c.cacheFolder("libraries"),
-		}),
+		fetcher:    remote.New(c.remoteOptions()),
+	}
+}
+
+func (c *command) remoteOptions() remote.Options {
+	return remote.Options{
+		Network: local.Host(c.workDir, nil).Network, Proxy: http.ProxyFromEnvironment,
+		Credential: dockerCredential, Cache: c.cacheFolder("libraries"),
 	}
 }
 
@@ -58,7 +62,7 @@ func (c *command) reportCache(validators *schema.Cache) {
 }
 
 // dockerCredential finds what `docker login` has stored. Without that, a public library still loads.
-func dockerCredential(ctx context.Context, registry string) (auth.Credential, error) {
+func dockerCredential(ctx context.Context, registry, _ string) (auth.Credential, error) {
 	if store, err := credentials.NewStoreFromDocker(credentials.StoreOptions{}); err == nil {
 		if found, err := credentials.Credential(store)(ctx, registry); err == nil {
 			return found, nil

@@ -65,7 +65,7 @@ func (c *command) source(ctx context.Context, path string, with compiler) (manif
 		return with.fetcher.Fetch(ctx, path)
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return manifest.Source{}, errors.New("no such file or folder" + fault.Hint(path, []string{"run", "check", "pack"}))
+		return manifest.Source{}, errors.New("no such file or folder" + fault.Hint(path, []string{"run", "check", "pack", "publish"}))
 	}
 	return local.Source(c.workDir, path).Manifest(), nil
 }

@@ -1,4 +1,4 @@
-// Command telo runs, checks and packs Telo manifests.
+// Command telo runs, checks, packs and publishes Telo manifests.
 package main
 
 import (

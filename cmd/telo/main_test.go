@@ -27,7 +27,9 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"fill": fill, "utf16": saveAsUTF16, "await": await, "serve": serve},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"fill": fill, "utf16": saveAsUTF16, "await": await, "serve": serve, "registry": registry, "paste": paste,
+		},
 	})
 }
 

@@ -78,6 +78,9 @@ func (o *object) read(document *manifest.Node) error {
 	if document.Get("apiVersion").Text() != objectAPIVersion {
 		return failAt(document.Locate("apiVersion"), "the apiVersion of a %s is %s", objectKind, objectAPIVersion)
 	}
+	if ref := o.spec.Get("sourceRef"); ref != nil {
+		return failAt(ref.At, "the files of '%s' are in the %s '%s'; name their folder instead", o.name, ref.Get("kind").Text(), ref.Get("name").Text())
+	}
 	entry := cmp.Or(o.spec.Get("manifestPath").Text(), manifest.DefaultFile)
 	o.entry = manifest.Source{Bundle: &manifest.Bundle{Files: o.files, WorkDir: path.Dir(entry)}, Path: entry}
 	if text := o.spec.Get("manifest"); text != nil && text.Scalar != "" {

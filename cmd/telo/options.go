@@ -12,12 +12,13 @@ import (
 	"github.com/telo-operator/telo-operator/version"
 )
 
-const usage = `Run, check and pack Telo manifests.
+const usage = `Run, check, pack and publish Telo manifests.
 
 Usage:
   telo [run] PATH [ARG...]           run an application
   telo check PATH... [-o json]       report every problem, and run nothing
   telo pack PATH [--name N] [-n NS]  print the TeloApplication for a cluster
+  telo publish PATH oci://HOST/NAME  push a library, and print its pinned import
   telo runner FLAG...                run a namespace's applications for the manager
 
 PATH is a manifest, a folder that holds telo.yaml, an https:// or oci:// reference,
@@ -28,6 +29,7 @@ Flags:
       --strict          fail on warnings too, for check
       --name NAME       the object's name, for pack; by default from metadata.name
   -n, --namespace NAME  the object's namespace, for pack
+      --force           replace a version that exists, for publish
       --no-cache-write  read the cache in $TELO_CACHE_DIR, and never write it
       --verbose         show warnings before a run, and what the cache did
       --version         print the version
@@ -42,7 +44,7 @@ type options struct {
 	args []string
 
 	verbose, noCacheWrite bool
-	strict                bool
+	strict, force         bool
 	output                string
 	name, namespace       string
 }
@@ -90,6 +92,10 @@ func (o *options) parseVerb(flags *pflag.FlagSet) error {
 		o.verb = (*command).pack
 		flags.StringVar(&o.name, "name", "", "")
 		flags.StringVarP(&o.namespace, "namespace", "n", "", "")
+		return o.parsePaths(flags, rest[1:])
+	case "publish":
+		o.verb = (*command).publish
+		flags.BoolVar(&o.force, "force", false, "")
 		return o.parsePaths(flags, rest[1:])
 	case "run":
 		if err := flags.Parse(rest[1:]); err != nil {

@@ -13,7 +13,6 @@ import (
 	"github.com/opencontainers/go-digest"
 	oci "github.com/opencontainers/image-spec/specs-go/v1"
 	registry "oras.land/oras-go/v2/registry/remote"
-	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
@@ -39,11 +38,10 @@ func (d *downloader) pull(ctx context.Context, l location) error {
 	if path.Base(l.path) != manifest.DefaultFile || version == "" || strings.ContainsAny(version, "/@") {
 		return fmt.Errorf("cannot fetch %s: it is neither a file of the library nor a repository@version", l)
 	}
-	repository, err := registry.NewRepository(strings.TrimPrefix(l.origin, "oci://") + "/" + name)
+	repository, err := d.options.repository(d.client, strings.TrimPrefix(l.origin, "oci://")+"/"+name)
 	if err != nil {
 		return fmt.Errorf("cannot fetch %s: %w", l, err)
 	}
-	repository.Client = &auth.Client{Client: d.client, Cache: auth.NewCache(), Credential: d.options.Credential}
 	a := artifact{downloader: d, entry: l, repository: repository}
 	if err := a.pullManifest(ctx, version); err != nil {
 		return err
@@ -123,7 +121,7 @@ func (a artifact) pullLayer(ctx context.Context, blob digest.Digest) (map[string
 // receive reads an answer of the registry, and checks it against its digest.
 func (a artifact) receive(expected digest.Digest, body io.ReadCloser, err error) ([]byte, error) {
 	if err != nil {
-		return nil, unavailable(a.entry, err)
+		return nil, unavailable(a.entry, explain(err))
 	}
 	defer func() { _ = body.Close() }()
 	data, err := a.spent.peek(body)

@@ -76,16 +76,16 @@ type downloader struct {
 func download(ctx context.Context, options Options, spent *allowance, l location) (Snapshot, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	transport := &http.Transport{
-		DialContext: options.Network.Dial, TLSClientConfig: options.TLS.Clone(), Proxy: options.Proxy,
-		TLSHandshakeTimeout: 15 * time.Second, ResponseHeaderTimeout: 30 * time.Second,
-	}
-	defer transport.CloseIdleConnections()
-	d := &downloader{
-		options: options, client: &http.Client{Transport: transport, CheckRedirect: checkRedirect},
-		spent: spent, files: Snapshot{}, visited: map[string]bool{},
-	}
+	d := &downloader{options: options, client: options.newClient(), spent: spent, files: Snapshot{}, visited: map[string]bool{}}
+	defer d.client.CloseIdleConnections()
 	return d.files, d.library(ctx, l)
+}
+
+func (o Options) newClient() *http.Client {
+	return &http.Client{CheckRedirect: checkRedirect, Transport: &http.Transport{
+		DialContext: o.Network.Dial, TLSClientConfig: o.TLS.Clone(), Proxy: o.Proxy,
+		TLSHandshakeTimeout: 15 * time.Second, ResponseHeaderTimeout: 30 * time.Second,
+	}}
 }
 
 func checkRedirect(next *http.Request, before []*http.Request) error {

@@ -14,6 +14,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -32,12 +33,15 @@ type Options struct {
 	// TLS replaces the system's trust, and Proxy and Credential tell how to reach a server.
 	TLS        *tls.Config
 	Proxy      func(*http.Request) (*url.URL, error)
-	Credential auth.CredentialFunc
+	Credential CredentialFunc
 	// Cache keeps pinned libraries between runs. Others are fetched by each Fetcher, since they can change.
 	Cache Store
 	// MaxBytes bounds all the files of a Fetcher together. The default is 64 MiB.
 	MaxBytes int
 }
+
+// CredentialFunc returns the credential for a repository, or the zero value. It is called when a registry asks for one.
+type CredentialFunc func(ctx context.Context, host, repository string) (auth.Credential, error)
 
 // Snapshot holds fetched files by URL, such as oci://example.com/acme/billing@1.2.0/telo.yaml.
 type Snapshot map[string][]byte
@@ -50,12 +54,14 @@ type Fetcher struct {
 
 	mu      sync.Mutex
 	origins map[string]*origin
-	spent   allowance
+	// asked holds the manifests that Fetch has returned.
+	asked map[string]bool
+	spent allowance
 }
 
 // New returns a fetcher that has fetched nothing yet.
 func New(options Options) *Fetcher {
-	return &Fetcher{options: options, origins: map[string]*origin{}, spent: allowance{maxBytes: cmp.Or(options.MaxBytes, 64<<20)}}
+	return &Fetcher{options: options, origins: map[string]*origin{}, asked: map[string]bool{}, spent: allowance{maxBytes: cmp.Or(options.MaxBytes, 64<<20)}}
 }
 
 // Replay returns a fetcher that serves a snapshot, and has no network.
@@ -76,6 +82,13 @@ func (f *Fetcher) Snapshot() Snapshot {
 		}
 	}
 	return snapshot
+}
+
+// Manifests returns the keys in the snapshot of the manifests that references have named, in order.
+func (f *Fetcher) Manifests() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Sorted(maps.Keys(f.asked))
 }
 
 // Unavailable reports whether a fetch has failed for a reason that may pass, such as a server that
@@ -100,6 +113,7 @@ func (f *Fetcher) Fetch(ctx context.Context, reference string) (manifest.Source,
 		}
 		f.add(files)
 	}
+	f.asked[l.String()] = true
 	data, _ := f.held(l)
 	return manifest.Source{Bundle: f.origins[l.origin].bundle, Path: l.path}, l.verify(data)
 }

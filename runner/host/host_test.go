@@ -147,7 +147,7 @@ undo: [{ name: nothing, invoke: { kind: Run.Value, value: 1 } }]`)}}).Pack()
 		s, err := all.acquire(app, "1", packed.Archive)
 		require.NoError(t, err)
 		defer all.release(s)
-		result, err := all.compile(t.Context(), s, kernel.Host{}, func() map[string][]byte { return nil })
+		result, err := all.compile(t.Context(), s, kernel.Host{}, caller{}, func() map[string][]byte { return nil })
 		require.NoError(t, err)
 		return result
 	}

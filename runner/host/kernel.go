@@ -48,7 +48,7 @@ func (a *application) newKernel(ctx context.Context, s setup) (*instance, error)
 		return nil, retryable(runner.InitFailed, "%s", fault.Describe(err))
 	}
 	host := sandbox.Host()
-	result, err := a.host.programs.compile(ctx, s.source, host, func() map[string][]byte { return s.loadValidators(ctx) })
+	result, err := a.host.programs.compile(ctx, s.source, host, s.caller, func() map[string][]byte { return s.loadValidators(ctx) })
 	if err != nil {
 		sandbox.Close()
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"unique"
 
 	"github.com/go-logr/logr"
+	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/telo-operator/telo-operator/internal/revision"
 	"github.com/telo-operator/telo-operator/internal/text"
@@ -161,8 +162,9 @@ func (p *programs) counts() runner.ValidatorCounts {
 	return runner.ValidatorCounts{Compiles: stats.Compiles, Hits: stats.Hits, Misses: stats.Misses}
 }
 
-// compile compiles a source the first time. Imports are fetched through the host's network.
-func (p *programs) compile(ctx context.Context, s *source, host kernel.Host, stored func() map[string][]byte) (*compiled, error) {
+// compile compiles a source the first time. Imports are fetched through the host's network, with the
+// credentials that the manager gives the caller. No cache holds them, so no other application gets them.
+func (p *programs) compile(ctx context.Context, s *source, host kernel.Host, from caller, stored func() map[string][]byte) (*compiled, error) {
 	select {
 	case s.compiling <- struct{}{}:
 		defer func() { <-s.compiling }()
@@ -175,7 +177,7 @@ func (p *programs) compile(ctx context.Context, s *source, host kernel.Host, sto
 	result := &compiled{contents: s.contents, store: &validatorStore{stored: stored(), entries: map[string]unique.Handle[string]{}}}
 	result.validators = schema.NewCache(schema.CacheOptions{Pool: p.pool, Store: result.store})
 	host.Validators = result.validators
-	if err := result.compile(ctx, p.runtime, s, host); err != nil {
+	if err := result.compile(ctx, p.runtime, s, host, from); err != nil {
 		result.validators.Close()
 		return nil, err
 	}
@@ -197,8 +199,8 @@ type invalidManifest struct {
 
 func (e *invalidManifest) Unwrap() error { return e.Problem }
 
-func (c *compiled) compile(ctx context.Context, runtime *kernel.Runtime, s *source, host kernel.Host) (err error) {
-	fetcher := remote.New(remote.Options{Network: host.Network, MaxBytes: revision.MaxImports})
+func (c *compiled) compile(ctx context.Context, runtime *kernel.Runtime, s *source, host kernel.Host, from caller) (err error) {
+	fetcher := remote.New(remote.Options{Network: host.Network, Credential: from.pullCredential, MaxBytes: revision.MaxImports})
 	if len(s.contents.Imports) > 0 {
 		fetcher = remote.Replay(s.contents.Imports)
 	}
@@ -222,18 +224,23 @@ func (c *compiled) compile(ctx context.Context, runtime *kernel.Runtime, s *sour
 		return ref.Path[0] == "targets" && ref.Target.Kind.Is(program.Service)
 	})
 	if fetched := fetcher.Snapshot(); len(fetched) > 0 {
-		return c.addImports(fetched)
+		return c.addImports(fetched, fetcher.Manifests())
 	}
 	return nil
 }
 
-func (c *compiled) addImports(fetched map[string][]byte) error {
+func (c caller) pullCredential(ctx context.Context, host, repository string) (auth.Credential, error) {
+	found, err := ask(ctx, c, runner.PullCredential, runner.Repository{Host: host, Name: repository})
+	return auth.Credential{Username: found.Username, Password: found.Password, RefreshToken: found.RefreshToken}, err
+}
+
+func (c *compiled) addImports(fetched map[string][]byte, manifests []string) error {
 	complete := *c.contents
 	complete.Imports = fetched
 	c.contents = &complete
 	_, err := complete.Pack()
 	if err == nil {
-		c.imports, err = revision.PackImports(fetched)
+		c.imports, err = revision.PackImports(fetched, manifests...)
 	}
 	if err != nil {
 		return final(runner.InvalidSpec, "%s", fault.Describe(err))
