@@ -17,6 +17,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/ledger"
 	"github.com/telo-operator/telo-operator/internal/metrics"
 	"github.com/telo-operator/telo-operator/internal/plan"
+	"github.com/telo-operator/telo-operator/internal/revision"
 	"github.com/telo-operator/telo-operator/internal/services"
 )
 
@@ -41,11 +42,13 @@ type application struct {
 	crashes []fleet.Crash
 	// ledgerFailed is set if the last write of the ledger has failed.
 	ledgerFailed bool
-	rereads      plan.Backoff
-	resolver     resolver
-	publisher    publisher
-	writer       writer
-	debounce     debounce
+	// lastReady is the ready revision as it was last read.
+	lastReady *revision.Settings
+	rereads   plan.Backoff
+	resolver  resolver
+	publisher publisher
+	writer    writer
+	debounce  debounce
 }
 
 func (r *Reconciler) application(object *v1alpha1.TeloApplication) *application {
@@ -54,9 +57,10 @@ func (r *Reconciler) application(object *v1alpha1.TeloApplication) *application 
 	defer r.mu.Unlock()
 	if r.apps[key] == nil {
 		log := r.log.WithValues("namespace", key.Namespace, "application", key.Name)
+		source := follower{flux: r.flux, wakeAfter: func(delay time.Duration) { r.wakeAfter(key, delay) }}
 		r.apps[key] = &application{
 			r: r, key: key, uid: object.UID, log: log, metrics: r.metrics.Add(key.Namespace, key.Name),
-			resolver: resolver{clients: r.clients, heavy: &r.heavy},
+			resolver: resolver{clients: r.clients, heavy: &r.heavy, source: source},
 			writer:   writer{client: r.clients.Cached, recorder: r.recorder, log: log, key: key, uid: object.UID},
 			debounce: debounce{firstSeen: time.Now()},
 		}
@@ -143,6 +147,7 @@ func (r *Reconciler) dismiss(key types.NamespacedName) bool {
 		if a.ledger != nil {
 			a.ledger.Close()
 		}
+		a.resolver.source.stop()
 		r.validators.Forget(a.uid)
 	}
 	r.mu.Lock()

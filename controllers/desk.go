@@ -39,6 +39,7 @@ func (r *Reconciler) desk() fleet.Desk {
 	handle(r, desk, runner.ReadObject, visit.readObject)
 	handle(r, desk, runner.ApplyObject, visit.applyObject)
 	handle(r, desk, runner.LoadValidators, visit.loadValidators)
+	handle(r, desk, runner.PullCredential, visit.pullCredential)
 	handle(r, desk, runner.ChoosePort, visit.choosePort)
 	handle(r, desk, runner.ListFiles, visit.listFiles)
 	handle(r, desk, runner.ReadFile, visit.readFile)

@@ -117,6 +117,7 @@ func (a *application) observeReady(ctx context.Context, seen *observation) {
 		return
 	}
 	// As it is stored, it has the imports that were fetched for it.
+	a.lastReady = &ready.Settings
 	seen.revisions[id], seen.Ready = ready, a.r.placement.place(a.key, ready.Settings)
 	seen.StandIn = a.r.placement.isPods(seen.Ready.On)
 }

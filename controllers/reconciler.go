@@ -43,6 +43,7 @@ type Reconciler struct {
 	validators *validators.Caches
 	ledgers    *ledger.Store
 	objects    *objects.Cluster
+	flux       *fluxClient
 	metrics    metrics.Applications
 	relayed    relayedCounts
 	heavy      heavyWork

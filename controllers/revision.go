@@ -20,9 +20,6 @@ import (
 
 const manifestFile = "telo.yaml"
 
-// entryCost is counted for each file, beside its content, so that many small ones are bounded too.
-const entryCost = 512
-
 // placementOf returns the settings that a spec has whether or not its sources can be read.
 func placementOf(spec *v1alpha1.TeloApplicationSpec) revision.Settings {
 	settings := revision.Settings{Entry: path.Clean(cmp.Or(spec.ManifestPath, manifestFile)), ServiceAccount: spec.ServiceAccountOrDefault()}
@@ -35,9 +32,15 @@ func placementOf(spec *v1alpha1.TeloApplicationSpec) revision.Settings {
 }
 
 // newRevision resolves a spec. Fields that only say how to operate the application are no part of it.
-func newRevision(spec *v1alpha1.TeloApplicationSpec, read sources) (*revision.Revision, *runner.Problem) {
+func newRevision(spec *v1alpha1.TeloApplicationSpec, read sources, folder *sourceFolder) (*revision.Revision, *runner.Problem) {
 	contents := &revision.Contents{Settings: placementOf(spec)}
-	files, trouble := gatherFiles(spec, contents.Entry, read)
+	var files map[string][]byte
+	var trouble *runner.Problem
+	if folder != nil {
+		files, trouble = unpackFiles(folder, contents.Entry)
+	} else {
+		files, trouble = gatherFiles(spec, contents.Entry, read)
+	}
 	if trouble != nil {
 		return nil, trouble
 	}
@@ -80,6 +83,22 @@ func digestOf(parts ...any) string {
 	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
 
+// unpackFiles returns only names and contents, so a revision does not depend on the artifact that brought them.
+func unpackFiles(folder *sourceFolder, entry string) (map[string][]byte, *runner.Problem) {
+	contents, err := revision.Unpack(folder.packed)
+	if err == nil {
+		_, err = revision.NewFiles(contents.Files)
+	}
+	if err != nil {
+		return nil, final(v1alpha1.InvalidSpecReason, "the artifact %s of the %s is refused: %v", folder.artifact.Revision, folder.source, err)
+	}
+	if _, found := contents.Files[entry]; !found {
+		return nil, final(v1alpha1.InvalidSpecReason, "the artifact %s of the %s has no %s: set spec.sourceRef.path to the folder that holds the manifest",
+			folder.artifact.Revision, folder.source, path.Join(folder.path, entry))
+	}
+	return contents.Files, nil
+}
+
 func gatherFiles(spec *v1alpha1.TeloApplicationSpec, entry string, read sources) (map[string][]byte, *runner.Problem) {
 	files, origins := map[string][]byte{}, map[string]string{}
 	var twice *runner.Problem
@@ -87,7 +106,7 @@ func gatherFiles(spec *v1alpha1.TeloApplicationSpec, entry string, read sources)
 	add := func(origin, folder string, added map[string][]byte) {
 		for _, key := range slices.Sorted(maps.Keys(added)) {
 			name := path.Join(folder, key)
-			size += entryCost + len(name) + len(added[key])
+			size += revision.FileCost + len(name) + len(added[key])
 			if size > revision.MaxFiles {
 				return
 			}

@@ -19,6 +19,7 @@ import (
 	"github.com/telo-operator/telo-operator/controllers/runners"
 	"github.com/telo-operator/telo-operator/internal/children"
 	"github.com/telo-operator/telo-operator/internal/fleet"
+	"github.com/telo-operator/telo-operator/internal/flux"
 	"github.com/telo-operator/telo-operator/internal/ledger"
 	"github.com/telo-operator/telo-operator/internal/objects"
 	"github.com/telo-operator/telo-operator/internal/owned"
@@ -51,6 +52,8 @@ type Options struct {
 	Pods runners.Options
 	// StateDir is a persistent folder for applications' files.
 	StateDir string
+	// FluxSourceHost is the one host that artifacts come from. If it is empty, none does.
+	FluxSourceHost string
 	// Child is for shared runners that are not pods.
 	Child ChildOptions
 	// Permit is how long a runner may go on with durable work after it last heard from a manager.
@@ -77,6 +80,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) {
 	flags.StringVar(&o.StateDir, "state-dir", "", "a persistent `folder` for applications' files; in a cluster they are copied from it to claims")
 	flags.Var((*runner.Prefixes)(&o.Pods.AllowEgress), "allow-egress",
 		"comma-separated `CIDRs` that shared applications may dial although they are loopback, link-local or their runner's own")
+	flags.StringVar(&o.FluxSourceHost, "flux-source-host", flux.DefaultHost, "the one `host`, or host:port, that the artifacts of Flux's sources are fetched from")
 	o.Child.Memory.Quantity = resource.MustParse("512Mi")
 	flags.Var(&o.Child.Memory, "runner-memory", "the memory of each runner that is a child process")
 	o.Pods.BindFlags(flags)
@@ -99,10 +103,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) (*Reconciler,
 		Wake: r.wake, Leading: options.Leading, Desk: r.desk(), Permit: r.permit, Log: r.log,
 		Relay: r.relay, Relays: func(key fleet.Key) bool { return !r.placement.isPods(key) },
 	})
-	var errs [3]error
+	var errs [4]error
 	r.placement.stateDir, errs[0] = statedir.Open(options.StateDir)
 	r.ledgers, errs[1] = ledger.NewStore(ctx, clients, mgr.GetFieldIndexer(), state)
 	r.objects, errs[2] = objects.NewCluster(mgr.GetConfig(), mgr.GetHTTPClient(), clients.Live)
+	r.flux, errs[3] = r.newFluxClient(mgr, options.FluxSourceHost)
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}

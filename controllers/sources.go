@@ -72,7 +72,7 @@ func readSources(ctx context.Context, live client.Reader, app *v1alpha1.TeloAppl
 		}
 		read[ref] = found
 		for key, data := range found.data {
-			size += entryCost/8 + len(key) + len(data)
+			size += revision.FileCost/8 + len(key) + len(data)
 		}
 		if size > maxRead {
 			return read, final(v1alpha1.InvalidSpecReason, "%s", fault.Describe(fault.Limit("the Secrets and ConfigMaps of an application may hold %d MiB", maxRead>>20)))
@@ -107,6 +107,7 @@ func asBytes(texts map[string]string) map[string][]byte {
 type resolver struct {
 	clients owned.Clients
 	heavy   *heavyWork
+	source  follower
 
 	generation int64
 	intent     string
@@ -114,6 +115,8 @@ type resolver struct {
 	versions map[reference]string
 	// partial is set if they were too large to read them all. Those that were not cannot mend that.
 	partial bool
+	// folder is what spec.sourceRef had come to.
+	folder *sourceFolder
 	// At most one of these is set.
 	revision *revision.Revision
 	problem  *runner.Problem
@@ -124,10 +127,21 @@ func (r *resolver) resolve(ctx context.Context, app *v1alpha1.TeloApplication) e
 	if r.generation != app.Generation {
 		r.generation, r.intent, r.versions = app.Generation, intentOf(app.Spec), nil
 	}
-	if r.versions != nil && !r.hasChanged(ctx, app) {
+	folder := r.source.follow(ctx, app)
+	// While a new artifact is on its way, the last result stands, since most commits change nothing of
+	// this application. But a new spec or environment waits for the files that may belong with it.
+	if r.versions != nil && !r.hasChanged(ctx, app) && (folder == r.folder || folder == nil) {
 		return nil
 	}
-	r.versions, r.revision = nil, nil
+	r.versions, r.revision, r.folder = nil, nil, folder
+	if ref := app.Spec.SourceRef; ref != nil && folder == nil {
+		r.problem = retryable(v1alpha1.ProgressingReason, "fetching the artifact of the %s", reference{ref.Kind, ref.Name})
+		return nil
+	}
+	if folder != nil && folder.problem != nil {
+		r.problem = folder.problem
+		return nil
+	}
 	defer r.heavy.takeFor(&app.Spec)()
 	read, err := readSources(ctx, r.clients.Live, app)
 	r.problem = problemOf(err, v1alpha1.SourceUnavailableReason)
@@ -139,7 +153,7 @@ func (r *resolver) resolve(ctx context.Context, app *v1alpha1.TeloApplication) e
 		r.versions[ref] = found.version
 	}
 	if r.problem == nil {
-		r.revision, r.problem = newRevision(&app.Spec, read)
+		r.revision, r.problem = newRevision(&app.Spec, read, folder)
 	}
 	return nil
 }
@@ -162,7 +176,7 @@ type heavyWork struct{ sync.Mutex }
 
 // takeFor waits for the turn if a spec may be large, and returns what ends it.
 func (h *heavyWork) takeFor(spec *v1alpha1.TeloApplicationSpec) (release func()) {
-	if len(spec.FilesFrom)+len(spec.EnvFrom) < 2 && len(slices.Compact(referencesOf(spec))) < manySources {
+	if spec.SourceRef == nil && len(spec.FilesFrom)+len(spec.EnvFrom) < 2 && len(slices.Compact(referencesOf(spec))) < manySources {
 		return func() {}
 	}
 	h.Lock()

@@ -59,6 +59,7 @@ func (a *application) status(object *v1alpha1.TeloApplication, next *plan.Plan) 
 	if desired := a.resolver.revision; desired != nil && !object.Spec.Suspend && object.DeletionTimestamp == nil {
 		status.Revision = desired.ID
 	}
+	status.Source, status.Imports = a.resolver.sourceStatus(object, &status), importStatuses(old, status.ReadyRevision, a.lastReady)
 	status.Conditions = conditionsOf(object, o, status.ReadyRevision)
 	for _, resource := range o.Resources {
 		status.Resources = append(status.Resources, v1alpha1.ResourceStatus(resource))

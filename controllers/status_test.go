@@ -89,7 +89,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"secret":  {envFromSecret, "Reconciling", "the Secret env, which spec.envFrom names, does not exist"},
 		"path":    {func(a *app) { a.Spec.Files = map[string]string{"../x": ""} }, "Stalled", `"../x" leaves`},
 		"twice":   {func(a *app) { a.Spec.Files = map[string]string{"./telo.yaml": ""} }, "Stalled", "both spec.manifest and spec.files"},
-		"empty":   {func(a *app) { a.Spec.Manifest = "" }, "Stalled", "there is no telo.yaml"},
+		"empty":   {func(a *app) { a.Spec.Manifest, a.Spec.Files = "", map[string]string{"other.yaml": ""} }, "Stalled", "there is no telo.yaml"},
 		"port":    {func(a *app) { a.Spec.Env = []v1alpha1.EnvVar{{Name: "PORT", Value: "x"}} }, "Stalled", "PORT must be an integer"},
 		"size":    {func(a *app) { a.Spec.BinaryFiles = map[string][]byte{"noise": noise} }, "Stalled", "must compress to under 900 KiB"},
 		"library": {func(a *app) { a.Spec.Manifest = "kind: Telo.Library\nmetadata: { name: L }" }, "Stalled", "cannot be run"},

@@ -76,6 +76,9 @@ func indexReferences(object client.Object) (keys []string) {
 		for _, ref := range referencesOf(&app.Spec) {
 			keys = append(keys, ref.String())
 		}
+		if ref := app.Spec.SourceRef; ref != nil {
+			keys = append(keys, reference{ref.Kind, ref.Name}.String())
+		}
 		for _, dependency := range app.Spec.DependsOn {
 			keys = append(keys, reference{v1alpha1.Kind, dependency.Name}.String())
 		}

@@ -23,6 +23,15 @@ type TeloApplicationStatus struct {
 	// +optional
 	ReadyRevision string `json:"readyRevision,omitempty"`
 
+	// Source tells which artifacts of spec.sourceRef those two revisions have their files from.
+	// +optional
+	Source *SourceStatus `json:"source,omitempty"`
+
+	// Imports are the libraries that were fetched for the ready revision. At most 100 are listed.
+	// +listType=atomic
+	// +optional
+	Imports []ImportStatus `json:"imports,omitempty"`
+
 	// Resources are those of the attempted revision, root causes first. At most 100 are listed.
 	// +listType=atomic
 	// +optional

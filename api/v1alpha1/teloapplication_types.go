@@ -40,7 +40,13 @@ type TeloApplicationList struct {
 
 // TeloApplicationSpec is an application's files, its environment, and how it is operated.
 // +kubebuilder:validation:XValidation:rule="!(has(self.runner) && has(self.dedicated))",message="runner and dedicated exclude each other: name a TeloRunner to share, or ask for pods of its own"
+// +kubebuilder:validation:XValidation:rule="!has(self.sourceRef) || !(has(self.manifest) || has(self.files) || has(self.binaryFiles) || has(self.filesFrom))",message="sourceRef excludes manifest, files, binaryFiles and filesFrom: keep all the files in the source, or remove sourceRef"
+// +kubebuilder:validation:XValidation:rule="has(self.sourceRef) || has(self.manifest) && size(self.manifest) > 0 || has(self.files) && size(self.files) > 0 || has(self.binaryFiles) && size(self.binaryFiles) > 0 || has(self.filesFrom) && size(self.filesFrom) > 0 || oldSelf.hasValue() && !(has(oldSelf.value().sourceRef) || has(oldSelf.value().manifest) && size(oldSelf.value().manifest) > 0 || has(oldSelf.value().files) && size(oldSelf.value().files) > 0 || has(oldSelf.value().binaryFiles) && size(oldSelf.value().binaryFiles) > 0 || has(oldSelf.value().filesFrom) && size(oldSelf.value().filesFrom) > 0)",optionalOldSelf=true,message="the application has no source: write its telo.yaml in manifest, name a Flux source in sourceRef, or name a ConfigMap in filesFrom"
+// +kubebuilder:validation:XValidation:rule="!(has(self.manifest) && size(self.manifest) > 0 && has(self.files) && (has(self.manifestPath) ? self.manifestPath : 'telo.yaml') in self.files) || oldSelf.hasValue() && has(oldSelf.value().manifest) && size(oldSelf.value().manifest) > 0 && has(oldSelf.value().files) && (has(oldSelf.value().manifestPath) ? oldSelf.value().manifestPath : 'telo.yaml') in oldSelf.value().files",optionalOldSelf=true,message="manifest and files both give the manifest: remove it from one of them"
 type TeloApplicationSpec struct {
+	// The rules with oldSelf spare an application that was stored without them, so that it can still be
+	// suspended, orphaned and deleted.
+
 	// Manifest is the text of telo.yaml. It is text because kubectl and kustomize drop YAML tags
 	// such as !ref.
 	// +optional
@@ -64,6 +70,18 @@ type TeloApplicationSpec struct {
 	// +listType=atomic
 	// +optional
 	FilesFrom []FilesSource `json:"filesFrom,omitempty"`
+
+	// SourceRef takes all the files from a folder of a Flux source's artifact.
+	// +optional
+	SourceRef *SourceReference `json:"sourceRef,omitempty"`
+
+	// PullSecrets name Secrets of the type kubernetes.io/dockerconfigjson, with the credentials for
+	// oci:// imports. They are no part of a revision, so rotating them starts nothing.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	PullSecrets []Reference `json:"pullSecrets,omitempty"`
 
 	// Env and EnvFrom are the application's whole environment. Env wins over EnvFrom.
 	// +listType=map
@@ -166,7 +184,7 @@ type FilesSource struct {
 }
 
 // EnvVar is one environment variable.
-// +kubebuilder:validation:XValidation:rule="!(has(self.value) && has(self.valueFrom))",message="value and valueFrom exclude each other"
+// +kubebuilder:validation:XValidation:rule="!(has(self.value) && has(self.valueFrom))",message="value and valueFrom exclude each other: write the text in value, or name its Secret or ConfigMap in valueFrom"
 type EnvVar struct {
 	// Name is the variable's name.
 	// +kubebuilder:validation:MinLength=1

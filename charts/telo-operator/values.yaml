@@ -36,6 +36,10 @@ state:
 # Ranges that shared applications may dial although they are refused by default, in CIDR notation.
 allowEgress: []
 
+# The host, or host:port, in the URLs of Flux's artifacts, if Flux is not in flux-system or the cluster's
+# domain is not cluster.local.
+fluxSourceHost: ""
+
 # Where the actions of a namespace that is being deleted are undone. The release makes it.
 undoNamespace: telo-undo
 

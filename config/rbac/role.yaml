@@ -122,6 +122,16 @@ rules:
   - update
   - watch
 - apiGroups:
+  - source.toolkit.fluxcd.io
+  resources:
+  - buckets
+  - gitrepositories
+  - ocirepositories
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - telo.run
   resources:
   - teloapplications

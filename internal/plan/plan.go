@@ -60,7 +60,8 @@ const (
 // Plan is what follows from a snapshot.
 type Plan struct {
 	State State
-	// Waiting is set while a runner has yet to report. Such a plan has no orders, no change and no sweep.
+	// Waiting is set while a runner has yet to report, or an attempt cannot be judged. Such a plan has no
+	// orders, no change and no sweep.
 	Waiting bool
 
 	// Writer is the one boot that may change durable effects, if any. Repairs lets it repair drift too.
@@ -151,7 +152,7 @@ func Make(s *Snapshot) Plan {
 	}
 	d.useRunners()
 	d.Outcome = d.outcome()
-	d.Waiting = d.isBehind()
+	d.Waiting = d.isBehind() || d.cannotJudgeAttempt()
 	if d.Waiting {
 		d.postpone()
 	} else if len(d.Orders) == 0 && d.Change == nil {

@@ -46,7 +46,11 @@ func (d *draft) watchClock() {
 	stalled := meta.FindStatusCondition(d.App.Status.Conditions, v1alpha1.StalledCondition)
 	timedOutAlready := stalled != nil && stalled.Reason == v1alpha1.TimedOutReason && stalled.ObservedGeneration == d.App.Generation &&
 		(!d.isResolved() || d.Desired.ID == d.App.Status.Revision)
-	*clock = Clock{Intent: d.Intent, Revision: d.Desired.ID, Request: d.request, Started: d.Now, Carried: clock.Intent == "" && timedOutAlready}
+	isFirst := clock.Intent == "" || clock.Provisional && clock.Request == d.request
+	*clock = Clock{
+		Intent: d.Intent, Revision: d.Desired.ID, Request: d.request, Started: d.Now,
+		Carried: isFirst && timedOutAlready, Provisional: isFirst && d.isFetching(),
+	}
 }
 
 // isOverdue reports whether the spec's timeout has passed since a moment.

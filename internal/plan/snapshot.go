@@ -134,6 +134,8 @@ type Clock struct {
 	Free bool
 	// Carried is set if the timeout had passed before the manager started.
 	Carried bool
+	// Provisional is set for a new manager's first clock, if that began before the files had been fetched.
+	Provisional bool
 }
 
 // Suspicion is held against an application that may have ended its runner.

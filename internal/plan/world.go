@@ -91,6 +91,17 @@ func filter[T any](items []T, holds func(T) bool) (found []T) {
 // isResolved reports whether the spec makes a revision.
 func (w *world) isResolved() bool { return w.Desired.ID != "" }
 
+// cannotJudgeAttempt reports whether a new manager has found an attempt under way, and must fetch the
+// artifact again before it can tell whether that is still the right one.
+func (w *world) cannotJudgeAttempt() bool {
+	return w.Memory.Intent == "" && w.isFetching() && w.App.DeletionTimestamp == nil && w.firstBoot(func(b *boot) bool { return b.IsAttempt() }) != nil
+}
+
+// isFetching reports whether the spec is unresolved only because its files are on their way.
+func (w *world) isFetching() bool {
+	return w.Unresolved != nil && w.Unresolved.Reason == v1alpha1.ProgressingReason
+}
+
 func (w *world) isRolledBack() bool {
 	return w.isResolved() && w.head.RolledBack.Covers(w.Desired.ID, w.Intent, w.request)
 }

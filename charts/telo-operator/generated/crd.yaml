@@ -310,7 +310,8 @@ spec:
                   - name
                   type: object
                   x-kubernetes-validations:
-                  - message: value and valueFrom exclude each other
+                  - message: 'value and valueFrom exclude each other: write the text
+                      in value, or name its Secret or ConfigMap in valueFrom'
                     rule: '!(has(self.value) && has(self.valueFrom))'
                 type: array
                 x-kubernetes-list-map-keys:
@@ -416,6 +417,26 @@ spec:
                 - Retry
                 - Rollback
                 type: string
+              pullSecrets:
+                description: |-
+                  PullSecrets name Secrets of the type kubernetes.io/dockerconfigjson, with the credentials for
+                  oci:// imports. They are no part of a revision, so rotating them starts nothing.
+                items:
+                  description: Reference names an object in the application's namespace.
+                  properties:
+                    name:
+                      description: Name is the object's name.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               runner:
                 description: |-
                   Runner names the TeloRunner, in this namespace, whose pods run the application. The one named
@@ -430,6 +451,35 @@ spec:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
+              sourceRef:
+                description: SourceRef takes all the files from a folder of a Flux
+                  source's artifact.
+                properties:
+                  kind:
+                    description: Kind is GitRepository, OCIRepository or Bucket.
+                    enum:
+                    - GitRepository
+                    - OCIRepository
+                    - Bucket
+                    type: string
+                  name:
+                    description: Name is the source's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  path:
+                    description: Path is the folder that holds the application's files.
+                      The default is the artifact's root.
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write the folder from the root of the source, without
+                        .., as in apps/shop
+                      rule: '!self.matches(''(^|/)[.][.](/|$)'')'
+                required:
+                - kind
+                - name
+                type: object
               suspend:
                 description: |-
                   Suspend stops new revisions, retries and drift repair. What runs keeps running, and deletion
@@ -449,6 +499,30 @@ spec:
             - message: 'runner and dedicated exclude each other: name a TeloRunner
                 to share, or ask for pods of its own'
               rule: '!(has(self.runner) && has(self.dedicated))'
+            - message: 'sourceRef excludes manifest, files, binaryFiles and filesFrom:
+                keep all the files in the source, or remove sourceRef'
+              rule: '!has(self.sourceRef) || !(has(self.manifest) || has(self.files)
+                || has(self.binaryFiles) || has(self.filesFrom))'
+            - message: 'the application has no source: write its telo.yaml in manifest,
+                name a Flux source in sourceRef, or name a ConfigMap in filesFrom'
+              optionalOldSelf: true
+              rule: has(self.sourceRef) || has(self.manifest) && size(self.manifest)
+                > 0 || has(self.files) && size(self.files) > 0 || has(self.binaryFiles)
+                && size(self.binaryFiles) > 0 || has(self.filesFrom) && size(self.filesFrom)
+                > 0 || oldSelf.hasValue() && !(has(oldSelf.value().sourceRef) || has(oldSelf.value().manifest)
+                && size(oldSelf.value().manifest) > 0 || has(oldSelf.value().files)
+                && size(oldSelf.value().files) > 0 || has(oldSelf.value().binaryFiles)
+                && size(oldSelf.value().binaryFiles) > 0 || has(oldSelf.value().filesFrom)
+                && size(oldSelf.value().filesFrom) > 0)
+            - message: 'manifest and files both give the manifest: remove it from
+                one of them'
+              optionalOldSelf: true
+              rule: '!(has(self.manifest) && size(self.manifest) > 0 && has(self.files)
+                && (has(self.manifestPath) ? self.manifestPath : ''telo.yaml'') in
+                self.files) || oldSelf.hasValue() && has(oldSelf.value().manifest)
+                && size(oldSelf.value().manifest) > 0 && has(oldSelf.value().files)
+                && (has(oldSelf.value().manifestPath) ? oldSelf.value().manifestPath
+                : ''telo.yaml'') in oldSelf.value().files'
           status:
             default:
               observedGeneration: -1
@@ -540,6 +614,25 @@ spec:
                   - id
                   - resource
                   - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              imports:
+                description: Imports are the libraries that were fetched for the ready
+                  revision. At most 100 are listed.
+                items:
+                  description: ImportStatus is a library that was fetched.
+                  properties:
+                    digest:
+                      description: 'Digest is that of its manifest. After the source
+                        and a #, it pins an import.'
+                      type: string
+                    source:
+                      description: Source is where it is from, such as oci://registry.example.com/acme/billing@1.2.0.
+                      type: string
+                  required:
+                  - digest
+                  - source
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
@@ -636,6 +729,25 @@ spec:
               selector:
                 description: Selector matches the pods of a dedicated application.
                 type: string
+              source:
+                description: Source tells which artifacts of spec.sourceRef those
+                  two revisions have their files from.
+                properties:
+                  digest:
+                    description: Digest is that artifact's, which was verified.
+                    type: string
+                  readyRevision:
+                    description: ReadyRevision is that of the last artifact whose
+                      files became ready.
+                    type: string
+                  revision:
+                    description: Revision is that of the last artifact that was accepted,
+                      such as main@sha1:<commit>.
+                    type: string
+                required:
+                - digest
+                - revision
+                type: object
             type: object
         required:
         - spec

@@ -74,6 +74,9 @@ spec:
             {{- with .Values.allowEgress }}
             - {{ printf "--allow-egress=%s" (join "," .) | quote }}
             {{- end }}
+            {{- with .Values.fluxSourceHost }}
+            - {{ printf "--flux-source-host=%s" . | quote }}
+            {{- end }}
             {{- if ne (include "telo.undoNamespace" .) "telo-undo" }}
             - --undo-namespace={{ .Values.undoNamespace }}
             {{- end }}

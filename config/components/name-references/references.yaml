@@ -10,6 +10,7 @@ nameReference:
     fieldSpecs:
       - { group: telo.run, kind: TeloApplication, path: spec/env/valueFrom/secretKeyRef/name }
       - { group: telo.run, kind: TeloApplication, path: spec/envFrom/secretRef/name }
+      - { group: telo.run, kind: TeloApplication, path: spec/pullSecrets/name }
   - kind: ServiceAccount
     fieldSpecs:
       - { group: telo.run, kind: TeloApplication, path: spec/serviceAccountName }
@@ -17,6 +18,18 @@ nameReference:
     group: telo.run
     fieldSpecs:
       - { group: telo.run, kind: TeloApplication, path: spec/dependsOn/name }
+  - kind: GitRepository
+    group: source.toolkit.fluxcd.io
+    fieldSpecs:
+      - { group: telo.run, kind: TeloApplication, path: spec/sourceRef/name }
+  - kind: OCIRepository
+    group: source.toolkit.fluxcd.io
+    fieldSpecs:
+      - { group: telo.run, kind: TeloApplication, path: spec/sourceRef/name }
+  - kind: Bucket
+    group: source.toolkit.fluxcd.io
+    fieldSpecs:
+      - { group: telo.run, kind: TeloApplication, path: spec/sourceRef/name }
   - kind: TeloRunner
     group: telo.run
     fieldSpecs:
