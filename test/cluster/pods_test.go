@@ -40,6 +40,7 @@ func (c cluster) applicationMoves() {
 
 func (c cluster) jobExhaustsMemory() {
 	const promised = 30 * time.Second
+	c.teloRunner("default", "{ resources: { limits: { memory: 160Mi } } }")
 	url := c.serve("shop", "greeter", "{}")
 	seen := c.underLoad(url, func() {
 		c.application("hog", "hog", "{}")

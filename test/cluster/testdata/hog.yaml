@@ -7,5 +7,8 @@ kind: JS.Script
 metadata: { name: hoard }
 code: |
   function main() {
-    for (const kept = []; ; ) kept.push(new Uint8Array(1 << 24).fill(1));
+    // The pieces are large, so that memory runs out before the call's budget of work does.
+    let text = "x";
+    while (text.length < 1 << 24) text += text;
+    for (const kept = []; ; ) kept.push(text + kept.length);
   }
