@@ -17,6 +17,9 @@ import (
 
 const (
 	outOfMemory = "OOMKilled"
+	// killed is the exit code after SIGKILL. A container runtime can miss that it was for memory, and
+	// little else kills a runner that ends by itself when it is asked to.
+	killed = 137
 	// backoffReset is how long a container must run for the kubelet to forget its earlier exits.
 	backoffReset = 10 * time.Minute
 )
@@ -88,6 +91,8 @@ func describeExit(exit *corev1.ContainerStateTerminated) string {
 		return ""
 	case exit.Reason == outOfMemory:
 		return "ran out of memory"
+	case exit.ExitCode == killed:
+		return "was killed, probably for memory"
 	}
 	return fmt.Sprintf("ended with the exit code %d", exit.ExitCode)
 }

@@ -102,8 +102,8 @@ func (id Identity) diagnoseContainer(pod *corev1.Pod, status corev1.ContainerSta
 	}
 	switch exits, last := exitsOf(status); {
 	case last == nil:
-	case last.Reason == outOfMemory && status.Name == containerName:
-		return "a pod ran out of memory; " + id.memoryRemedy()
+	case status.Name == containerName && (last.Reason == outOfMemory || last.ExitCode == killed):
+		return fmt.Sprintf("a pod %s; %s", describeExit(last), id.memoryRemedy())
 	case last.Reason == "StartError":
 		return fmt.Sprintf("%s cannot start: %s", subject, anonymous(pod, last.Message))
 	case exits > 1:

@@ -31,6 +31,8 @@ func TestCluster(t *testing.T) {
 		{"a dedicated pod comes back without the manager", cluster.dedicatedPodComesBack},
 		{"three replicas act and tick as one", cluster.replicasActAsOne},
 		{"a namespace is deleted", cluster.namespaceIsDeleted},
+		{"a namespace with dedicated pods is deleted", cluster.namespaceWithDedicatedPodsIsDeleted},
+		{"a foreground deletion undoes an action", cluster.foregroundDeletionUndoes},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			within := c

@@ -14,7 +14,7 @@ import (
 func (c cluster) replicasActAsOne() {
 	const ticksWanted = 60
 	c.teloRunner("default", "{ replicas: 3, resources: { requests: { cpu: 10m } } }")
-	url, witness := c.booking()
+	url, witness := c.booking("")
 	c.kubectl("wait", "telorunner/default", "--for=condition=Ready", "--timeout=3m")
 	assert.Equal(c, "poddisruptionbudget.policy/telo-runner-default", c.kubectl("get", "poddisruptionbudgets", "-o", "name"))
 	var before, ticks, others []string
@@ -43,8 +43,22 @@ func (c cluster) replicasActAsOne() {
 	assert.Len(c, ticks, last-first+1)
 }
 
-func (c cluster) namespaceIsDeleted() {
-	_, witness := c.booking()
+// A foreground deletion has the garbage collector take the pods that are to run the `undo`.
+func (c cluster) foregroundDeletionUndoes() {
+	_, witness := c.booking("dedicated: { resources: {} }")
+	c.kubectl("delete", "telo/booking", "--cascade=foreground")
+	_, others := witness.notes()
+	assert.Equal(c, []string{"do", "undo"}, others)
+}
+
+func (c cluster) namespaceIsDeleted() { c.namespaceLeavesNothing("") }
+
+func (c cluster) namespaceWithDedicatedPodsIsDeleted() {
+	c.namespaceLeavesNothing("dedicated: { replicas: 2, resources: {} }")
+}
+
+func (c cluster) namespaceLeavesNothing(spec string) {
+	_, witness := c.booking(spec)
 	witness.kubectl("get", "configmap/made")
 	ledgers := func() string { return c.manager().kubectl("get", "secrets", "-o", "jsonpath={.items[*].metadata}") }
 	require.Contains(c, ledgers(), c.namespace)

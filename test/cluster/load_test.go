@@ -56,6 +56,7 @@ type traffic struct {
 
 // underLoad keeps four clients asking while change runs. Two of them connect anew each time.
 func (c cluster) underLoad(url string, change func()) *traffic {
+	c.Helper()
 	const pause = 20 * time.Millisecond
 	seen := &traffic{answers: map[string]int{}, answered: time.Now()}
 	ctx, stop := context.WithCancel(c.Context())

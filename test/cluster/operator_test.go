@@ -82,9 +82,7 @@ func (c cluster) dedicatedPodComesBack() {
 	url := c.serve("shop", "greeter", "dedicated: { resources: {} }")
 	c.kubectl("wait", "--for=create", "secret/telo-dedicated-shop.kept")
 	c.withoutManager(func() {
-		c.failsNoRequest(url, func() {
-			c.awaitNewPods(func() { c.kubectl("delete", "pods", "--selector", runnerPods, "--wait=false") })
-		})
+		c.failsNoRequest(url, c.deletePods)
 	})
 	c.awaitReady("shop")
 }

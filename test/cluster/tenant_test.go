@@ -117,16 +117,17 @@ func (c cluster) awaitNewPods(change func()) {
 }
 
 // booking runs that manifest, and returns its URL and a witness that runs in a namespace of its own.
-func (c cluster) booking() (url string, witness cluster) {
+func (c cluster) booking(spec string) (url string, witness cluster) {
 	witness = c.tenant()
 	witness.application("witness", "witness", "{}")
 	witness.kubectl("create", "role", "configmaps", "--verb=*", "--resource=configmaps")
 	witness.kubectl("create", "rolebinding", "configmaps", "--role=configmaps", "--serviceaccount="+c.namespace+":default")
 	witness.expose("witness")
 	address := witness.field("service/witness", "{.spec.clusterIP}")
+	environment := `env: [{ name: WITNESS, value: "http://` + address + `:8080" }, { name: ELSEWHERE, value: ` + witness.namespace + ` }]`
 	// The action is undone while its witness still runs.
 	c.Cleanup(func() { _, _ = c.try("", "delete", "telo/booking", "--ignore-not-found") })
-	return c.serve("booking", "booking", `env: [{ name: WITNESS, value: "http://`+address+`:8080" }, { name: ELSEWHERE, value: `+witness.namespace+` }]`), witness
+	return c.serve("booking", "booking", spec+"\n"+environment), witness
 }
 
 var noted = regexp.MustCompile(`noted ([\w-]+)`)

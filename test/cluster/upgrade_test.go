@@ -4,7 +4,10 @@ package cluster
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -42,17 +45,18 @@ func (c cluster) upgrade(install func(cluster, release)) {
 	}
 	before, oldPods := addresses(), c.pods("telo.run/generated-for=shop")
 
-	c.failsNoRequest(dedicated, func() {
-		install(c, thisRelease())
-		c.kubectl("wait", "pod/"+oldPods[0], "--for=delete", "--timeout=3m")
+	// The shared application is away from when the old manager stops until its runner has its files.
+	checks := c.underLoad(shared+"/integrity", func() {
+		c.failsNoRequest(dedicated, func() {
+			install(c, thisRelease())
+			c.kubectl("wait", "pod/"+oldPods[0], "--for=delete", "--timeout=3m")
+		})
+		c.until("the shared application answers", func() bool {
+			_, err := ask(newClient(false, 3*time.Second), shared+"/integrity")
+			return err == nil
+		})
 	})
-	var integrity string
-	c.until("the shared application answers", func() bool {
-		var err error
-		integrity, err = ask(newClient(false, patience/100), shared+"/integrity")
-		return err == nil
-	})
-	assert.Equal(c, "ok", integrity)
+	assert.Equal(c, []string{"ok"}, slices.Collect(maps.Keys(checks.answers)))
 	answer, err := ask(client, shared)
 	require.NoError(c, err)
 	assert.Equal(c, fmt.Sprint("visit ", rows+1), answer)

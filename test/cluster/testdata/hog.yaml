@@ -7,8 +7,6 @@ kind: JS.Script
 metadata: { name: hoard }
 code: |
   function main() {
-    // The pieces are large, so that memory runs out before the call's budget of work does.
-    let text = "x";
-    while (text.length < 1 << 24) text += text;
-    for (const kept = []; ; ) kept.push(text + kept.length);
+    // One operation takes it all, so that the call's budget of work cannot run out first.
+    return { length: "x".repeat(1 << 14).repeat(1 << 14).length };
   }
