@@ -32,12 +32,17 @@ func (d *draft) assign() {
 	d.Orders = append(orders, d.Orders...)
 }
 
-// peersOf returns the addresses of the other replicas that serve the ready revision.
+// peersOf returns the addresses of the other replicas that serve the ready revision. As in a Service,
+// those that are ending count only if there is no other, so that they get no clients as they stop.
 func (w *world) peersOf(replica *fleet.Replica) (peers []string) {
-	for _, b := range w.serving {
-		if b.replica != replica && b.replica.Runner == replica.Runner && b.replica.IP != "" && len(b.replica.Report.Ports) > 0 {
-			peers = append(peers, b.replica.IP)
-		}
+	others := filter(w.serving, func(b *boot) bool {
+		return b.replica != replica && b.replica.Runner == replica.Runner && b.replica.IP != "" && len(b.replica.Report.Ports) > 0
+	})
+	if staying := filter(others, func(b *boot) bool { return !b.replica.Ending }); len(staying) > 0 {
+		others = staying
+	}
+	for _, b := range others {
+		peers = append(peers, b.replica.IP)
 	}
 	slices.Sort(peers)
 	return slices.Compact(peers)

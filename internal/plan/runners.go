@@ -60,7 +60,9 @@ func (d *draft) judge() {
 		duty := replica.Report.Assignment.Cron
 		isAtWork := len(replica.Report.Working) > 0 && d.firstBoot(func(b *boot) bool { return b.replica == replica && b.Hung }) == nil
 		isWanted := d.view(replica.Runner).Wanted > 0 && !d.NamespaceLeaving
-		isReplaced := slices.ContainsFunc(others, func(r *fleet.Replica) bool { return r.Routed })
+		// A pod in which the application fails takes no clients over, but once all are ready none better will come.
+		routed := filter(others, func(r *fleet.Replica) bool { return r.Routed })
+		isReplaced := slices.ContainsFunc(routed, hasClients) || len(routed) >= int(d.view(replica.Runner).Wanted)
 		hasDuty := !duty.From.IsZero() && duty.Until.IsZero() && d.hasCron() && slices.ContainsFunc(others, d.serves)
 		d.Verdicts = append(d.Verdicts, Verdict{Replica: *replica, Verdict: fleet.Verdict{
 			Settled: current == nil || current.Serves() || current.Problem != nil,
