@@ -28,8 +28,7 @@ func TestPodsOfAStandInUndoTheActionsOfANamespaceThatIsDeleted(t *testing.T) {
 	f.world.change(func() { f.world.token = "sesame" })
 	f.setToken("sesame")
 	f.setRunner("other", "{}")
-	f.create("shop", envFromSecret, onRunner("other"), to(server("hi"), configMap("settings", "hook"), "kind: Effect.Action\nmetadata: { name: hook }\n"+
-		"do: ["+step("put", "hook", "a")+"]\nundo: ["+step("drop", "hook", `""`)+"]"))
+	f.create("shop", envFromSecret, onRunner("other"), to(server("hi"), configMap("settings", "a"), action("hook", "a")))
 	f.create("alone", envFromSecret, dedicated(1), to(server("hi"), action("alone", "a")))
 	f.create("stuck", envFromSecret, onRunner("other"), to(action("stuck", "a"), action("free", "a")))
 	for _, name := range []string{"shop", "alone", "stuck"} {

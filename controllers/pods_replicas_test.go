@@ -72,18 +72,19 @@ func TestPodsR8OneOfThreeReplicasWritesAndAllServe(t *testing.T) {
 	f.create("shop", stateful("a"))
 	f.create("seed", to(job("seed"), action("seeded", "a")))
 	f.await("shop", isReady)
+	stop := n.load("shop")
 	f.await("seed", has("Ready", "Completed"))
 	n.awaitAnswers("shop", "id-of-hook a", 3)
-	assert.Same(t, n.deedsOf("init")[0].pod, n.deedsOf("put")[slices.IndexFunc(n.deedsOf("put"), func(d podDeed) bool { return d.Key == "hook" })].pod,
-		"the replica that writes boots first")
+	puts := n.deedsOf("put")
+	writer := puts[slices.IndexFunc(puts, func(d podDeed) bool { return d.Key == "hook" })].pod
+	assert.Same(t, writer, n.deedsOf("init")[0].pod, "the replica that writes boots first")
 
-	stop := n.load("shop")
 	f.edit("shop", stateful("b"))
 	f.await("shop", isReady)
 	n.awaitAnswers("shop", "id-of-hook b", 3)
 
-	// Whichever has written is gone, and another has to repair and to undo.
-	n.deletePod(n.deedsOf("init")[0].pod)
+	// Another has to repair and to undo.
+	n.deletePod(writer)
 	n.awaitPods(defaultRunner, 3)
 	f.remove(f.configMap("settings"))
 	f.awaitValue("settings", "b")

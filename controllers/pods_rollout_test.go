@@ -77,6 +77,45 @@ func TestPodsThatAreEndingServeUntilTheirReplacementIsReady(t *testing.T) {
 	stop()
 }
 
+func TestPodsThatAreEndingAreNotReplacedByOneInWhichTheApplicationFails(t *testing.T) {
+	f, n := newPodFixture(t)
+	f.create("shop", to(migrating("migration"), partNamed("db")))
+	f.await("shop", isReady)
+	first, stop := n.awaitPods(defaultRunner, 1)[0], n.load("shop")
+	n.refuse("init db", func(*pod) bool { return true })
+	f.setRunner("default", "{ replicas: 2 }")
+	failing := n.awaitPods(defaultRunner, 2)[1]
+	n.refuse("init db", func(p *pod) bool { return p == failing })
+
+	f.world.hold("run migration")
+	n.deletePod(first)
+	f.until("its replacement is booting", func() bool { return f.world.began("run migration") == 2 })
+	time.Sleep(runner.Linger + lull)
+	f.world.allow("run migration")
+	n.awaitPods(defaultRunner, 2, first)
+	stop()
+}
+
+func TestPodsR5ThatAreEndingFinishTheirWorkWhichNobodyRepeats(t *testing.T) {
+	f, n := newPodFixture(t)
+	f.world.hold("put hook")
+	f.world.hold("run seed")
+	f.create("shop", stateful("a"))
+	f.create("seed", to(job("seed")))
+	f.until("both are at work", func() bool { return f.world.began("put hook") == 1 && f.world.began("run seed") == 1 })
+	n.deletePod(n.deedsOf("put")[0].pod)
+	f.until("its replacement is ready", func() bool {
+		return len(n.podsWhere(func(p *pod) bool { return !p.ending && !p.readySince.IsZero() })) == 1
+	})
+	time.Sleep(runner.Linger + lull)
+	f.world.allow("put hook")
+	f.world.allow("run seed")
+	n.awaitPods(defaultRunner, 1)
+	f.await("seed", has("Ready", "Completed"))
+	n.awaitAnswers("shop", "id-of-hook a", 1)
+	assert.Equal(t, []int{1, 1}, []int{f.world.began("put hook"), f.world.began("run seed")})
+}
+
 func TestPodsThatAreReplacedWhileADatabaseIsDownServeItsSiblings(t *testing.T) {
 	f, n := newPodFixture(t)
 	f.create("shop", to(server("hi"), partNamed("db")))

@@ -184,11 +184,13 @@ func TestPodsLeaveNoRouteToAManagerOfTheFirstRelease(t *testing.T) {
 func TestPodsChangeWithTheRunnerWithoutAGap(t *testing.T) {
 	f, n := newPodFixture(t)
 	f.setRunner("other", "{}")
+	// It has 8080, so the target port changes with each move to and from a dedicated runner.
+	f.create("sibling", to(server("sibling")))
+	f.await("sibling", isReady)
 	f.create("shop", to(server("!cel resources.hook.outputs.id"), action("hook", "a"), configMap("settings", "a")))
 	f.await("shop", isReady)
 	before, stop := f.service("shop"), n.load("shop")
 
-	former := defaultRunner
 	for _, move := range []struct {
 		edit       edit
 		deployment string
@@ -196,9 +198,10 @@ func TestPodsChangeWithTheRunnerWithoutAGap(t *testing.T) {
 		f.edit("shop", move.edit)
 		f.await("shop", isReady)
 		assert.Equal(t, f.deployment(move.deployment).Spec.Selector.MatchLabels, f.service("shop").Spec.Selector, "once it is Ready")
+	}
+	for _, former := range []string{"telo-runner-other", "shop"} {
 		n.awaitPods(former, 0)
 		assert.Nil(t, f.deployment(former))
-		former = move.deployment
 	}
 	assert.Equal(t, []string{"id-of-hook"}, stop())
 	assert.Equal(t, before.UID, f.service("shop").UID)
