@@ -93,10 +93,10 @@ func TestPodsDedicatedFollowASecretAndRollBackWhileTheyAreScaled(t *testing.T) {
 	f.setToken("1000001")
 	f.create("shop", numericToken(), envFromSecret, dedicated(2))
 	n.awaitAnswers("shop", "1000001", 2)
-	stop := n.load("shop")
+	first, stop := f.await("shop", isReady), n.load("shop")
 	f.setToken("1000002")
 	n.awaitAnswers("shop", "1000002", 2)
-	good := f.await("shop", isReady)
+	good := f.await("shop", isReady, otherRevisionThan(first))
 
 	f.setToken("not a number")
 	f.await("shop", has("Ready", "InitFailed"))
