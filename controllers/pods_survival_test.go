@@ -31,7 +31,7 @@ func (n *node) awaitKept(p *pod, otherThan []byte) (kept []byte) {
 	return kept
 }
 
-func TestPodsR4ServeWithoutTheManagerWhichTakesOverAndWritesNothing(t *testing.T) {
+func TestPodsR4ServeWithoutTheManagerWhichTakesOverWithoutABoot(t *testing.T) {
 	f, n := newPodFixture(t)
 	f.create("shop", stateful("a"))
 	f.create("alone", to(migrating("migration")), dedicated(1))
@@ -47,8 +47,11 @@ func TestPodsR4ServeWithoutTheManagerWhichTakesOverAndWritesNothing(t *testing.T
 	time.Sleep(lull)
 	f.takeWrites()
 	f.start()
+	var writes []string
+	f.until("it has written", func() bool { writes = f.takeWrites(); return len(writes) > 0 })
 	time.Sleep(2 * lull)
-	assert.Empty(t, f.takeWrites())
+	assert.Equal(t, []string{"PUT state/secrets/" + f.head("shop").Name}, append(writes, f.takeWrites()...),
+		"it only fences the last manager off the ledger that has effects")
 	change(f, "settings", func(c *corev1.ConfigMap) { c.Data = nil })
 	f.awaitValue("settings", "a")
 	assert.Equal(t, []string{"id-of-hook a"}, stopShop())
