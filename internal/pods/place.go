@@ -92,7 +92,7 @@ func describeExit(exit *corev1.ContainerStateTerminated) string {
 	case exit.Reason == outOfMemory:
 		return "ran out of memory"
 	case exit.ExitCode == killed:
-		return "was killed, probably for memory"
+		return "was killed (probably for memory)"
 	}
 	return fmt.Sprintf("ended with the exit code %d", exit.ExitCode)
 }

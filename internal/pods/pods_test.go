@@ -122,7 +122,7 @@ func TestTroubleNamesTheCauseAndNoPod(t *testing.T) {
 		"containerStatuses: [{ name: telo, state: { waiting: { reason: CreateContainerConfigError, message: telo-runner-default-x7k2p } } }]": "a pod cannot start: CreateContainerConfigError: …",
 		"containerStatuses: [{ name: telo, state: { terminated: { exitCode: 128, reason: StartError, message: no telo } } }]":                 "a pod cannot start: no telo",
 		"containerStatuses: [{ name: telo, restartCount: 1, state: { terminated: { exitCode: 2 } } }]":                                        "a pod keeps exiting, and last ended with the exit code 2",
-		"containerStatuses: [{ name: telo, state: { terminated: { exitCode: 137, reason: Error } } }]":                                        "a pod was killed, probably for memory",
+		"containerStatuses: [{ name: telo, state: { terminated: { exitCode: 137, reason: Error } } }]":                                        "a pod was killed (probably for memory)",
 		"{ phase: Failed, reason: SysctlForbidden, message: 'Pod was rejected: forbidden sysctl' }":                                           "a pod is refused by its node: SysctlForbidden",
 		"containerStatuses: [{ name: telo, state: { terminated: { exitCode: 2 } } }]":                                                         "",
 		"containerStatuses: [{ name: telo, state: { waiting: { reason: ContainerCreating } } }]":                                              "",

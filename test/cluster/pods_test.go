@@ -50,7 +50,10 @@ func (c cluster) jobExhaustsMemory() {
 	})
 	assert.Contains(c, c.condition("hog", "Stalled"), "memory")
 	assert.Less(c, seen.longestGap, promised)
-	c.failsNoRequest(url, func() { time.Sleep(15 * time.Second) })
+	// The node's connection tracking goes on refusing the source ports that were refused during the
+	// outage, so the clients move to another node port.
+	c.kubectl("patch", "service/shop", "-p", `{"spec":{"type":"ClusterIP"}}`)
+	c.failsNoRequest(c.expose("shop"), func() { time.Sleep(15 * time.Second) })
 }
 
 // startRedis returns the URL of a Redis on this machine, and a way to stop it.
