@@ -24,8 +24,6 @@ const (
 	restTime = 2 * time.Minute
 	// maxHeld bounds the numbers of one application, those that rest included.
 	maxHeld = 256
-	// firstUnprivileged is the lowest port that a pod may bind without a sysctl.
-	firstUnprivileged = 1024
 )
 
 var errNoNumber = errors.New("the runner has no free port")
@@ -118,7 +116,7 @@ func (t *Table) Choose(app types.NamespacedName, wanted runner.PortWanted) (int3
 func (t *Table) take(app types.NamespacedName, port, number int32) bool {
 	const firstEphemeral = 32768
 	scope := t.scope(app)
-	reserved := number < firstUnprivileged || number >= firstEphemeral && t.machine || number == runner.ProbePort || number == runner.ControlPort
+	reserved := number < 1 || number >= firstEphemeral && t.machine || number == runner.ProbePort || number == runner.ControlPort
 	if reserved || t.owners[scope][number] != nil || len(t.leases[app]) >= maxHeld {
 		return false
 	}

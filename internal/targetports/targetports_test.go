@@ -30,7 +30,8 @@ func TestPodsGetTheDeclaredNumberIfItIsFreeInTheNamespace(t *testing.T) {
 	assert.EqualValues(t, 8080, choose(t, table, shop, 8080, 0), "every replica gets the same")
 	assert.EqualValues(t, 8080, choose(t, table, elsewhere, 8080, 0))
 	assert.EqualValues(t, firstNumber, choose(t, table, sibling, 8080, 0))
-	for _, reserved := range []int32{80, runner.ProbePort, runner.ControlPort} {
+	assert.EqualValues(t, 80, choose(t, table, shop, 80, 0), "pods may bind low ports")
+	for _, reserved := range []int32{0, runner.ProbePort, runner.ControlPort} {
 		assert.Greater(t, choose(t, table, shop, reserved, 0), int32(firstNumber))
 	}
 }

@@ -19,6 +19,7 @@ func (c cluster) editorIsServed() {
 	// Both want port 80, so the second has another in the pod.
 	c.serve("first", "greeter", "{}")
 	c.serve("shop", "greeter", `env: [{ name: EDITION, value: "7" }]`)
+	assert.Equal(c, "80", c.field("service/first", "{.spec.ports[0].targetPort}"))
 
 	var starts []string
 	for line := range strings.Lines(c.kubectl(as, "logs", "service/shop")) {
