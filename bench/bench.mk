@@ -1,4 +1,4 @@
-# docs/performance.md explains both benchmarks. FLAGS=--help lists their options.
+# docs/performance.md explains the benchmarks. FLAGS=--help lists their options.
 
 .PHONY: bench
 bench: bench-binaries ## Measure telo run and the manager; PEER='command' compares them with another runtime
@@ -7,6 +7,10 @@ bench: bench-binaries ## Measure telo run and the manager; PEER='command' compar
 .PHONY: bench-scale
 bench-scale: bench-binaries ## Measure the manager with thousands of applications
 	go run ./bench/scale $(FLAGS)
+
+.PHONY: bench-objects
+bench-objects: bench-binaries ## Measure applying and deleting objects; KRO=binary KRO_CRDS=folder compares that with kro
+	go run ./bench/objects --kro '$(KRO)' --kro-crds '$(KRO_CRDS)' $(FLAGS)
 
 # telo is built as for the image, since the C library would count in its memory.
 .PHONY: bench-binaries

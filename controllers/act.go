@@ -150,7 +150,7 @@ func (a *application) uses(seen *observation, next *plan.Plan) map[fleet.Key]fle
 
 func (a *application) dedicated(seen *observation, want plan.Want) *fleet.Dedicated {
 	pods := &fleet.Dedicated{
-		Owner:          metav1.ObjectMeta{Namespace: a.key.Namespace, Name: a.key.Name, UID: a.uid},
+		Owner: metav1.ObjectMeta{Namespace: a.key.Namespace, Name: a.key.Name, UID: a.uid}, Anchor: a.anchor,
 		ServiceAccount: want.Pods.ServiceAccount, Settings: want.Pods.PodsDigest(), Retry: seen.App.Annotations[v1alpha1.RequestedAtAnnotation],
 	}
 	if err := json.Unmarshal(want.Pods.Pods, &pods.Pods); err != nil {

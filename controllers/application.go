@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -34,6 +35,8 @@ type application struct {
 	boots   boots
 	sweeper sweeper
 	metrics *metrics.Application
+	// orphaning is set once a deletion is known to have --cascade=orphan.
+	orphaning atomic.Bool
 
 	// The rest belongs to the pass, of which there is one at a time.
 
@@ -44,6 +47,13 @@ type application struct {
 	ledgerFailed bool
 	// lastReady is the ready revision as it was last read.
 	lastReady *revision.Settings
+	// withheld is set while the ledger of its name may be an earlier owner's.
+	withheld bool
+	// awaitingSince is when the wait for a restored ledger began.
+	awaitingSince    time.Time
+	checkedOrphaning bool
+	// anchor is the second owner of its Service and its pods, if it needs one.
+	anchor    types.UID
 	rereads   plan.Backoff
 	resolver  resolver
 	publisher publisher
@@ -85,14 +95,18 @@ func (a *application) prepare(ctx context.Context, object *v1alpha1.TeloApplicat
 	}
 	var err error
 	if a.ledger == nil {
-		var opened *ledger.Ledger
-		if opened, err = a.r.ledgers.Open(ctx, object); err == nil {
-			a.ledger = opened
-		}
+		err = a.openLedger(ctx, object)
 	} else {
 		err = a.ledger.Mend(ctx, object)
 	}
-	if err != nil {
+	if a.withheld {
+		a.r.showUnclaimed(ctx, a.key, ledger.AwaitsApproval, &a.writer)
+	} else {
+		a.r.showUnclaimed(ctx, a.key, "", &a.writer)
+	}
+	if errors.Is(err, ledger.ErrArrived) && a.ledger != nil {
+		return err
+	} else if err != nil {
 		a.ledgerFailed = true
 		return ledgerError(err)
 	}
@@ -102,33 +116,53 @@ func (a *application) prepare(ctx context.Context, object *v1alpha1.TeloApplicat
 // forget drops the refusing effects that the annotation lists, and then the annotation, so that it
 // cannot drop one that refuses later.
 func (a *application) forget(ctx context.Context, object *v1alpha1.TeloApplication) error {
-	listed, asked := object.Annotations[v1alpha1.ForgetAnnotation]
-	if !asked {
+	if _, asked := object.Annotations[v1alpha1.ForgetAnnotation]; !asked {
 		return nil
 	}
-	forgotten, err := a.ledger.Forget(ctx, strings.Fields(strings.ReplaceAll(listed, ",", " ")))
+	listed := toForget(object)
+	forgotten, err := a.ledger.Forget(ctx, listed)
 	if err != nil {
 		return ledgerError(err)
 	}
 	for _, record := range forgotten {
 		a.writer.event(corev1.EventTypeWarning, "Forgotten", record.Description+" was forgotten, and is not undone")
 	}
-	if len(forgotten) == 0 {
+	if len(forgotten) == 0 && !slices.Contains(listed, forgetLedger) {
 		a.writer.event(corev1.EventTypeNormal, "NothingForgotten", v1alpha1.ForgetAnnotation+" names no effect that is refusing")
 	}
 	return a.writer.annotate(ctx, v1alpha1.ForgetAnnotation, nil)
 }
 
-// release takes the finalizer off. The ledger is cleared only once the application is gone, so that a
-// crash in between is not taken for its loss.
+func toForget(object *v1alpha1.TeloApplication) []string {
+	return strings.Fields(strings.ReplaceAll(object.Annotations[v1alpha1.ForgetAnnotation], ",", " "))
+}
+
+// release takes the finalizer off. The ledger is cleared only after that, so that a crash in between is
+// not taken for its loss. One with effects that were neither undone nor orphaned stays.
 func (a *application) release(ctx context.Context, object *v1alpha1.TeloApplication) error {
 	if a.r.placement.hasServices() {
 		if err := services.Withdraw(ctx, a.r.clients, a.r.clients.Live, object); err != nil {
 			return err
 		}
 	}
+	if err := a.dropWitness(ctx, object); err != nil {
+		return err
+	}
+	if a.ledger != nil {
+		// A ledger that cannot be written must not hold the application. After a crash it would show as unclaimed.
+		_ = a.ledger.End(ctx)
+	}
 	rest := slices.DeleteFunc(slices.Clone(object.Finalizers), func(name string) bool { return name == v1alpha1.Finalizer })
-	return client.IgnoreNotFound(a.writer.setFinalizers(ctx, rest))
+	if err := a.writer.setFinalizers(ctx, rest); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	switch isOrphaned := object.Spec.DeletionPolicy == v1alpha1.Orphan || a.orphaning.Load(); {
+	case a.ledger == nil && isOrphaned:
+		return a.r.ledgers.ClearUnreadable(ctx, object)
+	case a.ledger != nil && (isOrphaned || len(a.ledger.Head().Effects) == 0):
+		return a.ledger.Clear(ctx)
+	}
+	return nil
 }
 
 // dismiss stops what is left of an application that is gone, and reports whether that is done. If

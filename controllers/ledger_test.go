@@ -68,6 +68,7 @@ func TestS11ARestoredApplicationTakesItsEffectsBack(t *testing.T) {
 			backup := f.removeByForce("shop")
 			if lose {
 				f.loseLedger("shop")
+				timeout(time.Second)(backup)
 			}
 			f.add(backup)
 			f.start()
@@ -151,23 +152,6 @@ func TestADeposedManagerCannotAct(t *testing.T) {
 	assert.Equal(t, "a", f.world.has()["hook"])
 	f.restart()
 	f.await("shop", isReady)
-}
-
-func TestTheLedgerOfAnApplicationRemovedByForceIsCleared(t *testing.T) {
-	f := newFixture(t)
-	for _, name := range []string{"gone", "replaced"} {
-		f.create(name, to(server("old"), action(name, "a")))
-		f.await(name, isReady)
-	}
-	f.stop()
-	f.removeByForce("gone")
-	f.removeByForce("replaced")
-	f.create("replaced", to("kind: ["))
-	f.start()
-	f.awaitGone("gone")
-	assert.Empty(t, f.await("replaced", has("Stalled")).Status.ReadyRevision, "a stranger of the same name inherits nothing")
-	assert.Contains(t, f.log.String(), `"effects"=["action gone"]`)
-	assert.Contains(t, f.log.String(), `"effects"=["action replaced"]`)
 }
 
 func TestS20AThousandEditsLeaveNothingBehind(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 // Collectors returns the reconciler's metrics, for the caller to register.
 func (r *Reconciler) Collectors() []prometheus.Collector {
-	return []prometheus.Collector{metrics.Validators(r.relayed.read), &r.metrics}
+	return []prometheus.Collector{metrics.Validators(r.relayed.read), &r.metrics, &r.unclaimed}
 }
 
 // measure goes by the status that users see, so that an alert and `kubectl describe` agree.

@@ -67,10 +67,14 @@ func (a *application) observeNeighbourhood(ctx context.Context, s *plan.Snapshot
 	if a.r.placement.shared && s.App.Spec.Dedicated == nil && !strings.HasPrefix(s.Files.Location, runner.ClaimPrefix) {
 		_, s.Files.Import = a.r.placement.stateDir.Uncopied(namespace.UID, a.key.Name)
 	}
+	a.anchor = a.r.anchorOf(ctx, s.App, namespace.UID)
 	others := neighbours{cache: a.r.clients.Cached, of: s.App}
 	if !deleting {
 		s.Dependency = others.unmetDependency(ctx)
 		return nil
+	}
+	if s.Orphaning, err = a.isOrphaning(ctx, s.App); err != nil {
+		return err
 	}
 	s.Dependents, err = others.leavingDependents(ctx)
 	return err

@@ -103,7 +103,7 @@ func (p *publisher) route(ctx context.Context, a *application, object *v1alpha1.
 	case len(route.Ports) == 0 || !a.r.placement.isPods(route.To):
 		err = services.Withdraw(ctx, a.r.clients, a.r.clients.Cached, object)
 	default:
-		err = services.Publish(ctx, a.r.clients, object, route.To.Selector(), route.Ports)
+		err = services.Publish(ctx, a.r.clients, object, a.anchor, route.To.Selector(), route.Ports)
 	}
 	if len(route.Ports) == 0 {
 		a.r.placement.ports.Keep(a.key, nil)

@@ -8,6 +8,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -26,6 +27,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/objects"
 	"github.com/telo-operator/telo-operator/internal/owned"
 	"github.com/telo-operator/telo-operator/internal/plan"
+	"github.com/telo-operator/telo-operator/internal/services"
 	"github.com/telo-operator/telo-operator/internal/validators"
 )
 
@@ -45,6 +47,7 @@ type Reconciler struct {
 	objects    *objects.Cluster
 	flux       *fluxClient
 	metrics    metrics.Applications
+	unclaimed  unclaimedLedgers
 	relayed    relayedCounts
 	heavy      heavyWork
 	permit     time.Duration
@@ -75,7 +78,7 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) er
 		if !r.dismiss(key) || err == nil {
 			return nil
 		}
-		return r.ledgers.ClearIfGone(ctx, key)
+		return errors.Join(r.reviewLedger(ctx, key), services.WithdrawAnchored(ctx, r.clients, key))
 	} else if err != nil {
 		return err
 	}
@@ -94,6 +97,16 @@ func (a *application) pass(ctx context.Context, object *v1alpha1.TeloApplication
 	a.latest.Store(object)
 	a.writer.begin(object)
 	failure := a.prepare(ctx, object)
+	switch {
+	case errors.Is(failure, ledger.ErrArrived):
+		// The next pass starts over, as a new manager would.
+		a.r.dismiss(a.key)
+		a.wake()
+		return nil
+	case a.withheld && object.DeletionTimestamp != nil:
+		// It has done nothing.
+		return a.release(ctx, object)
+	}
 	var next plan.Plan
 	for range maxPlans {
 		seen, err := a.observe(ctx, object)

@@ -53,7 +53,7 @@ func trim(cached any) (any, error) {
 func (r *Reconciler) watch(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.TeloApplication{}).
-		Owns(&corev1.Service{}).
+		Watches(&corev1.Service{}, handler.EnqueueRequestsFromMapFunc(generatedFor)).
 		Watches(&v1alpha1.TeloApplication{}, handler.EnqueueRequestsFromMapFunc(r.concernedByApplication)).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.concernedBySecret), builder.OnlyMetadata).
 		Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(r.concernedByConfigMap), builder.OnlyMetadata).
@@ -88,6 +88,7 @@ func indexReferences(object client.Object) (keys []string) {
 
 // concernedByApplication returns its dependents, and the dependencies whose deletion may wait for it.
 func (r *Reconciler) concernedByApplication(ctx context.Context, object client.Object) []reconcile.Request {
+	r.noteOrphaning(object)
 	requests := r.requests(ctx, referringTo(v1alpha1.Kind, object)...)
 	if app, isApp := object.(*v1alpha1.TeloApplication); isApp {
 		for _, dependency := range app.Spec.DependsOn {
@@ -97,7 +98,7 @@ func (r *Reconciler) concernedByApplication(ctx context.Context, object client.O
 	return requests
 }
 
-// concernedBySecret also wakes the application of a ledger, so that one left behind is cleared.
+// concernedBySecret also wakes the application of a ledger, so that one left behind is shown.
 func (r *Reconciler) concernedBySecret(ctx context.Context, secret client.Object) []reconcile.Request {
 	if key, isLedger := r.ledgers.ApplicationOf(secret); isLedger {
 		return []reconcile.Request{{NamespacedName: key}}
@@ -117,10 +118,11 @@ func generatedFor(_ context.Context, object client.Object) []reconcile.Request {
 }
 
 func (r *Reconciler) concernedByNamespace(ctx context.Context, namespace client.Object) []reconcile.Request {
+	requests := r.unclaimed.in(namespace.GetName())
 	if namespace.GetDeletionTimestamp() == nil {
-		return nil
+		return requests
 	}
-	return r.requests(ctx, client.InNamespace(namespace.GetName()))
+	return append(requests, r.requests(ctx, client.InNamespace(namespace.GetName()))...)
 }
 
 func referringTo(kind string, object client.Object) []client.ListOption {

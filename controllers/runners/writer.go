@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
@@ -24,12 +25,14 @@ type writer struct {
 	clients owned.Clients
 	id      pods.Identity
 	// owner is the application of a dedicated runner, and nil for any other.
-	owner *metav1.OwnerReference
+	owner  *metav1.OwnerReference
+	anchor types.UID
 }
 
 func (r *Reconciler) writerFor(s *snapshot) writer {
 	w := writer{clients: r.clients, id: s.id}
 	if dedicated := s.demand.Dedicated; dedicated != nil && !s.id.Key.Undoing {
+		w.anchor = dedicated.Anchor
 		// It does not block its owner's deletion. If it did, a foreground deletion would keep
 		// collecting the pods that are to undo the application's actions.
 		w.owner = &metav1.OwnerReference{
@@ -86,6 +89,7 @@ func (w writer) change(object client.Object, mutate func()) bool {
 	if w.owner != nil {
 		others := slices.DeleteFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Kind == v1alpha1.Kind })
 		object.SetOwnerReferences(append(others, *w.owner))
+		owned.Anchor(object, w.anchor)
 	}
 	mutate()
 	return !equality.Semantic.DeepEqual(before, object)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/internal/owned"
@@ -59,7 +60,9 @@ type Use struct {
 // Dedicated describes the pods of one application. It is not changed.
 type Dedicated struct {
 	// Owner has the application's namespace, name and UID.
-	Owner          metav1.ObjectMeta
+	Owner metav1.ObjectMeta
+	// Anchor is for owned.Anchor.
+	Anchor         types.UID
 	Pods           v1alpha1.PodSettings
 	ServiceAccount string
 	// Settings stands for the two above. Each pod has it as Place.Settings.

@@ -21,6 +21,10 @@ type Head struct {
 	// Holder is the manager that wrote it last.
 	Holder string    `json:"holder"`
 	UID    types.UID `json:"uid"`
+	// NamespaceUID is that of the application's namespace, and SecretUID that of the Secret that this was
+	// written to. They decide who may take the ledger up. The first release wrote neither.
+	NamespaceUID types.UID `json:"namespaceUID,omitempty"`
+	SecretUID    types.UID `json:"secretUID,omitempty"`
 	// Mark is the value of the application's annotation, by which a restored one is known.
 	Mark string `json:"mark"`
 
@@ -35,7 +39,7 @@ type Head struct {
 	// Deleting is set once undoing everything has begun.
 	Deleting bool `json:"deleting,omitempty"`
 
-	// Abandoned is set if the application went with its namespace, and these effects could not be undone.
+	// Abandoned is set once the ledger has outlived its namespace. Only an approval hands it to another.
 	Abandoned bool `json:"abandoned,omitempty"`
 
 	// Committed is the boot that made Ready so, and Writer the last that was committed, changed an effect

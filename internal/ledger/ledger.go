@@ -12,6 +12,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/telo-operator/telo-operator/internal/revision"
@@ -29,16 +30,21 @@ const (
 // ErrDeposed refuses the writes of a manager whose ledger another has claimed.
 var ErrDeposed = errors.New("another manager has claimed it")
 
+// ErrArrived is for a ledger that has been restored since it was opened as a new one. Nothing has been
+// done under the new one, so it is opened again.
+var ErrArrived = errors.New("its ledger has just been restored")
+
 var errClosed = errors.New("the application is gone")
 
 // Ledger is the ledger of one application. It is safe for concurrent use.
 type Ledger struct {
-	store  *Store
-	key    types.NamespacedName
-	head   atomic.Pointer[Head]
-	turns  turns
-	queue  queue
-	closed atomic.Bool
+	store        *Store
+	namespaceUID types.UID
+	key          types.NamespacedName
+	head         atomic.Pointer[Head]
+	turns        turns
+	queue        queue
+	closed       atomic.Bool
 	// marked is set once the application has its mark, and marking is held while that is written.
 	marked  atomic.Bool
 	marking sync.Mutex
@@ -47,8 +53,13 @@ type Ledger struct {
 
 	// mu is held while writing, and guards the rest.
 	mu sync.Mutex
-	// version is that of the head's Secret, and empty while there is none.
-	version string
+	// version and secretUID are those of the head's Secret, and empty while there is none.
+	version   string
+	secretUID types.UID
+	// examined is the last version by somebody else that Mend has looked into.
+	examined string
+	// opening is set during the write that claims it.
+	opening bool
 	// doubted is set when the Secret may differ from head, so that no write may be skipped.
 	doubted   bool
 	deposedAt time.Time
@@ -58,8 +69,11 @@ type Ledger struct {
 	strays map[string]bool
 }
 
-func newLedger(store *Store, key types.NamespacedName, head *Head, version string) *Ledger {
-	l := &Ledger{store: store, key: key, version: version, stored: map[string]*revision.Revision{}}
+func newLedger(store *Store, key types.NamespacedName, head *Head, secret metav1.ObjectMeta, namespace types.UID) *Ledger {
+	l := &Ledger{
+		store: store, key: key, namespaceUID: namespace, version: secret.ResourceVersion, secretUID: secret.UID,
+		stored: map[string]*revision.Revision{},
+	}
 	l.head.Store(head)
 	for id := range head.revisions() {
 		l.stored[id] = nil
@@ -75,6 +89,11 @@ func (l *Ledger) Revision(ctx context.Context, id string) (*revision.Revision, e
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	known, kept := l.stored[id]
+	if !kept && l.Head().revisions()[id] {
+		// A restore may bring it after the head.
+		cached, _ := l.store.secretsOf(ctx, l.key)
+		kept = cached[revisionName(l.key, id)]
+	}
 	if !kept || known != nil {
 		return known, nil
 	}
@@ -184,7 +203,22 @@ func (l *Ledger) write(ctx context.Context, next *Head, revisions []*revision.Re
 	if !l.doubted && reflect.DeepEqual(next, l.Head()) {
 		return nil
 	}
-	next.Holder = l.store.holder
+	isNew, hadUID := l.version == "", next.SecretUID != ""
+	if err := l.put(ctx, next); err != nil {
+		return err
+	}
+	// The head can name its Secret only once that exists. A first intent is soon followed by its result.
+	// If this write fails, the change is committed all the same.
+	if isNew && (hadUID || next.Ready != "") {
+		_ = l.put(ctx, next.Clone())
+	}
+	l.collect(ctx, needed)
+	return nil
+}
+
+// put writes the head's Secret, if that is still as this manager last saw it.
+func (l *Ledger) put(ctx context.Context, next *Head) error {
+	next.Holder, next.NamespaceUID, next.SecretUID = l.store.holder, l.namespaceUID, l.secretUID
 	data, err := next.encode()
 	if err != nil {
 		return err
@@ -199,16 +233,15 @@ func (l *Ledger) write(ctx context.Context, next *Head, revisions []*revision.Re
 	if err != nil {
 		return err
 	}
-	l.version, l.deposedAt = secret.ResourceVersion, time.Time{}
+	l.version, l.secretUID, l.deposedAt = secret.ResourceVersion, secret.UID, time.Time{}
 	l.fencedAt.Store(&began)
 	l.setHead(next)
-	l.collect(ctx, needed)
 	return nil
 }
 
 // catchUp finds out why a write did not meet the Secret that it expected, and prepares the next try.
 func (l *Ledger) catchUp(ctx context.Context, revisions []*revision.Revision) ([]*revision.Revision, error) {
-	found, version, err := l.store.readHead(ctx, l.key)
+	found, secret, err := l.store.readHead(ctx, l.key)
 	switch {
 	case apierrors.IsNotFound(err):
 		// Somebody deleted it, and perhaps the revisions too. What is in memory is written again.
@@ -220,6 +253,15 @@ func (l *Ledger) catchUp(ctx context.Context, revisions []*revision.Revision) ([
 		}
 	case err != nil:
 		return nil, err
+	case found.UID != l.Head().UID && (l.opening || l.version == "" && len(l.Head().Effects) == 0):
+		return nil, ErrArrived
+	case found.UID != l.Head().UID && l.isAlive(ctx):
+		// A restore has written another application's head over this one's.
+		if err := l.store.setAside(ctx, l.key, found); err != nil {
+			return nil, err
+		}
+	case found.UID != l.Head().UID:
+		return nil, ErrDeposed
 	case found.Holder == l.store.holder:
 	case found.Holder == l.Head().Holder || !l.deposedAt.IsZero() && time.Since(l.deposedAt) > deposedFor:
 		l.setHead(found)
@@ -229,8 +271,14 @@ func (l *Ledger) catchUp(ctx context.Context, revisions []*revision.Revision) ([
 		}
 		return nil, ErrDeposed
 	}
-	l.version = version
+	l.version, l.secretUID = secret.ResourceVersion, secret.UID
 	return revisions, nil
+}
+
+// isAlive tells a head that was restored from one that a later manager has written for a successor.
+func (l *Ledger) isAlive(ctx context.Context) bool {
+	live := applicationStub(l.key)
+	return l.store.clients.Live.Get(ctx, l.key, live) == nil && live.UID == l.Head().UID
 }
 
 func (l *Ledger) save(ctx context.Context, given *revision.Revision) error {

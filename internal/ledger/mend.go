@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
@@ -33,7 +34,7 @@ func (l *Ledger) mark(ctx context.Context, again bool) error {
 	return nil
 }
 
-// Mend puts back the application's mark and the ledger's Secrets, if somebody has removed them. It
+// Mend puts back the application's mark and the ledger's Secrets, if somebody has removed or replaced them. It
 // makes no request while the cache has them all.
 func (l *Ledger) Mend(ctx context.Context, app client.Object) error {
 	// A write that is under way brings another call.
@@ -42,8 +43,8 @@ func (l *Ledger) Mend(ctx context.Context, app client.Object) error {
 	}
 	exists, marked, stored := l.version != "", l.marked.Load(), maps.Clone(l.stored)
 	l.mu.Unlock()
-	if !exists {
-		return nil
+	if err := l.examine(ctx); err != nil || !exists {
+		return err
 	}
 	if live := applicationStub(l.key); marked && markOf(app) != l.Head().Mark {
 		if err := l.store.clients.Live.Get(ctx, l.key, live); err != nil {
@@ -53,6 +54,35 @@ func (l *Ledger) Mend(ctx context.Context, app client.Object) error {
 		}
 	}
 	return l.mendSecrets(ctx, slices.Collect(maps.Values(stored)))
+}
+
+// examine notices a head that a restore has written.
+func (l *Ledger) examine(ctx context.Context) error {
+	cached, err := l.store.cachedSecrets(ctx, l.key)
+	version := cached[headName(l.key)]
+	l.mu.Lock()
+	order, incomparable := resourceversion.CompareResourceVersion(version, l.version)
+	isNews := version != "" && version != l.examined && (incomparable != nil || order > 0)
+	exists, secretUID := l.version != "", l.secretUID
+	l.mu.Unlock()
+	if !isNews {
+		return err
+	}
+	switch found, secret, err := l.store.readHead(ctx, l.key); {
+	case apierrors.IsNotFound(err):
+	case err != nil:
+		return err
+	case !exists && found.UID != l.Head().UID:
+		return ErrArrived
+	case found.UID != l.Head().UID || secret.UID != secretUID:
+		if err := l.fence(ctx, changeNothing); err != nil {
+			return err
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.examined = version
+	return nil
 }
 
 func (l *Ledger) mendSecrets(ctx context.Context, stored []*revision.Revision) error {

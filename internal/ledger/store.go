@@ -12,11 +12,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/internal/owned"
@@ -65,77 +63,6 @@ func (s *Store) ApplicationOf(secret client.Object) (types.NamespacedName, bool)
 	return key, secret.GetNamespace() == s.namespace && key.Name != "" && strings.HasPrefix(secret.GetName(), headName(key))
 }
 
-// Open reads an application's ledger, and claims it if it has effects or permits. A ledger that is missing is
-// written with its first change; one that cannot be read is an error.
-func (s *Store) Open(ctx context.Context, app client.Object) (*Ledger, error) {
-	key, mark := client.ObjectKeyFromObject(app), markOf(app)
-	head, version, err := s.readHead(ctx, key)
-	if err == nil && head.UID != app.GetUID() && head.Mark != mark {
-		if err = s.clearPredecessor(ctx, app); err == nil {
-			head = nil
-		}
-	}
-	if client.IgnoreNotFound(err) != nil {
-		return nil, err
-	}
-	if head == nil {
-		head, version = &Head{Mark: mark, Lost: mark != ""}, ""
-		if mark == "" {
-			head.Mark = key.String() + "/" + string(app.GetUID())
-		}
-	}
-	if head.Deleting && head.UID != app.GetUID() {
-		head = head.revived()
-	}
-	head.UID, head.Abandoned = app.GetUID(), false
-	l := newLedger(s, key, head, version)
-	l.marked.Store(mark == head.Mark)
-	if l.strays, err = s.secretsOf(ctx, key); err != nil || len(head.Effects)+len(head.Permits) == 0 {
-		return l, err
-	}
-	if err := l.fence(ctx, changeNothing); err != nil {
-		return nil, err
-	}
-	if len(head.Effects) == 0 {
-		return l, nil
-	}
-	// The mark may have been removed while no manager ran.
-	return l, l.mark(ctx, false)
-}
-
-// markOf ignores a mark that was copied along with an application of another name.
-func markOf(app client.Object) string {
-	mark := app.GetAnnotations()[v1alpha1.DurableAnnotation]
-	if !strings.HasPrefix(mark, client.ObjectKeyFromObject(app).String()+"/") {
-		return ""
-	}
-	return mark
-}
-
-// clearPredecessor clears the ledger of an earlier application of the same name.
-func (s *Store) clearPredecessor(ctx context.Context, app client.Object) error {
-	key, live := client.ObjectKeyFromObject(app), applicationStub(client.ObjectKeyFromObject(app))
-	if err := s.clients.Live.Get(ctx, key, live); err != nil || live.UID != app.GetUID() {
-		return fmt.Errorf("cannot tell whose ledger %s/%s is: the application has changed or cannot be read", s.namespace, headName(key))
-	}
-	return s.clear(ctx, key)
-}
-
-// ClearIfGone removes a ledger once an uncached read has shown that its application is gone. One
-// that was abandoned stays, for an administrator to read.
-func (s *Store) ClearIfGone(ctx context.Context, key types.NamespacedName) error {
-	if names, err := s.secretsOf(ctx, key); err != nil || len(names) == 0 {
-		return err
-	}
-	if err := s.clients.Live.Get(ctx, key, applicationStub(key)); !apierrors.IsNotFound(err) {
-		return err
-	}
-	if head, _, err := s.readHead(ctx, key); err == nil && head.Abandoned {
-		return nil
-	}
-	return s.clear(ctx, key)
-}
-
 // Secret stands for the head of an application's ledger, in an Event or a message.
 func (s *Store) Secret(key types.NamespacedName) *metav1.PartialObjectMetadata {
 	stub := secretStub()
@@ -143,59 +70,55 @@ func (s *Store) Secret(key types.NamespacedName) *metav1.PartialObjectMetadata {
 	return stub
 }
 
-func (s *Store) clear(ctx context.Context, key types.NamespacedName) error {
-	switch head, _, err := s.readHead(ctx, key); {
-	case errors.Is(err, errUnreadable):
-		log.FromContext(ctx).Error(err, "Clearing an unreadable ledger whose application is gone")
-	case client.IgnoreNotFound(err) != nil:
-		return err
-	case err == nil && len(head.Effects) > 0:
-		left := make([]string, len(head.Effects))
-		for i, e := range head.Effects {
-			left[i] = e.Description
-		}
-		log.FromContext(ctx).Info("Clearing the ledger of an application that is gone; these effects are orphaned", "effects", left)
-	}
-	names, err := s.secretsOf(ctx, key)
-	if err != nil {
-		return err
-	}
-	names[headName(key)] = true
-	for name := range names {
-		err = errors.Join(err, s.delete(ctx, name))
-	}
-	return err
-}
-
 // secretsOf returns the names of a ledger's Secrets, as far as the cache knows them.
 func (s *Store) secretsOf(ctx context.Context, key types.NamespacedName) (map[string]bool, error) {
-	list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "SecretList"}}
-	err := s.clients.Cached.List(ctx, list, client.InNamespace(s.namespace), client.MatchingFields{ownerIndex: key.String()})
+	all, err := s.cachedSecrets(ctx, key)
 	names := map[string]bool{}
-	for _, secret := range list.Items {
-		names[secret.Name] = true
+	for name := range all {
+		if !strings.HasPrefix(name, latePrefix(key)) {
+			names[name] = true
+		}
 	}
 	return names, err
 }
 
-func (s *Store) readHead(ctx context.Context, key types.NamespacedName) (*Head, string, error) {
+// cachedSecrets returns their versions by their names, with the heads that have been set aside.
+func (s *Store) cachedSecrets(ctx context.Context, key types.NamespacedName) (map[string]string, error) {
+	list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "SecretList"}}
+	err := s.clients.Cached.List(ctx, list, client.InNamespace(s.namespace), client.MatchingFields{ownerIndex: key.String()})
+	versions := map[string]string{}
+	for _, secret := range list.Items {
+		versions[secret.Name] = secret.ResourceVersion
+	}
+	return versions, err
+}
+
+func (s *Store) readHead(ctx context.Context, key types.NamespacedName) (*Head, metav1.ObjectMeta, error) {
 	return read(ctx, s, headName(key), headKey, decodeHead)
 }
 
-func read[T any](ctx context.Context, s *Store, name, entry string, decode func([]byte) (*T, error)) (_ *T, version string, _ error) {
+func read[T any](ctx context.Context, s *Store, name, entry string, parse func([]byte) (*T, error)) (*T, metav1.ObjectMeta, error) {
 	secret := &corev1.Secret{}
+	var decoded *T
 	err := s.clients.Live.Get(ctx, types.NamespacedName{Namespace: s.namespace, Name: name}, secret)
-	if format := string(secret.Data[versionKey]); err == nil && format != formatVersion {
-		err = fmt.Errorf("%w: its format is %.20q, and this manager reads %q", errUnreadable, format, formatVersion)
-	}
 	if err == nil {
-		var decoded *T
-		if decoded, err = decode(secret.Data[entry]); err == nil {
-			return decoded, secret.ResourceVersion, nil
-		}
-		err = fmt.Errorf("%w: %w", errUnreadable, err)
+		decoded, err = decode(secret, entry, parse)
 	}
-	return nil, "", fmt.Errorf("cannot read the ledger's Secret %s/%s: %w", s.namespace, name, err)
+	if err != nil {
+		return nil, metav1.ObjectMeta{}, fmt.Errorf("cannot read the ledger's Secret %s/%s: %w", s.namespace, name, err)
+	}
+	return decoded, secret.ObjectMeta, nil
+}
+
+func decode[T any](secret *corev1.Secret, entry string, parse func([]byte) (*T, error)) (*T, error) {
+	if format := string(secret.Data[versionKey]); format != formatVersion {
+		return nil, fmt.Errorf("%w: its format is %.20q, and this manager reads %q", errUnreadable, format, formatVersion)
+	}
+	decoded, err := parse(secret.Data[entry])
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errUnreadable, err)
+	}
+	return decoded, nil
 }
 
 func (s *Store) secret(key types.NamespacedName, name, entry string, data []byte) *corev1.Secret {
@@ -230,6 +153,8 @@ func headName(key types.NamespacedName) string {
 }
 
 func revisionName(key types.NamespacedName, id string) string { return headName(key) + "." + id }
+
+func latePrefix(key types.NamespacedName) string { return headName(key) + ".late-" }
 
 func digest(text string, bytes int) string {
 	sum := sha256.Sum256([]byte(text))

@@ -158,7 +158,7 @@ func (b Blame) Apply(head *Head) error {
 // revived returns the head for an application that was restored after its deletion had begun. Any
 // part may have been undone, so nothing is ready, and what is left is to be done again.
 func (h *Head) revived() *Head {
-	next := &Head{Holder: h.Holder, Mark: h.Mark, Lost: h.Lost, Effects: slices.Clone(h.Effects), Permits: h.Permits}
+	next := &Head{Holder: h.Holder, NamespaceUID: h.NamespaceUID, SecretUID: h.SecretUID, Mark: h.Mark, Lost: h.Lost, Effects: slices.Clone(h.Effects), Permits: h.Permits}
 	for i := range next.Effects {
 		if record := &next.Effects[i]; record.Failure == "" {
 			record.State, record.Inherited, record.Refusal, record.Unfinished = effects.Pending, true, "", false

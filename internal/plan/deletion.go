@@ -15,7 +15,7 @@ import (
 const standInTime = 2 * time.Minute
 
 func (d *draft) planDeletion() {
-	policy := Policy{Orphan: d.App.Spec.DeletionPolicy == v1alpha1.Orphan, NamespaceLeaving: d.NamespaceLeaving}
+	policy := Policy{Orphan: d.App.Spec.DeletionPolicy == v1alpha1.Orphan || d.Orphaning, NamespaceLeaving: d.NamespaceLeaving}
 	if d.Memory.DeletionSeen.IsZero() {
 		d.Memory.DeletionSeen = d.Now
 	}

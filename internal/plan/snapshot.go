@@ -32,6 +32,8 @@ type Snapshot struct {
 	Dependency *runner.Problem
 	// Dependents are those that are being deleted too, and so go first.
 	Dependents []string
+	// Orphaning is set for a deletion with --cascade=orphan.
+	Orphaning bool
 	// NamespaceLeaving is set while the namespace is being deleted. StandIn is set too if its runners
 	// are pods, which it then can have no more.
 	NamespaceLeaving, StandIn bool

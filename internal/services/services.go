@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,7 +19,7 @@ import (
 // Publish sets the selector and the ports of the application's Service, in one write. It leaves the
 // rest alone, so the Service keeps its address, and a type that somebody gave it. If the name is taken,
 // it returns an *owned.ConflictError.
-func Publish(ctx context.Context, clients owned.Clients, app client.Object, selector map[string]string, ports []runner.Port) error {
+func Publish(ctx context.Context, clients owned.Clients, app client.Object, anchor types.UID, selector map[string]string, ports []runner.Port) error {
 	service := &corev1.Service{}
 	return clients.Ensure(ctx, app, app.GetName(), service, func() {
 		wanted := make([]corev1.ServicePort, len(ports))
@@ -30,6 +31,11 @@ func Publish(ctx context.Context, clients owned.Clients, app client.Object, sele
 			wanted[i].Port, wanted[i].TargetPort = port.Port, intstr.FromInt32(port.Target)
 		}
 		service.Spec.Ports, service.Spec.Selector = wanted, selector
+		owned.Anchor(service, anchor)
+		if app.GetDeletionTimestamp() != nil {
+			// The garbage collector takes the application off an anchored Service, and must not wait for that again.
+			metav1.GetControllerOfNoCopy(service).BlockOwnerDeletion = nil
+		}
 	})
 }
 
@@ -37,6 +43,16 @@ func Publish(ctx context.Context, clients owned.Clients, app client.Object, sele
 // orphan the Service, which would then lead to whichever sibling gets its port next.
 func Withdraw(ctx context.Context, clients owned.Clients, reader client.Reader, app client.Object) error {
 	return clients.Remove(ctx, reader, app, app.GetName(), &corev1.Service{})
+}
+
+// WithdrawAnchored removes the Service of an application that was removed by force, if the garbage
+// collector will not.
+func WithdrawAnchored(ctx context.Context, clients owned.Clients, app types.NamespacedName) error {
+	service := &corev1.Service{}
+	if err := clients.Cached.Get(ctx, app, service); err != nil || service.Labels[owned.Label] != app.Name || !owned.IsAnchored(service) {
+		return client.IgnoreNotFound(err)
+	}
+	return client.IgnoreNotFound(clients.Cached.Delete(ctx, service, client.Preconditions{ResourceVersion: &service.ResourceVersion}))
 }
 
 // DropManagerRoute deletes the EndpointSlice by which the first release led a Service to the manager's

@@ -13,10 +13,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
+	"github.com/telo-operator/telo-operator/internal/ledger"
 	"github.com/telo-operator/telo-operator/test/testenv"
 )
 
@@ -45,6 +47,8 @@ func newTenant(t *testing.T) tenant {
 			app.Finalizers = nil
 			assert.NoError(t, client.IgnoreNotFound(cluster.Client.Patch(ctx, &app, patch)))
 		}
+		ledgers := client.MatchingLabels{ledger.NamespaceLabel: namespace}
+		assert.NoError(t, cluster.Client.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(testenv.StateNamespace), ledgers))
 	})
 	return tenant{t, namespace}
 }
