@@ -17,6 +17,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/ledger"
 	"github.com/telo-operator/telo-operator/internal/metrics"
+	"github.com/telo-operator/telo-operator/internal/objects"
 	"github.com/telo-operator/telo-operator/internal/plan"
 	"github.com/telo-operator/telo-operator/internal/revision"
 	"github.com/telo-operator/telo-operator/internal/services"
@@ -37,6 +38,9 @@ type application struct {
 	metrics *metrics.Application
 	// orphaning is set once a deletion is known to have --cascade=orphan.
 	orphaning atomic.Bool
+	// loops and eventLimits bound what its objects can cause, across boots.
+	loops       objects.Loops
+	eventLimits eventLimits
 
 	// The rest belongs to the pass, of which there is one at a time.
 

@@ -45,6 +45,7 @@ func conditionsOf(object *v1alpha1.TeloApplication, o *plan.Outcome, ready strin
 	}
 	c.addIfTrue(v1alpha1.RecoveryFailedCondition, recovery, text.Join(o.Refusing))
 	if object.DeletionTimestamp == nil {
+		c.addHealth(o)
 		c.addIfTrue(v1alpha1.RunnerDegradedCondition, v1alpha1.PodFailedReason, o.Degraded)
 		c.addIfTrue(v1alpha1.DeferredCondition, v1alpha1.BlockedReason, o.Deferred)
 		c.addProgress(o)
@@ -66,6 +67,8 @@ func (c *conditions) addReadiness(o *plan.Outcome, ready string) {
 	}
 	switch {
 	case o.Cause == nil:
+		// kstatus knows nothing of Healthy, and would take Ready for it.
+		c.addIfTrue(v1alpha1.ReconcilingCondition, v1alpha1.UnhealthyReason, o.Health.Trouble)
 	case o.Cause.Final:
 		c.add(v1alpha1.StalledCondition, metav1.ConditionTrue, o.Cause.Reason, o.Cause.Message)
 	case o.Overdue:
@@ -73,6 +76,17 @@ func (c *conditions) addReadiness(o *plan.Outcome, ready string) {
 			fmt.Sprintf("%s; still trying after the timeout of %s", o.Cause.Message, c.of.Spec.TimeoutOrDefault()))
 	case o.Cause.Reason != v1alpha1.SuspendedReason:
 		c.add(v1alpha1.ReconcilingCondition, metav1.ConditionTrue, o.Cause.Reason, o.Cause.Message)
+	}
+}
+
+func (c *conditions) addHealth(o *plan.Outcome) {
+	switch {
+	case o.Health.Trouble != "":
+		c.add(v1alpha1.HealthyCondition, metav1.ConditionFalse, v1alpha1.UnhealthyReason, o.Health.Trouble)
+	case o.Health.Known || o.Cause == nil:
+		c.add(v1alpha1.HealthyCondition, metav1.ConditionTrue, v1alpha1.SucceededReason, "nothing has gone wrong since the ready revision booted")
+	default:
+		c.add(v1alpha1.HealthyCondition, metav1.ConditionUnknown, o.Cause.Reason, "it is not ready")
 	}
 }
 

@@ -65,6 +65,7 @@ func masked(status *v1alpha1.TeloApplicationStatus) *v1alpha1.TeloApplicationSta
 	failures := []string{
 		v1alpha1.InitFailedReason, v1alpha1.TargetFailedReason, v1alpha1.PodFailedReason, v1alpha1.WithheldReason, v1alpha1.InverseRefusedReason,
 		v1alpha1.TimedOutReason, v1alpha1.LedgerUnavailableReason, v1alpha1.RolledBackReason, v1alpha1.RunnerUnavailableReason,
+		v1alpha1.UnhealthyReason,
 	}
 	for i, condition := range status.Conditions {
 		if slices.Contains(failures, condition.Reason) {

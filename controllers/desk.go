@@ -186,8 +186,12 @@ func (v visit) object(declared runner.Object) (*objects.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	v.boot.connect.Do(func() { v.boot.objects = v.r.objects.Client(v.key, v.boot.account, journal) })
-	return v.boot.objects.Resolve(declared.Declared, declared.Adopt)
+	v.boot.connect.Do(func() {
+		v.boot.objects = v.r.objects.Client(v.key, journal, objects.Boot{
+			ID: v.boot.id, Revision: v.boot.settings.ID, Purpose: v.boot.purpose, Account: v.boot.account, Loops: &v.loops, Event: v.objectEvent,
+		})
+	})
+	return v.boot.objects.Resolve(declared)
 }
 
 // declaredObject also returns the object's effect, whose id is not the runner's to choose.
@@ -197,7 +201,7 @@ func (v visit) declaredObject(declared runner.Object) (*objects.Object, effects.
 		return nil, effects.Record{}, err
 	}
 	record, err := fleet.Declaration(declared.Record)
-	if err == nil && record.ID != runner.EffectID(v.key.Namespace, v.key.Name, "object/"+object.Key()) {
+	if err == nil && record.ID != object.ID() {
 		err = fleet.Refusal("the record is not that of the object")
 	}
 	return object, record, err
@@ -234,7 +238,7 @@ func (v visit) followObject(ctx context.Context, declared runner.Object, answer 
 	}
 	object.Follow(ctx, record, func(seen runner.Observation, err error) {
 		if err != nil {
-			seen = runner.Observation{Failure: fleet.FailureOf(err)}
+			seen.Failure = fleet.FailureOf(err)
 		}
 		answer(seen)
 	})

@@ -12,13 +12,13 @@ import (
 // announce makes an Event of each change that a person would want to hear of.
 func (w *writer) announce(old, next *v1alpha1.TeloApplicationStatus) {
 	told := map[string]bool{}
-	for _, kind := range []string{v1alpha1.ReadyCondition, v1alpha1.StalledCondition, v1alpha1.RecoveryFailedCondition, v1alpha1.RunnerDegradedCondition} {
+	for _, kind := range []string{v1alpha1.ReadyCondition, v1alpha1.StalledCondition, v1alpha1.RecoveryFailedCondition, v1alpha1.RunnerDegradedCondition, v1alpha1.HealthyCondition} {
 		was, is := meta.FindStatusCondition(old.Conditions, kind), meta.FindStatusCondition(next.Conditions, kind)
-		if is == nil || is.Reason == v1alpha1.ProgressingReason || told[is.Reason] {
+		if is == nil || is.Reason == v1alpha1.ProgressingReason || told[is.Reason] || kind == v1alpha1.HealthyCondition && is.Reason != v1alpha1.UnhealthyReason {
 			continue
 		}
 		told[is.Reason] = true
-		sameCause := was != nil && was.Reason == is.Reason && (was.Message == is.Message || is.Reason == v1alpha1.WaitingReason)
+		sameCause := was != nil && was.Reason == is.Reason && (was.Message == is.Message || is.Reason == v1alpha1.WaitingReason || is.Reason == v1alpha1.UnhealthyReason)
 		if sameCause && old.Revision == next.Revision {
 			continue
 		}

@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
@@ -19,8 +20,10 @@ func TestAServiceAccountThatDoesNotExistIsNotImpersonated(t *testing.T) {
 	f.await("shop", isReady)
 
 	f.remove(account)
+	// One look for the account stands for a second.
+	time.Sleep(lull)
 	change(f, "settings", func(c *corev1.ConfigMap) { c.Data["value"] = "by hand" })
-	f.await("shop", has("Ready", missing))
+	f.await("shop", has("Healthy", "Unhealthy", missing))
 	f.delete("shop")
 	f.await("shop", has("RecoveryFailed", missing))
 	assert.Equal(t, "by hand", f.configMap("settings").Data["value"], "it is neither repaired nor deleted")

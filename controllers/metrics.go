@@ -23,6 +23,7 @@ func (a *application) measure(object *v1alpha1.TeloApplication, shown *v1alpha1.
 	state := metrics.State{
 		Ready:     meta.IsStatusConditionTrue(shown.Conditions, v1alpha1.ReadyCondition),
 		Stalled:   meta.IsStatusConditionTrue(shown.Conditions, v1alpha1.StalledCondition),
+		Unhealthy: meta.IsStatusConditionFalse(shown.Conditions, v1alpha1.HealthyCondition),
 		Suspended: object.Spec.Suspend, Refusals: len(next.Outcome.Refusing),
 	}
 	if head := next.Ledger; head != nil {

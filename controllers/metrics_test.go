@@ -38,7 +38,7 @@ func TestMetricsComeAndGoWithTheApplication(t *testing.T) {
 		`ready{application="shop"} 1`, `effects{application="shop"} 1`, `refusals{application="shop"} 0`,
 		`boot_duration_seconds{application="shop"}`, `init_passes_total{application="shop"}`,
 		`requests_total{application="shop",code="2xx"} 1`, `request_duration_seconds_count{application="shop"} 1`,
-		`ready{application="broken"} 0`, `stalled{application="broken"} 1`,
+		`unhealthy{application="shop"} 0`, `ready{application="broken"} 0`, `stalled{application="broken"} 1`,
 	} {
 		f.until(series+" is there", func() bool { return strings.Contains(f.scrape(), "telo_application_"+series) }, func() any { return f.scrape() })
 	}

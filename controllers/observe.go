@@ -45,6 +45,7 @@ func (a *application) observe(ctx context.Context, object *v1alpha1.TeloApplicat
 		seen.Journaled = a.adoptBoots(ctx, seen)
 	}
 	seen.Now = time.Now()
+	seen.WriteLoop, seen.WriteLoopEnds = a.loops.Check(object.Generation, seen.Now)
 	return seen, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/ledger"
@@ -32,8 +33,11 @@ func (r round) undo(ctx context.Context, record effects.Record, fence func(*ledg
 	switch {
 	case record.Object != nil && r.policy.NamespaceLeaving && record.Object.Namespace == r.key.Namespace:
 	case record.Object != nil:
-		record.Retain = record.Retain || r.policy.Orphan
+		record.Retain = record.Retain || r.policy.Orphan || r.ledger.Head().HoldsRetained(record.ID)
 		err = r.undoObject(ctx, record, fence)
+		if err == nil && !record.Retain && record.Object.UID != "" && record.Object.Previous == nil && !r.ledger.Head().Deleting {
+			r.objectEvent(v1alpha1.PrunedReason, record, "was deleted, since the ready revision does not declare it")
+		}
 	case !r.policy.Orphan:
 		err = r.undoAction(ctx, record, fence)
 	}

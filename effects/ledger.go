@@ -84,17 +84,3 @@ type StepsRecord struct {
 	// Secrets are the texts in the inputs and outputs that messages must not show.
 	Secrets []string `json:"secrets,omitempty"`
 }
-
-// ObjectRecord is an applied object.
-type ObjectRecord struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
-	UID        string `json:"uid,omitempty"`
-	// Digest stands for what was applied, and Fields for the fields that the apply came to own.
-	Digest string `json:"digest,omitempty"`
-	Fields string `json:"fields,omitempty"`
-	// Previous is an adopted object as it was found, until a ready revision has taken it over.
-	Previous json.RawMessage `json:"previous,omitempty"`
-}

@@ -28,6 +28,10 @@ func (r *Resource) configure(ctx context.Context) error {
 	if err != nil {
 		return r.invalidConfig(err)
 	}
+	if off, err := r.isSwitchedOff(ctx); off || err != nil {
+		r.config = value.MapOf("when", false)
+		return err
+	}
 	bound, err := r.node.in.bind(ctx, written)
 	if err != nil {
 		return err
@@ -39,6 +43,18 @@ func (r *Resource) configure(ctx context.Context) error {
 	}
 	r.config, _ = bound.(*value.Map)
 	return nil
+}
+
+// isSwitchedOff reports whether a built-in provider's `when` is false. Its other expressions are then not
+// evaluated, since they may read what exists only under the same condition.
+func (r *Resource) isSwitchedOff(ctx context.Context) (bool, error) {
+	declared := r.node.decl
+	if !declared.Config.Has("when") || declared.Kind.Module.Builtin == nil || !declared.Kind.Is(program.Provider) {
+		return false, nil
+	}
+	verdict, err := r.node.in.bind(ctx, declared.Config.At("when"))
+	holds, isBool := verdict.(bool)
+	return isBool && !holds, err
 }
 
 // recheck validates a configuration whose expressions are evaluated. Telo does not, so manifests count

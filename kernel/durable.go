@@ -35,6 +35,10 @@ type Objects interface {
 type ObjectOptions struct {
 	// Adopt takes over an existing object that no other application owns.
 	Adopt bool
+	// Replace deletes the object and makes it again when a change is refused as immutable.
+	Replace bool
+	// Kept are the fields that keep the values which they have in the cluster.
+	Kept []effects.KeptField
 	// Read is set if other resources read it, so that a boot without the cluster needs a copy.
 	Read bool
 }
@@ -49,18 +53,26 @@ type Object interface {
 	// Apply makes the object as declared, after recording that in the ledger.
 	Apply(ctx context.Context, declared effects.Record) (Observation, error)
 	// Follow reports the object each time it may have changed, until ctx is done. While the boot may
-	// repair drift it does so first. It reports only the errors that trying again would not mend.
+	// repair drift it does so first. An error is why the object is not kept as declared; if the object
+	// could be read, it comes along.
 	Follow(ctx context.Context, declared effects.Record, report func(Observation, error))
 }
 
 // Observation is an object at one moment.
 type Observation struct {
-	// Object is nil if it does not exist.
-	Object *value.Map
+	// Object is nil if it does not exist, which sets Missing, or could not be read.
+	Object  *value.Map
+	Missing bool
 	// Progress is empty if the object's status says that it is ready, and otherwise what it says.
 	Progress string
+	// Failed is set if the status tells of a failure, and Final if that can never change, as for a Job.
+	Failed, Final bool
 	// Leaving is set while the object is being deleted.
 	Leaving bool
+	// Established is set if this revision has been ready with the object as it is declared now.
+	Established bool
+	// Fight describes whoever keeps changing a declared field, if anybody does.
+	Fight string
 }
 
 // declarations are the durable effects that the resources of one boot declare.

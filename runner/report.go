@@ -55,6 +55,8 @@ type BootReport struct {
 	// Tries counts the times that it has paused, and Passes its tries at initializing.
 	Tries  int `json:",omitempty"`
 	Passes int `json:",omitempty"`
+	// Ailments are what is wrong with it once it is ready, the first of them.
+	Ailments []Ailment `json:",omitempty"`
 	// Stale is set when it rests on something that has changed.
 	Stale bool `json:",omitempty"`
 	// HasCron is set if its manifests have a schedule that only one replica may fire.
@@ -141,6 +143,23 @@ func (r Resource) Describe() string {
 		return r.Name + " (" + r.Location + "): " + r.Message
 	}
 	return r.Name + " (" + r.Location + "): " + r.Code + ": " + r.Message
+}
+
+// Health is how something fares in a boot that is ready. See the type of that name in package kernel.
+type Health string
+
+// The ways not to be healthy.
+const (
+	Unexamined Health = "Unexamined"
+	Impaired   Health = "Impaired"
+	Unready    Health = "Unready"
+	Broken     Health = "Broken"
+)
+
+// Ailment is something that is wrong with a boot that is ready.
+type Ailment struct {
+	Health  Health
+	Message string `json:",omitempty"`
 }
 
 // Refusal is the inverse of a process effect that refuses.

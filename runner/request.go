@@ -73,7 +73,9 @@ type Finish struct {
 // Object is a declared object.
 type Object struct {
 	Declared json.RawMessage
-	Adopt    bool `json:",omitempty"`
+	Adopt    bool                `json:",omitempty"`
+	Replace  bool                `json:",omitempty"`
+	Kept     []effects.KeptField `json:",omitempty"`
 	// Record is its effect, for applying and following it.
 	Record effects.Record `json:",omitzero"`
 }
@@ -83,13 +85,18 @@ type ObjectName struct {
 	Key, Description string
 }
 
-// Observation is an object at one moment.
+// Observation is an object at one moment. See the type of that name in package kernel.
 type Observation struct {
-	// Object is absent if it does not exist.
-	Object json.RawMessage `json:",omitempty"`
+	// Object is absent if it does not exist, which sets Missing, or could not be read.
+	Object  json.RawMessage `json:",omitempty"`
+	Missing bool            `json:",omitempty"`
 	// Progress is empty if the object's status says that it is ready, and otherwise what it says.
-	Progress string `json:",omitempty"`
-	Leaving  bool   `json:",omitempty"`
+	Progress    string `json:",omitempty"`
+	Failed      bool   `json:",omitempty"`
+	Final       bool   `json:",omitempty"`
+	Leaving     bool   `json:",omitempty"`
+	Established bool   `json:",omitempty"`
+	Fight       string `json:",omitempty"`
 	// Failure is why following it cannot keep it as declared.
 	Failure *Failure `json:",omitempty"`
 }

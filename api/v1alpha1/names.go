@@ -22,6 +22,7 @@ const (
 // The types of conditions.
 const (
 	ReadyCondition          = "Ready"
+	HealthyCondition        = "Healthy"
 	ReconcilingCondition    = "Reconciling"
 	StalledCondition        = "Stalled"
 	ValidatedCondition      = "Validated"
@@ -60,6 +61,10 @@ const (
 	RolledBackReason         = "RolledBack"
 	LedgerUnavailableReason  = "LedgerUnavailable"
 	LedgerLostReason         = "LedgerLost"
+	UnhealthyReason          = "Unhealthy"
+	RepairedReason           = "Repaired"
+	ReplacedReason           = "Replaced"
+	PrunedReason             = "Pruned"
 	APIErrorReason           = "APIError"
 )
 

@@ -25,6 +25,12 @@ spec:
           labels: { severity: warning }
           annotations:
             summary: "{{ $labels.namespace }}/{{ $labels.application }} has not been ready for 15 minutes."
+        - alert: TeloApplicationUnhealthy
+          expr: max by (namespace, application) (telo_application_unhealthy) == 1
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.application }} has stopped working as declared; see its Healthy condition."
         - alert: TeloInverseRefuses
           expr: max by (namespace, application) (telo_application_refusals) > 0
           for: 10m

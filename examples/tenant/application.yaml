@@ -1,35 +1,13 @@
 # One tenant of a product: a quota, its settings, a Deployment and a Service, wired by CEL.
 #
 #   kubectl create namespace acme
-#   kubectl apply -n acme -f examples/tenant/application.yaml
+#   kubectl apply -n acme -f examples/tenant/rights.yaml -f examples/tenant/application.yaml
 #
-# Changing PLAN or IMAGE updates the objects in place. Deleting the application deletes them, last
-# made first. Delete it before its Role, which the manager needs for that.
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: tenant-manager
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: tenant-manager
-rules:
-  - apiGroups: [""]
-    resources: [resourcequotas, configmaps, services]
-    verbs: [get, watch, create, patch, delete]
-  - apiGroups: [apps]
-    resources: [deployments]
-    verbs: [get, watch, create, patch, delete]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: tenant-manager
-roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenant-manager }
-subjects:
-  - { kind: ServiceAccount, name: tenant-manager }
----
+# Changing PLAN or IMAGE updates the objects in place. Deleting the application deletes them, each
+# before those that it reads. That takes the rights, so they go afterwards:
+#
+#   kubectl delete -n acme -f examples/tenant/application.yaml
+#   kubectl delete -n acme -f examples/tenant/rights.yaml
 apiVersion: telo.run/v1alpha1
 kind: TeloApplication
 metadata:

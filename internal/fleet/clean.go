@@ -26,6 +26,7 @@ var (
 	purposes = []runner.Purpose{runner.Update, runner.Rollback, runner.Resume}
 	phases   = []runner.Phase{runner.Queued, runner.Compiling, runner.Initializing, runner.RunningTargets, runner.Ready, runner.Failed, runner.Invalid}
 	states   = []string{"Initialized", "Running", "Completed", "Waiting", "Deferred", "Failed", "Withheld"}
+	healths  = []runner.Health{runner.Unexamined, runner.Impaired, runner.Unready, runner.Broken}
 	reasons  = []string{
 		runner.InvalidSpec, runner.InvalidManifest, runner.SourceUnavailable, runner.InitFailed,
 		runner.Waiting, runner.Withheld, runner.TargetFailed, runner.LedgerUnavailable,
@@ -102,6 +103,12 @@ func (c *cleaner) boot(boot *runner.BootReport) {
 			c.text(field, text.MaxName)
 		}
 		c.text(&refusal.Message, text.MaxMessage)
+	}
+	boot.Ailments = slices.Clone(text.First(boot.Ailments))
+	for i := range boot.Ailments {
+		c.size += itemCost / 2
+		c.require(slices.Contains(healths, boot.Ailments[i].Health))
+		c.text(&boot.Ailments[i].Message, text.MaxMessage)
 	}
 	for i := range boot.Declared {
 		boot.Declared[i] = c.declaration(boot.Declared[i])

@@ -31,6 +31,12 @@ func (j *Journal) author() Author {
 // Lookup returns what is recorded of an effect.
 func (j *Journal) Lookup(id string) (effects.Record, bool) { return j.ledger.lookup(id) }
 
+// Head returns the ledger as it was last written.
+func (j *Journal) Head() *Head { return j.ledger.Head() }
+
+// Flush returns once every record that was put is written.
+func (j *Journal) Flush(ctx context.Context) error { return j.ledger.Flush(ctx) }
+
 // Begin waits for the turn to act on an object.
 func (j *Journal) Begin(ctx context.Context, id string) (end func(), err error) {
 	if end, err = j.ledger.turns.take(ctx, id); err == nil && !j.ledger.turns.writes(j) {

@@ -70,7 +70,7 @@ func withoutPrevious(object *effects.ObjectRecord) *effects.ObjectRecord {
 		return nil
 	}
 	copied := *object
-	copied.Previous = nil
+	copied.Previous, copied.Unproven = nil, false
 	return &copied
 }
 

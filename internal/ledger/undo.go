@@ -123,6 +123,7 @@ type FinishUndo struct {
 
 func (f FinishUndo) Apply(head *Head) error {
 	if f.Refusal == nil {
+		head.markHolders(f.Effect)
 		head.remove(f.Effect)
 	} else if i := head.index(f.Effect); i >= 0 {
 		head.Effects[i].Refusal, head.Effects[i].Unfinished = clip(f.Refusal.Error(), maxMessage), errors.Is(f.Refusal, effects.ErrUnfinished)

@@ -20,7 +20,7 @@ var latencies = [...]time.Duration{
 
 // State is what an application's status says.
 type State struct {
-	Ready, Stalled, Suspended bool
+	Ready, Stalled, Unhealthy, Suspended bool
 	// Effects counts the durable effects, and Refusals the inverses that refuse now.
 	Effects, Refusals int
 }
@@ -93,6 +93,7 @@ func (a *Application) collect(out chan<- prometheus.Metric, labels ...string) {
 	if state != nil {
 		gauge(ready, oneIf(state.Ready))
 		gauge(stalled, oneIf(state.Stalled))
+		gauge(unhealthy, oneIf(state.Unhealthy))
 		gauge(suspended, oneIf(state.Suspended))
 		gauge(effects, float64(state.Effects))
 		gauge(refusals, float64(state.Refusals))

@@ -12,6 +12,7 @@ import (
 var (
 	ready     = describe("ready", "1 if the application's Ready condition is true.")
 	stalled   = describe("stalled", "1 if the application is Stalled.")
+	unhealthy = describe("unhealthy", "1 if the application's Healthy condition is false.")
 	suspended = describe("suspended", "1 if the application is suspended.")
 	effects   = describe("effects", "Durable effects in the application's ledger.")
 	refusals  = describe("refusals", "Inverses that refuse now.")
@@ -60,7 +61,7 @@ func (all *Applications) Remove(namespace, name string) {
 }
 
 func (*Applications) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{ready, stalled, suspended, effects, refusals, bootTime, passes, requests, latency} {
+	for _, desc := range []*prometheus.Desc{ready, stalled, unhealthy, suspended, effects, refusals, bootTime, passes, requests, latency} {
 		out <- desc
 	}
 }

@@ -22,6 +22,8 @@ import (
 const (
 	// OwnerAnnotation holds the namespace and the name of the application that owns an object.
 	OwnerAnnotation = "telo.run/owner"
+	// ApplicationLabel holds the name of that application, for people to select by.
+	ApplicationLabel = "telo.run/application"
 	// fieldManager is the same for all applications, so that one that adopts an object replaces the
 	// fields of the one that gave it up.
 	fieldManager   = "telo"

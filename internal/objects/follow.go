@@ -23,6 +23,8 @@ const (
 	// Without a watch, or after an error, the object is polled ever less often.
 	firstPoll = time.Second
 	lastPoll  = 30 * time.Second
+	// patience is how many failures in a row may be an outage that is not worth telling of.
+	patience = 2
 )
 
 // follower keeps one object as declared.
@@ -34,10 +36,12 @@ type follower struct {
 	poll           time.Duration
 	// version is that of the object at the last look, if it existed.
 	version string
+	// failures counts the looks that have failed in a row.
+	failures int
 }
 
 // Follow reports the object each time that it may have changed, until ctx is done. While the boot may
-// repair drift it does so first. It reports only the errors that trying again would not mend.
+// repair drift it does so first. It reports an error that trying again would not mend, or has not.
 //
 // It watches as the ServiceAccount. If that may not watch, it polls.
 func (o *Object) Follow(ctx context.Context, declared effects.Record, report func(runner.Observation, error)) {
@@ -103,24 +107,51 @@ func (f *follower) step(ctx context.Context, events <-chan string) bool {
 
 // look reports whether nothing is left to do until the object changes.
 func (f *follower) look(ctx context.Context, repairs bool) (settled bool) {
+	defer f.slot.release()
 	live, err := f.get(ctx)
-	drifted := err == nil && repairs && f.drifted(f.declared, live)
-	seen := observe(live)
-	f.slot.release()
+	if err != nil {
+		f.tell(ctx, runner.Observation{}, err)
+		return false
+	}
 	f.version = ""
 	if live != nil {
 		f.version = live.GetResourceVersion()
 	}
-	if drifted {
-		if !f.repairs.Allow() {
-			return false
+	known, _ := f.ledger.Lookup(f.declared.ID)
+	f.remember(live, known)
+	seen, err := f.observe(ctx, live)
+	// A claim's class may be made after it, which no event of the claim's tells.
+	settled = !isPendingClaim(live) || seen.Progress == ""
+	hasEnded := f.jobEnd(known, live) != nil
+	switch {
+	case err != nil || !f.drifted(f.declared, known, live):
+	case !hasEnded && (!repairs || seen.Leaving):
+	case !hasEnded && !f.repairs.Allow():
+		f.poll = min(f.poll, repairEvery)
+		return false
+	default:
+		f.slot.release()
+		// The end of a Job is recorded even while the application is suspended.
+		if repaired, failure := f.Apply(ctx, f.declared); failure == nil {
+			seen = repaired
+		} else if !errors.Is(failure, effects.ErrReadOnly) {
+			err = failure
 		}
-		seen, err = f.Apply(ctx, f.declared)
 	}
-	if ctx.Err() == nil && (err == nil || lasting(err)) {
+	f.slot.release()
+	seen.Fight = f.fight.describe(time.Now())
+	f.tell(ctx, seen, err)
+	return settled && err == nil && seen.Fight == ""
+}
+
+func (f *follower) tell(ctx context.Context, seen runner.Observation, err error) {
+	f.failures++
+	if err == nil {
+		f.failures = 0
+	}
+	if ctx.Err() == nil && (err == nil || lasting(err) || f.failures > patience) {
 		f.report(seen, err)
 	}
-	return err == nil
 }
 
 // lasting tells a refusal from an outage.
@@ -129,5 +160,5 @@ func lasting(err error) bool {
 		code := refused.Status().Code
 		return code < http.StatusInternalServerError && code != http.StatusConflict && code != http.StatusTooManyRequests
 	}
-	return fault.CodeOf(err) == Conflict
+	return fault.CodeOf(err) == Conflict || fault.CodeOf(err) == Immutable
 }

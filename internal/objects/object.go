@@ -1,14 +1,11 @@
 package objects
 
 import (
-	"cmp"
 	"context"
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"path"
+	"sync/atomic"
 
-	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,16 +14,20 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/internal/ledger"
 	"github.com/telo-operator/telo-operator/runner"
 )
 
 // Ledger is one boot's view of its application's ledger.
 type Ledger interface {
 	Lookup(id string) (effects.Record, bool)
+	Head() *ledger.Head
 	// Begin waits until nobody else acts on an effect, and keeps them off until end is called. It
 	// fails unless the boot may write.
 	Begin(ctx context.Context, id string) (end func(), err error)
 	Put(ctx context.Context, record effects.Record) error
+	// Flush returns once all that was put is written.
+	Flush(ctx context.Context) error
 	// Fence stands in for the write of a pending record, before a repair.
 	Fence(ctx context.Context) error
 	// Confirm comes right before the action, and fences again if that write was long ago.
@@ -36,20 +37,32 @@ type Ledger interface {
 	Repairs() (bool, <-chan struct{})
 }
 
+// Boot is whom a client acts for.
+type Boot struct {
+	ID, Revision string
+	// Purpose is empty for an undo.
+	Purpose runner.Purpose
+	Account Account
+	// Loops is the application's.
+	Loops *Loops
+	// Event tells people what was done to an object. The text follows its description.
+	Event func(reason string, record effects.Record, what string)
+}
+
 // Client is the cluster as one boot sees it. It is safe for concurrent use.
 type Client struct {
 	cluster  *Cluster
 	app      types.NamespacedName
-	account  Account
+	boot     Boot
 	ledger   Ledger
 	accounts accounts
 	slots    chan struct{}
 }
 
 // Client returns the client for one boot of an application.
-func (c *Cluster) Client(app types.NamespacedName, account Account, ledger Ledger) *Client {
+func (c *Cluster) Client(app types.NamespacedName, ledger Ledger, boot Boot) *Client {
 	return &Client{
-		cluster: c, app: app, account: account, ledger: ledger,
+		cluster: c, app: app, boot: boot, ledger: ledger,
 		accounts: accounts{live: c.live, namespace: app.Namespace}, slots: make(chan struct{}, slotsPerBoot),
 	}
 }
@@ -63,69 +76,22 @@ type Object struct {
 	kind            schema.GroupVersionKind
 	namespace, name string
 	// desired stays JSON, which takes a fraction of the memory for as long as it is followed.
-	desired []byte
-	digest  string
-	adopt   bool
+	desired        []byte
+	digest         string
+	adopt, replace bool
+	kept           []effects.KeptField
+	// nameOrigin is set if the name is generated, and expires for a Job with a time to live.
+	nameOrigin string
+	expires    bool
+
+	// These are what following it has shown. lastOfJob is such a Job as it ended or was deleted.
+	remembered []keptValue
+	fight      fight
+	lastOfJob  atomic.Pointer[unstructured.Unstructured]
 }
 
-// Resolve finds the place of a declared object.
-func (c *Client) Resolve(declared []byte, adopt bool) (*Object, error) {
-	desired := &unstructured.Unstructured{}
-	if err := desired.UnmarshalJSON(declared); err != nil {
-		return nil, err
-	}
-	o := &Object{Client: c, slot: slot{of: c.slots}, kind: desired.GroupVersionKind(), name: desired.GetName(), adopt: adopt}
-	served, err := c.cluster.kinds.find(o.kind)
-	if err != nil {
-		return nil, err
-	}
-	if served.namespaced {
-		o.namespace = cmp.Or(desired.GetNamespace(), c.app.Namespace)
-	}
-	desired.SetNamespace(o.namespace)
-	stripServerFields(desired)
-	foldStringData(desired)
-	if annotations, _, _ := unstructured.NestedFieldNoCopy(desired.Object, "metadata", "annotations"); annotations == nil {
-		desired.SetAnnotations(nil)
-	}
-	if err := unstructured.SetNestedField(desired.Object, c.app.String(), "metadata", "annotations", OwnerAnnotation); err != nil {
-		return nil, err
-	}
-	if o.desired, err = desired.MarshalJSON(); err != nil {
-		return nil, err
-	}
-	api, err := c.cluster.impersonate(c.app.Namespace, c.account)
-	if err != nil {
-		return nil, err
-	}
-	o.resource = served.resource
-	o.api, o.digest = api.Resource(served.resource).Namespace(o.namespace), digest(o.desired)
-	return o, nil
-}
-
-// foldStringData writes a Secret's stringData as data, which is where an edit to it would show.
-func foldStringData(object *unstructured.Unstructured) {
-	// If a value is not text, the API server says what is wrong.
-	written, found, _ := unstructured.NestedStringMap(object.Object, "stringData")
-	if object.GetAPIVersion() != "v1" || object.GetKind() != "Secret" || !found {
-		return
-	}
-	data, isMap := object.Object["data"].(map[string]any)
-	if !isMap {
-		data = map[string]any{}
-	}
-	for key, text := range written {
-		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
-	}
-	object.Object["data"] = data
-	delete(object.Object, "stringData")
-}
-
-func stripServerFields(object *unstructured.Unstructured) {
-	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
-		unstructured.RemoveNestedField(object.Object, "metadata", field)
-	}
-}
+// ID returns that of its effect.
+func (o *Object) ID() string { return runner.EffectID(o.app.Namespace, o.app.Name, "object/"+o.Key()) }
 
 // Key leaves out the version, since every version serves the same object.
 func (o *Object) Key() string {
@@ -141,7 +107,10 @@ func (o *Object) Description() string {
 func (o *Object) Read(ctx context.Context) (runner.Observation, error) {
 	defer o.slot.release()
 	live, err := o.get(ctx)
-	return observe(live), err
+	if err != nil {
+		return runner.Observation{}, err
+	}
+	return o.observe(ctx, live)
 }
 
 // get returns nil for an object that does not exist. It comes before every write, and takes the slot.
@@ -151,7 +120,7 @@ func (o *Object) get(ctx context.Context) (*unstructured.Unstructured, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if err := o.accounts.admit(ctx, o.account); err != nil {
+	if err := o.accounts.admit(ctx, o.boot.Account); err != nil {
 		return nil, err
 	}
 	live, err := o.api.Get(ctx, o.name, metav1.GetOptions{})
@@ -161,22 +130,10 @@ func (o *Object) get(ctx context.Context) (*unstructured.Unstructured, error) {
 	if apierrors.IsUnexpectedServerError(err) {
 		o.cluster.kinds.known.Delete(o.kind)
 	}
+	if o.expires {
+		o.recallJob(ctx)
+	}
 	return nil, nil //nolint:nilnil // Absence is an ordinary answer here.
-}
-
-func observe(live *unstructured.Unstructured) runner.Observation {
-	if live == nil {
-		return runner.Observation{}
-	}
-	seen := runner.Observation{Leaving: live.GetDeletionTimestamp() != nil}
-	if verdict, err := status.Compute(live); err != nil {
-		seen.Progress = err.Error()
-	} else if verdict.Status != status.CurrentStatus {
-		seen.Progress = cmp.Or(verdict.Message, verdict.Status.String())
-	}
-	live.SetManagedFields(nil)
-	seen.Object, _ = json.Marshal(live.Object) // It was decoded from JSON.
-	return seen
 }
 
 func kindOf(record *effects.ObjectRecord) schema.GroupVersionKind {

@@ -2,10 +2,7 @@ package objects
 
 import (
 	"context"
-	"encoding/json"
-	"maps"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -27,12 +24,8 @@ func noteTouched(found []byte, live *unstructured.Unstructured) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	fields, err := json.Marshal(touched)
-	if err != nil {
-		return nil, err
-	}
 	previous.SetManagedFields([]metav1.ManagedFieldsEntry{{
-		Manager: fieldManager, Operation: metav1.ManagedFieldsOperationApply, FieldsV1: metav1.NewFieldsV1(string(fields)),
+		Manager: fieldManager, Operation: metav1.ManagedFieldsOperationApply, FieldsV1: metav1.NewFieldsV1(touched.encode()),
 	}})
 	return previous.MarshalJSON()
 }
@@ -44,11 +37,7 @@ func readFound(found []byte, live *unstructured.Unstructured) (*unstructured.Uns
 		return nil, nil, err
 	}
 	for _, entry := range slices.Concat(ownEntries(previous), ownEntries(live)) {
-		var owned fieldSet
-		if err := json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned); err != nil {
-			return nil, nil, err
-		}
-		touched.add(owned)
+		touched.add(fieldsOf(entry))
 	}
 	return previous, touched, nil
 }
@@ -64,38 +53,4 @@ func restore(ctx context.Context, api dynamic.ResourceInterface, found []byte, l
 	restored.SetName(previous.GetName())
 	_, err = apply(ctx, api, restored, live)
 	return err
-}
-
-// fieldSet is a tree in the format FieldsV1, where the key of a map's field begins with fieldPrefix.
-type fieldSet map[string]fieldSet
-
-const fieldPrefix = "f:"
-
-func (s fieldSet) add(other fieldSet) {
-	for key, below := range other {
-		if s[key] == nil {
-			s[key] = fieldSet{}
-		}
-		s[key].add(below)
-	}
-}
-
-func (s fieldSet) namesFields() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(s)), func(key string) bool { return strings.HasPrefix(key, fieldPrefix) })
-}
-
-// pick returns the part of a map that the set names. Lists and atomic maps are taken whole.
-func (s fieldSet) pick(from map[string]any) map[string]any {
-	picked := map[string]any{}
-	for name, content := range from {
-		below, named := s[fieldPrefix+name]
-		if fields, isMap := content.(map[string]any); isMap && below.namesFields() {
-			part := below.pick(fields)
-			content, named = part, len(part) > 0
-		}
-		if named {
-			picked[name] = content
-		}
-	}
-	return picked
 }

@@ -35,7 +35,7 @@ func (r *Round) Undo(ctx context.Context, account Account, record effects.Record
 		return err
 	}
 	api := as.Resource(served.resource).Namespace(record.Object.Namespace)
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		var live *unstructured.Unstructured
 		err := r.accounts.admit(ctx, account)
 		if err == nil {
@@ -62,6 +62,7 @@ func (r *Round) Undo(ctx context.Context, account Account, record effects.Record
 		}
 		return remove(ctx, api, live)
 	})
+	return withWayOut(err, account)
 }
 
 // namespaceIsGone tells of objects that nobody may ask about any more, because the RoleBindings went with them.
@@ -71,7 +72,8 @@ func (c *Cluster) namespaceIsGone(ctx context.Context, name string) bool {
 }
 
 func release(ctx context.Context, api dynamic.ResourceInterface, live *unstructured.Unstructured) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:null}}}`, live.GetResourceVersion(), OwnerAnnotation)
+	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:null},"labels":{%q:null}}}`,
+		live.GetResourceVersion(), OwnerAnnotation, ApplicationLabel)
 	_, err := api.Patch(ctx, live.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
 	return client.IgnoreNotFound(err)
 }

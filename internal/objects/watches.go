@@ -46,12 +46,24 @@ type subscription struct {
 	stop     func()
 }
 
+// offer is called by one goroutine at a time.
+func (s *subscription) offer(version string) {
+	select {
+	case <-s.versions:
+	default:
+	}
+	s.versions <- version
+}
+
 // watch returns once no later change to the object can be missed.
 func (o *Object) watch(ctx context.Context) (*subscription, error) {
-	if err := o.accounts.admit(ctx, o.account); err != nil {
+	if err := o.accounts.admit(ctx, o.boot.Account); err != nil {
 		return nil, err
 	}
-	key := watchKey{account: types.NamespacedName{Namespace: o.app.Namespace, Name: o.account.Name}, resource: o.resource, namespace: o.namespace}
+	if o.expires {
+		return o.watchJob(ctx)
+	}
+	key := watchKey{account: types.NamespacedName{Namespace: o.app.Namespace, Name: o.boot.Account.Name}, resource: o.resource, namespace: o.namespace}
 	s, err := o.cluster.watches.subscribe(ctx, key, o.name, o.cluster.openWatch)
 	if apierrors.IsForbidden(err) {
 		key.name = o.name
@@ -132,11 +144,7 @@ func (all *watches) relay(shared *sharedWatch, events <-chan watch.Event) {
 		}
 		all.mu.Lock()
 		for s := range shared.byName[object.Name] {
-			select {
-			case <-s.versions:
-			default:
-			}
-			s.versions <- object.ResourceVersion
+			s.offer(object.ResourceVersion)
 		}
 		all.mu.Unlock()
 	}

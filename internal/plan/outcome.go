@@ -32,6 +32,7 @@ type Outcome struct {
 	LedgerLost         bool
 	// Degraded is the trouble of a runner that still serves.
 	Degraded string
+	Health   Health
 	// Runner is the application's, with the count of its pods, and of those that serve it.
 	Runner                  fleet.Key
 	Replicas, ReadyReplicas int32
@@ -122,6 +123,9 @@ func (d *draft) outcome() Outcome {
 	})))
 	// What stood before this manager started stands until there is something to go by.
 	o.Booting = o.Cause != nil && (o.Booting || o.Cause.Reason == v1alpha1.ProgressingReason)
+	if d.App.DeletionTimestamp == nil {
+		d.examine(&o)
+	}
 	return o
 }
 

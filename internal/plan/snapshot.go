@@ -59,6 +59,10 @@ type Snapshot struct {
 	Swept    Swept
 	// Routed is where the Service was last made to lead.
 	Routed Routed
+	// WriteLoop describes the objects that each boot writes anew, if there are any. That stands
+	// until WriteLoopEnds, unless they are written again.
+	WriteLoop     string
+	WriteLoopEnds time.Time
 
 	Memory Memory
 }
@@ -111,6 +115,9 @@ type Memory struct {
 	Intent string
 	// Withheld counts the failed actions whose inverses refuse.
 	Withheld int
+
+	// UnreadySince is set while an object of the ready revision is no longer ready.
+	UnreadySince time.Time
 
 	// Reboots spaces out the boots that replace one that is stale or has failed.
 	Reboots Backoff

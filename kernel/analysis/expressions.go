@@ -66,7 +66,7 @@ func (c *checker) checkExpression(p *place, e *program.Expr) {
 		if problems == nil && e.Fragments == nil {
 			c.checkFit(p, result, env)
 		}
-		if varying := part.VaryingCalls(); varying != nil && p.isSettledAtStartup() {
+		if varying := part.VaryingCalls(); varying != nil && p.isSettledAtStartup() && !p.keepsGeneratedValues() {
 			report.warn("CEL_NONDETERMINISTIC_IN_COMPILE_FIELD", e.At,
 				"'%s' is evaluated once at startup, so `%s()` keeps its first value; for a new one on each call, use it in a step", p, strings.Join(varying, "()`, `"))
 		}
@@ -100,6 +100,12 @@ func (p *place) hasUnknownVariables(e *program.Expr, env expr.Env) bool {
 // isSettledAtStartup reports whether the kind itself says that the field is evaluated once.
 func (p *place) isSettledAtStartup() bool {
 	return p.phase == program.Startup && p.owner.standing != inBody && p.owner.Kind.Node.Get("capability") != nil
+}
+
+// keepsGeneratedValues is true of Kubernetes objects, where drawing a value once is the point.
+func (p *place) keepsGeneratedValues() bool {
+	builtin := p.owner.Kind.Module.Builtin
+	return builtin != nil && builtin.Name == "kube"
 }
 
 // checkFit compares the result of an expression with the field that it fills.

@@ -37,8 +37,10 @@ type Node struct {
 	// Tag is one of the tags above, an unknown one, or empty. The Scalar of a tagged node is its text.
 	Tag    string
 	Scalar any
-	Items  []*Node
-	Fields []Field
+	// LeadingZero is set for a number such as 0400, which is decimal here and octal in YAML 1.1.
+	LeadingZero bool
+	Items       []*Node
+	Fields      []Field
 }
 
 // Field is an entry of a map. At is the position of its key.

@@ -187,6 +187,8 @@ func (r *fileReader) content(source *yaml.Node, depth int) (*Node, error) {
 		}
 	default:
 		node.Scalar = scalar(source)
+		_, isText := node.Scalar.(string)
+		node.LeadingZero = !isText && leadingZero.MatchString(source.Value)
 	}
 	return node, nil
 }

@@ -11,8 +11,9 @@ import (
 )
 
 var (
-	decimal    = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
-	hexOrOctal = regexp.MustCompile(`^(0x[0-9a-fA-F]+|0o[0-7]+)$`)
+	decimal     = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
+	leadingZero = regexp.MustCompile(`^[-+]?0[0-7]+$`)
+	hexOrOctal  = regexp.MustCompile(`^(0x[0-9a-fA-F]+|0o[0-7]+)$`)
 )
 
 // scalar resolves by YAML 1.2's core schema. The library's own resolver keeps parts of YAML 1.1,

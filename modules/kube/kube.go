@@ -26,19 +26,41 @@ var Module = kernel.Module{
 var errNoCluster = errors.New("a Kube.Object runs only in a TeloApplication, where the operator can undo it")
 
 type objectConfig struct {
-	Object        *value.Map
-	ReadyWhen     kernel.Template
-	Retain, Adopt bool
+	Object                 *value.Map
+	When                   *bool
+	ReadyWhen              kernel.Template
+	CreateOnly             []string
+	Retain, Adopt, Replace bool
 }
 
+// absent is an object whose `when` is false. It declares no effect, so one that was applied is pruned.
+type absent struct{ kernel.NoInit }
+
+func (absent) Snapshot() (*value.Map, error) { return value.MapOf("object", nil), nil }
+
+func (absent) Provide(context.Context) (any, error) { return nil, nil } //nolint:nilnil // Readers see null.
+
 func newObject(ctx context.Context, r *kernel.Resource, config objectConfig) (kernel.Instance, error) {
+	if r.Config().Has("when") && (config.When == nil || !*config.When) {
+		return absent{}, nil
+	}
 	cluster := r.Host().Durable.Objects
 	if cluster == nil {
 		return nil, errNoCluster
 	}
 	hideSecretData(r, config.Object)
+	declared, kept, err := shape(config.Object, r.Source().At("object"), config.CreateOnly)
+	if err != nil {
+		return nil, err
+	}
+	for i, field := range kept {
+		// Two resources may draw their names by one expression.
+		if field.IsName() && field.Origin != "" {
+			kept[i].Origin = r.Identity() + " " + field.Origin
+		}
+	}
 	read := r.FieldsRead()
-	remote, err := cluster.Resolve(ctx, config.Object, kernel.ObjectOptions{Adopt: config.Adopt, Read: len(read) > 0})
+	remote, err := cluster.Resolve(ctx, declared, kernel.ObjectOptions{Adopt: config.Adopt, Replace: config.Replace, Kept: kept, Read: len(read) > 0})
 	if err != nil {
 		return nil, err
 	}

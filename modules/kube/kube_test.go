@@ -19,5 +19,5 @@ imports: { Kube: builtin:kube }
 kind: Kube.Object
 metadata: { name: settings }
 object: { apiVersion: v1, kind: ConfigMap, metadata: { name: settings } }`, kube.Module)
-	require.ErrorContains(t, f.Run(), "a Kube.Object runs only in a shared TeloApplication")
+	require.ErrorContains(t, f.Run(), "a Kube.Object runs only in a TeloApplication")
 }

@@ -30,8 +30,22 @@ schema:
           required: [name]
           properties:
             name: { type: string, minLength: 1, description: The object's name. }
+    when:
+      description: If false, the object is not applied, or is pruned if it was. Its readers see null, and its other fields are not evaluated.
+      type: boolean
+      x-telo-eval: compile
+    createOnly:
+      description: Fields of `object`, such as `spec.replicas`, that are set when absent and then left as they are in the cluster.
+      type: array
+      items: { type: string, minLength: 1 }
+      x-telo-eval: compile
+    replace:
+      description: Delete the object and make it again when a change is refused as immutable.
+      type: boolean
+      default: false
+      x-telo-eval: compile
     readyWhen:
-      description: Whether the live `object` is ready. Until then its readers wait. The default goes by its status, as kstatus does.
+      description: Whether the live `object` is ready. Until then its readers wait. The default goes by its status, as kstatus does; a Job must have completed.
       type: boolean
       x-telo-context: { type: object, properties: { object: {} } }
     retain:

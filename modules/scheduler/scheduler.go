@@ -54,6 +54,8 @@ type schedule struct {
 	timetable
 	r       *kernel.Resource
 	ticking atomic.Bool
+	// failures counts the ticks that have failed in a row. Ticks never overlap.
+	failures atomic.Int32
 }
 
 type interval time.Duration
@@ -113,11 +115,13 @@ func (s *schedule) tick(armed context.Context, due time.Time) {
 		defer close(over)
 		if err := s.fire(ctx, due); err != nil && ctx.Err() == nil {
 			s.r.Logger().Error("Tick failed", "error", fault.Describe(err))
+			s.failed(err)
 		}
 		return nil
 	})
 	if err != nil {
 		s.r.Logger().Error("Tick refused", "error", fault.Describe(err))
+		s.failed(err)
 		return
 	}
 	select {
@@ -132,6 +136,7 @@ func (s *schedule) fire(ctx context.Context, due time.Time) error {
 	if s.r.Address() != "" {
 		if _, isInterval := s.timetable.(interval); !isInterval && !s.r.Host().OwnsCron(slot) {
 			s.r.Logger().Debug("Tick left to another replica")
+			s.succeeded()
 			return nil
 		}
 		if !s.r.Host().ClaimTick(s.r.Identity(), slot) {
@@ -149,8 +154,25 @@ func (s *schedule) fire(ctx context.Context, due time.Time) error {
 		return err
 	}
 	s.r.Logger().Debug("Tick firing")
-	_, err = s.Invoke.Invoke(ctx, inputs)
-	return err
+	if _, err := s.Invoke.Invoke(ctx, inputs); err != nil {
+		return err
+	}
+	s.succeeded()
+	return nil
+}
+
+// failed tells of ticks that keep failing once, so that an error whose text varies is no news each time.
+func (s *schedule) failed(err error) {
+	const tolerated = 2
+	if s.failures.Add(1) == tolerated+1 {
+		s.r.SetHealth(kernel.Impaired, "its ticks keep failing: "+fault.Describe(err))
+	}
+}
+
+func (s *schedule) succeeded() {
+	if s.failures.Swap(0) > 0 {
+		s.r.SetHealth("", "")
+	}
 }
 
 func (s *schedule) wanted(ctx context.Context, scope *expr.Scope) (bool, error) {

@@ -19,6 +19,7 @@ type boot struct {
 	began    time.Time
 	ledger   *ledger
 	objects  *objects
+	requests requestHealth
 	// cancel ends the boot, and giveUp the retries of its inverses.
 	cancel, giveUp context.CancelFunc
 	// poked cuts a pause short.
@@ -29,9 +30,11 @@ type boot struct {
 	basis    string
 	progress runner.Progress
 	// kernel is set while its report is worth showing. In a retry that would only flicker.
-	kernel   *kernel.App
-	sandbox  *confine.Sandbox
-	compiled *compiled
+	kernel *kernel.App
+	// initialized is the kernel from the end of its init until it is unwound.
+	initialized *kernel.App
+	sandbox     *confine.Sandbox
+	compiled    *compiled
 	// unsent is set while the manager has not had the artifacts, of which kept is one.
 	unsent bool
 	kept   []byte
@@ -51,7 +54,7 @@ type boot struct {
 func (b *boot) report() runner.BootReport {
 	report := runner.BootReport{
 		ID: b.id, Revision: b.revision, Purpose: b.purpose, Basis: b.basis, Progress: b.progress,
-		Promoted: b.promoted, Paused: b.paused, Woken: b.woken, Tries: b.tries, Passes: b.passes, Stale: b.stale,
+		Promoted: b.promoted, Paused: b.paused, Woken: b.woken, Tries: b.tries, Passes: b.passes, Stale: b.stale, Ailments: b.ailments(),
 		HasCron: b.compiled != nil && b.compiled.hasCron, WroteFiles: b.wroteFiles, Stop: b.stop, Stuck: b.stuck,
 		Hung: !b.cancelledAt.IsZero() && !b.stuck && time.Since(b.cancelledAt) >= b.app.host.options.HangsAfter,
 	}

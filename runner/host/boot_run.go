@@ -122,7 +122,7 @@ func (b *bootRun) try(ctx context.Context) (err error) {
 	made, err := b.app.newKernel(ctx, setup{
 		source: b.source, files: b.app.files(), caller: b.ledger.caller, validators: b.validators,
 		durable: kernel.Durable{Ledger: b.ledger, Objects: b.objects, Resumed: b.purpose == runner.Resume, Reboot: b.reboot},
-		changed: b.changed, wake: b.wake, compiled: b.compiledTo,
+		changed: b.changed, wake: b.wake, compiled: b.compiledTo, served: b.countResponse,
 		wrote: func(location string) { b.advance(func() { b.wroteFiles = location }) },
 	})
 	if invalid, isInvalid := errors.AsType[*invalidManifest](err); isInvalid {
@@ -176,7 +176,7 @@ func (b *bootRun) drive(ctx context.Context, app *kernel.App) error {
 		if b.progress.Problem == nil || b.progress.Problem.Reason != runner.TargetFailed {
 			b.kernel, b.progress.Problem = app, nil
 		}
-		b.progress.Phase, b.progress.Initialized = runner.RunningTargets, true
+		b.initialized, b.progress.Phase, b.progress.Initialized = app, runner.RunningTargets, true
 	})
 	isJob, err := b.runTargets(ctx, app)
 	if err != nil || isJob && len(b.ledger.declarations()) == 0 {
@@ -283,7 +283,7 @@ func (b *bootRun) unwind(app *kernel.App) {
 		if b.kernel != nil {
 			describe(&b.progress, app.Report())
 		}
-		b.kernel = nil
+		b.kernel, b.initialized = nil, nil
 	})
 	var delays backoff
 	for app.Undo(ctx) != nil {

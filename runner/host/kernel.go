@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/telo-operator/telo-operator/internal/confine"
 	"github.com/telo-operator/telo-operator/kernel"
@@ -28,6 +29,8 @@ type setup struct {
 	changed, wake func()
 	compiled      func(*compiled)
 	wrote         func(location string)
+	// served is nil for an undo.
+	served func(status int)
 }
 
 // instance is a kernel that has not been initialized. Its maker tears it down, and closes its sandbox.
@@ -57,6 +60,12 @@ func (a *application) newKernel(ctx context.Context, s setup) (*instance, error)
 	host.SecretEnv = slices.Concat(s.source.contents.Sensitive, s.sensitive)
 	host.Validators, host.Durable, host.Changed, host.Wake = result.validators, s.durable, s.changed, s.wake
 	host.ClaimTick, host.OwnsCron, host.Served = a.ticks.claim, a.ticks.ownsCron, a.metrics.Served
+	if served := s.served; served != nil {
+		host.Served = func(status int, elapsed time.Duration) {
+			a.metrics.Served(status, elapsed)
+			served(status)
+		}
+	}
 	app, err := a.host.programs.runtime.New(result.program, host)
 	if err != nil {
 		sandbox.Close()

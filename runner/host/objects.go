@@ -53,9 +53,16 @@ func (o *objects) Resolve(ctx context.Context, declared *value.Map, options kern
 		return nil, err
 	}
 	metadata := declared.Map("metadata")
+	name := metadata.Text("name")
+	for _, field := range options.Kept {
+		// A generated name is another in each boot.
+		if field.IsName() && field.Origin != "" {
+			name = field.Origin
+		}
+	}
 	remote := &object{
-		all: o, declared: runner.Object{Declared: data, Adopt: options.Adopt}, isRead: options.Read,
-		written: path.Join(declared.Text("apiVersion"), declared.Text("kind"), "in-"+metadata.Text("namespace"), metadata.Text("name")),
+		all: o, declared: runner.Object{Declared: data, Adopt: options.Adopt, Replace: options.Replace, Kept: options.Kept}, isRead: options.Read,
+		written: path.Join(declared.Text("apiVersion"), declared.Text("kind"), "in-"+metadata.Text("namespace"), name),
 	}
 	if restored, found := o.restored[remote.written]; found {
 		remote.name = restored.Name
@@ -101,7 +108,9 @@ func (o *object) Apply(ctx context.Context, declared effects.Record) (kernel.Obs
 }
 
 func (o *object) withRecord(declared effects.Record) runner.Object {
-	return runner.Object{Declared: o.declared.Declared, Adopt: o.declared.Adopt, Record: declared}
+	object := o.declared
+	object.Record = declared
+	return object
 }
 
 // Follow asks again whenever the manager ends the request, as for a boot that it does not know yet.
@@ -109,11 +118,11 @@ func (o *object) Follow(ctx context.Context, declared effects.Record, report fun
 	var delays backoff
 	for ctx.Err() == nil {
 		err := follow(ctx, o.all.caller, runner.FollowObject, o.withRecord(declared), func(seen runner.Observation) bool {
+			observed, err := o.observe(seen, nil)
 			if seen.Failure != nil {
-				report(kernel.Observation{}, errorOf(seen.Failure))
-			} else {
-				report(o.observe(seen, nil))
+				err = errorOf(seen.Failure)
 			}
+			report(observed, err)
 			return true
 		})
 		if isPastLimit(err) {
@@ -127,7 +136,10 @@ func (o *object) Follow(ctx context.Context, declared effects.Record, report fun
 }
 
 func (o *object) observe(seen runner.Observation, err error) (kernel.Observation, error) {
-	observed := kernel.Observation{Progress: seen.Progress, Leaving: seen.Leaving}
+	observed := kernel.Observation{
+		Missing: seen.Missing, Progress: seen.Progress, Failed: seen.Failed, Final: seen.Final, Leaving: seen.Leaving,
+		Established: seen.Established, Fight: seen.Fight,
+	}
 	if err != nil || seen.Object == nil {
 		return observed, err
 	}

@@ -118,7 +118,7 @@ func TestTheWebhookExample(t *testing.T) {
 func TestTheTenantExample(t *testing.T) {
 	cluster.StartManager(t)
 	team := newTenant(t)
-	team.kubectl("apply", "-f", projectPath("examples/tenant/application.yaml"))
+	team.kubectl("apply", "-f", projectPath("examples/tenant/rights.yaml"), "-f", projectPath("examples/tenant/application.yaml"))
 	web := &appsv1.Deployment{}
 	// This cluster runs no pods, so the test reports them.
 	becomeAvailable := func(replicas int32) {
@@ -144,7 +144,7 @@ func TestTheTenantExample(t *testing.T) {
 	team.await("tenant", v1alpha1.ReadyCondition)
 	assert.Equal(t, "20", team.kubectl("get", "configmap", "acme-settings", "-o", "jsonpath={.data.MAX_PODS}"))
 
-	team.kubectl("delete", "telo", "tenant", "--timeout=2m")
+	team.kubectl("delete", "-f", projectPath("examples/tenant/application.yaml"), "--timeout=2m")
 	assert.NotContains(t, team.kubectl("get", "quota,configmaps,deployments,services", "-o", "name"), "acme")
 }
 

@@ -100,7 +100,11 @@ func TestArgoCDAndKstatusJudgeTheOperatorsStatuses(t *testing.T) {
 
 	patch("hello", `{"suspend":true}`)
 	team.await("hello", v1alpha1.ReadyCondition)
-	team.judged("hello", "Suspended", kstatus.CurrentStatus, "")
+	team.judged("hello", "Healthy", kstatus.CurrentStatus, "Suspended")
+	// A sync that has changed it ends only with Healthy or Degraded.
+	patch("hello", `{"env":[{"name":"EDITED","value":"yes"}]}`)
+	team.awaitReason("hello", v1alpha1.SuspendedReason)
+	team.judged("hello", "Healthy", kstatus.InProgressStatus, "Suspended")
 
 	manager.Stop()
 	patch("hello", `{"suspend":false}`)

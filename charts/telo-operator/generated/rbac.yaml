@@ -137,6 +137,12 @@ rules:
   - list
   - watch
 - apiGroups:
+  - storage.k8s.io
+  resources:
+  - storageclasses
+  verbs:
+  - get
+- apiGroups:
   - telo.run
   resources:
   - teloapplications

@@ -1,0 +1,191 @@
+package kernel
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// Source is how a part of a configuration was written. It follows a value that is only handed on, by
+// `self` or by a library's variables, back to the instance or the import that supplies it.
+type Source struct {
+	compiled any
+	node     *manifest.Node
+	in       *container
+	origins  map[boundExpr]string
+}
+
+type boundExpr struct {
+	expr *program.Expr
+	in   *container
+}
+
+// Source returns that of the resource's whole configuration.
+func (r *Resource) Source() Source { return r.node.source(map[boundExpr]string{}) }
+
+func (n *node) source(origins map[boundExpr]string) Source {
+	for n.decl.Forwards {
+		n = n.in.owner
+	}
+	return Source{compiled: n.decl.Config, node: n.decl.Node, in: n.in, origins: origins}
+}
+
+// At returns the source of a field, or of the item with an index. All that an expression gives has
+// that expression as its source.
+func (s Source) At(key string) Source {
+	switch written := s.compiled.(type) {
+	case *program.Expr:
+		return s
+	case *value.Map:
+		s.compiled = written.At(key)
+	case []any:
+		s.compiled = itemAt(written, key)
+	default:
+		s.compiled = nil
+	}
+	s.node = s.node.Find(key)
+	if e, computed := s.compiled.(*program.Expr); computed && e.Fragments == nil && len(e.Parts) == 1 {
+		if supplier, found := s.supplier(e.Parts[0].Chain()); found {
+			return supplier
+		}
+	}
+	return s
+}
+
+func itemAt(list []any, key string) any {
+	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(list) {
+		return list[i]
+	}
+	return nil
+}
+
+// supplier returns the source of a chain of fields that an instance or an import writes.
+func (s Source) supplier(chain []string) (Source, bool) {
+	var owner *node
+	switch {
+	case len(chain) == 0:
+	case chain[0] == "self":
+		for c := s.in; c != nil && owner == nil; c = c.parent {
+			if c.owner != nil && c.owner.decl.Import == nil && c.owner.nests() {
+				owner = c.owner
+			}
+		}
+		chain = chain[1:]
+	case chain[0] == "variables" || chain[0] == "secrets":
+		owner = s.in.module().owner
+	}
+	if owner == nil {
+		return Source{}, false
+	}
+	supplier := owner.source(s.origins)
+	for _, key := range chain {
+		supplier = supplier.At(key)
+	}
+	return supplier, supplier.compiled != nil
+}
+
+// IsNull reports whether the manifest says null here, as opposed to an expression that gives it.
+func (s Source) IsNull() bool { return s.compiled == nil && s.node != nil }
+
+// Octal returns the number that digits with a leading zero stand for in YAML 1.1.
+func (s Source) Octal() (int64, bool) {
+	if s.node == nil || !s.node.LeadingZero {
+		return 0, false
+	}
+	digits, _ := value.Text(s.node.Scalar)
+	number, err := strconv.ParseInt(digits, 8, 64)
+	return number, err == nil
+}
+
+// Origin is empty unless the value is generated: an expression draws a random value for it, or reads the
+// clock. It then stands for that expression and its other inputs, and is the same in every boot.
+func (s Source) Origin() string {
+	e, computed := s.compiled.(*program.Expr)
+	if !computed {
+		return ""
+	}
+	origin, known := s.origins[boundExpr{e, s.in}]
+	if !known {
+		if s.varies(e) {
+			origin = s.digest()
+		}
+		s.origins[boundExpr{e, s.in}] = origin
+	}
+	return origin
+}
+
+func (s Source) varies(e *program.Expr) bool {
+	return slices.ContainsFunc(e.Parts, func(part *expr.Expr) bool { return part.VaryingCalls() != nil }) ||
+		slices.ContainsFunc(e.Reads(), func(chain []string) bool {
+			supplier, found := s.supplier(chain)
+			return found && supplier.holdsGenerated()
+		})
+}
+
+func (s Source) holdsGenerated() bool {
+	return s.Origin() != "" || slices.ContainsFunc(s.keys(), func(key string) bool { return s.At(key).holdsGenerated() })
+}
+
+func (s Source) keys() (keys []string) {
+	switch written := s.compiled.(type) {
+	case *value.Map:
+		return written.Keys()
+	case []any:
+		for i := range written {
+			keys = append(keys, strconv.Itoa(i))
+		}
+	}
+	return keys
+}
+
+// digest stands for all that decides a value, but for chance and the clock. Objects store it, so its
+// parts must stay as they are.
+func (s Source) digest() string {
+	hash := sha256.New()
+	switch written := s.compiled.(type) {
+	case *program.Expr:
+		fmt.Fprintf(hash, "%q", written.Source)
+		for _, chain := range written.Reads() {
+			if supplier, found := s.supplier(chain); found && supplier.holdsGenerated() {
+				fmt.Fprint(hash, supplier.digest())
+			} else {
+				fmt.Fprintf(hash, "%q", asJSON(s.read(chain)))
+			}
+		}
+	case *value.Map, []any:
+		for _, key := range s.keys() {
+			fmt.Fprintf(hash, "%q%s", key, s.At(key).digest())
+		}
+	default:
+		fmt.Fprintf(hash, "%q", asJSON(written))
+	}
+	return fmt.Sprintf("%.6x", hash.Sum(nil))
+}
+
+// read follows a chain of fields as far as it leads.
+func (s Source) read(chain []string) any {
+	found, _ := s.in.scope.Lookup(chain[0])
+	for _, key := range chain[1:] {
+		switch holder := found.(type) {
+		case *value.Map:
+			found = holder.At(key)
+		case value.Object:
+			found, _, _ = holder.Field(key)
+		case []any:
+			found = itemAt(holder, key)
+		}
+	}
+	return found
+}
+
+// asJSON gives nothing for what is no data, such as a reference.
+func asJSON(v any) []byte {
+	data, _ := value.AppendJSON(nil, v)
+	return data
+}

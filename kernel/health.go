@@ -1,0 +1,94 @@
+package kernel
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+)
+
+// Health is how a resource fares after its init.
+type Health string
+
+// The zero Health is that of a resource that works.
+const (
+	// Unexamined is for a resource that cannot tell yet.
+	Unexamined Health = "Unexamined"
+	// Impaired is for work that keeps failing.
+	Impaired Health = "Impaired"
+	// Unready is for what may well come back by itself, and Broken for what has failed.
+	Unready Health = "Unready"
+	Broken  Health = "Broken"
+)
+
+// Ailment is what is wrong with an initialized resource. It holds no secrets.
+type Ailment struct {
+	Resource string
+	At       fault.Position
+	Health   Health
+	Message  string
+}
+
+type ailments struct {
+	mu sync.Mutex
+	of map[*Resource]Ailment
+}
+
+func (a *App) ailments() *ailments {
+	return one(&a.shared, func() *ailments { return &ailments{of: map[*Resource]Ailment{}} })
+}
+
+// SetHealth tells the host how the resource fares, until it is called again or the resource is unwound.
+// Unlike Fail it stops nothing.
+func (r *Resource) SetHealth(health Health, message string) {
+	next := Ailment{}
+	if health != "" {
+		next = Ailment{Resource: r.Path(), At: r.node.at(), Health: health, Message: r.app.secrets.Text(message)}
+	}
+	if r.app.ailments().set(r, next) {
+		r.app.host.Changed()
+	}
+}
+
+// Budgeted gives an examination the budget of a call. Unlike Begin it is never refused.
+func (r *Resource) Budgeted(ctx context.Context) (_ context.Context, release func()) {
+	return r.app.budgeted(ctx)
+}
+
+func (all *ailments) set(r *Resource, next Ailment) (changed bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	last, known := all.of[r]
+	if next == last {
+		return false
+	}
+	all.of[r] = next
+	if !known {
+		context.AfterFunc(r.lifetime, func() {
+			all.mu.Lock()
+			defer all.mu.Unlock()
+			delete(all.of, r)
+		})
+	}
+	return true
+}
+
+// Ailments returns those of all resources, the gravest first.
+func (a *App) Ailments() []Ailment {
+	all := a.ailments()
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	var found []Ailment
+	for _, ailment := range all.of {
+		if ailment.Health != "" {
+			found = append(found, ailment)
+		}
+	}
+	gravest := []Health{Broken, Unready, Impaired, Unexamined}
+	slices.SortFunc(found, func(x, y Ailment) int {
+		return cmp.Or(cmp.Compare(slices.Index(gravest, x.Health), slices.Index(gravest, y.Health)), cmp.Compare(x.Resource, y.Resource))
+	})
+	return found
+}
