@@ -1,37 +1,32 @@
 package host
 
 import (
-	"bytes"
 	"context"
+	"fmt"
+	"runtime"
 	"runtime/metrics"
-	"runtime/pprof"
-	"slices"
-	"strings"
 	"time"
-
-	"github.com/google/pprof/profile"
 )
 
 const (
 	watchEvery = 50 * time.Millisecond
-	// shortageTime is how long after memory last grew the busiest application is still suspected.
+	// shortageTime is how long after memory last grew an application is still suspected.
 	shortageTime = 10 * time.Second
-	// fading lets the last few samples count the most.
-	fading = 0.7
+	// growthSteps divides the limit. Each step of growth gets a look, and less than a step is no hoard.
+	growthSteps = 50
 )
 
 // WatchMemory runs until ctx is done. If enforce is set, it ends the process past its memory limit, as
 // a pod's cgroup would.
 //
-// Go has no heap for each application, and budgets do not see what a script allocates. So while memory
-// is short and growing, this looks at whose goroutines are at work, and tells the manager before the
-// process is killed. The collector makes a goroutine that allocates do its share of marking, so the one
-// that fills the heap is also the busiest.
+// Budgets do not see what a script allocates, and a process that is killed has no last words. So while
+// memory is short and growing, this looks for the application that fills it, and tells the manager ahead.
 func (h *Host) WatchMemory(ctx context.Context, enforce bool) {
-	limit := uint64(h.options.Memory)
-	scores := map[string]float64{}
-	var sampledAt time.Time
-	var sampled uint64
+	limit := h.options.Memory
+	step := limit / growthSteps
+	found := hoarders{}
+	var lookedAt time.Time
+	var lowest int64
 	ticker := time.NewTicker(watchEvery)
 	defer ticker.Stop()
 	for {
@@ -41,21 +36,39 @@ func (h *Host) WatchMemory(ctx context.Context, enforce bool) {
 		case <-ticker.C:
 		}
 		used := memoryInUse()
-		sampled = min(sampled, used)
-		if used > limit/2 && used > sampled+limit/50 {
-			sampled, sampledAt = used, time.Now()
-			h.suspect(busiestOf(scores))
-		} else if len(scores) > 0 && time.Since(sampledAt) > shortageTime {
-			clear(scores)
+		lowest = min(lowest, used)
+		switch {
+		case enforce && used > limit:
+			h.endForMemory(ctx, found)
+		case used > limit/2 && used > lowest+step:
+			found.look(step)
+			lowest, lookedAt = used, time.Now()
+			h.suspect(found.likeliest())
+		case len(found) > 0 && time.Since(lookedAt) > shortageTime:
+			clear(found)
 			h.suspect("")
 		}
-		if enforce && used > limit {
-			h.manager.outbox.flush(ctx)
-			// The frame has only reached a buffer.
-			time.Sleep(watchEvery)
-			h.options.Exit("it has run out of memory")
-		}
 	}
+}
+
+func (h *Host) endForMemory(ctx context.Context, found hoarders) {
+	step := h.options.Memory / growthSteps
+	found.look(step)
+	if len(found) == 0 {
+		// One huge allocation is in no profile until a collection has seen it.
+		runtime.GC()
+		found.look(step)
+	}
+	app := found.likeliest()
+	h.suspect(app)
+	h.manager.outbox.flush(ctx)
+	// The frame has only reached a buffer.
+	time.Sleep(watchEvery)
+	reason := fmt.Sprintf("it has passed its memory limit of %d MiB", h.options.Memory>>20)
+	if app != "" {
+		reason += ", which the application " + app + " was filling"
+	}
+	h.options.Exit(reason)
 }
 
 func (h *Host) suspect(app string) {
@@ -72,54 +85,8 @@ func (h *Host) suspect(app string) {
 	}
 }
 
-func memoryInUse() uint64 {
+func memoryInUse() int64 {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(samples)
-	return samples[0].Value.Uint64() - samples[1].Value.Uint64()
-}
-
-// busiestOf adds a look at the goroutines to the scores, and returns the application with the highest.
-func busiestOf(scores map[string]float64) (busiest string) {
-	for app := range scores {
-		scores[app] *= fading
-	}
-	var dump bytes.Buffer
-	_ = pprof.Lookup("goroutine").WriteTo(&dump, 0) // A buffer does not fail.
-	if goroutines, err := profile.Parse(&dump); err == nil {
-		for _, sample := range goroutines.Sample {
-			if apps := sample.Label[applicationLabel]; len(apps) > 0 {
-				scores[apps[0]] += float64(sample.Value[0]) * weightOf(sample)
-			}
-		}
-	}
-	for app, score := range scores {
-		if score > scores[busiest] {
-			busiest = app
-		}
-	}
-	return busiest
-}
-
-// weightOf is zero for goroutines that wait. Those of the network's plumbing count little: under a
-// shortage they queue up in applications that merely have clients.
-func weightOf(sample *profile.Sample) float64 {
-	var functions []string
-	for _, location := range sample.Location {
-		for _, line := range location.Line {
-			functions = append(functions, line.Function.Name)
-		}
-	}
-	waits := slices.Contains(functions, "runtime.gopark") && !slices.Contains(functions, "runtime.gcAssistAlloc")
-	switch {
-	case waits || slices.Contains(functions, "syscall.Syscall") || slices.Contains(functions, "syscall.Syscall6"):
-		return 0
-	case slices.ContainsFunc(functions, isManifestsWork):
-		return 1
-	}
-	return 0.1
-}
-
-// isManifestsWork tells the kernel's and the modules' code from that of net/http and the runtime.
-func isManifestsWork(function string) bool {
-	return strings.Contains(function, "/kernel") || strings.Contains(function, "/modules/") || strings.Contains(function, "goja")
+	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64()) //nolint:gosec // No machine has so much.
 }
