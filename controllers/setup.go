@@ -129,7 +129,7 @@ func (r *Reconciler) setUpProviders(ctx context.Context, mgr ctrl.Manager, optio
 			command = children.FindTelo()
 		}
 		p.ports, p.children = targetports.ForMachine(), children.New(children.Options{
-			Command: command, Outlast: options.Child.Outlast, Output: cmp.Or(options.Child.Output, os.Stderr), Log: r.log,
+			Command: command, Outlast: options.Child.Outlast, Leading: options.Leading, Output: cmp.Or(options.Child.Output, os.Stderr), Log: r.log,
 			Arguments: func(ctx context.Context, namespace string) ([]string, error) {
 				return r.childArguments(ctx, namespace, &options)
 			},

@@ -3,7 +3,8 @@
 //
 // Each has a folder on this machine with its certificate and a lock file. The process holds the lock for
 // as long as it lives, and the file has its address. So the next leader on this machine finds it and
-// takes it over, and knows for certain when it has ended.
+// takes it over, and knows for certain when it has ended. A second lock, which that leader holds, tells
+// the process that it is no orphan.
 package children
 
 import (
@@ -29,6 +30,8 @@ type Options struct {
 	Arguments func(ctx context.Context, namespace string) ([]string, error)
 	// Outlast is how long children wait for another manager once this one is gone. If it is zero they end with it.
 	Outlast time.Duration
+	// Leading reports whether the manager holds its lease. If not, the children may be another's by now.
+	Leading func() bool
 	// Output gets their logs.
 	Output *os.File
 	Log    logr.Logger

@@ -16,6 +16,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/pki"
+	"github.com/telo-operator/telo-operator/runner"
 )
 
 // inherited are the variables that a child gets. The manager's others may hold its credentials.
@@ -56,12 +57,26 @@ func (h home) lockFile() string { return filepath.Join(string(h), "lock") }
 
 func (h home) remove() { _ = os.RemoveAll(string(h)) } // What is left is in a folder for temporary files.
 
+// check refuses a folder of another user's, who could read the key, and choose which process is signalled.
+func (h home) check() error {
+	info, err := os.Lstat(string(h))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if stat, known := info.Sys().(*syscall.Stat_t); !known || int(stat.Uid) != os.Geteuid() {
+		return fmt.Errorf("%s belongs to another user", h)
+	}
+	return nil
+}
+
 func (h home) certify(authority *pki.Authority, key fleet.Key) error {
 	files, err := authority.Issue(key.ServerName())
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(string(h), 0o700); err != nil {
+	if err := errors.Join(os.MkdirAll(string(h), 0o700), h.check()); err != nil {
 		return err
 	}
 	for name, data := range files {
@@ -72,6 +87,9 @@ func (h home) certify(authority *pki.Authority, key fleet.Key) error {
 
 // find returns the process that holds the lock, or nil.
 func (h home) find() (*child, error) {
+	if err := h.check(); err != nil {
+		return nil, err
+	}
 	lock, err := os.Open(h.lockFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil //nolint:nilnil // Absence is an ordinary answer here.
@@ -91,11 +109,21 @@ func (h home) find() (*child, error) {
 	go func() {
 		defer close(c.ended)
 		defer lock.Close()
-		for errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_SH), syscall.EINTR) {
-			continue
+		// This fails if the process is ending, and has removed its folder.
+		if held, err := os.OpenFile(filepath.Join(string(h), runner.HeldFile), os.O_CREATE|os.O_RDONLY, 0o600); err == nil {
+			defer held.Close()
+			share(held)
 		}
+		share(lock)
 	}()
 	return c, nil
+}
+
+// share waits for a shared lock on a file.
+func share(file *os.File) {
+	for errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH), syscall.EINTR) {
+		continue
+	}
 }
 
 // start hands the process its control socket, so that the address is known at once, and the lock.

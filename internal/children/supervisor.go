@@ -33,7 +33,7 @@ type supervisor struct {
 }
 
 func (s *supervisor) run(ctx context.Context) {
-	for delay := firstRestart; ctx.Err() == nil; delay = min(2*delay, lastRestart) {
+	for delay := firstRestart; s.awaitLead(ctx); delay = min(2*delay, lastRestart) {
 		select {
 		case <-s.changed:
 		default:
@@ -65,6 +65,14 @@ func (s *supervisor) run(ctx context.Context) {
 		case <-time.After(delay):
 		}
 	}
+}
+
+// awaitLead comes before a process is started or stopped. It returns false once ctx is done.
+func (s *supervisor) awaitLead(ctx context.Context) bool {
+	for ctx.Err() == nil && !s.options.Leading() {
+		time.Sleep(firstRestart)
+	}
+	return ctx.Err() == nil
 }
 
 func (s *supervisor) observe(trouble string) {
@@ -125,10 +133,16 @@ func (s *supervisor) supervise(ctx context.Context, c *child) (crashed bool) {
 			}
 			return false
 		case <-s.replace:
+			if !s.awaitLead(ctx) {
+				continue
+			}
 			s.options.Log.Info("Replacing a runner in which a boot does not stop", "namespace", s.key.Namespace)
 			c.stop(replaceTime)
 			return false
 		case <-s.changed:
+			if !s.awaitLead(ctx) {
+				continue
+			}
 			if demand := s.fleet.Demand(s.key); len(demand.Users) == 0 && demand.Complete {
 				c.stop(replaceTime)
 				s.home.remove()

@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"flag"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -106,13 +105,18 @@ func Main(args []string, modules []kernel.Module) error {
 		return err
 	}
 	defer closeServers()
+	orphaned := make(chan struct{})
 	if p.child {
 		go func() {
-			h.awaitOrphanhood(p.outlast)
-			stop()
+			defer close(orphaned)
+			awaitOrphanhood(p.certificates, p.outlast)
 		}()
 	}
-	<-ctx.Done()
+	select {
+	case <-ctx.Done():
+	case <-orphaned:
+		defer removeHome(p.certificates)
+	}
 	h.end(p.grace)
 	return nil
 }
@@ -175,24 +179,6 @@ func (h *Host) probes() http.Handler {
 		}
 	})
 	return routes
-}
-
-// awaitOrphanhood returns once the manager that started the process is gone, and no other has been
-// connected for a while.
-func (h *Host) awaitOrphanhood(outlast time.Duration) {
-	_, _ = io.Copy(io.Discard, os.Stdin) // It ends either way.
-	for {
-		session, changed := h.manager.current()
-		var timeout <-chan time.Time
-		if session == nil {
-			timeout = time.After(outlast)
-		}
-		select {
-		case <-changed:
-		case <-timeout:
-			return
-		}
-	}
 }
 
 // end serves until a replacement does, or until the grace period is nearly over. Then it unwinds.
