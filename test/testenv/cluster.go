@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -62,6 +64,8 @@ type Cluster struct {
 	managerKubeconfig string
 	managerBinary     func() (string, error)
 	controllers       *process
+	// managers counts those whose tests have not ended.
+	managers atomic.Int64
 }
 
 // Run runs a package's tests against one cluster, and returns the exit code for TestMain.
@@ -145,9 +149,9 @@ func (c *Cluster) start(options Options) (err error) {
 }
 
 func (c *Cluster) startControllers() (err error) {
-	c.controllers, err = startProcess(io.Discard, filepath.Join(c.Assets, "kube-controller-manager"),
+	c.controllers, err = startProcess(io.Discard, exec.Command(filepath.Join(c.Assets, "kube-controller-manager"),
 		"--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400",
-		"--controllers=garbage-collector-controller,namespace-controller,serviceaccount-controller,clusterrole-aggregation-controller")
+		"--controllers=garbage-collector-controller,namespace-controller,serviceaccount-controller,clusterrole-aggregation-controller"))
 	if err != nil {
 		return err
 	}
@@ -156,8 +160,20 @@ func (c *Cluster) startControllers() (err error) {
 	})
 }
 
-// Stop ends the control plane and removes its files.
+// Another starts a second control plane, with the same manager, that ends with the test.
+func (c *Cluster) Another(t testing.TB) *Cluster {
+	t.Helper()
+	binary, err := c.managerBinary()
+	require.NoError(t, err)
+	another, err := Start(Options{Manager: binary})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, another.Stop()) })
+	return another
+}
+
+// Stop ends the control plane and the runners that are left, and removes its files.
 func (c *Cluster) Stop() error {
+	c.endRunners()
 	if c.controllers != nil {
 		c.controllers.Kill()
 	}

@@ -22,7 +22,7 @@ const logTail = 16 << 10
 // Manager is the real manager binary, running with the rights that it is installed with.
 type Manager struct {
 	*process
-	// LogFile holds its output.
+	// LogFile holds its output, and that of the runners that it has started.
 	LogFile string
 
 	metrics string
@@ -61,10 +61,13 @@ func (c *Cluster) runManager(binary string, flags []string) (*Manager, error) {
 	}
 	defer log.Close()
 	m, probes := &Manager{LogFile: log.Name(), metrics: addresses[0]}, addresses[1]
-	m.process, err = startProcess(log, binary, append([]string{
+	command := exec.Command(binary, append([]string{
 		"--kubeconfig", c.managerKubeconfig, "--health-probe-bind-address", probes,
 		"--metrics-bind-address", m.metrics, "--metrics-secure=false",
 	}, flags...)...)
+	// Runners keep their certificates there, so they go with the cluster however they have ended.
+	command.Env = append(os.Environ(), "TMPDIR="+c.dir)
+	m.process, err = startProcess(log, command)
 	if err != nil {
 		return nil, err
 	}
@@ -99,8 +102,12 @@ func (c *Cluster) startManager(t testing.TB, binary string, flags []string) *Man
 	t.Helper()
 	m, err := c.runManager(binary, flags)
 	require.NoError(t, err)
+	c.managers.Add(1)
 	t.Cleanup(func() {
 		m.Stop()
+		if c.managers.Add(-1) == 0 {
+			c.endRunners()
+		}
 		if t.Failed() {
 			log := m.Log()
 			t.Logf("the end of the manager's log:\n%s", log[max(0, len(log)-logTail):])

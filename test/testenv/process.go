@@ -17,8 +17,8 @@ type process struct {
 	exited  chan struct{}
 }
 
-func startProcess(output io.Writer, path string, args ...string) (*process, error) {
-	p := &process{command: exec.Command(path, args...), exited: make(chan struct{})}
+func startProcess(output io.Writer, command *exec.Cmd) (*process, error) {
+	p := &process{command: command, exited: make(chan struct{})}
 	p.command.Stdout, p.command.Stderr = output, output
 	if err := p.command.Start(); err != nil {
 		return nil, err
