@@ -20,26 +20,22 @@ import (
 	"github.com/telo-operator/telo-operator/test/testenv"
 )
 
-const (
-	// writers is as many as the manager has workers.
-	writers = 16
-	// advertised is reserved for documentation. It makes the manager write Services, and nothing dials it.
-	advertised = "192.0.2.1"
-)
+// writers is as many as the manager has workers.
+const writers = 16
 
 // cluster is a control plane, and what a watch has shown of its applications.
 type cluster struct {
 	*testenv.Cluster
 
 	mu sync.Mutex
-	// ports holds the manager's port for each application that is ready.
-	ports map[string]string
+	// addresses holds where each application that is ready is served.
+	addresses map[string]string
 	// failed holds the applications whose init has failed.
 	failed map[string]bool
 }
 
 func (b benchmark) withCluster(ctx context.Context, use func(context.Context, *cluster) error) (err error) {
-	c := &cluster{ports: map[string]string{}, failed: map[string]bool{}}
+	c := &cluster{addresses: map[string]string{}, failed: map[string]bool{}}
 	if c.Cluster, err = testenv.Start(testenv.Options{Manager: b.manager}); err != nil {
 		return err
 	}
@@ -73,17 +69,18 @@ func (c *cluster) see(object any) {
 	switch ready := meta.FindStatusCondition(app.Status.Conditions, v1alpha1.ReadyCondition); {
 	case ready == nil:
 	case ready.Status == metav1.ConditionTrue && len(app.Status.Ports) > 0:
-		c.ports[app.Name] = strings.TrimPrefix(app.Status.Ports[0].Address, advertised)
+		c.addresses[app.Name] = app.Status.Ports[0].Address
 	case ready.Reason == v1alpha1.InitFailedReason:
 		c.failed[app.Name] = true
 	}
 }
 
 func (c *cluster) runManager() (*testenv.Manager, error) {
-	return c.RunManager("--advertise-address", advertised)
+	// All applications share one runner.
+	return c.RunManager("--runner-memory=4Gi")
 }
 
-// awaitCount waits until ports or failed has so many entries.
+// awaitCount waits until addresses or failed has so many entries.
 func awaitCount[T any](ctx context.Context, c *cluster, seen map[string]T, count int) error {
 	behind := fmt.Errorf("fewer than %d applications got there", count)
 	return measure.Await(ctx, time.Millisecond, func() error {
@@ -101,7 +98,7 @@ func (c *cluster) grow(ctx context.Context, from, to int) (time.Duration, error)
 	began := time.Now()
 	err := inParallel(ctx, from, to, func(ctx context.Context, i int) error { return c.Client.Create(ctx, hello(i)) })
 	if err == nil {
-		err = awaitCount(ctx, c, c.ports, to)
+		err = awaitCount(ctx, c, c.addresses, to)
 	}
 	return time.Since(began), err
 }

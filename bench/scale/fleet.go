@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/telo-operator/telo-operator/bench/internal/measure"
 	"github.com/telo-operator/telo-operator/bench/workloads"
 	"github.com/telo-operator/telo-operator/test/testenv"
@@ -15,7 +17,7 @@ import (
 // afterReady leaves time for the Events, which are written in the background.
 const afterReady = 3 * time.Second
 
-// fleet measures many applications in one manager.
+// fleet measures many applications in one manager and one runner.
 type fleet struct {
 	benchmark
 	manager *testenv.Manager
@@ -71,19 +73,24 @@ func (f *fleet) settle(ctx context.Context, c *cluster) error {
 		return err
 	}
 	measure.Row(fmt.Sprintf("API writes in %s, once settled", f.quiet), written.String(), measure.AtMost(written.total(), 0))
-	return f.memory(f.applications)
+	return f.memory(c, f.applications)
 }
 
-func (f *fleet) memory(count int) error {
-	held, err := measure.MemoryOf(f.manager.PID())
-	measure.Row(fmt.Sprintf("Resident memory with %d; KiB for each", count), measure.MiB(held.Resident),
-		measure.AtMost((held.Resident-f.empty.Resident)/float64(count)/1024, 300))
+func (f *fleet) memory(c *cluster, count int) error {
+	manager, err := measure.MemoryOf(f.manager.PID())
+	if err != nil {
+		return err
+	}
+	runner, err := measure.MemoryOf(c.Runners()[metav1.NamespaceDefault])
+	measure.Row(fmt.Sprintf("Resident memory of the manager and the runner with %d; KiB for each", count),
+		measure.MiB(manager.Resident)+" and "+measure.MiB(runner.Resident),
+		measure.AtMost((manager.Resident+runner.Resident-f.empty.Resident)/float64(count)/1024, 300))
 	return err
 }
 
 func (f *fleet) restart(ctx context.Context, c *cluster) error {
 	c.mu.Lock()
-	ports := slices.Collect(maps.Values(c.ports))
+	addresses := slices.Collect(maps.Values(c.addresses))
 	c.mu.Unlock()
 	var took time.Duration
 	written, err := c.writesDuring(ctx, func() error {
@@ -94,8 +101,8 @@ func (f *fleet) restart(ctx context.Context, c *cluster) error {
 			return err
 		}
 		f.manager = next
-		for _, port := range ports {
-			if err := awaitHello(ctx, port); err != nil {
+		for _, address := range addresses {
+			if err := awaitHello(ctx, address); err != nil {
 				return err
 			}
 		}
@@ -110,9 +117,9 @@ func (f *fleet) restart(ctx context.Context, c *cluster) error {
 	return nil
 }
 
-func awaitHello(ctx context.Context, port string) error {
+func awaitHello(ctx context.Context, address string) error {
 	return measure.Await(ctx, 20*time.Millisecond, func() error {
-		_, err := testenv.Get(ctx, "http://127.0.0.1"+port+workloads.HelloPath)
+		_, err := testenv.Get(ctx, "http://"+address+workloads.HelloPath)
 		return err
 	})
 }
@@ -129,7 +136,7 @@ func (f *fleet) grow(ctx context.Context, c *cluster) error {
 	if err := measure.Pause(ctx, f.quiet); err != nil {
 		return err
 	}
-	return f.memory(f.most)
+	return f.memory(c, f.most)
 }
 
 func (f *fleet) compareWithBareClient(ctx context.Context, c *cluster) error {

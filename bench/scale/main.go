@@ -21,7 +21,7 @@ type benchmark struct {
 
 func main() {
 	var b benchmark
-	flag.StringVar(&b.manager, "manager", "bin/manager", "the manager's `binary`")
+	flag.StringVar(&b.manager, "manager", "bin/manager", "the manager's `binary`, with telo beside it")
 	flag.IntVar(&b.applications, "applications", 1000, "how many applications to apply at once, and to restart with")
 	flag.IntVar(&b.most, "most", 5000, "how many applications to read the memory with at last")
 	flag.IntVar(&b.failing, "failing", 200, "how many applications fail while one is applied; 0 skips that")

@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -44,8 +43,6 @@ func (c *cluster) record(ctx context.Context, each writes) (replay, error) {
 	}{
 		{"secrets", &corev1.SecretList{}, client.MatchingLabels{ledger.NameLabel: app.Name}},
 		{"configmaps", &corev1.ConfigMapList{}, mine},
-		{"services", &corev1.ServiceList{}, mine},
-		{"endpointslices", &discoveryv1.EndpointSliceList{}, mine},
 		{"events", &eventsv1.EventList{}, client.MatchingFields{"regarding.name": app.Name}},
 	} {
 		if err := c.Client.List(ctx, kind.list, kind.which); err != nil {
@@ -121,8 +118,5 @@ func copyOf(original client.Object, name string) client.Object {
 	object.SetUID("")
 	object.SetResourceVersion("")
 	object.SetManagedFields(nil)
-	if service, isService := object.(*corev1.Service); isService {
-		service.Spec.ClusterIP, service.Spec.ClusterIPs = "", nil
-	}
 	return object
 }

@@ -57,8 +57,8 @@ func (c *cluster) writesSoFar(ctx context.Context) (writes, error) {
 		for _, label := range series.GetLabel() {
 			labels[label.GetName()] = label.GetValue()
 		}
-		// The API server writes these itself: its own lease, and an address for each Service.
-		own := slices.Contains([]string{"leases", "ipaddresses"}, labels["resource"])
+		// The API server writes its own lease.
+		own := labels["resource"] == "leases"
 		if !own && slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, labels["verb"]) {
 			resource := strings.TrimSuffix(labels["resource"]+"/"+labels["subresource"], "/")
 			written[write{resource, !strings.HasPrefix(labels["code"], "2")}] += series.GetCounter().GetValue()
