@@ -26,7 +26,7 @@ import (
 
 func (t tenant) create(name, manifest string) {
 	t.Helper()
-	require.NoError(t, cluster.Client.Create(t.Context(), &v1alpha1.TeloApplication{
+	require.NoError(t, t.cluster.Client.Create(t.Context(), &v1alpha1.TeloApplication{
 		ObjectMeta: metav1.ObjectMeta{Namespace: t.namespace, Name: name},
 		Spec:       v1alpha1.TeloApplicationSpec{Manifest: manifest},
 	}))
@@ -118,6 +118,7 @@ func TestAbuseHarmsOnlyTheAbuser(t *testing.T) {
 	team.kubectl("apply", "-f", projectPath("examples/hello"))
 	stop := keepAsking(t, team.url("hello")+"/greet/Ada")
 	defer stop()
+	runner := team.runner()
 
 	holdSlowClients(t, team.url("slow"), 1100)
 	var abusers sync.WaitGroup
@@ -134,13 +135,12 @@ func TestAbuseHarmsOnlyTheAbuser(t *testing.T) {
 		assert.Contains(t, outputOf(manager, name), abuse.logged, "%s is stopped by its limit", name)
 	}
 	assert.Less(t, strings.Count(manager.Log(), `"output"`), 10000, "its output was cut down")
-	assertPeakBelow(t, manager, 512)
+	assertPeakBelow(t, "the runner", runner, 512)
+	assertPeakBelow(t, "the manager", manager.PID(), managerLimit)
 }
 
-// The crowd's own limits add up to several times what the manager's container may take.
-func TestACrowdOfAbusersCannotFillTheManager(t *testing.T) {
-	const request, limit = "512MiB", 1024
-	t.Setenv("GOMEMLIMIT", request)
+// The crowd's own limits add up to several times what their runner may take.
+func TestACrowdOfAbusersCannotFillItsRunner(t *testing.T) {
 	manager := cluster.StartManager(t)
 	team := newTenant(t)
 	crowd := make([]string, 40)
@@ -153,6 +153,7 @@ func TestACrowdOfAbusersCannotFillTheManager(t *testing.T) {
 	}
 	stop := keepAsking(t, team.url("hello")+"/greet/Ada")
 	defer stop()
+	runner := team.runner()
 
 	var abusers sync.WaitGroup
 	for _, url := range crowd {
@@ -162,28 +163,36 @@ func TestACrowdOfAbusersCannotFillTheManager(t *testing.T) {
 		})
 	}
 	abusers.Wait()
-	assertPeakBelow(t, manager, limit)
+	assertPeakBelow(t, "the runner", runner, 512)
+	assertPeakBelow(t, "the manager", manager.PID(), managerLimit)
 }
 
 func TestAThousandApplicationsLeaveNothingBehind(t *testing.T) {
 	manager := startLeanManager(t)
 	team := newTenant(t)
 	manifest := strings.Replace(readFile(t, projectPath("examples/gitops/apps/greeter/telo.yaml")), "type: string", "type: string, default: Hi", 1)
+	// This one stays, so that all rounds run in one process.
+	team.create("resident", manifest)
+	passing := client.MatchingLabels{"stay": "short"}
 	cycle := func(round int) {
 		for i := range 100 {
-			team.create(fmt.Sprintf("app-%d-%d", round, i), manifest)
+			require.NoError(t, cluster.Client.Create(t.Context(), &v1alpha1.TeloApplication{
+				ObjectMeta: metav1.ObjectMeta{Namespace: team.namespace, Name: fmt.Sprintf("app-%d-%d", round, i), Labels: passing},
+				Spec:       v1alpha1.TeloApplicationSpec{Manifest: manifest},
+			}))
 		}
 		for i := range 100 {
 			team.get(team.url(fmt.Sprintf("app-%d-%d", round, i)) + "/greeting")
 		}
-		require.NoError(t, cluster.Client.DeleteAllOf(t.Context(), &v1alpha1.TeloApplication{}, client.InNamespace(team.namespace)))
+		require.NoError(t, cluster.Client.DeleteAllOf(t.Context(), &v1alpha1.TeloApplication{}, client.InNamespace(team.namespace), passing))
 		require.Eventually(t, func() bool {
 			var left v1alpha1.TeloApplicationList
-			return cluster.Client.List(t.Context(), &left, client.InNamespace(team.namespace), client.Limit(1)) == nil && len(left.Items) == 0
+			return cluster.Client.List(t.Context(), &left, client.InNamespace(team.namespace), client.Limit(2)) == nil && len(left.Items) == 1
 		}, patience, pause)
 	}
 	cycle(0)
-	before := manager.Metrics(t)
+	before, runner := manager.Metrics(t), team.runner()
+	peak, descriptors := peakMemory(t, runner), countDescriptors(t, runner)
 	for round := 1; round < 10; round++ {
 		cycle(round)
 	}
@@ -195,4 +204,13 @@ func TestAThousandApplicationsLeaveNothingBehind(t *testing.T) {
 		}, patience, pause, name)
 		t.Logf("%s went from %.0f to %.0f", name, figure(t, before, name), figure(t, manager.Metrics(t), name))
 	}
+	assert.EventuallyWithT(t, func(c *assert.CollectT) { assert.Less(c, countDescriptors(t, runner), descriptors+20) }, patience, pause)
+	t.Logf("the runner's first hundred took %.0f MiB", peak)
+	assertPeakBelow(t, "the runner", runner, peak+18)
+}
+
+func countDescriptors(t *testing.T, pid int) int {
+	descriptors, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
+	require.NoError(t, err)
+	return len(descriptors)
 }

@@ -91,7 +91,16 @@ func TestARestartKeepsThePortAndCompilesNothing(t *testing.T) {
 	first.Kill()
 	second := cluster.StartManager(t)
 	team.awaitAnswer(url)
-	assert.Contains(t, second.Metrics(t), "\ntelo_validator_cache_misses_total 0\n")
-	assert.NotContains(t, second.Metrics(t), "\ntelo_validator_cache_hits_total 0\n")
+	assert.Zero(t, figure(t, team.metricsWith(second, "telo_validator_cache_hits_total"), "telo_validator_cache_misses_total"))
 	assert.Equal(t, baked, version())
+}
+
+// metricsWith returns the manager's metrics once a counter is above zero. Its runners' counts come with their pulse.
+func (t tenant) metricsWith(manager *testenv.Manager, counter string) (metrics string) {
+	t.Helper()
+	t.until(counter+" has counted", func() bool {
+		metrics = manager.Metrics(t)
+		return figure(t.T, metrics, counter) > 0
+	})
+	return metrics
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -35,6 +36,8 @@ type provider struct {
 	token   string
 	hooks   map[string]string
 	removed []string
+	// calls holds each request's method and id.
+	calls []string
 }
 
 func newProvider(t *testing.T) *provider {
@@ -49,6 +52,7 @@ func newProvider(t *testing.T) *provider {
 func (p *provider) serve(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.calls = append(p.calls, r.Method+" "+r.PathValue("id"))
 	var hook struct{ URL string }
 	switch id := r.PathValue("id"); {
 	case p.token != "" && r.Header.Get("Authorization") != "Bearer "+p.token:
@@ -71,6 +75,12 @@ func (p *provider) state() (hooks map[string]string, removed []string) {
 	return maps.Clone(p.hooks), p.removed
 }
 
+func (p *provider) history() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.calls)
+}
+
 func (p *provider) accept(token string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -79,7 +89,7 @@ func (p *provider) accept(token string) {
 
 func (t tenant) exists(name string, object client.Object) bool {
 	t.Helper()
-	err := cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: t.namespace, Name: name}, object)
+	err := t.cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: t.namespace, Name: name}, object)
 	if !apierrors.IsNotFound(err) {
 		require.NoError(t, err)
 	}
@@ -172,7 +182,7 @@ func TestS1DeletingTheNamespaceFinishes(t *testing.T) {
 // mayEdit lets another tenant's default ServiceAccount edit this one's namespace.
 func (t tenant) mayEdit(other tenant) {
 	t.kubectl("create", "rolebinding", "edit", "--clusterrole=cluster-admin", "--serviceaccount="+other.namespace+":default")
-	cluster.AwaitAccess(t, other.user(), t.namespace, "get", true)
+	t.cluster.AwaitAccess(t, other.user(), t.namespace, "get", true)
 }
 
 func (t tenant) user() string { return "system:serviceaccount:" + t.namespace + ":default" }
@@ -194,7 +204,7 @@ func (t tenant) put(name string, remote *provider, documents ...string) {
 	t.Helper()
 	head := `kind: Telo.Application
 metadata: { name: Shop }
-imports: { Kube: builtin:kube, Effect: builtin:effect, Http: builtin:http-client }
+imports: { Kube: builtin:kube, Effect: builtin:effect, Http: builtin:http-client, Timer: builtin:timer }
 ---
 kind: Http.Request
 metadata: { name: call }
@@ -204,8 +214,8 @@ client: { kind: Http.Client, baseUrl: "` + remote.URL + `", throwOnHttpError: tr
 	patch := client.MergeFrom(app.DeepCopy())
 	app.Spec.Manifest = strings.Join(append([]string{head}, documents...), "\n---\n")
 	if known {
-		require.NoError(t, cluster.Client.Patch(t.Context(), app, patch))
+		require.NoError(t, t.cluster.Client.Patch(t.Context(), app, patch))
 	} else {
-		require.NoError(t, cluster.Client.Create(t.Context(), app))
+		require.NoError(t, t.cluster.Client.Create(t.Context(), app))
 	}
 }

@@ -63,7 +63,7 @@ func (t tenant) judged(name, byArgo string, byKstatus kstatus.Status, message st
 	t.Helper()
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(v1alpha1.Kind))
-	require.NoError(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: t.namespace, Name: name}, object))
+	require.NoError(t, t.cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: t.namespace, Name: name}, object))
 	status, _ := json.Marshal(object.Object["status"])
 
 	health, said := argoHealth(t, object)

@@ -21,6 +21,13 @@ import (
 // keepAsking sends requests until stop is called, and fails the test if one fails. Half the clients
 // keep their connection. None retries, as Go's would for a GET without a body.
 func keepAsking(t *testing.T, url string) (stop func()) {
+	return keepAskingEvery(t, url, time.Millisecond)
+}
+
+// leisure is the pace of clients in tests that run together.
+const leisure = 25 * time.Millisecond
+
+func keepAskingEvery(t *testing.T, url string, interval time.Duration) (stop func()) {
 	var stopped atomic.Bool
 	var answered atomic.Int64
 	var clients sync.WaitGroup
@@ -30,7 +37,7 @@ func keepAsking(t *testing.T, url string) (stop func()) {
 			defer client.CloseIdleConnections()
 			for !stopped.Load() && assert.NoError(t, askOnce(context.WithoutCancel(t.Context()), client, url)) {
 				answered.Add(1)
-				time.Sleep(time.Millisecond)
+				time.Sleep(interval)
 			}
 		})
 	}

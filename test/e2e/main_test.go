@@ -1,11 +1,13 @@
 //go:build e2e
 
 // Package e2e tests the real manager binary as users meet it: through an API server and kubectl.
-// The tests share a cluster, so they run one at a time, each with a manager of its own.
+// Most tests share a cluster, so they run one at a time, each with a manager of its own. Those that
+// mostly wait have a cluster of their own too, and run together at the end.
 package e2e
 
 import (
 	"context"
+	"flag"
 	"os"
 	"path/filepath"
 	"testing"
@@ -26,11 +28,16 @@ const patience, pause = 2 * time.Minute, 50 * time.Millisecond
 
 var cluster *testenv.Cluster
 
-func TestMain(m *testing.M) { os.Exit(testenv.Run(m, testenv.Options{Controllers: true}, &cluster)) }
+func TestMain(m *testing.M) {
+	// The default is the number of processors, which says nothing of tests that wait.
+	_ = flag.Set("test.parallel", "16") // The flag exists.
+	os.Exit(testenv.Run(m, testenv.Options{Controllers: true}, &cluster))
+}
 
 // tenant is one test's namespace.
 type tenant struct {
 	*testing.T
+	cluster   *testenv.Cluster
 	namespace string
 }
 
@@ -50,18 +57,24 @@ func newTenant(t *testing.T) tenant {
 		ledgers := client.MatchingLabels{ledger.NamespaceLabel: namespace}
 		assert.NoError(t, cluster.Client.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(testenv.StateNamespace), ledgers))
 	})
-	return tenant{t, namespace}
+	return tenant{t, cluster, namespace}
+}
+
+// newLoneTenant has a control plane to itself.
+func newLoneTenant(t *testing.T) tenant {
+	own := cluster.Another(t)
+	return tenant{t, own, own.Namespace(t)}
 }
 
 func (t tenant) kubectl(args ...string) string {
 	t.Helper()
-	return cluster.Kubectl(t, append(args, "--namespace", t.namespace)...)
+	return t.cluster.Kubectl(t, append(args, "--namespace", t.namespace)...)
 }
 
 func (t tenant) application(name string) *v1alpha1.TeloApplication {
 	t.Helper()
 	app := &v1alpha1.TeloApplication{}
-	require.NoError(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: t.namespace, Name: name}, app))
+	require.NoError(t, t.cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: t.namespace, Name: name}, app))
 	return app
 }
 
@@ -93,7 +106,7 @@ func (t tenant) setEnv(name string, variables ...v1alpha1.EnvVar) {
 	app := t.application(name)
 	patch := client.MergeFrom(app.DeepCopy())
 	app.Spec.Env = variables
-	require.NoError(t, cluster.Client.Patch(t.Context(), app, patch))
+	require.NoError(t, t.cluster.Client.Patch(t.Context(), app, patch))
 }
 
 // url waits until an application is ready, and returns where its first port is served.

@@ -98,16 +98,15 @@ func TestARestartCompilesNoTypeOfAnyForm(t *testing.T) {
 		return team.kubectl("get", "configmap/types-validators", "-o", "jsonpath={.metadata.resourceVersion}")
 	}
 	baked := version()
-	assert.Positive(t, figure(t, first.Metrics(t), "telo_validator_compiles_total"))
+	team.metricsWith(first, "telo_validator_compiles_total")
 
 	first.Kill()
 	second := cluster.StartManager(t)
 	team.awaitAnswer(url)
 	assert.JSONEq(t, want, team.get(url))
-	metrics := second.Metrics(t)
+	metrics := team.metricsWith(second, "telo_validator_cache_hits_total")
 	assert.Zero(t, figure(t, metrics, "telo_validator_cache_misses_total"))
 	assert.Zero(t, figure(t, metrics, "telo_validator_compiles_total"))
-	assert.Positive(t, figure(t, metrics, "telo_validator_cache_hits_total"))
 	second.Stop()
 	assert.Equal(t, baked, version())
 }

@@ -30,7 +30,7 @@ func (t tenant) addSecrets(count, size int) {
 				}
 				applied, _ := json.Marshal(secret)
 				metav1.SetMetaDataAnnotation(&secret.ObjectMeta, corev1.LastAppliedConfigAnnotation, string(applied))
-				if !assert.NoError(t, cluster.Client.Create(t.Context(), secret)) {
+				if !assert.NoError(t, t.cluster.Client.Create(t.Context(), secret)) {
 					return
 				}
 			}
@@ -58,15 +58,15 @@ func TestS19TheManagerDoesNotGrowByOtherPeoplesSecrets(t *testing.T) {
 		team.await(name, v1alpha1.ReadyCondition)
 	}
 	catchUp("before")
-	before := peakMemory(t, running)
+	before := peakMemory(t, running.PID())
 
 	team.addSecrets(count, size)
 	catchUp("after")
-	watched := peakMemory(t, running)
+	watched := peakMemory(t, running.PID())
 	running.Stop()
 	restarted := startLeanManager(t)
 	catchUp("restarted")
-	listed := peakMemory(t, restarted)
+	listed := peakMemory(t, restarted.PID())
 
 	t.Logf("the peak was %.0f MiB, then %.0f beside %d MiB of Secrets, and %.0f after a restart", before, watched, contents, listed)
 	assert.Less(t, watched, before+contents/2)
