@@ -130,8 +130,8 @@ func (x *exchange) readBody() error {
 	for {
 		if len(data) == cap(data) {
 			size := min(max(2*len(data), first), most)
-			if x.held.holdBytes(int64(size-len(data))) != nil {
-				return overloaded("Too many bodies are on their way")
+			if err := x.held.holdBytes(int64(size - len(data))); err != nil {
+				return overloaded("Too many bodies are on their way", err)
 			}
 			data = append(make([]byte, 0, size), data...)
 		}
@@ -196,8 +196,8 @@ func splitsCharacter(json []byte) bool {
 }
 
 func chargeBody(ctx context.Context, bytes int64) error {
-	if expr.Spend(ctx, 0, bytes) != nil {
-		return overloaded("There is not enough memory for the body")
+	if err := expr.Spend(ctx, 0, bytes); err != nil {
+		return overloaded("There is not enough memory for the body", err)
 	}
 	return nil
 }

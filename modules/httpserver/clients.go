@@ -66,7 +66,7 @@ func (p *portion) holdStream() error {
 	}
 	if p.share.streams.Add(1) > p.share.maxStreams {
 		p.share.streams.Add(-1)
-		return overloaded("Too many streams are open")
+		return overloaded("Too many streams are open", fault.Limit("%d streams may be open with clients", p.share.maxStreams))
 	}
 	p.streaming = true
 	return nil
@@ -79,6 +79,14 @@ func (p *portion) release() {
 	}
 }
 
-func overloaded(message string) *refusal {
-	return &refusal{status: http.StatusServiceUnavailable, code: fault.LimitExceeded, message: message}
+// overload is a refusal for which the request is not at fault. The limit that it has met is for the log.
+type overload struct {
+	*refusal
+	limit error
+}
+
+func (o overload) Unwrap() error { return o.refusal }
+
+func overloaded(message string, limit error) error {
+	return overload{&refusal{status: http.StatusServiceUnavailable, code: fault.LimitExceeded, message: message}, limit}
 }

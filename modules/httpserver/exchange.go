@@ -104,7 +104,7 @@ func (x *exchange) receive() error {
 func (x *exchange) call(ctx context.Context) error {
 	ctx, done, err := x.server.r.Begin(ctx)
 	if err != nil {
-		return overloaded("Too many requests are in flight")
+		return overloaded("Too many requests are in flight", err)
 	}
 	defer done()
 	if x.route == nil {

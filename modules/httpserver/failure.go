@@ -72,6 +72,9 @@ func (x *exchange) fail(ctx context.Context, err error) {
 	if x.upload != nil {
 		err = x.upload.blame(err)
 	}
+	if refused, isOverload := errors.AsType[overload](err); isOverload {
+		x.report(ctx, "A request was refused", refused.limit)
+	}
 	const opaque = "Internal Server Error"
 	var response httpdispatch.Response
 	if answer, meant := errors.AsType[answerable](err); meant {
