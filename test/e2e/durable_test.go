@@ -100,7 +100,7 @@ func (t tenant) until(what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(pause) {
 		if time.Now().After(deadline) {
-			require.FailNow(t, "timed out waiting until "+what, t.kubectl("describe", "telo"))
+			require.FailNow(t, "timed out waiting until "+what, t.kubectl("get", "telo,events"))
 		}
 	}
 }
