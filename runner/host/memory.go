@@ -3,7 +3,9 @@ package host
 import (
 	"context"
 	"fmt"
+	"os"
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"time"
 )
@@ -37,6 +39,11 @@ func (h *Host) WatchMemory(ctx context.Context, enforce bool) {
 		}
 		used := memoryInUse()
 		lowest = min(lowest, used)
+		if used > limit/4 {
+			// The collector does not know of SQLite's databases, which lie outside its heap.
+			outside := max(0, residentMemory()-used)
+			debug.SetMemoryLimit(max(limit/5*4-outside, limit/2))
+		}
 		switch {
 		case enforce && used > limit:
 			h.endForMemory(ctx, found)
@@ -89,4 +96,12 @@ func memoryInUse() int64 {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(samples)
 	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64()) //nolint:gosec // No machine has so much.
+}
+
+// residentMemory is zero on a system without /proc.
+func residentMemory() int64 {
+	var size, pages int64
+	statm, _ := os.ReadFile("/proc/self/statm")
+	_, _ = fmt.Sscan(string(statm), &size, &pages)
+	return pages * int64(os.Getpagesize())
 }
