@@ -1,3 +1,4 @@
+# On a slow machine a call runs out of time before memory is full, so the next goes on from there.
 apiVersion: telo.run/v1alpha1
 kind: TeloApplication
 metadata:
@@ -6,12 +7,20 @@ spec:
   manifest: |
     kind: Telo.Application
     metadata: { name: App }
-    imports: { JS: builtin:javascript }
-    targets: [{ invoke: !ref hoard }]
+    imports: { JS: builtin:javascript, Run: builtin:run, Timer: builtin:timer }
+    targets: [!ref main]
+    ---
+    kind: Run.Iteration
+    metadata: { name: main }
+    collection: !cel range(100)
+    steps:
+      - { name: start, invoke: { kind: Run.Detach, invoke: !ref hoard } }
+      - { name: wait, invoke: { kind: Timer.Delay }, inputs: { duration: 3s } }
     ---
     kind: JS.Script
     metadata: { name: hoard }
     code: |
       function main() {
-        for (const kept = [], block = new ArrayBuffer(4000000); ; ) kept.push(block.slice(0));
+        globalThis.kept ??= [];
+        for (const block = new ArrayBuffer(1000000); ; ) kept.push(block.slice(0));
       }
