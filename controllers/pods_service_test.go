@@ -74,7 +74,8 @@ func TestPodsS12TheServiceCopiesNoLabelAndKeepsWhatOthersSet(t *testing.T) {
 	writes := slices.DeleteFunc(f.takeWrites(), func(write string) bool {
 		return strings.HasSuffix(write, "/status") || strings.Contains(write, "events")
 	})
-	assert.LessOrEqual(t, len(writes), 5, writes)
+	// The head is written twice, since it records the UID of its own Secret.
+	assert.LessOrEqual(t, len(writes), 6, writes)
 	assert.True(t, metav1.IsControlledBy(f.service("web"), web))
 	assert.NotContains(t, fmt.Sprint(f.service("web").ObjectMeta, f.deployment(defaultRunner)), "shop")
 
