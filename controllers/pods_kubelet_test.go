@@ -51,7 +51,7 @@ type pod struct {
 
 // randomLoopback picks among 16 million addresses, so that tests in other processes have others.
 func randomLoopback() string {
-	return fmt.Sprintf("127.%d.%d.%d", 1+rand.IntN(254), rand.IntN(256), 1+rand.IntN(254)) //nolint:gosec // It need not be secret.
+	return fmt.Sprintf("127.%d.%d.%d", 1+rand.IntN(254), rand.IntN(256), 1+rand.IntN(254))
 }
 
 // kill ends a pod's container, as the kernel or a crash would, and returns once it has been started again

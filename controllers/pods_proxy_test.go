@@ -53,7 +53,7 @@ func (n *node) request(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return testenv.Get(ctx, "http://"+endpoints[rand.IntN(len(endpoints))]+"/text") //nolint:gosec // It need not be secret.
+	return testenv.Get(ctx, "http://"+endpoints[rand.IntN(len(endpoints))]+"/text")
 }
 
 // awaitAnswers waits until a Service has so many endpoints, and each gives the answer.

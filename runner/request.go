@@ -44,7 +44,7 @@ const (
 	// LoadValidators returns the baked validators that the application has stored.
 	LoadValidators Method[Nothing, map[string][]byte] = "LoadValidators"
 	// PullCredential returns what spec.pullSecrets has for a repository, or else the zero value.
-	PullCredential Method[Repository, Credential] = "PullCredential"
+	PullCredential Method[Repository, Credential] = "PullCredential" //nolint:gosec // A method's name.
 	// ChoosePort returns the runner's port that is to stand for one of the application's.
 	ChoosePort Method[PortWanted, int32] = "ChoosePort"
 	// ListFiles and ReadFile copy the application's folder from the manager's volume.

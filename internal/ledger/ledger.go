@@ -125,7 +125,7 @@ func (l *Ledger) setHead(head *Head) {
 func (l *Ledger) Record(ctx context.Context, change Change, revisions ...*revision.Revision) error {
 	if drop, drops := change.(DropPermits); drops {
 		// An undo that is under way here has written its permit, and may not have told its runner yet.
-		change = DropPermits(slices.DeleteFunc(slices.Clone(drop), func(p Permit) bool { return l.turns.isTaken(p.Effect) }))
+		change = slices.DeleteFunc(slices.Clone(drop), func(p Permit) bool { return l.turns.isTaken(p.Effect) })
 	}
 	return l.update(ctx, change.Apply, revisions...)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 )
 
-// ApproveAnnotation, on a head's Secret, holds the UID of a namespace that may take the ledger up.
+// ApproveAnnotation is set on a head's Secret to the UID of a namespace that may take the ledger up.
 const ApproveAnnotation = "telo.run/approve-namespace"
 
 var (

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,7 +57,7 @@ func (a administrator) run(commands string) string {
 	path := strings.Join([]string{cluster.Assets, jq, os.Getenv("PATH")}, string(filepath.ListSeparator))
 	shell := exec.CommandContext(a.Context(), "bash", "-euo", "pipefail", "-c", commands)
 	shell.Dir = a.folder
-	shell.Env = append(cluster.KubectlCommand(a.Context()).Env, "PATH="+path)
+	shell.Env = slices.Concat(cluster.KubectlCommand(a.Context()).Env, []string{"PATH=" + path})
 	output, err := shell.CombinedOutput()
 	require.NoError(a, err, "%s\n%s", commands, output)
 	return string(output)
