@@ -26,12 +26,15 @@ type output struct {
 	// Warnings and errors have an allowance of their own, so that a busy access log cannot hide them.
 	ordinary, severe *rate.Limiter
 	dropped          atomic.Int64
-	secrets          atomic.Pointer[kernel.Redactor]
-	stdout, stderr   stream
+	// reports keeps output that is just over the limit from being doubled by the word of its drops.
+	reports        *rate.Limiter
+	secrets        atomic.Pointer[kernel.Redactor]
+	stdout, stderr stream
 }
 
 func newOutput(log logr.Logger, limited bool) *output {
 	o := &output{log: log, maxLine: maxLine, ordinary: rate.NewLimiter(outputRate, outputBurst), severe: rate.NewLimiter(outputRate, outputBurst)}
+	o.reports = rate.NewLimiter(rate.Every(time.Second), 1)
 	if !limited {
 		o.maxLine, o.ordinary, o.severe = maxDedicatedLine, rate.NewLimiter(rate.Inf, outputBurst), rate.NewLimiter(rate.Inf, outputBurst)
 	}
@@ -46,18 +49,16 @@ func (o *output) admit(limiter *rate.Limiter, size int) bool {
 		o.dropped.Add(1)
 		return false
 	}
-	if o.reportDropped() {
-		limiter.ReserveN(time.Now(), lineCost)
+	if o.dropped.Load() > 0 && o.reports.Allow() {
+		o.reportDropped()
 	}
 	return true
 }
 
-func (o *output) reportDropped() bool {
-	dropped := o.dropped.Swap(0)
-	if dropped > 0 {
+func (o *output) reportDropped() {
+	if dropped := o.dropped.Swap(0); dropped > 0 {
 		o.log.Info("Dropped output that came too fast", "lines", dropped)
 	}
-	return dropped > 0
 }
 
 func (o *output) flush() {

@@ -59,3 +59,17 @@ func TestAFloodIsDroppedAndCounted(t *testing.T) {
 	assert.Contains(t, (*lines)[10], `"lines"=91`)
 	assert.Contains(t, (*lines)[11], "still shown")
 }
+
+func TestDropsBetweenAdmittedLinesAreToldTogether(t *testing.T) {
+	o, lines := capture()
+	o.ordinary, o.reports = rate.NewLimiter(0, 0), rate.NewLimiter(0, 1)
+	log := slog.New(o.handler())
+	for range 10 {
+		log.Info("dropped")
+		log.Error("shown")
+	}
+	o.flush()
+	require.Len(t, *lines, 12)
+	assert.Contains(t, (*lines)[0], `"lines"=1`)
+	assert.Contains(t, (*lines)[11], `"lines"=9`)
+}
