@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"encoding/base64"
 	"strings"
 	"testing"
 
@@ -46,9 +47,20 @@ func TestAGeneratedValueIsKeptUntilItsInputsChange(t *testing.T) {
 	assert.Equal(t, first.Data, f.secret("login").Data)
 
 	change(f, "login", func(s *corev1.Secret) { s.Data["password"] = []byte("rotated") })
+	f.until("the ledger has the new value", func() bool {
+		return strings.Contains(string(f.head("shop").Data["head.json"]), base64.StdEncoding.EncodeToString([]byte("rotated")))
+	})
 	f.assertQuiet()
 	f.remove(first)
 	f.until("it is made again", func() bool { return f.secret("login") != nil })
+	assert.Equal(t, "rotated", string(f.secret("login").Data["password"]))
+
+	// Nothing but the ledger has the value now, as after a restore.
+	f.stop()
+	f.remove(f.secret("login"))
+	f.edit("shop", setEnv("UNRELATED", "1"))
+	f.start()
+	f.await("shop", isReady)
 	assert.Equal(t, "rotated", string(f.secret("login").Data["password"]))
 
 	f.edit("shop", setEnv("TOKEN", "prefix-"))
@@ -180,4 +192,10 @@ func TestWhenSwitchesAnObjectOnAndOff(t *testing.T) {
 	f.edit("shop", to("targets: [{ ref: !ref optional, when: false }]", configMap("optional", "a")))
 	f.await("shop", has("Ready", "InvalidManifest", "its own `when`"))
 	assert.Nil(t, f.configMap("optional"))
+}
+
+func TestANumberWhereTextBelongsIsExplained(t *testing.T) {
+	f := newFixture(t)
+	f.create("shop", to(kube("settings", "v1", "ConfigMap", "data: { size: 256 }")))
+	f.await("shop", has("Ready", ".data.size: it must be text"))
 }

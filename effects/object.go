@@ -26,6 +26,8 @@ type ObjectRecord struct {
 	Unproven bool `json:"unproven,omitempty"`
 	// Previous is an adopted object as it was found, until a ready revision has taken it over.
 	Previous json.RawMessage `json:"previous,omitempty"`
+	// Generated has the generated values as they were last seen, for when the object is gone.
+	Generated json.RawMessage `json:"generated,omitempty"`
 	// Carried has the kept values of an object that is being replaced.
 	Carried json.RawMessage `json:"carried,omitempty"`
 	// Finished has the metadata and the status of the Job that Digest stands for, once that has ended.

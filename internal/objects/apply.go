@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -75,8 +76,10 @@ func (o *Object) drifted(declared, known effects.Record, live *unstructured.Unst
 	case known.Object.Finished != nil:
 		return false
 	}
-	// What the first release has recorded is applied once more, for the marks that it lacks.
-	return o.isDamaged(known.Object, live) || o.jobEnd(known, live) != nil || known.Object.Plural == ""
+	// What the first release has recorded is applied once more, for the marks that it lacks. So is a
+	// generated value that was changed by hand, lest the ledger bring back a revoked password.
+	return o.isDamaged(known.Object, live) || o.jobEnd(known, live) != nil || known.Object.Plural == "" ||
+		!bytes.Equal(known.Object.Generated, o.generatedIn(live))
 }
 
 // isDamaged compares an object with what our last apply has left.
@@ -160,7 +163,7 @@ func (o *Object) recordDone(ctx context.Context, record effects.Record, applied 
 	done.Unproven = done.Unproven || isAttempt && done.Digest != o.digest
 	done.Plural, done.UID, done.Digest = o.resource.Resource, string(applied.GetUID()), o.digest
 	done.Fields, done.Kept, done.Carried, done.Finished = o.ownedFields(applied), o.countKept(applied), nil, nil
-	done.Version = ""
+	done.Generated, done.Version = o.generatedIn(applied), ""
 	if o.expires {
 		done.Version = applied.GetResourceVersion()
 	}

@@ -20,6 +20,19 @@ import (
 // dump matches a map, a list or a Go struct that the server quotes before it gives its reason.
 var dump = regexp.MustCompile(`(?s)^Invalid value: [\w.&*]*[{\[].*[}\])]: `)
 
+// goValue matches a value of the wrong type, as server-side apply prints it.
+var goValue = regexp.MustCompile(`expected string, got &value\.valueUnstructured\{Value:[^}]*\}`)
+
+func withoutGoValue(err error) error {
+	refused, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered || !goValue.MatchString(refused.ErrStatus.Message) {
+		return err
+	}
+	plain := *refused
+	plain.ErrStatus.Message = goValue.ReplaceAllLiteralString(plain.ErrStatus.Message, "it must be text: quote it, or convert it with string()")
+	return &plain
+}
+
 // describeCauses returns the fields of an object that the server calls invalid, with its reasons, or "".
 func describeCauses(err error) string {
 	refused, answered := errors.AsType[*apierrors.StatusError](err)
@@ -44,7 +57,7 @@ func isAllocated(err error) bool {
 func (o *Object) explain(ctx context.Context, desired *unstructured.Unstructured, err error) error {
 	causes := describeCauses(err)
 	if causes == "" {
-		return err
+		return withoutGoValue(err)
 	}
 	if holder := o.holderOfAddress(ctx, desired, err); holder != nil {
 		return fault.New(Conflict, "%s. This application's own %s holds it, and would be deleted only once this revision is ready. "+

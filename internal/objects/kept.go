@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -68,7 +69,8 @@ func isSameField(a, b effects.KeptField) bool {
 	return a.Origin == b.Origin && slices.Equal(a.Path, b.Path)
 }
 
-// remember lets a generated value outlive the deletion of its object, for as long as that is followed.
+// remember holds generated values that the ledger may lack: those edited while this boot could not write,
+// and those that a failing revision has replaced.
 func (o *Object) remember(live *unstructured.Unstructured, known effects.Record) {
 	if values := o.keptIn(live, known); live != nil && known.Object != nil && known.Object.UID == string(live.GetUID()) {
 		values = slices.DeleteFunc(values, func(v keptValue) bool { return v.Origin == "" || len(encode(v)) > smallObject })
@@ -78,11 +80,32 @@ func (o *Object) remember(live *unstructured.Unstructured, known effects.Record)
 
 // keptValues returns the value for each kept field that has one: the live one, or else the last known.
 func (o *Object) keptValues(live *unstructured.Unstructured, known effects.Record) []keptValue {
-	var carried []keptValue
-	if known.Object != nil && known.Object.Carried != nil {
-		_ = utiljson.Unmarshal(known.Object.Carried, &carried) // We have encoded it.
+	record := cmp.Or(known.Object, &effects.ObjectRecord{})
+	return o.firstOfEach(slices.Concat(o.keptIn(live, known), decodeKept(record.Carried), o.remembered, decodeKept(record.Generated)))
+}
+
+// generatedIn returns what the ledger is to hold of an object that is as declared, or nil.
+func (o *Object) generatedIn(live *unstructured.Unstructured) json.RawMessage {
+	var values []keptValue
+	room := smallObject
+	for _, field := range o.kept {
+		value := keptValue{field, valueAt(live.Object, field.Path)}
+		if field.Origin == "" || value.Value == nil {
+			continue
+		}
+		if size := len(encode(value)); size <= room {
+			values, room = append(values, value), room-size
+		}
 	}
-	return o.firstOfEach(slices.Concat(o.keptIn(live, known), carried, o.remembered))
+	if values == nil {
+		return nil
+	}
+	return encode(values)
+}
+
+func decodeKept(encoded json.RawMessage) (values []keptValue) {
+	_ = utiljson.Unmarshal(encoded, &values) // We have encoded it, or there is none.
+	return values
 }
 
 func (o *Object) firstOfEach(values []keptValue) (first []keptValue) {
