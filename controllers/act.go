@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -129,7 +130,7 @@ func (a *application) reportAbandoned(head *ledger.Head) {
 	secret := a.r.ledgers.Secret(a.key)
 	var left []string
 	for _, record := range head.Effects {
-		left = append(left, record.Description)
+		left = append(left, record.Description+" ("+cmp.Or(record.Refusal, "not tried")+")")
 		a.log.Info("Orphaned an effect that could not be undone", "effect", record.Description, "error", record.Refusal, "ledger", secret.Name)
 	}
 	message := fmt.Sprintf("the application %s went with its namespace, and these effects could not be undone: %s", a.key, text.Names(left))

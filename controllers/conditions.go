@@ -103,7 +103,7 @@ func (c *conditions) addProgress(o *plan.Outcome) {
 	case reason == v1alpha1.InvalidManifestReason || reason == v1alpha1.InvalidSpecReason:
 		c.add(v1alpha1.ValidatedCondition, metav1.ConditionFalse, reason, o.Cause.Message)
 	default:
-		c.add(v1alpha1.ValidatedCondition, metav1.ConditionUnknown, reason, "the manifests have not been compiled")
+		c.add(v1alpha1.ValidatedCondition, metav1.ConditionUnknown, reason, "it is not known whether the manifests compile")
 	}
 	if o.Initialized {
 		c.add(v1alpha1.InitializedCondition, metav1.ConditionTrue, v1alpha1.SucceededReason, "every resource is initialized")

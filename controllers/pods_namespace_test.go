@@ -48,7 +48,7 @@ func TestPodsOfAStandInUndoTheActionsOfANamespaceThatIsDeleted(t *testing.T) {
 	}
 	f.until("an administrator is told", func() bool {
 		note := cluster.Kubectl(t, "get", "events", "-n", f.state, "--field-selector=reason=EffectsAbandoned", "-o", "jsonpath={.items[*].message}")
-		return strings.Contains(note, f.ns+"/stuck")
+		return strings.Contains(note, f.ns+"/stuck") && strings.Contains(note, "cannot drop stuck")
 	})
 	f.until("nothing is left of the stand-ins or the TeloRunner", func() bool {
 		return get[v1alpha1.TeloRunner](f, "other") == nil && cluster.Kubectl(t, "get", "pods,deployments,secrets", "-n", n.undo, "-o", "name") == ""

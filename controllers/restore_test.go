@@ -200,7 +200,7 @@ func TestTheWaitForALedgerEnds(t *testing.T) {
 			b.loseLedger("shop")
 			b.add(b.app)
 			b.start()
-			b.await("shop", has("Ready", "has not been restored yet"))
+			b.await("shop", has("Ready", "has not been restored yet"), has("Healthy", "it is not ready"))
 			assert.Empty(t, b.ledger("shop"))
 			b.edit("shop", end)
 			b.await("shop", isReady, effectCount(2))

@@ -1,4 +1,4 @@
-# A job: it runs once, prints into the manager's log, and is then Ready with the reason Completed.
+# A job: it runs once, prints into its runner's log, and is then Ready with the reason Completed.
 apiVersion: telo.run/v1alpha1
 kind: TeloApplication
 metadata:

@@ -71,6 +71,7 @@ type group struct {
 	links       map[string]*link
 	lately      string
 	latelyAt    time.Time
+	blamed      bool
 }
 
 // New returns a fleet that has no runners yet.
@@ -252,7 +253,7 @@ func (f *Fleet) Views(app types.NamespacedName) (views []View) {
 		}
 		view := g.view(app.Name)
 		if time.Since(g.latelyAt) < memorable {
-			view.Lately = g.lately
+			view.Lately, view.Blamed = g.lately, g.blamed
 		}
 		views = append(views, view)
 	}

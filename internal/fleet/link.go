@@ -203,7 +203,7 @@ func (l *link) blame(how string) {
 	}
 	g := l.group
 	g.lately, g.latelyAt = cmp.Or(how, "ended and was started again"), time.Now()
-	if words.busiest != "" && !g.key.Dedicated {
+	if g.blamed = words.busiest != "" && !g.key.Dedicated; g.blamed {
 		g.lately += fmt.Sprintf(" while the application %s was the busiest", words.busiest)
 	}
 	for app, booting := range suspects {

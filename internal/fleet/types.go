@@ -128,6 +128,8 @@ type View struct {
 	LostAt map[string]time.Time
 	// Lately completes "its runner …" with what happened to a replica that was lost a moment ago.
 	Lately string
+	// Blamed is set if Lately names an application.
+	Blamed bool
 }
 
 // Replica is one process of a runner, with what it has of one application. It is not changed.

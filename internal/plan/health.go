@@ -76,7 +76,9 @@ func (w *world) ailments() (found []runner.Ailment, complete bool) {
 
 // keepHealth lets what status says stand over a boot, which most often comes to the same.
 func (d *draft) keepHealth(o *Outcome) {
-	if o.Cause != nil && !o.Booting && len(d.serving) == 0 || o.Idle {
+	// The cause of a blocked application is only added later.
+	isDown := d.State == Blocked || o.Cause != nil && !o.Booting
+	if isDown && len(d.serving) == 0 || o.Idle {
 		return
 	}
 	shown := meta.FindStatusCondition(d.App.Status.Conditions, v1alpha1.HealthyCondition)

@@ -84,6 +84,8 @@ func (w *world) unavailable(key fleet.Key) *runner.Problem {
 	switch {
 	case view.Trouble != "" && key.Dedicated:
 		return retryable(v1alpha1.PodFailedReason, "%s", view.Trouble)
+	case view.Trouble != "" && view.Blamed:
+		return retryable(reason, "its runner %s; %s", view.Lately, view.Trouble)
 	case view.Trouble != "":
 		return retryable(reason, "%s", view.Trouble)
 	case w.NamespaceLeaving && w.StandIn && !key.Undoing:
@@ -250,6 +252,8 @@ func (d *draft) deletionCause() *runner.Problem {
 	switch {
 	case d.obstacle != nil && d.obstacle.Reason == v1alpha1.ProgressingReason:
 		return retryable(v1alpha1.DeletingReason, "%s", d.obstacle.Message)
+	case d.obstacle != nil && d.obstacle.Reason == v1alpha1.RunnerUnavailableReason:
+		return retryable(d.obstacle.Reason, "its deletion is held up: %s", d.obstacle.Message)
 	case d.obstacle != nil:
 		return d.obstacle
 	case len(lingering) > 0:

@@ -106,6 +106,13 @@ func TestWhatHoldsARevisionBack(t *testing.T) {
 		},
 		state: plan.Holding, reason: "PodFailed", also: says("cannot be scheduled"),
 	}, {
+		name: "a sibling hears who has filled the runner's memory",
+		given: func(s *scene) {
+			s.pods, s.trouble[defaultRunner] = nil, "a pod was killed"
+			s.lately = "ran out of memory while the application hog was the busiest"
+		},
+		state: plan.Holding, reason: "RunnerUnavailable", also: says("hog was the busiest; a pod was killed"),
+	}, {
 		name:  "a dedicated application that is scaled to zero is idle",
 		given: func(s *scene) { s.desire("v1", dedicatedRunner); s.App.Spec.Dedicated.Replicas = new(int32(0)) },
 		state: plan.Holding, also: func(t *testing.T, p plan.Plan) { assert.True(t, p.Outcome.Idle) },

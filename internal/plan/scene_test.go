@@ -72,6 +72,8 @@ type scene struct {
 	pods []*scenePod
 	// trouble goes by runner.
 	trouble map[fleet.Key]string
+	// lately is what has happened to every runner, by the fault of an application.
+	lately string
 	// unknown is set if no provider has looked yet.
 	unknown bool
 }
@@ -243,6 +245,7 @@ func (s *scene) view(key fleet.Key) fleet.View {
 		return fleet.View{Key: key}
 	}
 	view := fleet.View{Key: key, Known: true, LostAt: map[string]time.Time{}, Observation: fleet.Observation{Wanted: 1, Trouble: s.trouble[key]}}
+	view.Lately, view.Blamed = s.lately, s.lately != ""
 	for _, p := range s.pods {
 		if p.Runner != key {
 			continue

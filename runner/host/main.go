@@ -105,6 +105,9 @@ func Main(args []string, modules []kernel.Module) error {
 		return err
 	}
 	defer closeServers()
+	if !p.child && len(h.applications()) == 0 {
+		p.Log.Info("Waiting for the manager to place applications", "namespace", p.Namespace)
+	}
 	orphaned := make(chan struct{})
 	if p.child {
 		go func() {
