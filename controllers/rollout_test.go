@@ -43,7 +43,8 @@ func TestFewWritesUntilReady(t *testing.T) {
 	writes := slices.DeleteFunc(f.takeWrites(), func(write string) bool {
 		return strings.HasSuffix(write, "/status") || strings.Contains(write, "events")
 	})
-	assert.LessOrEqual(t, len(writes), 4, writes)
+	// The finalizer, the validators, the revision, the head, and the head again with its Secret's UID.
+	assert.LessOrEqual(t, len(writes), 5, writes)
 }
 
 func TestARestartWritesNothingHoweverSlowItsBoots(t *testing.T) {
