@@ -25,7 +25,8 @@ import (
 const (
 	// assumedMemory stands in for a runner that has no limit.
 	assumedMemory = 512 << 20
-	assuredBytes  = 4 << 20
+	// Each application is assured of this part of the memory even when the pool is full, so it must be small.
+	assuredPart = 512
 )
 
 const useDedicated = "give the application a pod of its own with spec.dedicated"
@@ -71,7 +72,7 @@ func New(options Options) (*Confiner, error) {
 		CallsInFlight: 256,
 		StoreBytes:    32 << 20,
 		// A quarter of the memory is for all calls, and a quarter for all stores.
-		Pool: kernel.NewPool(options.Memory/4, assuredBytes),
+		Pool: kernel.NewPool(options.Memory/4, max(options.Memory, assumedMemory)/assuredPart),
 	}}, nil
 }
 

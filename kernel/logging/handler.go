@@ -98,7 +98,7 @@ func toValue(v slog.Value) any {
 	}
 }
 
-// HandlerSink passes records on to a handler of log/slog, such as the manager's.
+// HandlerSink passes records on to a handler of log/slog, such as a runner's.
 type HandlerSink struct{ slog.Handler }
 
 // Wants takes what both the module and the handler want.

@@ -99,5 +99,5 @@ func (m *memory) release() {
 }
 
 func (m *memory) exhausted() error {
-	return fault.Limit("an application's in-memory stores and databases may take %d MiB, or less while others fill the manager", capacity(m.resource)>>20)
+	return fault.Limit("an application's in-memory stores and databases may take %d MiB, or less while others fill the runner", capacity(m.resource)>>20)
 }

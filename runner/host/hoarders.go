@@ -41,7 +41,8 @@ func (h hoarders) look(least int64) {
 		}
 		functions := functionsOf(sample)
 		for _, hoard := range hoards {
-			if distance := hoard.distanceFrom(functions); distance <= maxDistance {
+			// A short chain, such as one of the process's start, is within a few functions of any goroutine.
+			if distance := hoard.distanceFrom(functions); distance <= maxDistance && 2*distance < len(hoard.functions) {
 				h[apps[0]] += float64(sample.Value[0]) * float64(hoard.bytes) * math.Pow(nearness, float64(distance))
 			}
 		}

@@ -33,6 +33,11 @@ func TestTheApplicationThatHoldsMemoryIsNamedBesideABusierOne(t *testing.T) {
 		})
 	}
 	started.Wait()
+	// Like the collector's headroom, this is no application's.
+	started.Add(1)
+	running.Go(func() { keep(ctx, hoarded/2, started.Done) })
+	started.Wait()
+	runtime.GC()
 	found := hoarders{}
 	found.look(hoarded / 4)
 	assert.Empty(t, found.likeliest(), "work alone is no evidence")

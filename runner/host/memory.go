@@ -39,11 +39,9 @@ func (h *Host) WatchMemory(ctx context.Context, enforce bool) {
 		}
 		used := memoryInUse()
 		lowest = min(lowest, used)
-		if used > limit/4 {
-			// The collector does not know of SQLite's databases, which lie outside its heap.
-			outside := max(0, residentMemory()-used)
-			debug.SetMemoryLimit(max(limit/5*4-outside, limit/2))
-		}
+		// The collector does not know of SQLite's databases, which lie outside its heap.
+		outside := max(0, residentMemory()-used)
+		debug.SetMemoryLimit(max(limit/5*4-outside, limit/2))
 		switch {
 		case enforce && used > limit:
 			h.endForMemory(ctx, found)

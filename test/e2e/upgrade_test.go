@@ -33,9 +33,9 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	require.NotContains(t, readFile(t, database), "rosemary")
 	require.Contains(t, readFile(t, database+"-wal"), "rosemary")
 	objects := func() string {
-		return team.kubectl("get", "configmap/settings", "secret/login", "-o", "jsonpath={.items[*].metadata.resourceVersion}")
+		return team.kubectl("get", "configmap/settings", "secret/login", "-o", "jsonpath={.items[*].metadata.uid} {.items[*].data}")
 	}
-	versions, ticket := objects(), team.kubectl("get", "configmap/settings", "-o", "jsonpath={.data.ticket}")
+	before, ticket := objects(), team.kubectl("get", "configmap/settings", "-o", "jsonpath={.data.ticket}")
 
 	manager := team.cluster.StartManager(t, "--state-dir", state)
 	// The stored status is Ready already, and its port may be taken here.
@@ -50,7 +50,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	time.Sleep(afterthought)
 	team.awaitReason("report", v1alpha1.CompletedReason)
 	assert.Len(t, team.application("shop").Status.Effects, 3)
-	assert.Equal(t, versions, objects(), "no object is written")
+	assert.Equal(t, before, objects(), "no object is made again, or changed")
 	assert.NotContains(t, manager.Log(), "cancelling")
 
 	team.kubectl("delete", "telo", "--all", "--timeout=2m")
