@@ -93,7 +93,7 @@ func (h *Host) suspect(app string) {
 func memoryInUse() int64 {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(samples)
-	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64()) //nolint:gosec // No machine has so much.
+	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
 }
 
 // residentMemory is zero on a system without /proc.
