@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/telo-operator/telo-operator/internal/pods"
@@ -131,6 +132,8 @@ func TestPodsR6TroubleIsNamedAlsoWhileAnOldPodServes(t *testing.T) {
 	f.await("shop", has("Ready", "RunnerUnavailable", "cannot pull the image "+absentImage))
 	f.setRunner("default", "{}")
 	f.await("shop", isReady, lacks("RunnerDegraded"))
+	// A rollout spares an old pod only once that has been ready for minReadySeconds.
+	f.until("the pod is available", func() bool { return pods.IsRolledOut(get[appsv1.Deployment](f, defaultRunner)) })
 
 	stop := n.load("shop")
 	for _, trouble := range []struct{ spec, cause string }{
