@@ -101,7 +101,7 @@ func TestAKindInheritsThePinnedVersionOfItsParent(t *testing.T) {
 	p := newProbe()
 	pinned := false
 	p.hooks["child init"] = func(_ context.Context, r *kernel.Resource) error {
-		pinned = r.Pinned("<0.3.0")
+		pinned = r.Predates(kernel.Since("0.3.0"))
 		return nil
 	}
 	p.files(t, bareApplication+`imports: { Lib: ./lib.yaml }

@@ -60,11 +60,6 @@ func (r *Resource) Path() string { return r.node.path() }
 // Declaration returns what the compiler knows of the resource.
 func (r *Resource) Declaration() *program.Resource { return r.node.decl }
 
-// Pinned reports whether the import of the resource's kind pins a version in a range, such as "<0.27.0".
-func (r *Resource) Pinned(versions string) bool {
-	return r.node.decl.Version != "" && program.VersionIn(r.node.decl.Version, versions)
-}
-
 // Config returns the configuration, with its defaults filled and its startup expressions evaluated.
 func (r *Resource) Config() *value.Map { return r.config }
 

@@ -10,8 +10,6 @@ import (
 	"sync"
 	"testing/fstest"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
@@ -168,15 +166,4 @@ func (c *Compiler) findBuiltin(reference string) (*Builtin, string, error) {
 		return nil, "", fmt.Errorf("this runtime does not have Telo's module '%s'%s", name, fault.Hint(name, names))
 	}
 	return nil, "", fmt.Errorf("this runtime serves the module '%s' at %s, not at %s", name, strings.Join(ranges, " and "), pinned)
-}
-
-// VersionIn reports whether version is in a range such as ">=0.20.0 <0.29.0". Every version is in
-// the empty range.
-func VersionIn(version, versions string) bool {
-	if versions == "" {
-		return true
-	}
-	parsed, versionErr := semver.NewVersion(version)
-	constraint, rangeErr := semver.NewConstraint(versions)
-	return versionErr == nil && rangeErr == nil && constraint.Check(parsed)
 }

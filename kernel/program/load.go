@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
@@ -119,36 +117,9 @@ func (c *compilation) readModule(source manifest.Source) (header *manifest.Node,
 	case imported && header.Get("metadata").Get("name").Text() == "":
 		return nil, nil, fault.New(invalidImportTarget, "the Telo.Library in %s declares no 'metadata.name'", source)
 	}
-	return header, rest, checkRequiredVersion(header)
-}
-
-// checkRequiredVersion comes first, because a module for a newer Telo would fail in confusing ways.
-func checkRequiredVersion(header *manifest.Node) error {
-	required := header.Get("requires").Get("telo").Text()
-	if satisfiable(required) && !VersionIn(LanguageVersion, required) {
-		tooNew := fault.New("MODULE_REQUIRES_NEWER_RUNTIME", "the module '%s' requires telo '%s', and this runtime reads %s",
-			header.Get("metadata").Get("name").Text(), required, LanguageVersion)
-		return fault.Locate(tooNew, "", header.Locate("requires", "telo"))
-	}
-	return nil
-}
-
-var versionBound = regexp.MustCompile(`^[<>]=?(\d+\.\d+\.\d+)$`)
-
-// satisfiable reports whether a range is made of plain bounds that some version meets. Any other is a
-// mistake for the analysis to report.
-func satisfiable(versions string) bool {
-	candidates := []string{"0.0.0"}
-	for term := range strings.FieldsSeq(versions) {
-		match := versionBound.FindStringSubmatch(term)
-		if match == nil {
-			return false
-		}
-		if bound, err := semver.NewVersion(match[1]); err == nil {
-			candidates = append(candidates, match[1], bound.IncPatch().String())
-		}
-	}
-	return slices.ContainsFunc(candidates, func(candidate string) bool { return VersionIn(candidate, versions) })
+	// This comes first, because a module for a newer Telo would fail in confusing ways.
+	_, err = requiredLanguage(header)
+	return header, rest, err
 }
 
 // includes returns the documents of the partial files that a module lists.
@@ -198,6 +169,8 @@ func (c *compilation) newModule(source manifest.Source, builtin *Builtin, header
 		kindsByName:   map[string]*Kind{},
 		typesByName:   map[string]*Type{},
 	}
+	// readModule has refused a range that admits no language.
+	module.Language, _ = requiredLanguage(header)
 	module.Block = newBlock(module, nil)
 	module.Document = &Resource{Name: module.Name, KindName: header.Get("kind").Text(), Node: header, At: header.At, Block: module.Block, Index: -1}
 	if builtin != nil {

@@ -14,9 +14,6 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// LanguageVersion is the version of Telo's manifest language that the compiler reads.
-const LanguageVersion = "0.82.0"
-
 // MaxResources bounds an application, counting a library once for each import of it.
 const MaxResources = 20_000
 
@@ -37,6 +34,8 @@ type Module struct {
 	ID            string
 	Name          string
 	IsApplication bool
+	// Language is the version of the language that the module is written in. See Speaks.
+	Language string
 	// Builtin is set for a module that the binary carries. Programs share those.
 	Builtin  *Builtin
 	Source   manifest.Source

@@ -101,7 +101,7 @@ func (s *server) Init(ctx context.Context) error {
 			s.log.setFloor(prefix, slog.Level(*level))
 		}
 	}
-	if s.OpenAPI != nil && s.r.Pinned("<0.27.0") {
+	if s.OpenAPI != nil && s.r.Predates(referenceIsAMount) {
 		return (&reference{implied: true}).attach(s, "/reference")
 	}
 	return nil

@@ -1,0 +1,20 @@
+package kernel
+
+import "github.com/telo-operator/telo-operator/kernel/program"
+
+// Change is something that a module does differently from one of its versions on. One implementation
+// serves all versions of a module, and keeps its changes in one table:
+//
+//	var problemErrors = kernel.Since("0.40.0")
+type Change = program.Change
+
+// Since returns a change that came with a version of a module.
+func Since(version string) Change { return program.Since(version) }
+
+// Follows reports whether the import of the resource's kind pins a version that has a change. An import
+// without a pin follows none. Ask when the resource is created, not on each call.
+func (r *Resource) Follows(change Change) bool { return r.node.decl.Follows(change) }
+
+// Predates reports whether the import of the resource's kind pins a version from before a change. It is
+// for the changes that an import without a pin already has.
+func (r *Resource) Predates(change Change) bool { return r.node.decl.Predates(change) }

@@ -1,0 +1,9 @@
+package httpserver
+
+import "github.com/telo-operator/telo-operator/kernel"
+
+// What the pinned version changes.
+var (
+	// Before this, `openapi` alone served the reference page.
+	referenceIsAMount = kernel.Since("0.27.0")
+)
