@@ -46,5 +46,6 @@ func TestMetricsComeAndGoWithTheApplication(t *testing.T) {
 
 	f.delete("shop")
 	f.awaitGone("shop")
-	assert.NotContains(t, f.scrape(), `"shop"`)
+	// The pass that drops them comes after the object has gone.
+	f.until("its series are gone", func() bool { return !strings.Contains(f.scrape(), `"shop"`) }, func() any { return f.scrape() })
 }

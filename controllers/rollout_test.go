@@ -26,8 +26,10 @@ func TestApplicationsShareAPortAndStopAnsweringOnceDeleted(t *testing.T) {
 
 	f.delete("one")
 	f.awaitGone("one")
-	_, err := f.fetch(one)
-	require.Error(t, err)
+	f.until("its port is closed", func() bool {
+		_, err := f.fetch(one)
+		return err != nil
+	})
 	f.awaitAnswer("two", "two")
 }
 
