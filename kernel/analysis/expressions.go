@@ -51,9 +51,8 @@ func (c *checker) checkExpression(p *place, e *program.Expr) {
 		return
 	}
 	c.checkStepOrder(p, e)
-	report, env, tag := c.about(p.owner, ^private), c.envAt(p, e), "!cel"
+	report, env, tag := c.about(p.owner, ^private), c.envAt(p, e), cmp.Or(e.Tag, "!cel")
 	if e.Fragments != nil {
-		tag = "!sql"
 		c.checkParameters(p, e)
 	}
 	for _, part := range e.Parts {

@@ -185,8 +185,8 @@ func chainOf(v any) []string {
 	return nil
 }
 
-// isTagged tells `!cel` from `${{ }}`. A few of Telo's checks read only one of the two.
+// isTagged tells `!cel` and `!interpolate` from untagged `${{ }}`. A few of Telo's checks read only one of the two.
 func isTagged(v any) bool {
 	e, isExpr := v.(*program.Expr)
-	return isExpr && !strings.Contains(e.Source, "${{")
+	return isExpr && e.Tag != "" && e.Fragments == nil
 }

@@ -154,8 +154,7 @@ func (c *checker) check(n *node) inferred {
 	case opTernary:
 		return c.ternary(n)
 	default:
-		c.checkAll(n.args)
-		return plain(kindString)
+		return c.text(n)
 	}
 }
 

@@ -27,6 +27,10 @@ func CompileText(text string) (*Expr, error) {
 	if len(trees) == 1 && trimSpace(literals[0]) == "" && trimSpace(literals[1]) == "" {
 		return newExpr(sources[0], trees[0]), nil
 	}
+	return newExpr(text, textOf(literals, trees)), nil
+}
+
+func textOf(literals []string, trees []*node) *node {
 	joined := &node{op: opText}
 	for i, literal := range literals {
 		if literal != "" {
@@ -36,7 +40,7 @@ func CompileText(text string) (*Expr, error) {
 			joined.args = append(joined.args, trees[i])
 		}
 	}
-	return newExpr(text, joined), nil
+	return joined
 }
 
 // Split returns the expressions in text, and the literals around them, of which there is one more.
@@ -126,6 +130,9 @@ func trimSpace(text string) string {
 }
 
 func (l *lowerer) text(n *node) code {
+	if n.name == interpolation {
+		return l.interpolate(n)
+	}
 	parts := l.lowerAll(n.args)
 	return code{run: func(f *frame) (any, error) {
 		var out strings.Builder

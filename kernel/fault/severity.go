@@ -92,6 +92,7 @@ var severities = map[string]Severity{
 	"CEL_WRONG_CALL_FORM":                   SeverityError,
 	"CEL_TYPE_ERROR":                        SeverityError,
 	"CEL_TYPE_DOUBTFUL":                     SeverityWarning,
+	"INTERPOLATION_HOLE_NOT_CONVERTIBLE":    SeverityError,
 	"SQL_PARAMETER_QUOTED":                  SeverityError,
 	"SQL_INJECTION":                         SeverityError,
 	"CEL_TYPE_ARGUMENT_MISMATCH":            SeverityTolerable,

@@ -13,6 +13,7 @@ import (
 const (
 	TagRef          = "!ref"
 	TagCEL          = "!cel"
+	TagInterpolate  = "!interpolate"
 	TagSQL          = "!sql"
 	TagLiteral      = "!literal"
 	TagIncludeText  = "!include-text"

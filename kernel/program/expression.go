@@ -20,10 +20,10 @@ type expressionKey struct{ tag, text string }
 // and has no parts.
 func (m *moduleCompiler) expression(node *manifest.Node, owner string) *Expr {
 	text, _ := node.Scalar.(string)
-	if node.Tag != manifest.TagCEL && node.Tag != manifest.TagSQL && (node.Tag != "" || !strings.Contains(text, "${{")) {
+	if !holdsExpression(node) {
 		return nil
 	}
-	compiled := &Expr{Source: text, At: node.At}
+	compiled := &Expr{Tag: node.Tag, Source: text, At: node.At}
 	key := expressionKey{tag: node.Tag, text: text}
 	single, known := m.expressions[key]
 	if !known && !m.mayParse(text, node.At) {
@@ -36,6 +36,8 @@ func (m *moduleCompiler) expression(node *manifest.Node, owner string) *Expr {
 		compiled.Fragments, compiled.Parts, err = expr.Split(text)
 	case node.Tag == manifest.TagCEL:
 		single, err = expr.Compile(text)
+	case node.Tag == manifest.TagInterpolate:
+		single, err = expr.Interpolate(text)
 	default:
 		if single, err = expr.CompileText(text); single == nil && err == nil {
 			return nil
@@ -47,6 +49,17 @@ func (m *moduleCompiler) expression(node *manifest.Node, owner string) *Expr {
 		m.expressions[key], compiled.Parts = single, []*expr.Expr{single}
 	}
 	return compiled
+}
+
+func holdsExpression(node *manifest.Node) bool {
+	switch node.Tag {
+	case manifest.TagCEL, manifest.TagSQL:
+		return true
+	case "", manifest.TagInterpolate:
+		text, _ := node.Scalar.(string)
+		return strings.Contains(text, "${{")
+	}
+	return false
 }
 
 func (m *moduleCompiler) mayParse(text string, at fault.Position) bool {

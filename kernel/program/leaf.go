@@ -21,8 +21,10 @@ const (
 	Runtime
 )
 
-// Expr is an expression in a resource's configuration: `!cel`, text with `${{ }}`, or `!sql`.
+// Expr is an expression in a resource's configuration: `!cel`, `!interpolate`, `!sql`, or text with `${{ }}`.
 type Expr struct {
+	// Tag is the tag that the expression is written with, if any.
+	Tag string
 	// Parts holds one expression, or the parameters of a `!sql` statement.
 	Parts []*expr.Expr
 	// Fragments is the text around the parameters of a `!sql` statement, and otherwise nil.

@@ -22,7 +22,7 @@ const (
 
 func (l *lowering) scalar(node *manifest.Node, at place) any {
 	switch node.Tag {
-	case "", manifest.TagCEL, manifest.TagSQL:
+	case "", manifest.TagCEL, manifest.TagInterpolate, manifest.TagSQL:
 		before := len(l.Diagnostics)
 		if compiled := l.expression(node, l.resource.Name); compiled != nil {
 			l.sayWhere(before, "expression", at)
@@ -44,7 +44,7 @@ func (l *lowering) scalar(node *manifest.Node, at place) any {
 		return l.embed(node, l.resource.Name)
 	case manifest.TagLiteral:
 	default:
-		known := []string{manifest.TagRef, manifest.TagCEL, manifest.TagSQL, manifest.TagLiteral, manifest.TagIncludeText, manifest.TagIncludeBytes}
+		known := []string{manifest.TagRef, manifest.TagCEL, manifest.TagInterpolate, manifest.TagSQL, manifest.TagLiteral, manifest.TagIncludeText, manifest.TagIncludeBytes}
 		l.Diagnostics.Errorf("UNKNOWN_ENGINE", l.resource.Name, node.At, "unknown tag %s%s", node.Tag, fault.Hint(node.Tag, known))
 	}
 	return node.Scalar
