@@ -54,8 +54,17 @@ func (c *checker) checkWithModule(s *subject) {
 	case fault.CodeOf(err) == ScriptInvalid:
 		c.aboutBoot(s).warn(ScriptInvalid, fault.From(err).At, "%s", err)
 	case err != nil:
-		c.aboutBoot(s).fail("RESOURCE_INVALID", fault.Locate(err, "", s.At).At, "%s", err)
+		c.aboutBoot(s).fail(refusalCode(err), fault.Locate(err, "", s.At).At, "%s", err)
 	}
+}
+
+// refusalCode lets a module's check name a diagnostic. It needs that for a rule which only some of the
+// module's versions have, since all of them share one schema.
+func refusalCode(err error) string {
+	if code := fault.CodeOf(err); code != fault.LimitExceeded && fault.Severities()[code] != "" {
+		return code
+	}
+	return "RESOURCE_INVALID"
 }
 
 // checkDefaults finds a default of the application that its own schema refuses. It stops only a boot

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -25,6 +26,9 @@ func checkAPI(declared *program.Resource) error {
 // checkServer builds a router of the routes that are sure to be mounted, which refuses a malformed path
 // and a route that is declared twice.
 func checkServer(declared *program.Resource) error {
+	if err := checkSocket(declared); err != nil {
+		return err
+	}
 	if err := httpdispatch.Check(declared.Config.Map("notFoundHandler")); err != nil {
 		return fault.Locate(fmt.Errorf("notFoundHandler.%w", err), "", declared.Node.Locate("notFoundHandler"))
 	}
@@ -40,6 +44,31 @@ func checkServer(declared *program.Resource) error {
 		}
 	}
 	return nil
+}
+
+// checkSocket holds a server to the fields that its version has for the socket.
+func checkSocket(declared *program.Resource) error {
+	follows := declared.Follows(listenBlock)
+	if field, err := misplacedSocketField(declared.Config, follows); err != nil {
+		return brokenRule(declared, err, field)
+	}
+	if !follows {
+		return nil
+	}
+	known := declared.Kind.Document.Map("properties").Without("baseUrl", "host", "port")
+	for _, field := range declared.Config.Keys() {
+		if !known.Has(field) {
+			unknown := fault.New("SCHEMA_VIOLATION", "since 0.38 a server has no field '%s'%s", field, fault.Hint(field, known.Keys()))
+			return fault.Locate(unknown, "", declared.Node.Locate(field))
+		}
+	}
+	return nil
+}
+
+// brokenRule turns a controller's refusal, whose code is ERR_ and the name of a rule, into a diagnostic.
+func brokenRule(declared *program.Resource, refusal error, field string) error {
+	rule := strings.TrimPrefix(fault.CodeOf(refusal), "ERR_")
+	return fault.Locate(fault.New("RESOURCE_RULE_VIOLATED", "%s (rule %s)", refusal.Error(), rule), "", declared.Node.Locate(field))
 }
 
 func checkRoutes(routes router, prefix string, api *program.Resource) error {

@@ -14,7 +14,7 @@ var manifest string
 // Module is the module "http-server".
 var Module = kernel.Module{
 	Name:     "http-server",
-	Versions: ">=0.11.0 <0.30.0",
+	Versions: ">=0.11.0 <0.45.0",
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
 		"Server":    kernel.Configured(newServer),

@@ -1,13 +1,12 @@
 package httpserver
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"math"
 	"net"
-	"strconv"
 	"sync"
 
 	"github.com/telo-operator/telo-operator/effects"
@@ -17,8 +16,7 @@ import (
 )
 
 type serverConfig struct {
-	Host                  string
-	Port                  int
+	socketConfig
 	BaseURL               string `telo:"baseUrl"`
 	TrustForwardedHeaders bool
 	TrustProxy            any
@@ -38,7 +36,8 @@ type mountConfig struct {
 
 type server struct {
 	serverConfig
-	r *kernel.Resource
+	r      *kernel.Resource
+	socket socket
 	// proxies is how many hops of X-Forwarded-For are believed.
 	proxies  int
 	parsers  parsers
@@ -58,8 +57,8 @@ func newServer(ctx context.Context, r *kernel.Resource, config serverConfig) (_ 
 	s := &server{serverConfig: config, r: r, proxies: config.trustedProxies(), parsers: newParsers(config.ContentTypeParsers)}
 	s.clients = clientShareOf(r)
 	s.buffers.New = func() any { return new([]byte) }
-	if s.Port == 0 {
-		return nil, errors.New("`port` is null: give it a default")
+	if s.socket, err = config.resolve(r); err != nil {
+		return nil, err
 	}
 	if s.cors, err = newCORS(config.CORS); err != nil {
 		return nil, err
@@ -111,7 +110,7 @@ func (s *server) Run(ctx context.Context) error {
 	if _, err := s.r.Effect(ctx, "hold", s.r.Hold); err != nil {
 		return err
 	}
-	address := net.JoinHostPort(s.Host, strconv.Itoa(s.Port))
+	address := s.socket.String()
 	_, err := s.r.Effect(ctx, "listener on "+address, func(ctx context.Context) (effects.Inverse, error) {
 		socket, err := s.r.Host().Network.Listen(ctx, "tcp", address)
 		if err != nil {
@@ -119,22 +118,28 @@ func (s *server) Run(ctx context.Context) error {
 		}
 		return s.serve(ctx, socket), nil
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return s.r.SetStatus(value.MapOf("localUrl", s.socket.localURL("http")))
 }
 
 // serve answers on the socket until the returned inverse has drained it.
 func (s *server) serve(ctx context.Context, socket net.Listener) effects.Inverse {
-	address := value.MapOf("server.address", s.Host, "server.port", int64(s.Port))
+	address := value.MapOf("server.address", s.socket.Address, "server.port", int64(s.socket.Port))
 	s.log.event(ctx, slog.LevelInfo, "http.server.started", "Listening", address.With("url.scheme", "http"))
 	open := listen(s, socket) //nolint:contextcheck // Requests belong to the resource, not to this run.
-	baseURL := s.BaseURL
-	if baseURL == "" {
-		baseURL = "http://" + net.JoinHostPort(s.Host, strconv.Itoa(s.Port))
-	}
-	s.r.Emit("Listening", value.MapOf("port", float64(s.Port), "host", s.Host, "baseUrl", baseURL))
+	s.r.Emit("Listening", s.listeningEvent())
 	return func(ctx context.Context) error {
 		open.drain(ctx)
 		s.log.event(ctx, slog.LevelInfo, "http.server.stopped", "Stopped listening", address)
 		return nil
 	}
+}
+
+func (s *server) listeningEvent() *value.Map {
+	if s.r.Follows(listenBlock) {
+		return value.MapOf("address", s.socket.Address, "port", float64(s.socket.Port))
+	}
+	return value.MapOf("port", float64(s.socket.Port), "host", s.socket.Address, "baseUrl", cmp.Or(s.BaseURL, "http://"+s.socket.String()))
 }

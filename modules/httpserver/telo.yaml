@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: HttpServer
-  version: 0.28.0
+  version: 0.44.2
   description: Serves HTTP. A server mounts APIs, static files and a reference page under paths.
 imports:
   HttpDispatch: builtin:http-dispatch
@@ -16,17 +16,33 @@ metadata:
 capability: Telo.Service
 schema:
   type: object
-  required: [port, mounts]
+  required: [mounts]
+  if: { not: { required: [port] } }
+  then: { required: [listen] }
   properties:
-    host: { description: The address to listen on., type: string, default: 0.0.0.0, x-telo-eval: compile }
+    listen:
+      description: The socket.
+      type: object
+      required: [port]
+      additionalProperties: false
+      properties:
+        address: { description: "The address to listen on. `127.0.0.1` keeps other machines out.", type: string, default: 0.0.0.0, x-telo-eval: compile }
+        port:
+          description: The port to listen on, usually one of the application's `ports`.
+          type: integer
+          minimum: 1
+          maximum: 65535
+          x-telo-type: Telo.TcpPort
+          x-telo-eval: compile
+    host: { description: "What `listen.address` was before 0.38.", type: string, x-telo-eval: compile }
     port:
-      description: The port to listen on, usually one of the application's `ports`.
+      description: What `listen.port` was before 0.38.
       type: integer
       minimum: 1
       maximum: 65535
       x-telo-type: Telo.TcpPort
       x-telo-eval: compile
-    baseUrl: { description: "The URL that clients use, for the OpenAPI document.", type: string, x-telo-eval: compile }
+    baseUrl: { description: "Before 0.38, the URL that clients use, for the OpenAPI document.", type: string, x-telo-eval: compile }
     trustForwardedHeaders:
       description: Believe every proxy, and take the OpenAPI document's URL from X-Forwarded-Proto and X-Forwarded-Host.
       type: boolean
@@ -156,6 +172,11 @@ schema:
           x-telo-context:
             type: object
             properties: { request: *request, error: *open }
+status:
+  type: object
+  additionalProperties: false
+  properties:
+    localUrl: { description: "Where this machine reaches the server, once it listens. It is no public address.", type: string }
 ---
 kind: Telo.Definition
 metadata:
