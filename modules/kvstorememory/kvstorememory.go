@@ -21,7 +21,7 @@ var manifest string
 // Module is the module "kv-store-memory".
 var Module = kernel.Module{
 	Name:        "kv-store-memory",
-	Versions:    "<0.8.0",
+	Versions:    "<0.9.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Store": kernel.Configured(newStore)},
 }

@@ -24,7 +24,7 @@ var manifest string
 // Module is the module "kv-store-redis".
 var Module = kernel.Module{
 	Name:        "kv-store-redis",
-	Versions:    "<0.8.0",
+	Versions:    "<0.10.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Store": kernel.Configured(newStore)},
 }

@@ -22,7 +22,7 @@ var manifest string
 // Module is the module "kv-store-sql".
 var Module = kernel.Module{
 	Name:        "kv-store-sql",
-	Versions:    "<0.10.0",
+	Versions:    "<0.18.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Store": kernel.Configured(newStore)},
 }

@@ -18,7 +18,7 @@ var (
 // Module is the module "sql".
 var Module = kernel.Module{
 	Name:     "sql",
-	Versions: ">=0.22.0 <0.24.0",
+	Versions: ">=0.22.0 <0.32.0",
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
 		"Query":       kernel.Configured(newQuery),

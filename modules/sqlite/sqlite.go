@@ -23,7 +23,7 @@ var (
 // Module is the module "sqlite".
 var Module = kernel.Module{
 	Name:     "sqlite",
-	Versions: "<0.4.0",
+	Versions: "<0.15.0",
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
 		"Connection": kernel.Configured(newConnection),

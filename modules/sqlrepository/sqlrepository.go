@@ -22,7 +22,7 @@ var (
 )
 
 // Module is the module "sql-repository".
-var Module = kernel.Module{Name: "sql-repository", Versions: ">=0.11.0 <0.13.0", Manifest: manifest, Controllers: controllers()}
+var Module = kernel.Module{Name: "sql-repository", Versions: ">=0.11.0 <0.22.0", Manifest: manifest, Controllers: controllers()}
 
 // Legacy is the module from when it took a table's name.
 var Legacy = kernel.Module{Name: "sql-repository", Versions: "<0.11.0", Manifest: legacyManifest, Controllers: controllers()}
