@@ -40,6 +40,10 @@ type Host struct {
 	Disk      Disk
 	Processes Processes
 
+	// Browse offers a web address to the person who runs the application, and must not block. Without
+	// it, Telo.OpenUrl only logs.
+	Browse func(url string)
+
 	// Fetcher gets the libraries that are imported by URL.
 	Fetcher manifest.Fetcher
 	// Validators is the cache that compiling bakes into and booting reads.
@@ -59,6 +63,15 @@ type Host struct {
 	// Changed is called when the application's Report may have changed, and Wake when a resource that
 	// is Waiting wants another Init. Neither may block.
 	Changed, Wake func()
+}
+
+// Child returns the host for an application that this one starts, such as a test. It reaches the same
+// machine under the same limits, and has no part in its parent's command line, input, browser, log,
+// status, ledger or schedules.
+func (h Host) Child() Host {
+	h.Args, h.Stdin, h.Browse, h.Log, h.Changed = nil, nil, nil, nil, nil
+	h.Durable, h.ClaimTick, h.OwnsCron = Durable{}, nil, nil
+	return h
 }
 
 // Clock tells and passes the time.

@@ -19,28 +19,57 @@ type Scoped struct {
 func (*Scoped) Pending() {}
 
 // Open boots a fresh set of the resources for owner, calls work with a scope that sees them, and tears
-// them down. A nil Scoped just calls work.
-func (s *Scoped) Open(ctx context.Context, owner *Resource, work func(scope *expr.Scope) error) (err error) {
+// them down. Their expressions see the variables of outer, which extends the owner's scope. A nil Scoped
+// just calls work.
+func (s *Scoped) Open(ctx context.Context, owner *Resource, outer *expr.Scope, work func(scope *expr.Scope) error) error {
 	if s == nil {
-		return work(owner.scope)
+		return work(outer)
 	}
-	inside := owner.app.newContainer(s.decl.Block, s.from, owner.node, owner.scope)
+	_, err := s.OpenForStreams(ctx, owner, outer, func(scope *expr.Scope) (any, error) { return nil, work(scope) })
+	return err
+}
+
+// OpenForStreams is Open for work with a result. If that holds streams which have not ended, the
+// resources last until they all have, or until the request, tick or task that ctx belongs to is over.
+func (s *Scoped) OpenForStreams(ctx context.Context, owner *Resource, outer *expr.Scope, work func(scope *expr.Scope) (any, error)) (result any, err error) {
+	if s == nil {
+		return work(outer)
+	}
+	inside := owner.app.newContainer(s.decl.Block, s.from, owner.node, outer)
 	// In a frame of its own, because the innermost may be that of a concurrent run, which may fail.
 	framed, frame := owner.effects.Open(ctx)
 	defer frame.Keep()
 	opened, err := owner.adopt(framed, "with", inside)
 	if err != nil {
 		inside.teardown(ctx)
-		return err
+		return nil, err
 	}
-	defer func() {
+	closeScope := func() error {
 		// Nobody will try again, so nothing is spared.
 		if refusal := opened.Dispose(context.WithValue(context.WithoutCancel(ctx), relentlessKey{}, true)); refusal != nil {
-			err = errors.Join(err, fault.New(fault.EffectRecoveryFailed, "%w", refusal))
+			return fault.New(fault.EffectRecoveryFailed, "%w", refusal)
+		}
+		return nil
+	}
+	lingers := false
+	defer func() {
+		if lingers {
+			return
+		}
+		if refusal := closeScope(); refusal != nil {
+			err = errors.Join(err, refusal)
 		}
 	}()
 	if err := inside.boot(ctx); err != nil {
-		return err
+		return nil, err
 	}
-	return work(inside.scope)
+	if result, err = work(inside.scope); err != nil {
+		return nil, err
+	}
+	result, lingers, err = afterStreams(ctx, result, func() {
+		if refusal := closeScope(); refusal != nil {
+			owner.Logger().Error("A scope could not be unwound after its streams", "error", fault.Describe(refusal))
+		}
+	})
+	return result, err
 }

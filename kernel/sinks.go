@@ -15,11 +15,6 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// coreControllers serve the kinds that every module knows as Telo.<Name>.
-func coreControllers() map[string]Controller {
-	return map[string]Controller{"ConsoleSink": Configured(newConsoleSink), "FileSink": Configured(newFileSink)}
-}
-
 // startLogging reads the application's `logging:`. Until a sink that it lists is created, records go
 // where they would without one.
 func (a *App) startLogging() error {

@@ -54,6 +54,9 @@ func (a *App) runTargets(ctx context.Context, declared []any) error {
 	f := flow{scope: a.root.scope, results: &results}
 	kept := &keeper{stored: &a.stored}
 	defer kept.release()
+	// A target may read the stream that an earlier one has returned.
+	open := new(lingering)
+	defer open.end()
 	for i, entry := range declared {
 		bound, err := a.root.bind(ctx, entry)
 		if err != nil {
@@ -64,7 +67,7 @@ func (a *App) runTargets(ctx context.Context, declared []any) error {
 			return err
 		}
 		t.Name = cmp.Or(t.Name, "Target"+strconv.Itoa(i))
-		if err := a.runTarget(ctx, t, f, kept); err != nil {
+		if err := a.runTarget(ctx, t, f, kept, open); err != nil {
 			return err
 		}
 	}
@@ -72,9 +75,10 @@ func (a *App) runTargets(ctx context.Context, declared []any) error {
 	return nil
 }
 
-func (a *App) runTarget(ctx context.Context, t target, f flow, kept *keeper) error {
+func (a *App) runTarget(ctx context.Context, t target, f flow, kept *keeper, open *lingering) error {
 	ctx, release := a.budgeted(ctx)
 	defer release()
+	callOf(ctx).locals.lingering = open
 	if wanted, err := t.When.Holds(ctx, f.variables()); !wanted || err != nil {
 		return err
 	}

@@ -18,8 +18,23 @@ type callContext struct {
 	context.Context //nolint:containedctx // It is a context, and saves an allocation on each call.
 	app             *App
 	depth           int
-	// locals is shared by a call with all that it invokes.
-	locals *sync.Map
+	locals          *callLocals
+}
+
+// callLocals is shared by a call with all that it invokes.
+type callLocals struct {
+	byType sync.Map
+	// lingering is ended with the call. The targets of an application share one.
+	lingering *lingering
+	own       lingering
+	budget    *expr.Budget
+}
+
+func (l *callLocals) release() {
+	l.own.end()
+	if l.budget != nil {
+		l.budget.Release()
+	}
 }
 
 type callKey struct{}
@@ -43,7 +58,7 @@ func PerCall[T any](ctx context.Context) *T {
 	if call == nil || call.locals == nil {
 		return nil
 	}
-	return one(call.locals, func() *T { return new(T) })
+	return one(&call.locals.byType, func() *T { return new(T) })
 }
 
 // one returns the T in a map that is keyed by types.
@@ -64,17 +79,18 @@ func (a *App) budgeted(ctx context.Context) (_ context.Context, release func()) 
 	if outer != nil && outer.app == a {
 		return ctx, func() {}
 	}
-	call := &callContext{Context: ctx, app: a, locals: new(sync.Map)}
+	call := &callContext{Context: ctx, app: a, locals: new(callLocals)}
+	call.locals.lingering = &call.locals.own
 	if outer != nil {
 		call.depth = outer.depth + 1
 	}
 	limits := a.host.Limits
 	if limits.CallWork == 0 && limits.CallBytes == 0 && limits.BytesInFlight == 0 {
-		return call, func() {}
+		return call, call.locals.release
 	}
-	budget := expr.NewBudget(cmp.Or(limits.CallWork, math.MaxInt64), limits.CallBytes).Within(&a.memory).On(a.processors)
-	call.Context = expr.WithBudget(ctx, budget)
-	return call, budget.Release
+	call.locals.budget = expr.NewBudget(cmp.Or(limits.CallWork, math.MaxInt64), limits.CallBytes).Within(&a.memory).On(a.processors)
+	call.Context = expr.WithBudget(ctx, call.locals.budget)
+	return call, call.locals.release
 }
 
 // Context returns a context that lasts as long as the resource, and carries nothing of any call.

@@ -31,6 +31,7 @@ Flags:
   -n, --namespace NAME  the object's namespace, for pack
       --force           replace a version that exists, for publish
       --no-cache-write  read the cache in $TELO_CACHE_DIR, and never write it
+      --no-input        open no browser, even on a terminal
       --verbose         show warnings before a run, and what the cache did
       --version         print the version
   -h, --help            print this help
@@ -44,6 +45,7 @@ type options struct {
 	args []string
 
 	verbose, noCacheWrite bool
+	noInput               bool
 	strict, force         bool
 	output                string
 	name, namespace       string
@@ -55,6 +57,7 @@ func parseOptions(args []string) (options, error) {
 	flags.SetOutput(io.Discard)
 	flags.BoolVar(&o.verbose, "verbose", false, "")
 	flags.BoolVar(&o.noCacheWrite, "no-cache-write", false, "")
+	flags.BoolVar(&o.noInput, "no-input", false, "")
 	flags.StringVarP(&o.output, "output", "o", "text", "")
 	wantsHelp, wantsVersion := flags.BoolP("help", "h", false, ""), flags.Bool("version", false, "")
 

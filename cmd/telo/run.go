@@ -50,6 +50,7 @@ func (c *command) boot(ctx context.Context, a application, with compiler) (kerne
 	host := local.Host(c.workDir, env)
 	host.Validators, host.Fetcher, host.Args = with.validators, with.fetcher, c.args
 	host.Stdin, host.Stdout, host.Stderr, host.Terminal = os.Stdin, os.Stdout, os.Stderr, c.stdout.colours
+	host.Browse = c.browse()
 	if a.object != nil {
 		host.Disk = objectDisk{Disk: host.Disk, bundle: a.object.entry.Bundle}
 	}

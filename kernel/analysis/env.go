@@ -74,6 +74,11 @@ func (c *checker) newEnv(s *subject, key envKey) expr.Env {
 	if steps := c.stepsOf(s); steps.Schema != nil {
 		context["steps"] = steps
 	}
+	if opener := s.opener(); opener != nil && key.closed {
+		if _, own := context["inputs"]; !own {
+			context["inputs"] = loosened(c.declaredType(opener.Input))
+		}
+	}
 	if key.failure != nil {
 		context["error"] = expr.Type{Schema: key.failure}
 	}
@@ -94,6 +99,16 @@ func (c *checker) newEnv(s *subject, key envKey) expr.Env {
 		c.enterBody(&env, s)
 	}
 	return env
+}
+
+// opener returns the resource whose `with` holds this one, or nil. Its call gives the scope its `inputs`.
+func (s *subject) opener() *subject {
+	for ; s.host != nil; s = s.host.owner {
+		if _, isScope := s.host.value.(*program.Scope); isScope {
+			return s.host.owner
+		}
+	}
+	return nil
 }
 
 func (c *checker) addGlobals(variables map[string]expr.Type, s *subject, key envKey) {

@@ -88,11 +88,11 @@ func (v visit) resultOf(o outcome) *expr.Trace {
 		outputs = o.config.Field("outputs")
 	}
 	switch field := o.config.Field; {
-	case v.in.isOneOf("run/Value"):
+	case v.in.isOneOf("telo/Value"):
 		return field("value")
 	case v.in.isOneOf("run/Choice"):
 		return expr.Either(field("choices").Member().Field("value"), field("default").Field("value"))
-	case v.in.isOneOf("run/Sequence", "run/Loop"):
+	case v.in.isOneOf("telo/Sequence", "run/Loop"):
 		return outputs
 	case v.in.isOneOf("run/Projection"):
 		return expr.ListTrace(outputs)

@@ -47,7 +47,7 @@ func (p *place) at(keys ...string) *place {
 func (p *place) child(key string, slot *program.Slot, v any) *place {
 	child := *p
 	child.parent, child.key, child.slot, child.value = p, key, slot, v
-	if kind := p.owner.Kind; p.parent == nil && kind.Parent != nil {
+	if kind := p.owner.Kind; p.parent == nil && kind.Parent != nil && !isOlderName(kind) {
 		fromParent := kind.Parent.Document.Map("properties").Map(key)
 		child.inherited = fromParent != nil && fromParent == kind.Document.Map("properties").Map(key)
 	}
@@ -64,6 +64,11 @@ func (p *place) child(key string, slot *program.Slot, v any) *place {
 		return strings.HasPrefix(sub.Node.Text("$ref"), "#")
 	})
 	return &child
+}
+
+// isOlderName tells a kind such as Run.Sequence, whose fields Telo checks as its own.
+func isOlderName(kind *program.Kind) bool {
+	return kind.Module.Builtin != nil && (kind.Parent.ID == program.Sequence || kind.Parent.ID == program.Value)
 }
 
 func (p *place) walk(visit func(*place)) {

@@ -84,6 +84,73 @@ schema:
           message: { type: string }
 ---
 kind: Telo.Definition
+metadata: { name: Value }
+capability: Self.Invocable
+schema:
+  type: object
+  required: [value]
+  additionalProperties: false
+  properties:
+    inputType:
+      description: The type that `inputs` must have. Its defaults are filled in.
+      x-telo-ref: { kind: Self.Type, use: schema }
+    outputType:
+      description: The type that the result must have.
+      x-telo-ref: { kind: Self.Type, use: schema }
+    bindings:
+      description: Named values that expressions read by their bare names. Each is computed on first use.
+      type: object
+      propertyNames: { pattern: "^[A-Za-z_][A-Za-z0-9_]*$" }
+      x-telo-context: &seesBindings
+        type: object
+        x-telo-bindings-from: bindings
+        properties:
+          inputs: { type: object, x-telo-context-from: inputType }
+    value:
+      description: The result. It may have any shape, with expressions anywhere.
+      x-telo-value-schema-from: outputType
+      x-telo-context: *seesBindings
+---
+kind: Telo.Definition
+metadata: { name: Sequence }
+capability: Self.Runnable
+throws: { inherit: true }
+schema:
+  type: object
+  required: [steps]
+  properties:
+    inputType: { $ref: "telo://Self/Value#/properties/inputType" }
+    outputType: { $ref: "telo://Self/Value#/properties/outputType" }
+    with:
+      description: Resources that are created for each run, and unwound after it. They see `inputs`.
+      x-telo-scope: [/steps, /targets]
+    targets:
+      description: Resources to start before the first step, usually from `with`.
+      type: array
+      items:
+        x-telo-ref: { kind: [Self.Runnable, Self.Service], use: call }
+    steps:
+      description: The steps.
+      type: array
+      items: { $ref: "telo://manifest#/$defs/Step" }
+    outputs:
+      description: The result, computed from `steps` and `inputs`. Without it, the result is `steps`.
+      type: object
+      x-telo-value-schema-from: outputType
+      x-telo-context: { type: object, properties: { inputs: {} } }
+---
+kind: Telo.Definition
+metadata: { name: OpenUrl }
+capability: Self.Invocable
+inputType:
+  type: object
+  required: [url]
+  additionalProperties: false
+  properties: { url: {} }
+outputType: { type: "null" }
+schema: { type: object, additionalProperties: false }
+---
+kind: Telo.Definition
 metadata: { name: Definition }
 schema:
   type: object

@@ -22,6 +22,8 @@ const (
 	TypeKind   = "builtin.telo/Type"
 	JSONSchema = "builtin.telo/JsonSchema"
 	Sink       = "builtin.telo/Sink"
+	Sequence   = "builtin.telo/Sequence"
+	Value      = "builtin.telo/Value"
 )
 
 // Kind is a Telo.Definition or a Telo.Abstract, with `extends` resolved.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"sync"
+	"sync/atomic"
 )
 
 const chunkSize = 32 << 10
@@ -15,6 +16,8 @@ const chunkSize = 32 << 10
 type Stream struct {
 	next    func(context.Context) (any, error)
 	release func()
+	// released is read without the lock, which a waiting reader holds.
+	released atomic.Bool
 
 	mu    sync.Mutex
 	ended error
@@ -66,13 +69,19 @@ func (s *Stream) Next(ctx context.Context) (any, error) {
 	item, err := s.next(ctx)
 	if err != nil {
 		s.ended = err
-		s.release()
+		s.Close()
 	}
 	return item, err
 }
 
 // Close releases the source of a stream that will not be read to its end.
-func (s *Stream) Close() { s.release() }
+func (s *Stream) Close() {
+	s.released.Store(true)
+	s.release()
+}
+
+// Released reports whether the stream has ended or been closed.
+func (s *Stream) Released() bool { return s.released.Load() }
 
 // All iterates over the items, yields a failure last, and closes the stream.
 func (s *Stream) All(ctx context.Context) iter.Seq2[any, error] {

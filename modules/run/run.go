@@ -16,17 +16,22 @@ var manifest string
 // Module is the module "run".
 var Module = kernel.Module{
 	Name:     "run",
-	Versions: "<0.27.0",
+	Versions: "<0.35.0",
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
 		"Sequence":   kernel.Configured(newSequence),
-		"Value":      kernel.Configured(newValue),
 		"Choice":     kernel.Configured(newChoice),
 		"Loop":       kernel.Configured(newLoop),
 		"Iteration":  kernel.Configured(newIteration),
 		"Projection": kernel.Configured(newProjection),
 		"Detach":     kernel.Configured(newDetach),
 	},
+}
+
+func newSequence(_ context.Context, r *kernel.Resource, config kernel.SequenceConfig) (kernel.Instance, error) {
+	sequence := kernel.NewSequence(r, config)
+	sequence.ClosesOnReturn = !r.Follows(scopeOutlivesCall)
+	return sequence, nil
 }
 
 // operation is an instance that is one function of its inputs.

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Run
-  version: 0.25.0
+  version: 0.34.0
   description: Steps, loops, decision tables and computed values.
 exports:
   kinds: [Sequence, Value, Choice, Loop, Iteration, Projection, Detach]
@@ -12,21 +12,6 @@ metadata:
   description: The fields that several kinds have.
 schema:
   $defs:
-    inputType:
-      description: The type that `inputs` must have. Its defaults are filled in.
-      x-telo-ref: { kind: Telo.Type, use: schema }
-    outputType:
-      description: The type that the result must have.
-      x-telo-ref: { kind: Telo.Type, use: schema }
-    bindings:
-      description: Named values that expressions read by their bare names. Each is computed on first use.
-      type: object
-      propertyNames: { pattern: "^[A-Za-z_][A-Za-z0-9_]*$" }
-      x-telo-context:
-        type: object
-        x-telo-bindings-from: bindings
-        properties:
-          inputs: { type: object, x-telo-context-from: inputType }
     concurrency:
       description: How many items may be in progress at once. They start in order.
       type: integer
@@ -50,53 +35,18 @@ schema:
 kind: Telo.Definition
 metadata:
   name: Sequence
-  description: Runs its steps one after another. It can be a target, a handler or another step.
+  description: The older name of `Telo.Sequence`, which runs its steps one after another.
 capability: Telo.Runnable
+extends: Telo.Sequence
 throws: { inherit: true }
-schema:
-  type: object
-  required: [steps]
-  properties:
-    inputType: { $ref: "telo://Self/Fields#/$defs/inputType" }
-    outputType: { $ref: "telo://Self/Fields#/$defs/outputType" }
-    with:
-      description: Resources that are created for each run, and unwound after it.
-      x-telo-scope: [/steps, /targets]
-    targets:
-      description: Resources to start before the first step, usually from `with`.
-      type: array
-      items:
-        x-telo-ref: { kind: [Telo.Runnable, Telo.Service], use: call }
-    steps:
-      description: The steps.
-      type: array
-      items: { $ref: "telo://manifest#/$defs/Step" }
-    outputs:
-      description: The result, computed from `steps` and `inputs`. Without it, the result is `steps`.
-      type: object
-      x-telo-value-schema-from: outputType
-      x-telo-context: { type: object, properties: { inputs: {} } }
 ---
 kind: Telo.Definition
 metadata:
   name: Value
-  description: Computes a value from its inputs.
+  description: The older name of `Telo.Value`, which computes a value from its inputs.
 capability: Telo.Invocable
-schema:
-  type: object
-  required: [value]
-  properties:
-    inputType: { $ref: "telo://Self/Fields#/$defs/inputType" }
-    outputType: { $ref: "telo://Self/Fields#/$defs/outputType" }
-    bindings: { $ref: "telo://Self/Fields#/$defs/bindings" }
-    value:
-      description: The result. It may have any shape, with expressions anywhere.
-      x-telo-value-schema-from: outputType
-      x-telo-context:
-        type: object
-        x-telo-bindings-from: bindings
-        properties:
-          inputs: { type: object, x-telo-context-from: inputType }
+extends: Telo.Value
+schema: { additionalProperties: true }
 ---
 kind: Telo.Definition
 metadata:
@@ -112,9 +62,9 @@ schema:
   required: [choices]
   additionalProperties: false
   properties:
-    inputType: { $ref: "telo://Self/Fields#/$defs/inputType" }
-    outputType: { $ref: "telo://Self/Fields#/$defs/outputType" }
-    bindings: { $ref: "telo://Self/Fields#/$defs/bindings" }
+    inputType: { $ref: "telo://Telo/Value#/properties/inputType" }
+    outputType: { $ref: "telo://Telo/Value#/properties/outputType" }
+    bindings: { $ref: "telo://Telo/Value#/properties/bindings" }
     choices:
       description: The rows, in order of priority.
       type: array
@@ -149,8 +99,8 @@ schema:
   type: object
   required: [collection, steps]
   properties:
-    inputType: { $ref: "telo://Self/Fields#/$defs/inputType" }
-    outputType: { $ref: "telo://Self/Fields#/$defs/outputType" }
+    inputType: { $ref: "telo://Telo/Value#/properties/inputType" }
+    outputType: { $ref: "telo://Telo/Value#/properties/outputType" }
     collection:
       description: The list or the stream. A stream is read only as fast as its items are handled.
       anyOf: [{ type: array }, { x-telo-type: Telo.Stream }]
@@ -179,8 +129,8 @@ schema:
   type: object
   required: [collection, steps]
   properties:
-    inputType: { $ref: "telo://Self/Fields#/$defs/inputType" }
-    outputType: { $ref: "telo://Self/Fields#/$defs/outputType" }
+    inputType: { $ref: "telo://Telo/Value#/properties/inputType" }
+    outputType: { $ref: "telo://Telo/Value#/properties/outputType" }
     collection:
       description: The list.
       type: array
@@ -214,8 +164,8 @@ schema:
   type: object
   required: [steps]
   properties:
-    inputType: { $ref: "telo://Self/Fields#/$defs/inputType" }
-    outputType: { $ref: "telo://Self/Fields#/$defs/outputType" }
+    inputType: { $ref: "telo://Telo/Value#/properties/inputType" }
+    outputType: { $ref: "telo://Telo/Value#/properties/outputType" }
     condition:
       description: Whether to take another turn. `previous` is the last turn's `steps`, and null at first.
       type: boolean

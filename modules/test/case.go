@@ -25,10 +25,7 @@ type testCase struct {
 // runAndReport shows what the test prints as it goes if live is set, and otherwise only if it fails.
 func (t testCase) runAndReport(ctx context.Context, live bool) (passed bool, err error) {
 	parent, output := t.parent.Host(), &transcript{}
-	host := *parent
-	// A test has no part in its suite's input, log, status or ledger.
-	host.Args, host.Stdin, host.Log, host.Changed, host.ClaimTick, host.Durable = nil, nil, nil, nil, nil, kernel.Durable{}
-	host.OwnsCron = nil
+	host := parent.Child()
 	if !live {
 		host.Stdout, host.Stderr = output, output
 	}

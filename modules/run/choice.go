@@ -8,17 +8,6 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-type valueConfig struct {
-	Bindings kernel.Bindings
-	Value    kernel.Template
-}
-
-func newValue(_ context.Context, r *kernel.Resource, config valueConfig) (kernel.Instance, error) {
-	return operation(func(ctx context.Context, inputs *value.Map) (any, error) {
-		return config.Value.Eval(ctx, config.Bindings.Over(r.Scope().With("inputs", inputs)))
-	}), nil
-}
-
 type choiceConfig struct {
 	Bindings kernel.Bindings
 	Choices  []fallback

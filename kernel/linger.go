@@ -1,0 +1,80 @@
+package kernel
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// lingering holds what a call keeps open for streams that may yet be read.
+type lingering struct {
+	mu   sync.Mutex
+	ends []*func()
+}
+
+// add has end called when the call is over. It returns what takes that back.
+func (l *lingering) add(end func()) (remove func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.ends = append(l.ends, &end)
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.ends = slices.DeleteFunc(l.ends, func(other *func()) bool { return other == &end })
+	}
+}
+
+// end closes all that is still open, the newest first.
+func (l *lingering) end() {
+	l.mu.Lock()
+	ends := l.ends
+	l.ends = nil
+	l.mu.Unlock()
+	for _, end := range slices.Backward(ends) {
+		(*end)()
+	}
+}
+
+// afterStreams arranges for end to be called once, when the open streams in result have all ended or the
+// call is over. It returns the result to hand on. If nothing is open it reports false, and never calls end.
+func afterStreams(ctx context.Context, result any, end func()) (_ any, arranged bool, _ error) {
+	call := callOf(ctx)
+	if call == nil || call.locals == nil || !holdsStream(result) {
+		return result, false, nil
+	}
+	end = sync.OnceFunc(end)
+	var open atomic.Int64
+	var remove func()
+	// A stream that stands in two places must stay one stream.
+	watched := map[*value.Stream]*value.Stream{}
+	rewritten, err := value.Rewrite(result, func(leaf any) (any, bool, error) {
+		stream, isStream := leaf.(*value.Stream)
+		if !isStream || stream.Released() {
+			return nil, false, nil
+		}
+		if watched[stream] == nil {
+			open.Add(1)
+			watched[stream] = value.NewStream(stream.Next, func() {
+				stream.Close()
+				if open.Add(-1) == 0 {
+					remove()
+					end()
+				}
+			})
+		}
+		return watched[stream], true, nil
+	})
+	if err != nil || len(watched) == 0 {
+		return result, false, err
+	}
+	remove = call.locals.lingering.add(func() {
+		for stream := range watched {
+			stream.Close()
+		}
+		end()
+	})
+	return rewritten, true, nil
+}
