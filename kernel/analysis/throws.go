@@ -71,6 +71,17 @@ func (t *thrown) addCode(code string, data *manifest.Node) {
 	}
 }
 
+// addDeclared adds a code of a resource's kind. A built-in kind marks with x-telo-since the codes that
+// its module declares only from some version on, so that an import of an older one need not catch them.
+func (t *thrown) addDeclared(code manifest.Field, resource *program.Resource) {
+	data, since := code.Value.Get("data"), code.Value.Get("x-telo-since").Text()
+	if since == "" || resource.Kind.Module.Builtin == nil || resource.Follows(program.Since(since)) {
+		t.addCode(code.Key, data)
+	} else {
+		t.addRelayed(map[string]*manifest.Node{code.Key: data})
+	}
+}
+
 func throwsFlag(kind *program.Kind, flag string) bool {
 	return kind.Node.Get("throws").Get(flag).Value() == true
 }
@@ -90,7 +101,7 @@ func (c *checker) thrownBy(resource *program.Resource, from *program.Module) *th
 		c.thrown.set(key, &thrown{})
 		result := &thrown{unbounded: throwsFlag(s.Kind, "passthrough")}
 		for _, code := range declaredCodes(s.Kind) {
-			result.addCode(code.Key, code.Value.Get("data"))
+			result.addDeclared(code, s.Resource)
 		}
 		switch {
 		case !throwsFlag(s.Kind, "inherit"):

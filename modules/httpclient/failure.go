@@ -34,7 +34,7 @@ func networkFailure(err error, to *url.URL) error {
 		code, summary = "DNS_RESOLUTION_FAILED", "ENOTFOUND"
 	case errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded):
 		code, summary = "TIMEOUT", "Request timed out"
-	case has[*tls.CertificateVerificationError](err) || has[tls.RecordHeaderError](err) || has[tls.AlertError](err):
+	case has[*tls.CertificateVerificationError](err) || has[tls.RecordHeaderError](err) || isAlert(err):
 		code, summary = "SSL_ERROR", "TLS failed"
 	case errors.Is(err, syscall.ECONNREFUSED):
 		summary = "ECONNREFUSED"
@@ -51,4 +51,10 @@ var quotation = regexp.MustCompile(`".*"`)
 func has[E error](err error) bool {
 	_, found := errors.AsType[E](err)
 	return found
+}
+
+// isAlert reports whether the server broke the handshake off, as it does without a client's certificate.
+func isAlert(err error) bool {
+	operation, found := errors.AsType[*net.OpError](err)
+	return has[tls.AlertError](err) || found && operation.Op == "remote error"
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -73,19 +75,36 @@ type caller struct {
 
 func newCaller(t *testing.T, baseURL, clientFields, requestFields string, change ...func(*kernel.Host)) *caller {
 	t.Helper()
-	c := &caller{t: t}
-	hook := kernel.Configured(func(_ context.Context, _ *kernel.Resource, config struct{ Request *kernel.Ref }) (kernel.Instance, error) {
-		c.request = config.Request
-		return kernel.NoInit{}, nil
-	})
-	probe := kernel.Module{Name: "probe", Versions: "<2.0.0", Manifest: probeLibrary, Controllers: map[string]kernel.Controller{"Hook": hook}}
-	f := kerneltest.New(t, fmt.Sprintf(application, baseURL, clientFields, requestFields), httpclient.Module, run.Module, probe)
-	f.Host.Clock = c
+	c, f := prepare(t, "", baseURL, clientFields, requestFields)
 	for _, apply := range change {
 		apply(&f.Host)
 	}
 	c.app = f.Start()
 	return c
+}
+
+// pinnedCaller is newCaller for an import that pins a version.
+func pinnedCaller(t *testing.T, version, baseURL, clientFields, requestFields string) *caller {
+	t.Helper()
+	c, f := prepare(t, version, baseURL, clientFields, requestFields)
+	c.app = f.Start()
+	return c
+}
+
+func prepare(t *testing.T, version, baseURL, clientFields, requestFields string) (*caller, *kerneltest.Fixture) {
+	t.Helper()
+	c, text := &caller{t: t}, fmt.Sprintf(application, baseURL, clientFields, requestFields)
+	if version != "" {
+		text = strings.Replace(text, "builtin:http-client", "builtin:http-client@"+version, 1)
+	}
+	hook := kernel.Configured(func(_ context.Context, _ *kernel.Resource, config struct{ Request *kernel.Ref }) (kernel.Instance, error) {
+		c.request = config.Request
+		return kernel.NoInit{}, nil
+	})
+	probe := kernel.Module{Name: "probe", Versions: "<2.0.0", Manifest: probeLibrary, Controllers: map[string]kernel.Controller{"Hook": hook}}
+	f := kerneltest.New(t, text, httpclient.Module, run.Module, probe)
+	f.Host.Clock = c
+	return c, f
 }
 
 func (*caller) Now() time.Time { return time.Now() }
@@ -125,4 +144,13 @@ func describe(headers ...string) http.HandlerFunc {
 		body, _ := io.ReadAll(r.Body)
 		_, _ = io.WriteString(w, strings.Join(append(parts, string(body)), "|"))
 	}
+}
+
+// rewrite edits the manifest before it is compiled.
+func rewrite(t *testing.T, f *kerneltest.Fixture, from, to string) {
+	t.Helper()
+	path := filepath.Join(f.Dir, "telo.yaml")
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, []byte(strings.Replace(string(text), from, to, 1)), 0o600))
 }

@@ -112,3 +112,24 @@ func TestRedirects(t *testing.T) {
 	assert.Equal(t, int64(302), newCaller(t, home, "followRedirects: false", "").call("url", "/moved").At("status"))
 	assert.Equal(t, int64(308), newCaller(t, home, "", "success: [200, 308]").call("url", "/kept").At("status"))
 }
+
+func TestAPolicyChoosesItsWaitFromTheFailure(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Retry-After", "7")
+		w.Header().Set("X-Wait", r.URL.Query().Get("wait"))
+		w.WriteHeader(http.StatusServiceUnavailable)
+	})
+	const chosen = `retryAfter: !cel "error.code == 'ERR_HTTP_STATUS' && error.data.headers['x-wait'] != '' ? dyn(duration(error.data.headers['x-wait'])) : null"`
+	for wait, want := range map[string]time.Duration{"2s": 2 * time.Second, "1h": 32 * time.Second, "": 7 * time.Second} {
+		c := newCaller(t, url, "", "retry: { attempts: 1, "+chosen+" }")
+		c.call("url", "/?wait="+wait)
+		assert.Equal(t, []time.Duration{want}, c.waits)
+	}
+	fixed := newCaller(t, url, "retry: { attempts: 2, retryAfter: 3s }", "")
+	fixed.call("url", "/")
+	assert.Equal(t, []time.Duration{3 * time.Second, 3 * time.Second}, fixed.waits)
+
+	never := newCaller(t, url, "", "retry: { attempts: 2, nonRetryable: [ERR_HTTP_STATUS] }")
+	assert.EqualValues(t, 503, never.call("url", "/").At("status"))
+	assert.Empty(t, never.waits)
+}

@@ -2,9 +2,11 @@ package httpclient
 
 import (
 	"context"
+	"crypto/tls"
 	"maps"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,6 +34,8 @@ type pool struct {
 	mu    sync.Mutex
 	users int
 	open  map[*connection]struct{}
+	// own holds the transports of the clients that have settings for TLS.
+	own map[*http.Transport]struct{}
 }
 
 func poolOf(r *kernel.Resource) *pool {
@@ -39,9 +43,15 @@ func poolOf(r *kernel.Resource) *pool {
 }
 
 func newPool(network kernel.Network) *pool {
-	p := &pool{network: network, open: map[*connection]struct{}{}}
+	p := &pool{network: network, open: map[*connection]struct{}{}, own: map[*http.Transport]struct{}{}}
+	p.transport = p.newTransport(nil)
+	return p
+}
+
+func (p *pool) newTransport(settings *tls.Config) *http.Transport {
 	// It has no Proxy, so every connection is one that the host has judged.
-	p.transport = &http.Transport{
+	return &http.Transport{
+		TLSClientConfig:        settings,
 		DialContext:            p.dial,
 		ForceAttemptHTTP2:      true,
 		TLSHandshakeTimeout:    connectTimeout,
@@ -51,7 +61,6 @@ func newPool(network kernel.Network) *pool {
 		MaxResponseHeaderBytes: maxHeaderBytes,
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: quietBeforePing, PingTimeout: pingTimeout, WriteByteTimeout: connectTimeout},
 	}
-	return p
 }
 
 // Transport returns the application's transport, which dials through its host. It records an effect
@@ -72,9 +81,37 @@ func Transport(ctx context.Context, r *kernel.Resource) (http.RoundTripper, erro
 	return p.transport, err
 }
 
+// ownTransport returns a transport whose connections no other client gets, because they were made with
+// these settings. It records an effect of r, which closes the idle ones.
+func ownTransport(ctx context.Context, r *kernel.Resource, settings *tls.Config) (http.RoundTripper, error) {
+	p := poolOf(r)
+	transport := p.newTransport(settings)
+	_, err := r.Effect(ctx, "HTTP connections with their own TLS", func(context.Context) (effects.Inverse, error) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.own[transport] = struct{}{}
+		return func(context.Context) error {
+			transport.CloseIdleConnections()
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			delete(p.own, transport)
+			return nil
+		}, nil
+	})
+	return transport, err
+}
+
 // CloseIdleConnections closes the application's connections that carry no request. A server calls it
 // as it shuts down, so as not to wait for its own application to hang up.
-func CloseIdleConnections(r *kernel.Resource) { poolOf(r).transport.CloseIdleConnections() }
+func CloseIdleConnections(r *kernel.Resource) {
+	p := poolOf(r)
+	p.mu.Lock()
+	transports := slices.AppendSeq([]*http.Transport{p.transport}, maps.Keys(p.own))
+	p.mu.Unlock()
+	for _, transport := range transports {
+		transport.CloseIdleConnections()
+	}
+}
 
 func (p *pool) release(spareBusy bool) {
 	p.mu.Lock()

@@ -3,6 +3,7 @@ package httpclient
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -29,6 +30,8 @@ type request struct {
 	// preset holds the inputs that the resource gives, in the fields of the same names or in `inputs`.
 	preset []kernel.Template
 
+	throwsStatus, parsesSuffixedJSON bool
+
 	// Init sets the rest.
 	client    clientConfig
 	retry     retryPolicy
@@ -46,27 +49,29 @@ func newRequest(_ context.Context, r *kernel.Resource, config requestConfig) (ke
 		fields.Set("responseType", "stream")
 	}
 	preset := []kernel.Template{kernel.NewTemplate(fields), kernel.NewTemplate(config.Inputs)}
-	return &request{requestConfig: config, r: r, log: r.Logger(), preset: preset}, nil
+	return &request{
+		requestConfig: config, r: r, log: r.Logger(), preset: preset,
+		throwsStatus: r.Follows(statusIsThrown), parsesSuffixedJSON: r.Follows(suffixedJSON),
+	}, nil
 }
 
 func (q *request) Init(ctx context.Context) (err error) {
+	if q.transport, err = Transport(ctx, q.r); err != nil {
+		return err
+	}
 	if q.Client != nil {
 		shared, err := kernel.As[*client](q.Client)
 		if err != nil {
 			return err
 		}
-		q.client = shared.clientConfig
+		q.client, q.transport = shared.clientConfig, cmp.Or(shared.transport, q.transport)
 	}
 	q.Timeout = cmp.Or(q.Timeout, q.client.Timeout, defaultTimeout)
 	q.ThrowOnHTTPError = cmp.Or(q.ThrowOnHTTPError, q.client.ThrowOnHTTPError, new(false))
-	q.retry = retryPolicy{RetryPolicy: kernel.RetryPolicy{Attempts: q.Retries}, HonorRetryAfter: true}
-	if declared := cmp.Or(q.Retry, q.client.Retry); declared != nil {
-		if err := value.Decode(declared, &q.retry); err != nil {
-			return fmt.Errorf("retry: %w", err)
-		}
+	if q.retry, err = newRetryPolicy(cmp.Or(q.Retry, q.client.Retry), q.Retries); err != nil {
+		return fmt.Errorf("retry: %w", err)
 	}
-	q.transport, err = Transport(ctx, q.r)
-	return err
+	return nil
 }
 
 // call is one invocation of a request.
@@ -120,7 +125,11 @@ func (c *call) perform(ctx context.Context) (any, error) {
 	}
 	if *c.ThrowOnHTTPError && !answer.succeeded {
 		answer.discard()
-		return nil, fmt.Errorf("HTTP %d error from %s", answer.status, displayed(c.url))
+		failure := c.statusError(answer)
+		if !c.throwsStatus {
+			return nil, errors.New(failure.Message)
+		}
+		return nil, failure
 	}
 	result := value.MapOf("status", int64(answer.status), "headers", answer.headers, "body", answer.body)
 	if answer.cookies != nil {
@@ -148,6 +157,12 @@ func (c *call) authenticated(ctx context.Context, refresh bool) (*response, erro
 			slog.Float64("http.client.request.duration", c.r.Host().Clock.Now().Sub(started).Seconds()))
 	}
 	return answer, err
+}
+
+// statusError is the error for a response that is no success.
+func (c *call) statusError(answer *response) *fault.Error {
+	data := value.MapOf("status", int64(answer.status), "url", displayed(c.url), "headers", answer.headers, "body", answer.bufferedBody())
+	return fault.Throw("ERR_HTTP_STATUS", "HTTP %d error from %s", answer.status, displayed(c.url)).WithData(data)
 }
 
 func (c *call) notReplayable() error {

@@ -33,6 +33,14 @@ func (r *response) discard() {
 	}
 }
 
+// bufferedBody returns the body, or null for a stream, which only the caller may read.
+func (r *response) bufferedBody() any {
+	if _, isStream := r.body.(*value.Stream); isStream {
+		return nil
+	}
+	return r.body
+}
+
 func headersOf(received *http.Response) *value.Map {
 	headers := value.NewMap(len(received.Header))
 	for _, name := range slices.Sorted(maps.Keys(received.Header)) {
@@ -66,7 +74,7 @@ func (c *call) read(ctx context.Context, answer *response, body io.ReadCloser) (
 		return data, nil
 	}
 	mediaType := answer.headers.Text(contentType)
-	isJSON := c.ResponseType != "text" && strings.Contains(strings.ToLower(mediaType), "application/json")
+	isJSON := c.ResponseType != "text" && c.isJSON(strings.ToLower(mediaType))
 	text, err := charset.Decode(data, mediaType)
 	switch {
 	case err != nil && (isJSON || c.ResponseType == "text"):
@@ -84,6 +92,11 @@ func (c *call) read(ctx context.Context, answer *response, body io.ReadCloser) (
 		err = fmt.Errorf("the response from %s (status %d) is not the JSON that it claims to be: %w", displayed(c.url), answer.status, err)
 	}
 	return parsed, err
+}
+
+func (q *request) isJSON(mediaType string) bool {
+	essence, _, _ := strings.Cut(mediaType, ";")
+	return strings.Contains(mediaType, "application/json") || q.parsesSuffixedJSON && strings.HasSuffix(strings.TrimSpace(essence), "+json")
 }
 
 // streamOf reads a body on demand. abort ends its request, and so interrupts a read that is waiting.

@@ -3,7 +3,6 @@ package httpclient
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"math"
 	"net/http"
@@ -26,7 +25,18 @@ const (
 type retryPolicy struct {
 	kernel.RetryPolicy
 	HonorRetryAfter bool
+	// chosenDelay is `retryAfter`, which reads each failure as `error`.
+	chosenDelay kernel.Template
 }
+
+// newRetryPolicy takes nil for a policy that is not declared.
+func newRetryPolicy(declared *value.Map, attempts int) (retryPolicy, error) {
+	p := retryPolicy{RetryPolicy: kernel.RetryPolicy{Attempts: attempts}, HonorRetryAfter: true, chosenDelay: kernel.NewTemplate(declared.At("retryAfter"))}
+	err := value.Decode(declared.Without("retryAfter"), &p)
+	return p, err
+}
+
+func (p retryPolicy) longestDelay() time.Duration { return *cmp.Or(p.MaxDelay, new(defaultMaxDelay)) }
 
 // persist makes attempts until one is final, or none is left.
 func (c *call) persist(ctx context.Context, out outgoing) (*response, error) {
@@ -35,20 +45,20 @@ func (c *call) persist(ctx context.Context, out outgoing) (*response, error) {
 			return nil, err
 		}
 		answer, err := c.attempt(ctx, out)
-		if retries >= c.retry.Attempts {
+		if retries >= c.retry.Attempts || err != nil && !has[*networkError](err) {
 			return answer, err
 		}
-		wait, reason := c.retry.Backoff(retries), slog.String("error.type", fault.CodeOf(err))
-		if err == nil {
-			var again bool
-			if wait, again, err = c.reconsider(ctx, answer, wait); !again && err == nil {
-				return answer, nil
-			}
+		wait, again, undecided := c.reconsider(ctx, answer, err, retries)
+		if !again && undecided == nil {
+			return answer, err
+		}
+		reason := slog.String("error.type", fault.CodeOf(err))
+		if answer != nil {
 			answer.discard()
 			reason = slog.Int("http.response.status_code", answer.status)
 		}
-		if _, ofNetwork := errors.AsType[*networkError](err); err != nil && !ofNetwork {
-			return nil, err
+		if undecided != nil {
+			return nil, undecided
 		}
 		c.record(ctx, slog.LevelWarn, "The request failed; retrying", reason,
 			slog.Int("http.request.resend_count", retries+1), slog.Float64("http.request.resend_delay", wait.Seconds()))
@@ -58,22 +68,44 @@ func (c *call) persist(ctx context.Context, out outgoing) (*response, error) {
 	}
 }
 
-// reconsider decides whether a response is worth another attempt, and after how long.
-func (c *call) reconsider(ctx context.Context, answer *response, backoff time.Duration) (wait time.Duration, again bool, err error) {
-	if answer.succeeded {
-		return 0, false, nil
+// reconsider decides whether a response, or else a failure of the network, is worth another attempt,
+// and after how long.
+func (c *call) reconsider(ctx context.Context, answer *response, ofNetwork error, retries int) (wait time.Duration, again bool, _ error) {
+	failure, err := c.retryable(ctx, answer, ofNetwork)
+	if failure == nil || slices.Contains(c.retry.NonRetryable, failure.Code) {
+		return 0, false, err
 	}
-	again, err = c.classify(ctx, "retryOn", c.RetryOn, answer, isTransient(answer.status))
-	if !again || !c.retry.HonorRetryAfter {
-		return backoff, again, err
+	caught := value.MapOf("code", failure.Code, "message", failure.Message, "data", failure.Data)
+	chosen, err := kernel.Eval[*time.Duration](ctx, c.retry.chosenDelay, c.scope.With("error", caught))
+	switch {
+	case err != nil:
+		return 0, false, err
+	case chosen != nil:
+		return min(max(*chosen, 0), c.retry.longestDelay()), true, nil
+	case answer == nil || !c.retry.HonorRetryAfter:
+		return c.retry.Backoff(retries), true, nil
 	}
 	asked := retryAfter(answer.headers.Text("retry-after"), c.r.Host().Clock.Now())
-	if asked > *cmp.Or(c.retry.MaxDelay, new(defaultMaxDelay)) {
+	if asked > c.retry.longestDelay() {
 		c.record(ctx, slog.LevelWarn, "Retry-After is past maxDelay; not retrying",
 			slog.Int("http.response.status_code", answer.status), slog.Float64("http.request.resend_delay", asked.Seconds()))
 		return 0, false, nil
 	}
-	return max(backoff, asked), true, nil
+	return max(c.retry.Backoff(retries), asked), true, nil
+}
+
+// retryable returns what went wrong in an attempt, or nil if its response is final.
+func (c *call) retryable(ctx context.Context, answer *response, ofNetwork error) (*fault.Error, error) {
+	if ofNetwork != nil {
+		return fault.From(ofNetwork).WithData(value.MapOf("url", displayed(c.url))), nil
+	}
+	if answer.succeeded {
+		return nil, nil //nolint:nilnil // Nothing went wrong.
+	}
+	if again, err := c.classify(ctx, "retryOn", c.RetryOn, answer, isTransient(answer.status)); !again {
+		return nil, err
+	}
+	return c.statusError(answer), nil
 }
 
 func isTransient(status int) bool {
@@ -101,11 +133,8 @@ func (c *call) classify(ctx context.Context, field string, rule kernel.Template,
 	if !rule.IsSet() {
 		return byDefault, nil
 	}
-	status, body := int64(answer.status), answer.body
-	if _, isStream := body.(*value.Stream); isStream {
-		body = nil
-	}
-	verdict, err := rule.Eval(ctx, c.scope.With("status", status).With("headers", answer.headers).With("body", body))
+	status := int64(answer.status)
+	verdict, err := rule.Eval(ctx, c.scope.With("status", status).With("headers", answer.headers).With("body", answer.bufferedBody()))
 	if err != nil {
 		return false, err
 	}

@@ -1,10 +1,10 @@
 kind: Telo.Library
 metadata:
   name: HttpClient
-  version: 0.21.2
+  version: 0.25.0
   description: Calls HTTP APIs, with shared settings, credentials, retries and streams.
 exports:
-  kinds: [Client, Credential, Request]
+  kinds: [Client, Request, Credential, BearerToken, ApiKeyHeader, BasicAuth, QueryKey]
 ---
 kind: Telo.Abstract
 metadata:
@@ -36,6 +36,75 @@ outputType:
 ---
 kind: Telo.Definition
 metadata:
+  name: BearerToken
+  description: Sends a fixed token in the Authorization header.
+capability: Telo.Invocable
+extends: Self.Credential
+throws:
+  codes:
+    ERR_INVALID_CREDENTIAL: { description: The token is empty. }
+schema:
+  type: object
+  required: [token]
+  additionalProperties: false
+  properties:
+    token: { description: "The token, usually one of `secrets`.", type: string, x-telo-eval: compile }
+    scheme: { description: The word before the token., type: string, default: Bearer, x-telo-eval: compile }
+---
+kind: Telo.Definition
+metadata:
+  name: ApiKeyHeader
+  description: Sends a fixed key in a header of your choice.
+capability: Telo.Invocable
+extends: Self.Credential
+throws:
+  codes:
+    ERR_INVALID_CREDENTIAL: { description: The header's name or the key is empty. }
+schema:
+  type: object
+  required: [header, key]
+  additionalProperties: false
+  properties:
+    header: { description: "The header's name, such as `x-api-key`.", type: string, x-telo-eval: compile }
+    key: { description: "The key, usually one of `secrets`.", type: string, x-telo-eval: compile }
+    prefix: { description: "Text before the key, with its space if it needs one.", type: string, x-telo-eval: compile }
+---
+kind: Telo.Definition
+metadata:
+  name: BasicAuth
+  description: Sends a user and a password in the Basic scheme, as UTF-8.
+capability: Telo.Invocable
+extends: Self.Credential
+throws:
+  codes:
+    ERR_INVALID_CREDENTIAL: { description: The user is blank. }
+schema:
+  type: object
+  required: [username, password]
+  additionalProperties: false
+  properties:
+    username: { description: "The user, without a colon.", type: string, minLength: 1, pattern: "^[^:]*$", x-telo-eval: compile }
+    password: { description: "The password, which may be empty.", type: string, x-telo-eval: compile }
+---
+kind: Telo.Definition
+metadata:
+  name: QueryKey
+  description: Sends a fixed key as a query parameter. Prefer a header, since URLs end up in logs.
+capability: Telo.Invocable
+extends: Self.Credential
+throws:
+  codes:
+    ERR_INVALID_CREDENTIAL: { description: The parameter's name or the key is empty. }
+schema:
+  type: object
+  required: [parameter, key]
+  additionalProperties: false
+  properties:
+    parameter: { description: The parameter's name., type: string, x-telo-eval: compile }
+    key: { description: "The key, usually one of `secrets`.", type: string, x-telo-eval: compile }
+---
+kind: Telo.Definition
+metadata:
   name: Client
   description: Settings that the requests to one API share. It sends nothing by itself.
 capability: Telo.Provider
@@ -60,15 +129,46 @@ schema:
         jitter: { description: "`full`, the default, waits a random part of each delay.", enum: [none, full] }
         delay: { description: "The older form of `initialDelay`, such as `1s`.", type: string, pattern: '^[0-9]+(\.[0-9]+)?\s*(ms|s|m|h)$' }
         honorRetryAfter: { description: "Waits as long as Retry-After says, or stops if that is past `maxDelay`.", type: boolean, default: true }
+        nonRetryable: { description: "Codes that are not retried: `ERR_HTTP_STATUS`, or those of the network.", type: array, items: { type: string } }
+        retryAfter: { description: A fixed wait in place of the backoff. It is capped by `maxDelay`. }
+    tls:
+      description: How this client, and no other, trusts servers and proves who it is. By default it trusts the system's authorities.
+      type: object
+      additionalProperties: false
+      dependencies: { cert: [key], key: [cert], passphrase: [key] }
+      properties:
+        ca: { description: The authorities that sign the server's certificate., type: array, items: { $ref: "#/$defs/PemSource" } }
+        caMode: { description: "`replace` trusts only `ca`. `add` trusts the system's authorities too.", type: string, enum: [replace, add], default: replace }
+        cert: { description: The chain of certificates that the client presents., $ref: "#/$defs/PemSource" }
+        key: { description: The private key of `cert`., $ref: "#/$defs/PemSource" }
+        passphrase: { description: Opens a `key` that is encrypted., type: string }
+        serverName: { description: "The name that the server's certificate must have, in place of the URL's host.", type: string }
+        insecureSkipVerify: { description: "Accepts any certificate, so anybody on the way can pose as the server.", type: boolean, default: false }
     credential:
       description: Authenticates each request. After a 401 it is refreshed, and the request sent once more.
       x-telo-ref: { kind: Self.Credential, use: call }
+  $defs:
+    PemSource:
+      type: object
+      additionalProperties: false
+      oneOf: [{ required: [pem] }, { required: [file] }]
+      properties:
+        pem: { description: The PEM text., type: string }
+        file: { description: "A file that holds it, which is read at startup.", type: string }
 ---
 kind: Telo.Definition
 metadata:
   name: Request
   description: Sends a request and returns the response, whatever its status. A failure of the network is an error.
 capability: Telo.Invocable
+throws:
+  codes:
+    ERR_HTTP_STATUS:
+      description: With `throwOnHttpError`, the response is no `success`. The data has its `status`, `url`, `headers` and `body`.
+      x-telo-since: 0.22.0
+    ERR_HTTP_BODY_NOT_REPLAYABLE: { description: "The body is a stream, and would have to be sent twice.", x-telo-since: 0.22.0 }
+    ERR_HTTP_CLASSIFIER_INVALID: { description: "`success` or `retryOn` gives neither a list nor a boolean.", x-telo-since: 0.22.0 }
+    ERR_INVOKE_CANCELLED: { description: The call was cancelled., x-telo-since: 0.22.0 }
 inputType:
   type: object
   additionalProperties: false
@@ -138,6 +238,14 @@ schema:
         jitter: { description: "`full`, the default, waits a random part of each delay.", enum: [none, full] }
         delay: { description: "The older form of `initialDelay`, such as `1s`.", type: string, pattern: '^[0-9]+(\.[0-9]+)?\s*(ms|s|m|h)$' }
         honorRetryAfter: { description: "Waits as long as Retry-After says, or stops if that is past `maxDelay`.", type: boolean, default: true }
+        nonRetryable: { description: "Codes that are not retried: `ERR_HTTP_STATUS`, or those of the network.", type: array, items: { type: string } }
+        retryAfter:
+          description: Computes the wait from `error`, or gives null for the usual one. It is capped by `maxDelay`.
+          x-telo-context:
+            type: object
+            properties:
+              inputs: {}
+              error: { type: object, properties: { code: *text, message: *text, data: { type: object, additionalProperties: true } } }
     retries:
       description: The older form of `retry.attempts`.
       $ref: telo://manifest#/$defs/RetryAttempts
