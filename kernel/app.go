@@ -61,6 +61,7 @@ func (rt *Runtime) New(compiled *program.Program, host Host) (*App, error) {
 		return nil, fault.Locate(notRunnable, root.Name, root.Document.At)
 	}
 	app := &App{runtime: rt, program: compiled, host: host.withDefaults()}
+	app.host.Disk = withShippedFiles(app.host.Disk, compiled)
 	app.limit(app.host.Limits)
 	app.learnSecrets()
 	app.events.secrets = &app.secrets

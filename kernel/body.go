@@ -15,6 +15,8 @@ type body struct {
 	inside *container
 	// targets holds the node that serves each verb.
 	targets map[string]*node
+	// started holds the nodes of `targets`.
+	started []*node
 	mapping struct{ Inputs, Result Template }
 }
 
@@ -41,6 +43,13 @@ func newBody(ctx context.Context, r *Resource) (Instance, error) {
 		if b.targets[verb], err = b.inside.target(ctx, target); err != nil {
 			return nil, err
 		}
+	}
+	for _, target := range b.Started {
+		n, err := b.inside.target(ctx, target)
+		if err != nil {
+			return nil, err
+		}
+		b.started = append(b.started, n)
 	}
 	mapping, err := b.inside.bind(ctx, b.Mapping.Config)
 	if err != nil {
@@ -84,11 +93,23 @@ func (b *body) Provide(ctx context.Context) (any, error) {
 }
 
 func (b *body) Run(ctx context.Context) error {
-	target, err := b.target("run")
-	if err != nil {
-		return err
+	if b.Inherits || b.targets["run"] != nil {
+		target, err := b.target("run")
+		if err != nil {
+			return err
+		}
+		return target.run(ctx, nil)
 	}
-	return target.run(ctx, nil)
+	for _, n := range b.started {
+		target, err := n.resource()
+		if err != nil {
+			return err
+		}
+		if err := target.run(ctx, nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // call maps the inputs, calls the target under its own contract, and maps the result back.
@@ -118,7 +139,7 @@ func (b *body) call(ctx context.Context, verb string, inputs *value.Map) (result
 // every method, and offers what its definition names.
 func (r *Resource) serves(verb string) bool {
 	b, templated := r.instance.(*body)
-	return !templated || b.Inherits || b.targets[verb] != nil
+	return !templated || b.Inherits || b.targets[verb] != nil || (verb == "run" && b.Runs())
 }
 
 // delegate returns the resource that stands for this one where a module needs its instance, or nil.

@@ -82,6 +82,9 @@ func (r *Resource) Secrets() *Redactor { return &r.app.secrets }
 // File resolves a path that the configuration names, relative to the module that holds the resource.
 // It reaches the files that came with the manifests; Host.Disk reaches those of the working folder.
 func (r *Resource) File(path string) (manifest.Source, error) {
+	if file, shipped := r.app.program.ShippedFile(path); shipped {
+		return file, nil
+	}
 	n := r.node
 	for n.in.block.Module.Builtin != nil && n.in.owner != nil {
 		n = n.in.owner

@@ -44,6 +44,11 @@ func (g *gatherer) program(ctx context.Context, compiled *program.Program) error
 			return err
 		}
 	}
+	for _, shipped := range compiled.Shipped {
+		if err := g.shipped(shipped); err != nil {
+			return err
+		}
+	}
 	for _, module := range compiled.Modules {
 		if !module.Source.Bundle.Rooted {
 			continue
@@ -58,6 +63,27 @@ func (g *gatherer) program(ctx context.Context, compiled *program.Program) error
 		}
 	}
 	return nil
+}
+
+// withoutHidden selects the files of a folder but for the hidden ones, which may well hold secrets.
+var withoutHidden = []string{"**", "!.*/", ".well-known/", "!.*"}
+
+// shipped gathers the file or the folder that a `!module-path` names.
+func (g *gatherer) shipped(source manifest.Source) error {
+	if !source.Bundle.Rooted {
+		return nil
+	}
+	if info, err := fs.Stat(source.Bundle.Files, source.Path); err != nil || !info.IsDir() {
+		if isEnvFile(source) {
+			return fmt.Errorf("the manifests name %s, and .env files are never packed; use spec.envFrom", source)
+		}
+		return g.file(source)
+	}
+	names, err := g.folder(source, path.Base(source.Path), withoutHidden...)
+	if err == nil && len(names) == 0 {
+		err = fault.New("MODULE_PATH_EMPTY", "the folder %s has no files to pack, so it would not exist where they are used", source)
+	}
+	return err
 }
 
 // listed gathers what the patterns in a field of a module select.
@@ -81,9 +107,8 @@ func (g *gatherer) resource(ctx context.Context, module manifest.Source, resourc
 	switch kind := resource.Kind; {
 	case kind == nil:
 	case kind.Is("builtin.http-server/Static"):
-		if root, known := g.literal(resource, "root"); known {
-			// Hidden files are never served, and may well hold secrets.
-			_, err := g.folder(module, root, "**", "!.*/", ".well-known/", "!.*")
+		if root, known := g.literal(resource, "root"); known && !isModulePath(resource.Node.Get("root")) {
+			_, err := g.folder(module, root, withoutHidden...)
 			return err
 		}
 	case kind.Is("builtin.assert/Manifest"):
@@ -103,6 +128,8 @@ func (g *gatherer) resource(ctx context.Context, module manifest.Source, resourc
 	}
 	return nil
 }
+
+func isModulePath(node *manifest.Node) bool { return node != nil && node.Tag == manifest.TagModulePath }
 
 func (g *gatherer) literal(resource *program.Resource, field string) (string, bool) {
 	written, isText := resource.Config.At(field).(string)

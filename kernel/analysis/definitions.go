@@ -37,6 +37,8 @@ func (c *checker) checkDefinition(kind *program.Kind) {
 	d.checkTarget("mount", "Telo.Mount", "MOUNT_TARGET_NOT_MOUNTABLE")
 	d.checkTarget("invoke", "", "")
 	d.checkTarget("run", "", "")
+	d.checkTargets()
+	d.checkDispatchForms()
 	d.checkImplementation()
 	c.checkMappings(kind)
 }
@@ -82,7 +84,11 @@ func (d definition) checkTarget(verb, capability, code string) {
 	report := d.enforcedIf(capability != "" && d.has("resources") && named.Node.Tag == "" && (verb == "mount" || named.Node.Shape == manifest.Map))
 	switch declared := named.Node.Get("kind").Text(); {
 	case target == nil && !slices.ContainsFunc(d.Body.Block.Resources, func(r *program.Resource) bool { return r.NameExpr != nil }):
-		report.failUnknown(strings.ToUpper(verb)+"_TARGET_UNKNOWN", at, "'"+verb+":' names '%s', which is not among the kind's 'resources:'", named.Name, bodyNames(d.Body))
+		unknown := strings.ToUpper(verb) + "_TARGET_UNKNOWN"
+		if d.Module.Speaks(program.DispatchByReference) {
+			report, unknown = d.reporter, "TEMPLATE_DISPATCH_UNKNOWN"
+		}
+		report.failUnknown(unknown, at, "'"+verb+":' names '%s', which is not among the kind's 'resources:'", named.Name, bodyNames(d.Body))
 	case target == nil || target.Kind == nil || capability == "":
 	case verb == "provide" && declared != "" && d.Module.FindKind(declared) != target.Kind:
 		report.fixedBy(target.KindName).fail("PROVIDE_KIND_MISMATCH", named.Node.Get("kind").At, "'provide.kind: %s' disagrees with '%s', which is a %s", declared, named.Name, target.KindName)
@@ -117,7 +123,7 @@ func (d definition) checkImplementation() {
 	if d.Node.Get("capability").Text() == "Telo.Provider" && !hasController && !inherits && !d.has("provide") && (d.Parent != nil || !d.has("extends")) {
 		d.fail("PROVIDER_MISSING_IMPLEMENTATION", d.Node.Locate("capability"), "'capability: Telo.Provider' requires 'controllers:' or 'provide:'")
 	}
-	if !inherits || slices.ContainsFunc([]string{"controllers", "resources", "invoke", "run", "provide", "mount"}, d.has) {
+	if !inherits || slices.ContainsFunc([]string{"controllers", "resources", "targets", "invoke", "run", "provide", "mount"}, d.has) {
 		return
 	}
 	for contract, mapping := range map[string]string{"inputType": "inputs", "outputType": "result"} {

@@ -61,7 +61,7 @@ func mayServe(p *place, kinds []*program.Kind, target *program.Resource) bool {
 func isNeverCalled(kind *program.Kind) bool {
 	switch {
 	case kind.Body != nil && !kind.Body.Inherits:
-		return kind.Body.Targets["invoke"] == nil && kind.Body.Targets["run"] == nil
+		return kind.Body.Targets["invoke"] == nil && !kind.Body.Runs()
 	case kind.Capability == nil:
 		return false
 	case kind.Is(program.Provider):

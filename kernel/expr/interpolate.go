@@ -106,3 +106,20 @@ func (c *checker) text(n *node) inferred {
 	}
 	return plain(kindString)
 }
+
+// ReadHoles reports whether each `${{` in text opens a hole. If the text is one hole and white space, it
+// also returns that hole's source.
+func ReadHoles(text string) (lone string, readable bool) {
+	for done := 0; ; {
+		start, end, found := nextExpression(text, done)
+		switch {
+		case !found:
+			return "", !strings.Contains(text[done:], opener)
+		case strings.Contains(text[done:start-len(opener)], opener):
+			return "", false
+		case trimSpace(text[:start-len(opener)]) == "" && trimSpace(text[end+len(closer):]) == "":
+			return trimSpace(text[start:end]), true
+		}
+		done = end + len(closer)
+	}
+}

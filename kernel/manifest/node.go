@@ -16,6 +16,7 @@ const (
 	TagInterpolate  = "!interpolate"
 	TagSQL          = "!sql"
 	TagLiteral      = "!literal"
+	TagModulePath   = "!module-path"
 	TagIncludeText  = "!include-text"
 	TagIncludeBytes = "!include-bytes"
 )

@@ -1,7 +1,9 @@
 package program
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/telo-operator/telo-operator/kernel/manifest"
@@ -16,6 +18,8 @@ type Body struct {
 	Inherits bool
 	// Targets says which resource serves each of `invoke`, `run`, `provide` and `mount`.
 	Targets map[string]*Target
+	// Started lists what `targets` starts, in order, when the instance runs.
+	Started []*Target
 	// Mapping holds `inputs` and `result` in its Config, where the definition has them.
 	Mapping *Resource
 
@@ -36,7 +40,7 @@ func (m *moduleCompiler) declareBody(kind *Kind) {
 	has := func(keys ...string) bool {
 		return slices.ContainsFunc(keys, func(key string) bool { return kind.Node.Get(key) != nil })
 	}
-	templated := has("resources", "invoke", "run", "provide", "mount")
+	templated := has("resources", "targets", "invoke", "run", "provide", "mount")
 	inherits := !templated && kind.Parent != nil && !kind.Parent.Abstract
 	switch {
 	case kind.Abstract || has("controllers"):
@@ -64,6 +68,7 @@ func (m *moduleCompiler) lowerBody(kind *Kind) {
 			body.Targets[verb] = m.target(body.Block, node)
 		}
 	}
+	m.declareStarted(kind)
 	body.Mapping = &Resource{Name: kind.Name, Node: kind.Node, At: kind.Node.At, Block: body.Block, Index: -1, Kind: m.core.kindsByName["Definition"]}
 	mapping := &manifest.Node{Shape: manifest.Map, At: kind.Node.At}
 	for _, field := range kind.Node.Fields {
@@ -76,6 +81,33 @@ func (m *moduleCompiler) lowerBody(kind *Kind) {
 	m.lowerBlock(body.Block)
 	m.noteBodyProblems(kind, before)
 	m.order(body.Block)
+}
+
+// declareStarted reads `targets`. A resource that is written there joins the body.
+func (m *moduleCompiler) declareStarted(kind *Kind) {
+	const invalid = "TEMPLATE_TARGETS_INVALID"
+	body, targets := kind.Body, kind.Node.Get("targets")
+	if targets != nil && targets.Shape != manifest.List {
+		m.Diagnostics.Errorf(invalid, kind.Name, targets.At, "`targets` is a list")
+	}
+	for i, node := range targets.Elements() {
+		switch {
+		case node.Tag == manifest.TagRef:
+			body.Started = append(body.Started, m.target(body.Block, node))
+		case node.Get("kind") != nil:
+			name := cmp.Or(node.Get("metadata").Get("name").Text(), "targets_"+strconv.Itoa(i))
+			if m.add(body.Block, &Resource{Name: name, KindName: node.Get("kind").Text(), Node: node, At: node.At}) {
+				body.Started = append(body.Started, &Target{Name: name, Node: node})
+			}
+		default:
+			m.Diagnostics.Errorf(invalid, kind.Name, node.At, "a target of a kind is a !ref to one of its `resources`, or a resource with its `kind`")
+		}
+	}
+}
+
+// Runs reports whether an instance can be run.
+func (b *Body) Runs() bool {
+	return b.Targets["run"] != nil || b.Block.Definition.Node.Get("targets") != nil
 }
 
 func (m *moduleCompiler) declareBase(kind *Kind) {

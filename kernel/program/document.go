@@ -69,6 +69,8 @@ func (m *moduleCompiler) readAs(reading schema.Reading, node *manifest.Node) any
 		}
 	case node.Tag == manifest.TagIncludeText || node.Tag == manifest.TagIncludeBytes:
 		return m.embed(node, "")
+	case node.Tag == manifest.TagModulePath:
+		return m.modulePath(node, "")
 	}
 	return node.Scalar
 }

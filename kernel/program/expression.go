@@ -1,6 +1,7 @@
 package program
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
@@ -19,12 +20,18 @@ type expressionKey struct{ tag, text string }
 // expression compiles a scalar, or returns nil if it holds no expression. A broken one is reported
 // and has no parts.
 func (m *moduleCompiler) expression(node *manifest.Node, owner string) *Expr {
-	text, _ := node.Scalar.(string)
 	if !holdsExpression(node) {
 		return nil
 	}
-	compiled := &Expr{Tag: node.Tag, Source: text, At: node.At}
+	text, _ := node.Scalar.(string)
 	key := expressionKey{tag: node.Tag, text: text}
+	if node.Tag == "" && m.module.Speaks(TaggedExpressions) {
+		var readable bool
+		if key, readable = m.tagged(node, owner); !readable {
+			return nil
+		}
+	}
+	compiled := &Expr{Tag: key.tag, Source: key.text, At: node.At}
 	single, known := m.expressions[key]
 	if !known && !m.mayParse(text, node.At) {
 		return compiled
@@ -32,11 +39,11 @@ func (m *moduleCompiler) expression(node *manifest.Node, owner string) *Expr {
 	var err error
 	switch {
 	case known:
-	case node.Tag == manifest.TagSQL:
+	case key.tag == manifest.TagSQL:
 		compiled.Fragments, compiled.Parts, err = expr.Split(text)
-	case node.Tag == manifest.TagCEL:
-		single, err = expr.Compile(text)
-	case node.Tag == manifest.TagInterpolate:
+	case key.tag == manifest.TagCEL:
+		single, err = expr.Compile(key.text)
+	case key.tag == manifest.TagInterpolate:
 		single, err = expr.Interpolate(text)
 	default:
 		if single, err = expr.CompileText(text); single == nil && err == nil {
@@ -60,6 +67,22 @@ func holdsExpression(node *manifest.Node) bool {
 		return strings.Contains(text, "${{")
 	}
 	return false
+}
+
+// tagged returns the `!cel` or the `!interpolate` that untagged text with `${{` stands for. It reports
+// false for text whose holes cannot be read.
+func (m *moduleCompiler) tagged(node *manifest.Node, owner string) (expressionKey, bool) {
+	key := expressionKey{tag: manifest.TagInterpolate, text: node.Text()}
+	lone, readable := expr.ReadHoles(key.text)
+	if !readable {
+		m.Diagnostics.Errorf("UNTAGGED_INTERPOLATION", owner, node.At, "a `${{` has no expression and `}}` after it; write !literal for text that is meant so")
+		return key, false
+	}
+	if lone != "" {
+		key = expressionKey{tag: manifest.TagCEL, text: lone}
+	}
+	m.deprecated("DEPRECATED_UNTAGGED_INTERPOLATION", owner, node, key.tag+" "+strconv.Quote(key.text), "text with `${{ }}` needs a tag, and is read as %s", key.tag)
+	return key, true
 }
 
 func (m *moduleCompiler) mayParse(text string, at fault.Position) bool {

@@ -96,6 +96,7 @@ func (m *moduleCompiler) declareKind(node *manifest.Node) {
 		m.Diagnostics.Errorf("DUPLICATE_RESOURCE_NAME", name, node.At, "the kind '%s' is already defined at %s", name, other.Node.At)
 		return
 	}
+	node = m.respellDefinition(name, node)
 	kind := &Kind{ID: m.module.ID + "/" + name, Name: name, Module: m.module, Node: node, Abstract: node.Get("kind").Text() == abstractKind}
 	m.module.Kinds = append(m.module.Kinds, kind)
 	m.module.kindsByName[name] = kind

@@ -11,3 +11,15 @@ const (
 func (m *Module) Speaks(change Change) bool {
 	return change.In(m.Language)
 }
+
+// Changes of spelling. docs/tags.md explains them.
+var (
+	// DispatchByReference deprecates every way but `!ref` to name the target of a kind's body.
+	DispatchByReference = Since("0.96.0")
+	// TaggedExpressions reads untagged `${{ }}` as `!cel` or `!interpolate`, so null in text is an error.
+	TaggedExpressions = Since("0.98.0")
+	// CapabilityIsRole reads `capability: Alias.Kind` as `extends`.
+	CapabilityIsRole = Since("0.128.0")
+	// MarkedAnnotations deprecates two spellings inside `x-telo-context`.
+	MarkedAnnotations = Since("0.128.0")
+)

@@ -76,7 +76,7 @@ func (c *compilation) load(ctx context.Context, source manifest.Source, builtin 
 	c.loaded[source] = module
 	c.loading = append(c.loading, module)
 	defer func() { c.loading = c.loading[:len(c.loading)-1] }()
-	(&moduleCompiler{compilation: c, module: module}).compile(ctx, append(documents, c.includes(source, header)...))
+	(&moduleCompiler{compilation: c, module: module, warned: map[*manifest.Node]bool{}}).compile(ctx, append(documents, c.includes(source, header)...))
 	return module
 }
 

@@ -19,6 +19,8 @@ type moduleCompiler struct {
 	unread map[*Kind]bool
 	// hoisted holds the imports that were written in a scope.
 	hoisted map[*manifest.Node]bool
+	// warned holds the old spellings that have been reported.
+	warned map[*manifest.Node]bool
 	// typeLinks are the `$ref`s to named types, which are checked once every type is known.
 	typeLinks []typeLink
 	// unlinked is the work that waits for the names of inline resources.

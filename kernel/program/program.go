@@ -24,7 +24,9 @@ type Program struct {
 	// Modules holds the root and all that it imports, each after its own imports.
 	Modules []*Module
 	// Sources are the files that were read, embedded ones included.
-	Sources     []manifest.Source
+	Sources []manifest.Source
+	// Shipped are the files and folders that `!module-path` names.
+	Shipped     []manifest.Source
 	Diagnostics fault.Diagnostics
 }
 

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -37,14 +35,19 @@ func (l *lowering) scalar(node *manifest.Node, at place) any {
 		}
 		return l.reference(node, at)
 	case manifest.TagIncludeText, manifest.TagIncludeBytes:
-		if l.resource == l.module.Document || l.resource.KindName == importKind {
+		if l.resource == l.module.Document {
 			l.refuseEmbeds(node)
 			break
 		}
 		return l.embed(node, l.resource.Name)
+	case manifest.TagModulePath:
+		return l.modulePath(node, l.resource.Name)
 	case manifest.TagLiteral:
 	default:
-		known := []string{manifest.TagRef, manifest.TagCEL, manifest.TagInterpolate, manifest.TagSQL, manifest.TagLiteral, manifest.TagIncludeText, manifest.TagIncludeBytes}
+		known := []string{
+			manifest.TagRef, manifest.TagCEL, manifest.TagInterpolate, manifest.TagSQL, manifest.TagLiteral,
+			manifest.TagIncludeText, manifest.TagIncludeBytes, manifest.TagModulePath,
+		}
 		l.Diagnostics.Errorf("UNKNOWN_ENGINE", l.resource.Name, node.At, "unknown tag %s%s", node.Tag, fault.Hint(node.Tag, known))
 	}
 	return node.Scalar
@@ -131,13 +134,7 @@ func (m *moduleCompiler) embed(node *manifest.Node, owner string) any {
 }
 
 func (m *moduleCompiler) readEmbedded(written string) ([]byte, error) {
-	if strings.TrimSpace(written) == "" || strings.Contains(written, "://") || strings.ContainsAny(written, "*?[{") {
-		return nil, fault.New("INCLUDE_PATH_INVALID", "'%s' must name one file of this module", written)
-	}
-	if !fs.ValidPath(path.Clean(written)) {
-		return nil, fault.New("INCLUDE_PATH_ESCAPES_MODULE", "'%s' lies outside the module's folder", written)
-	}
-	source, err := m.module.Source.Sibling(written)
+	source, err := m.ownFile(written, "INCLUDE_PATH_INVALID", "INCLUDE_PATH_ESCAPES_MODULE")
 	if data, known := m.embedded[source]; known || err != nil {
 		return data, err
 	}
@@ -162,6 +159,9 @@ func (m *moduleCompiler) readEmbedded(written string) ([]byte, error) {
 func (m *moduleCompiler) refuseEmbeds(node *manifest.Node) {
 	if node.Tag == manifest.TagIncludeText || node.Tag == manifest.TagIncludeBytes {
 		m.Diagnostics.Errorf("INCLUDE_OUTSIDE_RESOURCE", m.module.Name, node.At, "%s works only in a resource; move it to the one that needs the file", node.Tag)
+	}
+	if node.Tag == manifest.TagModulePath {
+		m.Diagnostics.Errorf("MODULE_PATH_OUTSIDE_RESOURCE", m.module.Name, node.At, "%s works only in a resource or an import; move it to the one that needs the file", node.Tag)
 	}
 	for _, item := range node.Items {
 		m.refuseEmbeds(item)

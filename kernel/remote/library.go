@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/manifest"
@@ -113,8 +114,11 @@ func (d *downloader) ownFiles(ctx context.Context, owner location, documents []*
 			}
 		}
 	}
-	for _, name := range embedded(named, documents...) {
-		if file, inside := owner.sibling(name); inside {
+	named = embedded(named, documents...)
+	for _, name := range named {
+		// A web server lists no folder, so that of a `!module-path` is made of the files that are named.
+		isFolder := slices.ContainsFunc(named, func(other string) bool { return strings.HasPrefix(path.Clean(other), path.Clean(name)+"/") })
+		if file, inside := owner.sibling(name); inside && !isFolder {
 			if err := d.need(ctx, file); err != nil {
 				return err
 			}
@@ -138,10 +142,12 @@ func plainNames(lists ...*manifest.Node) (names []string) {
 	return names
 }
 
-// embedded appends the paths of the `!include-text` and `!include-bytes` under the nodes.
+var fileTags = []string{manifest.TagIncludeText, manifest.TagIncludeBytes, manifest.TagModulePath}
+
+// embedded appends the paths that tags name under the nodes.
 func embedded(names []string, nodes ...*manifest.Node) []string {
 	for _, node := range nodes {
-		if name, isText := node.Scalar.(string); isText && (node.Tag == manifest.TagIncludeText || node.Tag == manifest.TagIncludeBytes) {
+		if name, isText := node.Scalar.(string); isText && slices.Contains(fileTags, node.Tag) {
 			names = append(names, name)
 		}
 		names = embedded(names, node.Items...)
