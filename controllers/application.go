@@ -57,12 +57,13 @@ type application struct {
 	awaitingSince    time.Time
 	checkedOrphaning bool
 	// anchor is the second owner of its Service and its pods, if it needs one.
-	anchor    types.UID
-	rereads   plan.Backoff
-	resolver  resolver
-	publisher publisher
-	writer    writer
-	debounce  debounce
+	anchor     types.UID
+	rereads    plan.Backoff
+	resolver   resolver
+	publisher  publisher
+	stocktaker stocktaker
+	writer     writer
+	debounce   debounce
 }
 
 func (r *Reconciler) application(object *v1alpha1.TeloApplication) *application {

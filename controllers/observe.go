@@ -12,6 +12,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/internal/plan"
+	"github.com/telo-operator/telo-operator/internal/resolve"
 	"github.com/telo-operator/telo-operator/internal/revision"
 	"github.com/telo-operator/telo-operator/runner"
 )
@@ -93,7 +94,7 @@ func (a *application) observeSpec(ctx context.Context, seen *observation) {
 		a.rereads = a.rereads.Next(time.Now())
 		a.r.wakeAfter(a.key, time.Until(a.rereads.Until))
 	}
-	settings := placementOf(&seen.App.Spec)
+	settings := resolve.Placement(&seen.App.Spec)
 	if desired := a.resolver.revision; desired != nil && seen.App.DeletionTimestamp == nil {
 		settings, seen.revisions[desired.ID] = desired.Settings, desired
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/plan"
+	"github.com/telo-operator/telo-operator/internal/resolve"
 	"github.com/telo-operator/telo-operator/internal/services"
 	"github.com/telo-operator/telo-operator/internal/validators"
 	"github.com/telo-operator/telo-operator/runner"
@@ -156,7 +157,7 @@ func (p *publisher) keptFor(a *application, seen *observation) (kept []byte, tag
 	if head == nil || head.Ready == "" {
 		return nil, ""
 	}
-	tag = digestOf(head.Ready, head.ReadyBasis())
+	tag = resolve.Digest(head.Ready, head.ReadyBasis())
 	if p.keptTag == tag {
 		return p.kept, tag
 	}

@@ -2,106 +2,20 @@ package controllers
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
+	"github.com/telo-operator/telo-operator/internal/inventory"
 	"github.com/telo-operator/telo-operator/internal/owned"
+	"github.com/telo-operator/telo-operator/internal/resolve"
 	"github.com/telo-operator/telo-operator/internal/revision"
-	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/runner"
 )
-
-const (
-	secretKind    = "Secret"
-	configMapKind = "ConfigMap"
-)
-
-// reference is an object in the application's namespace that its spec names.
-type reference struct{ kind, name string }
-
-func (r reference) String() string { return r.kind + " " + r.name }
-
-func referencesOf(spec *v1alpha1.TeloApplicationSpec) (refs []reference) {
-	for _, from := range spec.FilesFrom {
-		refs = append(refs, reference{configMapKind, from.ConfigMapRef.Name})
-	}
-	for _, from := range spec.EnvFrom {
-		for _, ref := range wholeSources(from) {
-			refs = append(refs, ref.reference)
-		}
-	}
-	for _, variable := range spec.Env {
-		if variable.ValueFrom != nil {
-			refs = append(refs, keySource(variable.ValueFrom).reference)
-		}
-	}
-	return refs
-}
-
-// sources are the Secrets and ConfigMaps that a spec refers to. A missing one has no entry.
-type sources map[reference]sourceData
-
-type sourceData struct {
-	uid     types.UID
-	version string
-	data    map[string][]byte
-}
-
-// readSources goes to the API server, because the cache holds nobody's data.
-func readSources(ctx context.Context, live client.Reader, app *v1alpha1.TeloApplication) (sources, error) {
-	const maxRead = revision.MaxFiles + 2*maxEnvironment
-	read, size := sources{}, 0
-	for _, ref := range referencesOf(&app.Spec) {
-		if _, done := read[ref]; done || ref.name == "" {
-			continue
-		}
-		found, err := readSource(ctx, live, app.Namespace, ref)
-		if apierrors.IsNotFound(err) {
-			continue
-		} else if err != nil {
-			return nil, fmt.Errorf("cannot read the %s: %w", ref, err)
-		}
-		read[ref] = found
-		for key, data := range found.data {
-			size += revision.FileCost/8 + len(key) + len(data)
-		}
-		if size > maxRead {
-			return read, final(v1alpha1.InvalidSpecReason, "%s", fault.Describe(fault.Limit("the Secrets and ConfigMaps of an application may hold %d MiB", maxRead>>20)))
-		}
-	}
-	return read, nil
-}
-
-func readSource(ctx context.Context, live client.Reader, namespace string, ref reference) (sourceData, error) {
-	key := types.NamespacedName{Namespace: namespace, Name: ref.name}
-	if ref.kind == secretKind {
-		var secret corev1.Secret
-		err := live.Get(ctx, key, &secret)
-		return sourceData{uid: secret.UID, version: secret.ResourceVersion, data: secret.Data}, err
-	}
-	var configMap corev1.ConfigMap
-	err := live.Get(ctx, key, &configMap)
-	data := asBytes(configMap.Data)
-	maps.Copy(data, configMap.BinaryData)
-	return sourceData{uid: configMap.UID, version: configMap.ResourceVersion, data: data}, err
-}
-
-func asBytes(texts map[string]string) map[string][]byte {
-	data := make(map[string][]byte, len(texts))
-	for name, text := range texts {
-		data[name] = []byte(text)
-	}
-	return data
-}
 
 // resolver remembers what a spec resolved to, until the spec or one of its sources changes.
 type resolver struct {
@@ -112,7 +26,8 @@ type resolver struct {
 	generation int64
 	intent     string
 	// versions is nil while the sources have not been read.
-	versions map[reference]string
+	versions map[resolve.Reference]string
+	salt     inventory.Salt
 	// partial is set if they were too large to read them all. Those that were not cannot mend that.
 	partial bool
 	// folder is what spec.sourceRef had come to.
@@ -135,7 +50,7 @@ func (r *resolver) resolve(ctx context.Context, app *v1alpha1.TeloApplication) e
 	}
 	r.versions, r.revision, r.folder = nil, nil, folder
 	if ref := app.Spec.SourceRef; ref != nil && folder == nil {
-		r.problem = retryable(v1alpha1.ProgressingReason, "fetching the artifact of the %s", reference{ref.Kind, ref.Name})
+		r.problem = retryable(v1alpha1.ProgressingReason, "fetching the artifact of the %s", resolve.Reference{Kind: ref.Kind, Name: ref.Name})
 		return nil
 	}
 	if folder != nil && folder.problem != nil {
@@ -143,15 +58,12 @@ func (r *resolver) resolve(ctx context.Context, app *v1alpha1.TeloApplication) e
 		return nil
 	}
 	defer r.heavy.takeFor(&app.Spec)()
-	read, err := readSources(ctx, r.clients.Live, app)
+	read, err := resolve.Read(ctx, r.clients.Live, app)
 	r.problem = problemOf(err, v1alpha1.SourceUnavailableReason)
 	if read == nil {
 		return err
 	}
-	r.versions, r.partial = map[reference]string{}, err != nil
-	for ref, found := range read {
-		r.versions[ref] = found.version
-	}
+	r.versions, r.salt, r.partial = read.Versions(), inventory.NewSalt(read.Salt()), err != nil
 	if r.problem == nil {
 		r.revision, r.problem = newRevision(&app.Spec, read, folder)
 	}
@@ -159,9 +71,9 @@ func (r *resolver) resolve(ctx context.Context, app *v1alpha1.TeloApplication) e
 }
 
 func (r *resolver) hasChanged(ctx context.Context, app *v1alpha1.TeloApplication) bool {
-	return slices.ContainsFunc(referencesOf(&app.Spec), func(ref reference) bool {
-		cached := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: ref.kind}}
-		err := r.clients.Cached.Get(ctx, types.NamespacedName{Namespace: app.Namespace, Name: ref.name}, cached)
+	return slices.ContainsFunc(resolve.References(&app.Spec), func(ref resolve.Reference) bool {
+		cached := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: ref.Kind}}
+		err := r.clients.Cached.Get(ctx, types.NamespacedName{Namespace: app.Namespace, Name: ref.Name}, cached)
 		version, wasRead := r.versions[ref]
 		return client.IgnoreNotFound(err) != nil || cached.ResourceVersion != version && (wasRead || !r.partial)
 	})
@@ -176,7 +88,7 @@ type heavyWork struct{ sync.Mutex }
 
 // takeFor waits for the turn if a spec may be large, and returns what ends it.
 func (h *heavyWork) takeFor(spec *v1alpha1.TeloApplicationSpec) (release func()) {
-	if spec.SourceRef == nil && len(spec.FilesFrom)+len(spec.EnvFrom) < 2 && len(slices.Compact(referencesOf(spec))) < manySources {
+	if spec.SourceRef == nil && len(spec.FilesFrom)+len(spec.EnvFrom) < 2 && len(slices.Compact(resolve.References(spec))) < manySources {
 		return func() {}
 	}
 	h.Lock()

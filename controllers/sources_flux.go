@@ -12,6 +12,7 @@ import (
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/internal/flux"
 	"github.com/telo-operator/telo-operator/internal/plan"
+	"github.com/telo-operator/telo-operator/internal/resolve"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/runner"
 )
@@ -32,7 +33,7 @@ func (r *Reconciler) newFluxClient(mgr ctrl.Manager, host string) (*fluxClient, 
 	}
 	start := func(work func(context.Context)) { r.tasks.start(func() { work(r.tasks.ctx) }) }
 	sources, err := flux.NewSources(mgr.GetConfig(), mgr.GetHTTPClient(), start, func(changed flux.Source) {
-		referring := client.MatchingFields{referencesIndex: reference{changed.Kind, changed.Name}.String()}
+		referring := client.MatchingFields{referencesIndex: resolve.Reference{Kind: changed.Kind, Name: changed.Name}.String()}
 		for _, concerned := range r.requests(r.tasks.ctx, client.InNamespace(changed.Namespace), referring) {
 			r.wake(concerned.NamespacedName)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/ledger"
 	"github.com/telo-operator/telo-operator/internal/objects"
 	"github.com/telo-operator/telo-operator/internal/plan"
+	"github.com/telo-operator/telo-operator/internal/resolve"
 	"github.com/telo-operator/telo-operator/runner"
 )
 
@@ -116,13 +117,13 @@ func (r round) undoAction(ctx context.Context, record effects.Record, fence func
 func (r round) presentEnvironment(ctx context.Context) (values map[string][]byte, sensitive []string, _ error) {
 	app := r.latest.Load()
 	defer r.r.heavy.takeFor(&app.Spec)()
-	read, err := readSources(ctx, r.r.clients.Live, app)
+	read, err := resolve.Read(ctx, r.r.clients.Live, app)
 	if read == nil {
 		return nil, nil, err
 	}
-	present, unresolved := resolveEnvironment(&app.Spec, read)
+	present, unresolved := resolve.NewEnvironment(&app.Spec, read)
 	if err != nil || unresolved != nil {
 		return nil, nil, nil //nolint:nilerr // See above.
 	}
-	return present.values, slices.Collect(maps.Keys(present.sensitive)), nil
+	return present.Values, slices.Collect(maps.Keys(present.Sensitive)), nil
 }

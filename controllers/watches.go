@@ -20,6 +20,7 @@ import (
 	"github.com/telo-operator/telo-operator/controllers/runners"
 	"github.com/telo-operator/telo-operator/internal/owned"
 	"github.com/telo-operator/telo-operator/internal/plan"
+	"github.com/telo-operator/telo-operator/internal/resolve"
 )
 
 const (
@@ -73,14 +74,14 @@ func (r *Reconciler) watch(mgr ctrl.Manager) error {
 
 func indexReferences(object client.Object) (keys []string) {
 	if app, isApp := object.(*v1alpha1.TeloApplication); isApp {
-		for _, ref := range referencesOf(&app.Spec) {
+		for _, ref := range resolve.References(&app.Spec) {
 			keys = append(keys, ref.String())
 		}
 		if ref := app.Spec.SourceRef; ref != nil {
-			keys = append(keys, reference{ref.Kind, ref.Name}.String())
+			keys = append(keys, resolve.Reference{Kind: ref.Kind, Name: ref.Name}.String())
 		}
 		for _, dependency := range app.Spec.DependsOn {
-			keys = append(keys, reference{v1alpha1.Kind, dependency.Name}.String())
+			keys = append(keys, resolve.Reference{Kind: v1alpha1.Kind, Name: dependency.Name}.String())
 		}
 	}
 	return keys
@@ -103,11 +104,11 @@ func (r *Reconciler) concernedBySecret(ctx context.Context, secret client.Object
 	if key, isLedger := r.ledgers.ApplicationOf(secret); isLedger {
 		return []reconcile.Request{{NamespacedName: key}}
 	}
-	return append(r.requests(ctx, referringTo(secretKind, secret)...), generatedFor(ctx, secret)...)
+	return append(r.requests(ctx, referringTo(resolve.SecretKind, secret)...), generatedFor(ctx, secret)...)
 }
 
 func (r *Reconciler) concernedByConfigMap(ctx context.Context, configMap client.Object) []reconcile.Request {
-	return append(r.requests(ctx, referringTo(configMapKind, configMap)...), generatedFor(ctx, configMap)...)
+	return append(r.requests(ctx, referringTo(resolve.ConfigMapKind, configMap)...), generatedFor(ctx, configMap)...)
 }
 
 func generatedFor(_ context.Context, object client.Object) []reconcile.Request {
@@ -128,7 +129,7 @@ func (r *Reconciler) concernedByNamespace(ctx context.Context, namespace client.
 func referringTo(kind string, object client.Object) []client.ListOption {
 	return []client.ListOption{
 		client.InNamespace(object.GetNamespace()),
-		client.MatchingFields{referencesIndex: reference{kind, object.GetName()}.String()},
+		client.MatchingFields{referencesIndex: resolve.Reference{Kind: kind, Name: object.GetName()}.String()},
 	}
 }
 

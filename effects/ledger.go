@@ -61,6 +61,9 @@ type Record struct {
 	ServiceAccount string `json:"serviceAccount,omitempty"`
 	// Retain leaves an object in place when the effect is undone.
 	Retain bool `json:"retain,omitempty"`
+	// SelfContained is set if the declaration reads no other resource. Any secret in it then comes from
+	// the revision's environment.
+	SelfContained bool `json:"selfContained,omitempty"`
 	// Inherited marks what the application may have made before this ledger knew of it. No failure
 	// undoes that.
 	Inherited bool `json:"inherited,omitempty"`

@@ -87,6 +87,7 @@ type declarations struct {
 func (r *Resource) Declare(ctx context.Context, key string, record effects.Record) (effects.Record, error) {
 	record.ID, record.Address = key, r.Address()
 	record.Resource, record.Description = r.Path(), r.app.secrets.Text(record.Description)
+	record.SelfContained = r.node.isSelfContained()
 	if record.Address == "" {
 		return record, fault.New(fault.ManifestInvalid, "%s outlives a call, so it cannot be declared in `with`", r.node.decl.KindName)
 	}

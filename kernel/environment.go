@@ -43,6 +43,9 @@ func (a *App) readEnvironment() (moduleInputs, error) {
 }
 
 func (a *App) readInput(input *program.Input) (any, error) {
+	if unknown, isUnknown := a.host.Rehearsal.input(input); isUnknown {
+		return unknown, nil
+	}
 	text, set := a.host.Env[input.Env]
 	v := input.Default
 	switch {

@@ -52,6 +52,8 @@ type Host struct {
 
 	// Durable is what effects that outlive the process need.
 	Durable Durable
+	// Rehearsal, unless it is nil, makes the boot one that only finds out what a real one would declare.
+	Rehearsal *Rehearsal
 	// ClaimTick reports whether this boot may fire a schedule's tick. While two revisions of an
 	// application are alive, it lets only one of them fire each. Nil grants every tick.
 	ClaimTick func(schedule string, due time.Time) bool

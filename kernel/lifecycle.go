@@ -66,6 +66,9 @@ func (r *Resource) construct(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if rehearsal := r.app.host.Rehearsal; rehearsal != nil {
+		return rehearsal.construct(ctx, r, controller)
+	}
 	if err := r.configure(ctx); err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func (r *Redactor) AddFields(secrets *value.Map) {
 }
 
 func (a *App) newScope() *expr.Scope {
-	return expr.NewScope(a.host.Clock.Now).Hiding(a.secrets.Reveals)
+	return expr.NewScope(a.host.Clock.Now).Hiding(a.secrets.Reveals).Intercepting(a.host.Rehearsal.interceptor())
 }
 
 // masked returns a template for an error, whose expressions give [REDACTED] for whatever they make of

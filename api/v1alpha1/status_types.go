@@ -42,6 +42,11 @@ type TeloApplicationStatus struct {
 	// +optional
 	Effects []EffectStatus `json:"effects,omitempty"`
 
+	// Inventory is what `kubectl telo` needs of the ledger, as JSON in gzip: the names of all durable
+	// effects, and salted digests. It holds none of their values.
+	// +optional
+	Inventory []byte `json:"inventory,omitempty"`
+
 	// Ports are the ports that the ready revision listens on.
 	// +listType=atomic
 	// +optional

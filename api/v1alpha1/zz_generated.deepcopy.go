@@ -403,6 +403,11 @@ func (in *TeloApplicationStatus) DeepCopyInto(out *TeloApplicationStatus) {
 		*out = make([]EffectStatus, len(*in))
 		copy(*out, *in)
 	}
+	if in.Inventory != nil {
+		in, out := &in.Inventory, &out.Inventory
+		*out = make([]byte, len(*in))
+		copy(*out, *in)
+	}
 	if in.Ports != nil {
 		in, out := &in.Ports, &out.Ports
 		*out = make([]PortStatus, len(*in))

@@ -141,6 +141,7 @@ func (c *cleaner) warnings(warnings []string) []string {
 func (c *cleaner) declaration(record effects.Record) effects.Record {
 	kept := effects.Record{
 		ID: record.ID, Resource: record.Resource, Description: record.Description, Needs: record.Needs, Address: record.Address, Retain: record.Retain,
+		SelfContained: record.SelfContained,
 	}
 	c.size += itemCost
 	c.require(IsID(kept.ID))

@@ -20,12 +20,16 @@ const accountMemory = time.Second
 
 // Account is the ServiceAccount, in the application's namespace, that requests are made as.
 type Account struct {
+	// Name is empty only in a dry run, whose requests are the caller's own.
 	Name string
 	// MayBeGone is for undoing in a namespace that is being deleted, where nobody can create it again.
 	MayBeGone bool
 }
 
 func (c *Cluster) httpClient(namespace string, as Account) *http.Client {
+	if as.Name == "" {
+		return &http.Client{Transport: c.transport}
+	}
 	identity := transport.ImpersonationConfig{UserName: "system:serviceaccount:" + namespace + ":" + as.Name}
 	return &http.Client{Transport: transport.NewImpersonatingRoundTripper(identity, c.transport)}
 }

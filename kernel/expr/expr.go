@@ -50,6 +50,9 @@ func (e *Expr) Source() string { return e.source }
 // Eval computes the value. An optional in the result becomes its value or null, and a type its
 // name. Errors of a value.Object and of a binding are returned unchanged.
 func (e *Expr) Eval(ctx context.Context, scope *Scope) (any, error) {
+	if scope.interceptor() != nil {
+		return e.intercepted(ctx, scope)
+	}
 	f := newFrame(ctx, scope, e.slots)
 	f.work = e.cost
 	result, err := e.run(f)

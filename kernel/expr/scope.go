@@ -20,6 +20,8 @@ type Scope struct {
 	// A link holds one variable, or a group of bindings, or at the root the surroundings.
 	group *bindingGroup
 	root  *surroundings
+	// intercept is that of the parent, so that an evaluation need not look for it.
+	intercept Interceptor
 }
 
 type surroundings struct {
@@ -39,7 +41,9 @@ func (s *Scope) Hiding(isSecret func(text string) bool) *Scope {
 }
 
 // With returns s with one more variable, which hides any other of that name.
-func (s *Scope) With(name string, v any) *Scope { return &Scope{parent: s, name: name, value: v} }
+func (s *Scope) With(name string, v any) *Scope {
+	return &Scope{parent: s, name: name, value: v, intercept: s.interceptor()}
+}
 
 // WithBindings returns s with variables that are computed when first read, at most once. Each
 // sees the returned scope, and must evaluate with the context that it is given. A name that is
@@ -54,7 +58,7 @@ func (s *Scope) WithBindings(bindings map[string]func(context.Context, *Scope) (
 			group.bindings[name] = &binding{compute: compute}
 		}
 	}
-	return &Scope{parent: s, group: group}
+	return &Scope{parent: s, group: group, intercept: s.interceptor()}
 }
 
 // Lookup returns a variable that was added by With.

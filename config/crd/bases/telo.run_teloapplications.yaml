@@ -639,6 +639,12 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              inventory:
+                description: |-
+                  Inventory is what `kubectl telo` needs of the ledger, as JSON in gzip: the names of all durable
+                  effects, and salted digests. It holds none of their values.
+                format: byte
+                type: string
               lastHandledReconcileAt:
                 description: |-
                   LastHandledReconcileAt is the last value of the annotation reconcile.fluxcd.io/requestedAt

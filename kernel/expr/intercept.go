@@ -1,0 +1,24 @@
+package expr
+
+import "context"
+
+// Interceptor takes the place of each evaluation in a scope. It may call evaluate for the real result.
+type Interceptor func(e *Expr, scope *Scope, evaluate func() (any, error)) (any, error)
+
+// Intercepting returns s with an interceptor, or with nil without one. The scopes that extend it have it too.
+func (s *Scope) Intercepting(intercept Interceptor) *Scope {
+	copied := *s
+	copied.intercept = intercept
+	return &copied
+}
+
+func (s *Scope) interceptor() Interceptor {
+	if s == nil {
+		return nil
+	}
+	return s.intercept
+}
+
+func (e *Expr) intercepted(ctx context.Context, scope *Scope) (any, error) {
+	return scope.intercept(e, scope, func() (any, error) { return e.Eval(ctx, scope.Intercepting(nil)) })
+}

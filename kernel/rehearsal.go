@@ -1,0 +1,109 @@
+package kernel
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// Rehearsal is an Init that does nothing but find out what the real one would declare. Every configuration
+// is evaluated, but only the controllers of a few modules run. Any other resource has a stand-in, which
+// opens nothing, cannot be called, and publishes an unknown.
+type Rehearsal struct {
+	// Modules names the built-in modules whose controllers run.
+	Modules []string
+	// Variable returns the unknown for a variable of the environment that could not be read, or "".
+	Variable func(name string) string
+	// Skipped is told of a resource that was to run, and has a stand-in because of an unknown.
+	Skipped func(r *Resource)
+}
+
+// standIn is the instance of a resource whose controller does not run.
+type standIn struct{ NoInit }
+
+func (standIn) Snapshot() (*value.Map, error) { return value.MapOf(UnknownFields, NewUnknown()), nil }
+
+func (h *Rehearsal) interceptor() expr.Interceptor {
+	if h == nil {
+		return nil
+	}
+	return evaluateKnown
+}
+
+// input returns the unknown for an input whose variable could not be read.
+func (h *Rehearsal) input(input *program.Input) (unknown string, isUnknown bool) {
+	if h == nil {
+		return "", false
+	}
+	variable := h.Variable(input.Env)
+	return Unknown(variable, string(asJSON(input.Declaration))), variable != ""
+}
+
+// construct takes a controller's failure for a real one only if nothing in the configuration is unknown.
+func (h *Rehearsal) construct(ctx context.Context, r *Resource, controller Controller) error {
+	if err := r.configure(ctx); err != nil && !r.configureDespiteUnknowns(ctx) {
+		return err
+	}
+	r.instance = standIn{}
+	if !h.runs(r.node) {
+		return nil
+	}
+	// An effect's key may be made of the name.
+	if !IsUnknown(r.Identity()) {
+		instance, err := controller(ctx, r)
+		if err == nil || isDeferral(err) || !HoldsUnknown(r.config) && !errors.Is(err, ErrUnknown) {
+			r.instance = instance
+			return err
+		}
+	}
+	h.Skipped(r)
+	return nil
+}
+
+// ErrUnknown is for the host of a rehearsal, which cannot tell what a resource would declare.
+var ErrUnknown = errors.New("it cannot be known before it runs")
+
+func (h *Rehearsal) runs(n *node) bool {
+	if n.nests() {
+		return true
+	}
+	for kind := n.decl.Kind; kind != nil; kind = kind.Parent {
+		if module := kind.Module.Builtin; module != nil && slices.Contains(h.Modules, module.Name) {
+			return true
+		}
+	}
+	return false
+}
+
+// configureDespiteUnknowns sets a configuration that breaks its schema only where it is unknown. An
+// unknown is a text, whatever it stands for.
+func (r *Resource) configureDespiteUnknowns(ctx context.Context) bool {
+	validator, err := r.app.host.Validators.Persisted(r.node.decl.Kind.Schema)
+	if err != nil {
+		return false
+	}
+	written, err := validator.Apply(r.node.decl.Config)
+	if err != nil {
+		return false
+	}
+	// With an unknown `when`, a real boot may evaluate none of the other expressions.
+	if when, err := r.node.in.bind(ctx, r.node.decl.Config.At("when")); err == nil && IsUnknown(when) {
+		r.config = value.MapOf("when", when)
+		return true
+	}
+	bound, err := r.node.in.bind(ctx, written)
+	if err != nil || !HoldsUnknown(bound) {
+		return false
+	}
+	_, err = validator.Apply(bound)
+	violations, _ := errors.AsType[schema.Violations](err)
+	r.config, _ = bound.(*value.Map)
+	return !slices.ContainsFunc(violations, func(v schema.Violation) bool {
+		return v.Keyword != "type" && v.Value != nil && !HoldsUnknown(v.Value)
+	})
+}

@@ -1,0 +1,131 @@
+package kernel
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// In a rehearsal, a value that only a real boot could give is an unknown: a text that stands in its
+// place. An expression that reads one is not evaluated, and gives another. That is made from the
+// expression and from all that it reads, so two unknowns are equal only if their values would be.
+
+const (
+	unknownPrefix = "unknown-c7e1f0a9-"
+	// UnknownFields is the key of an unknown in a map that may have more fields than it shows, at any depth.
+	UnknownFields = "(unknown fields)"
+)
+
+// Unknown returns the unknown for the value that the given texts decide.
+func Unknown(decidedBy ...string) string {
+	return fmt.Sprintf("%s%.8x", unknownPrefix, sha256.Sum256(fmt.Appendf(nil, "%q", decidedBy)))
+}
+
+// NewUnknown returns an unknown that equals no other.
+func NewUnknown() string { return Unknown(rand.Text()) }
+
+// IsUnknown reports whether a value is an unknown, or a text that has been made of one.
+func IsUnknown(v any) bool {
+	text, _ := v.(string)
+	return strings.Contains(text, unknownPrefix)
+}
+
+// HoldsUnknown reports whether any part of a value is unknown.
+func HoldsUnknown(v any) bool {
+	for leaf := range value.Leaves(spelledOut(v)) {
+		if IsUnknown(leaf) {
+			return true
+		}
+	}
+	return false
+}
+
+// spelledOut replaces each value.Object with its fields.
+func spelledOut(v any) any {
+	whole, err := value.Rewrite(v, func(leaf any) (any, bool, error) {
+		object, isObject := leaf.(value.Object)
+		if !isObject {
+			return nil, false, nil
+		}
+		fields, err := object.Fields()
+		if err != nil {
+			return NewUnknown(), true, nil //nolint:nilerr // What cannot be listed is not known.
+		}
+		return spelledOut(fields), true, nil
+	})
+	if err != nil {
+		return NewUnknown()
+	}
+	return whole
+}
+
+// evaluateKnown is an expr.Interceptor.
+func evaluateKnown(e *expr.Expr, scope *expr.Scope, evaluate func() (any, error)) (any, error) {
+	var read []any
+	for _, chain := range e.Paths() {
+		v, err := readKnown(scope, chain)
+		if err != nil {
+			return nil, err
+		}
+		read = append(read, v)
+	}
+	varies := e.VaryingCalls() != nil
+	// A map or a list that is only handed on keeps what is known of it.
+	isHandedOn := e.Chain() != nil && !slices.ContainsFunc(read, IsUnknown)
+	if !isHandedOn && HoldsUnknown(read) {
+		inputs, err := value.AppendJSON(nil, spelledOut(read))
+		if varies || err != nil {
+			return NewUnknown(), nil //nolint:nilerr // What is no data cannot be compared.
+		}
+		return Unknown(e.Source(), string(inputs)), nil
+	}
+	result, err := evaluate()
+	if err != nil || !varies {
+		return result, err
+	}
+	// A real boot draws other values, in the same shape.
+	return value.Rewrite(result, func(leaf any) (any, bool, error) { return NewUnknown(), leaf != nil, nil })
+}
+
+// readKnown follows a chain of fields as far as it leads. It fails only for a resource that is not initialized.
+func readKnown(scope *expr.Scope, chain []string) (any, error) {
+	at, _ := scope.Lookup(chain[0])
+	// rest is the unknown for the fields that the maps on the way do not show.
+	var rest any
+	for _, key := range chain[1:] {
+		if object, isObject := at.(value.Object); isObject {
+			field, found, err := object.Field(key)
+			if isDeferral(err) {
+				return nil, err
+			} else if found && err == nil {
+				at = field
+				continue
+			}
+			at = spelledOut(object)
+		}
+		switch holder := at.(type) {
+		case *value.Map:
+			if holder.Has(UnknownFields) {
+				rest = holder.At(UnknownFields)
+			}
+			if !holder.Has(key) {
+				return rest, nil
+			}
+			at = holder.At(key)
+		case []any:
+			if _, err := strconv.Atoi(key); err != nil {
+				return at, nil
+			}
+			at = itemAt(holder, key)
+		default:
+			return at, nil
+		}
+	}
+	return at, nil
+}
