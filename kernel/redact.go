@@ -54,7 +54,7 @@ func (r *Redactor) Add(secret any) {
 func (r *Redactor) add(secret any, inBulk bool) {
 	for leaf := range value.Leaves(secret) {
 		text := strings.TrimSpace(scalarText(leaf))
-		if text == "" || r.added[text] {
+		if text == "" || r.added[text] || IsUnknown(text) {
 			continue
 		}
 		if r.added == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -20,7 +21,10 @@ type Rehearsal struct {
 	// Variable returns the unknown for a variable of the environment that could not be read, or "".
 	Variable func(name string) string
 	// Skipped is told of a resource that was to run, and has a stand-in because of an unknown.
-	Skipped func(r *Resource)
+	Skipped func(r *Resource, cause error)
+
+	// unknowns counts the evaluations that have given one.
+	unknowns atomic.Int64
 }
 
 // standIn is the instance of a resource whose controller does not run.
@@ -32,7 +36,13 @@ func (h *Rehearsal) interceptor() expr.Interceptor {
 	if h == nil {
 		return nil
 	}
-	return evaluateKnown
+	return func(e *expr.Expr, scope *expr.Scope, evaluate func() (any, error)) (any, error) {
+		result, err := evaluateKnown(e, scope, evaluate)
+		if HoldsUnknown(result) {
+			h.unknowns.Add(1)
+		}
+		return result, err
+	}
 }
 
 // input returns the unknown for an input whose variable could not be read.
@@ -44,8 +54,9 @@ func (h *Rehearsal) input(input *program.Input) (unknown string, isUnknown bool)
 	return Unknown(variable, string(asJSON(input.Declaration))), variable != ""
 }
 
-// construct takes a controller's failure for a real one only if nothing in the configuration is unknown.
+// construct takes a controller's failure for a real one only if the controller was given no unknown.
 func (h *Rehearsal) construct(ctx context.Context, r *Resource, controller Controller) error {
+	before := h.unknowns.Load()
 	if err := r.configure(ctx); err != nil && !r.configureDespiteUnknowns(ctx) {
 		return err
 	}
@@ -54,19 +65,22 @@ func (h *Rehearsal) construct(ctx context.Context, r *Resource, controller Contr
 		return nil
 	}
 	// An effect's key may be made of the name.
-	if !IsUnknown(r.Identity()) {
-		instance, err := controller(ctx, r)
-		if err == nil || isDeferral(err) || !HoldsUnknown(r.config) && !errors.Is(err, ErrUnknown) {
-			r.instance = instance
-			return err
-		}
+	if IsUnknown(r.Identity()) || IsUnknown(r.config.At("when")) && !r.node.nests() {
+		h.Skipped(r, ErrUnknown)
+		return nil
 	}
-	h.Skipped(r)
-	return nil
+	instance, err := controller(ctx, r)
+	hadUnknowns := h.unknowns.Load() > before || HoldsUnknown(r.config)
+	if errors.Is(err, ErrUnknown) || err != nil && hadUnknowns && !isDeferral(err) {
+		h.Skipped(r, err)
+		return nil
+	}
+	r.instance = instance
+	return err
 }
 
 // ErrUnknown is for the host of a rehearsal, which cannot tell what a resource would declare.
-var ErrUnknown = errors.New("it cannot be known before it runs")
+var ErrUnknown = errors.New("what it declares depends on a value that is not known yet")
 
 func (h *Rehearsal) runs(n *node) bool {
 	if n.nests() {
@@ -92,7 +106,7 @@ func (r *Resource) configureDespiteUnknowns(ctx context.Context) bool {
 		return false
 	}
 	// With an unknown `when`, a real boot may evaluate none of the other expressions.
-	if when, err := r.node.in.bind(ctx, r.node.decl.Config.At("when")); err == nil && IsUnknown(when) {
+	if when, err := r.node.in.bind(ctx, r.node.decl.Config.At("when")); err == nil && IsUnknown(when) && !r.node.nests() {
 		r.config = value.MapOf("when", when)
 		return true
 	}

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,7 @@ import (
 
 const (
 	unknownPrefix = "unknown-c7e1f0a9-"
+	drawnSuffix   = "-drawn"
 	// UnknownFields is the key of an unknown in a map that may have more fields than it shows, at any depth.
 	UnknownFields = "(unknown fields)"
 )
@@ -35,6 +37,17 @@ func IsUnknown(v any) bool {
 	text, _ := v.(string)
 	return strings.Contains(text, unknownPrefix)
 }
+
+// IsDrawn reports whether a value is unknown only because it is drawn at random, or read from the clock.
+func IsDrawn(v any) bool {
+	text, _ := v.(string)
+	return IsUnknown(text) && strings.HasSuffix(text, drawnSuffix)
+}
+
+// NameUnknowns returns a text in which each unknown reads as name.
+func NameUnknowns(text, name string) string { return unknownForm.ReplaceAllLiteralString(text, name) }
+
+var unknownForm = regexp.MustCompile(unknownPrefix + `[0-9a-f]*(` + drawnSuffix + `)?`)
 
 // HoldsUnknown reports whether any part of a value is unknown.
 func HoldsUnknown(v any) bool {
@@ -90,7 +103,7 @@ func evaluateKnown(e *expr.Expr, scope *expr.Scope, evaluate func() (any, error)
 		return result, err
 	}
 	// A real boot draws other values, in the same shape.
-	return value.Rewrite(result, func(leaf any) (any, bool, error) { return NewUnknown(), leaf != nil, nil })
+	return value.Rewrite(result, func(leaf any) (any, bool, error) { return NewUnknown() + drawnSuffix, leaf != nil, nil })
 }
 
 // readKnown follows a chain of fields as far as it leads. It fails only for a resource that is not initialized.

@@ -66,6 +66,8 @@ type Object struct {
 	// NameIsGenerated is set if an expression has drawn the name.
 	NameIsGenerated bool `json:"nameIsGenerated,omitempty"`
 	Retain          bool `json:"retain,omitempty"`
+	// Adopting is set until a revision that has adopted it becomes ready. Undoing puts it back as it was found.
+	Adopting bool `json:"adopting,omitempty"`
 	// Holds is set for a Namespace or a CRD in which the application has left a retained object.
 	Holds bool `json:"holds,omitempty"`
 	// Ended is Complete or Failed for a Job that has ended.

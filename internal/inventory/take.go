@@ -61,7 +61,7 @@ func objectOf(record effects.Record) *Object {
 	}
 	object := &Object{
 		APIVersion: recorded.APIVersion, Kind: recorded.Kind, NameIsGenerated: recorded.NameOrigin != "",
-		Retain: record.Retain, Holds: recorded.Holds, Ended: endOf(recorded.Finished),
+		Retain: record.Retain, Adopting: recorded.Previous != nil, Holds: recorded.Holds, Ended: endOf(recorded.Finished),
 	}
 	// The runner has taken the secrets out of the description.
 	if record.Description == recorded.Kind+" "+path.Join(recorded.Namespace, recorded.Name) {
