@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -24,6 +23,7 @@ func (r *Resource) configure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	validator = validator.At(declared.PinnedVersion())
 	written, err := validator.Apply(declared.Config)
 	if err != nil {
 		return r.invalidConfig(err)
@@ -39,6 +39,15 @@ func (r *Resource) configure(ctx context.Context) error {
 	if slices.ContainsFunc(declared.Exprs, func(e *program.Expr) bool { return e.Phase == program.Startup }) {
 		if bound, err = recheck(validator, bound); err != nil {
 			return r.invalidConfig(err)
+		}
+	}
+	if err = r.app.admitValues(validator, bound); err != nil {
+		return r.invalidConfig(err)
+	}
+	if body := declared.Kind.Body; body != nil {
+		// The body reads the configuration as `self`.
+		if bound, err = declareNumbers(body.Block.Module, declared.Kind.Schema, bound); err != nil {
+			return err
 		}
 	}
 	r.config, _ = bound.(*value.Map)
@@ -67,7 +76,7 @@ func recheck(validator *schema.Validator, config any) (any, error) {
 	violations, _ := errors.AsType[schema.Violations](problem)
 	for _, violation := range violations {
 		if violation.Keyword == "type" {
-			config = replaceAt(config, violation.Path, retyped(violation.Value))
+			config = value.ReplaceAt(config, violation.Path, retyped(violation.Value))
 		}
 	}
 	switch filled, err := validator.Apply(config); {
@@ -95,22 +104,6 @@ func retyped(v any) any {
 	return v
 }
 
-func replaceAt(v any, path []string, replacement any) any {
-	if len(path) == 0 {
-		return replacement
-	}
-	if object, isObject := v.(*value.Map); isObject && object.Has(path[0]) {
-		return object.With(path[0], replaceAt(object.At(path[0]), path[1:], replacement))
-	}
-	list, _ := v.([]any)
-	if i, err := strconv.Atoi(path[0]); err == nil && i < len(list) {
-		list = slices.Clone(list)
-		list[i] = replaceAt(list[i], path[1:], replacement)
-		return list
-	}
-	return v
-}
-
 // onlyNulls reports whether all that is wrong is that expressions gave null, which is how an optional
 // variable leaves a field unset.
 func onlyNulls(err error) bool {
@@ -122,7 +115,7 @@ func onlyNulls(err error) bool {
 
 // invalidConfig keeps only the text of err, because violations hold on to the values.
 func (r *Resource) invalidConfig(err error) error {
-	invalid := fault.New(fault.ConfigInvalid, "%s: %s", r.node.decl.Kind.QualifiedName(), err.Error())
+	invalid := fault.New(valueTypeCode(err, fault.ConfigInvalid), "%s: %s", r.node.decl.Kind.QualifiedName(), err.Error())
 	if violations, explained := errors.AsType[schema.Violations](err); explained {
 		invalid.At = r.node.decl.Node.Locate(violations[0].Path...)
 	}

@@ -37,7 +37,11 @@ func (r *Resource) contractFor(field string, declared, ofKind *program.Type) (*c
 	if declared == nil {
 		return nil, nil
 	}
-	return r.app.newContract(declared)
+	prepared, err := r.app.newContract(declared)
+	if err == nil {
+		prepared.validator = prepared.validator.At(r.node.decl.PinnedVersion())
+	}
+	return prepared, err
 }
 
 func (a *App) newContract(declared *program.Type) (*contract, error) {

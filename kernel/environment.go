@@ -59,11 +59,8 @@ func (a *App) readInput(input *program.Input) (any, error) {
 	case v == nil:
 		return nil, nil
 	}
-	validator, err := a.host.Validators.Persisted(input.Schema)
+	v, err := a.acceptInput(input, v)
 	if err != nil {
-		return nil, err
-	}
-	if v, err = validator.Apply(v); err != nil {
 		return nil, fmt.Errorf("environment variable %s: %w", input.Env, err)
 	}
 	return v, nil

@@ -25,6 +25,9 @@ type Host struct {
 	SecretEnv []string
 	// Args are the command-line arguments after the manifest's path.
 	Args []string
+	// WorkDir is the absolute name of the working folder. Disk takes a path inside it as it takes the
+	// relative one. It need not exist outside Disk.
+	WorkDir string
 
 	Stdin io.Reader
 	// Stdout and Stderr must be safe for concurrent use.
@@ -132,6 +135,7 @@ type Limits struct {
 func (h Host) withDefaults() Host {
 	h.Stdin = cmp.Or[io.Reader](h.Stdin, strings.NewReader(""))
 	h.Stdout, h.Stderr = cmp.Or(h.Stdout, io.Discard), cmp.Or(h.Stderr, io.Discard)
+	h.WorkDir = cmp.Or(h.WorkDir, "/")
 	h.Limits.Grace = cmp.Or(h.Limits.Grace, 10*time.Second)
 	h.Limits.ItemsInFlight = cmp.Or(h.Limits.ItemsInFlight, 8*h.Limits.CallsInFlight)
 	if h.Limits.CallWork > 0 {

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -23,6 +24,11 @@ func newImport(ctx context.Context, r *Resource) (Instance, error) {
 		return nil, err
 	}
 	secrets, err := suppliedInputs("secrets", library.Secrets, r.config)
+	if err != nil {
+		return nil, err
+	}
+	err = cmp.Or(r.app.acceptSupplied(library, "variables", library.Variables, variables),
+		r.app.acceptSupplied(library, "secrets", library.Secrets, secrets))
 	if err != nil {
 		return nil, err
 	}

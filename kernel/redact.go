@@ -69,14 +69,14 @@ func (r *Redactor) add(secret any, inBulk bool) {
 	}
 }
 
-// scalarText returns the text of a string, bytes or a number, and "" for any other value.
+// scalarText returns the text of a string, bytes, a number or a URL, and "" for any other value.
 func scalarText(v any) string {
 	switch v := v.(type) {
 	case string:
 		return v
 	case []byte:
 		return string(v)
-	case float64, int64, uint64:
+	case float64, int64, uint64, *value.URL:
 		text, _ := value.Text(v)
 		return text
 	}

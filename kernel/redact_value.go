@@ -39,6 +39,13 @@ func (w *redaction) value(v any, depth int) (clean any, changed bool) {
 		if values, changed := w.list(typed.Values, depth); changed {
 			return &program.Statement{Fragments: typed.Fragments, Values: values}, true
 		}
+	case *value.URL:
+		if typed.HasPassword() {
+			return redacted, true
+		}
+		if clean := w.Text(typed.String()); clean != typed.String() {
+			return clean, true
+		}
 	case value.Object:
 		fields, _ := typed.Fields()
 		if fields, changed := w.fields(fields, depth); changed {

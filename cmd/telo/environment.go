@@ -86,11 +86,15 @@ func (o *object) setVariables(env map[string]string) error {
 // to the working folder comes first.
 type objectDisk struct {
 	kernel.Disk
-	bundle *manifest.Bundle
+	bundle  *manifest.Bundle
+	workDir string
 }
 
 func (d objectDisk) Open(name string) (fs.File, error) {
 	file, err := d.Disk.Open(name)
+	if relative, relErr := filepath.Rel(d.workDir, name); relErr == nil && filepath.IsLocal(relative) {
+		name = filepath.ToSlash(relative)
+	}
 	if own := path.Join(d.bundle.WorkDir, name); errors.Is(err, fs.ErrNotExist) && !path.IsAbs(name) && fs.ValidPath(own) {
 		return d.bundle.Files.Open(own)
 	}

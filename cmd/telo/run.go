@@ -52,7 +52,7 @@ func (c *command) boot(ctx context.Context, a application, with compiler) (kerne
 	host.Stdin, host.Stdout, host.Stderr, host.Terminal = os.Stdin, os.Stdout, os.Stderr, c.stdout.colours
 	host.Browse = c.browse()
 	if a.object != nil {
-		host.Disk = objectDisk{Disk: host.Disk, bundle: a.object.entry.Bundle}
+		host.Disk = objectDisk{Disk: host.Disk, bundle: a.object.entry.Bundle, workDir: c.workDir}
 	}
 	app, err := c.runtime.New(a.Program, host)
 	if err != nil {

@@ -115,6 +115,7 @@ func (c *Confiner) Open(boot Boot) (*Sandbox, error) {
 			Disk: disk{bundle: boot.Bundle, state: state}, Processes: noProcesses{}, Limits: c.limits,
 		}
 	}
+	s.host.WorkDir = state.workDir()
 	s.host.Stdout, s.host.Stderr, s.host.Log = &s.output.stdout, &s.output.stderr, s.output.handler()
 	return s, nil
 }

@@ -57,10 +57,8 @@ type openDisk struct {
 // within returns name relative to the working folder, and whether it lies there.
 func (d openDisk) within(name string) (string, bool) {
 	clean := path.Clean(name)
-	if d.state != nil {
-		if relative, err := filepath.Rel(d.state.path, clean); err == nil {
-			clean = relative
-		}
+	if relative, err := filepath.Rel(d.state.workDir(), clean); err == nil {
+		clean = relative
 	}
 	return clean, fs.ValidPath(clean)
 }

@@ -25,6 +25,17 @@ const (
 	errLink    refusal = "a shared application may not write through a symbolic link"
 )
 
+// statelessWorkDir names the working folder of an application that has no state. It exists only for its disk.
+const statelessWorkDir = "/telo/app"
+
+// workDir returns the absolute name of the working folder. s may be nil.
+func (s *stateFolder) workDir() string {
+	if s == nil {
+		return statelessWorkDir
+	}
+	return s.path
+}
+
 // disk is a working folder: the files of the spec, over those that the application has written.
 type disk struct {
 	bundle fs.FS
@@ -35,8 +46,8 @@ type disk struct {
 // within returns name relative to the working folder. What Locate returned counts as inside it.
 func (d disk) within(name string) (string, error) {
 	clean := path.Clean(name)
-	if d.state != nil && path.IsAbs(clean) {
-		if relative, err := filepath.Rel(d.state.path, clean); err == nil {
+	if path.IsAbs(clean) {
+		if relative, err := filepath.Rel(d.state.workDir(), clean); err == nil {
 			clean = relative
 		}
 	}

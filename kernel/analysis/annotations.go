@@ -158,22 +158,11 @@ func (a annotation) checkValueTypes() {
 }
 
 func (a annotation) checkValueTypeName(name string, at fault.Position) bool {
-	known := []string{"Telo.Bytes", "Telo.Stream", "Telo.TcpPort", "Telo.UdpPort"}
+	known := sortedKeys(typeParameters)
 	if !slices.Contains(known, name) {
 		a.fixedBy(fault.Nearest(name, known)).fail("X_TELO_TYPE_UNKNOWN", at, "%s: '%s' is not a value type (those are %s)%s", a, name, quoted(known), fault.Hint(name, known))
 	}
 	return slices.Contains(known, name)
-}
-
-func (a annotation) checkTypeArguments() {
-	name := a.Value.Get("name").Text()
-	for _, argument := range a.Value.Without("name").Fields {
-		if name != "Telo.Stream" || argument.Key != "of" {
-			a.fail("X_TELO_TYPE_ARGUMENT_UNKNOWN", argument.At, "%s: '%s' declares no type parameter '%s'; only Telo.Stream has one, 'of'", a, name, argument.Key)
-		} else if element := argument.Value.Text(); element != "" {
-			a.checkValueTypeName(element, argument.Value.At)
-		}
-	}
 }
 
 // isUnknownKind is false for a kind of an import that failed, which the compiler has reported.

@@ -64,6 +64,9 @@ func (c *checker) contractOf(resource *program.Resource, declared *program.Type)
 		return contract{}
 	}
 	prepared := c.contractFor(declared)
+	if prepared.validator != nil {
+		prepared.validator = prepared.validator.At(resource.PinnedVersion())
+	}
 	if isOwn := declared != s.Kind.Input && declared != s.Kind.Output; isOwn && s.standing&(documents|exported|inStep) == 0 {
 		prepared.Loose = true
 	}

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -191,5 +192,5 @@ func signatures(name string) string {
 	for _, o := range catalog()[name] {
 		all = append(all, o.signature)
 	}
-	return "the signatures are: " + strings.Join(all, "; ")
+	return "the signatures are: " + strings.Join(slices.Compact(all), "; ")
 }

@@ -26,6 +26,8 @@ type overload struct {
 	meters bool
 	// cuts is set if the result is a part of the first argument, or a list of such parts.
 	cuts bool
+	// with and without name what a dialect must have, and must lack, for the overload to exist.
+	with, without Dialect
 
 	name     string
 	method   bool
@@ -82,11 +84,15 @@ func kindNamed(names string) (k kind) {
 func candidates(call *node) []*overload {
 	var found []*overload
 	for _, o := range catalog()[call.name] {
-		if o.method == call.method && o.required <= len(call.args) && len(call.args) <= len(o.params) {
+		if o.existsIn(call.dialect) && o.method == call.method && o.required <= len(call.args) && len(call.args) <= len(o.params) {
 			found = append(found, o)
 		}
 	}
 	return found
+}
+
+func (o *overload) existsIn(dialect Dialect) bool {
+	return o.with&^dialect == 0 && o.without&dialect == 0
 }
 
 // as returns an argument whose kind is already known, or the zero value for one that was left out.

@@ -75,7 +75,7 @@ func (c *checker) readable(n *node, holder inferred, index kind) bool {
 		c.report(Problem{Code: CodeNullableAccess, Message: message, MayRun: true}, nil, nil)
 	}
 	switch {
-	case holder.kinds&(kindList|kindMap) == 0:
+	case holder.kinds&(kindList|kindMap|kindURL) == 0:
 		const unseenByTelo = kindUint | kindBytes | kindTimestamp | kindDuration | kindType
 		message := fmt.Sprintf("cannot index '%s', which is of type %s", operand, holder.kinds)
 		c.report(Problem{Code: CodeTypeError, Message: message, Unseen: holder.kinds&unseenByTelo != 0}, nil, nil)

@@ -81,7 +81,7 @@ func (c *comparison) equal(a, b any, depth int) (bool, error) {
 			return false, c.visit(0)
 		}
 		return x == y, c.visit(len(x))
-	case nil, bool, float64, int64, uint64, time.Time, time.Duration, typeName:
+	case nil, bool, float64, int64, uint64, time.Time, time.Duration, *value.URL, typeName:
 		return value.Equal(a, b), c.visit(0)
 	case []byte:
 		y, ok := b.([]byte)

@@ -26,7 +26,7 @@ func conversionFunctions() []overload {
 		{signature: "double(string): double", run: fallible(parseDouble)},
 		{signature: "string(string): string", run: identity, meters: true},
 		{signature: "string(double): string", run: pure1(formatDouble)},
-		{signature: "string(bool|int|uint|timestamp|duration): string", run: fallible(value.Text)},
+		{signature: "string(bool|int|uint|timestamp|duration|url): string", run: fallible(value.Text)},
 		{signature: "string(bytes): string", run: pure1(decodeText)},
 		{signature: "bytes(bytes): bytes", run: identity, meters: true},
 		{signature: "bytes(string): bytes", run: pure1(func(text string) []byte { return []byte(text) })},

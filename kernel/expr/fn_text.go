@@ -2,14 +2,17 @@ package expr
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
+	"path"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
 
+	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -25,6 +28,7 @@ func textFunctions() []overload {
 		{signature: "string.lastIndexOf(string, int?): int", run: lastIndexOf},
 		{signature: "string.substring(int, int?): string", run: substring, cuts: true},
 		{signature: "string.split(string, int?): list<string>", run: split, cuts: true},
+		{signature: "string.joinPath(string): string", run: joinPath},
 		{signature: "list.join(string?): string", run: joinTexts, meters: true},
 		{signature: "join(list, string): string", run: join, meters: true},
 		{signature: "lower(string): string", run: pure1(lower)},
@@ -35,6 +39,13 @@ func textFunctions() []overload {
 		{signature: "replace(string, string, string): string", run: replace, meters: true},
 		{signature: "split(string, string): list", run: split, cuts: true},
 	}
+}
+
+func joinPath(_ *frame, args []any) (any, error) {
+	if schema.IsAbsolute(as[string](args[1])) {
+		return nil, errors.New("joinPath() takes a relative path")
+	}
+	return path.Join(as[string](args[0]), as[string](args[1])), nil
 }
 
 func isASCII(text string) bool {

@@ -35,7 +35,8 @@ func timeFunctions() []overload {
 	return []overload{
 		{signature: "timestamp(string): timestamp", run: fallible(parseTimestamp)},
 		{signature: "timestamp(int): timestamp", run: fallible(func(s int64) (any, error) { return checkTimestamp(time.Unix(s, 0)) })},
-		{signature: "duration(string): duration", run: fallible(parseDuration)},
+		{signature: "duration(string): duration", run: fallible(value.ParseDuration), with: Days},
+		{signature: "duration(string): duration", run: fallible(parseHours), without: Days},
 		field("getFullYear", time.Time.Year),
 		field("getMonth", func(t time.Time) int { return int(t.Month()) - 1 }),
 		field("getDate", time.Time.Day),
@@ -121,10 +122,11 @@ func parseTimestamp(text string) (any, error) {
 	return nil, errors.New("timestamp() requires a string in ISO 8601 format, such as '2026-01-31T12:00:00Z'")
 }
 
-func parseDuration(text string) (time.Duration, error) {
+// parseHours reads a duration whose longest unit is the hour.
+func parseHours(text string) (time.Duration, error) {
 	span, err := time.ParseDuration(text)
 	if err != nil {
-		return 0, errors.New("invalid duration; write it like '1h30m', in ns, us, ms, s, m or h")
+		return 0, errors.New("invalid duration; write it like '1h30m', in ns, us, ms, s, m or h (d and w need requires.telo of 0.130.0 or later)")
 	}
 	return span, nil
 }

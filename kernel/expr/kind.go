@@ -10,7 +10,7 @@ import (
 )
 
 // kind is a set of CEL types, without their parameters.
-type kind uint16
+type kind uint32
 
 const (
 	kindNull kind = 1 << iota
@@ -27,6 +27,7 @@ const (
 	kindOptional
 	kindType
 	kindStream
+	kindURL
 	kindOpaque
 
 	kindDyn    = kindOpaque<<1 - 1
@@ -35,7 +36,7 @@ const (
 
 var kindNames = [...]string{
 	"null", "bool", "int", "uint", "double", "string", "bytes", "list", "map",
-	"timestamp", "duration", "optional", "type", "stream", "resource",
+	"timestamp", "duration", "optional", "type", "stream", "url", "resource",
 }
 
 func (k kind) String() string {
@@ -44,7 +45,7 @@ func (k kind) String() string {
 	}
 	var names []string
 	for ; k != 0; k &= k - 1 {
-		names = append(names, kindNames[bits.TrailingZeros16(uint16(k))])
+		names = append(names, kindNames[bits.TrailingZeros32(uint32(k))])
 	}
 	return strings.Join(names, "|")
 }
@@ -79,6 +80,8 @@ func kindOf(v any) kind {
 		return kindType
 	case *value.Stream:
 		return kindStream
+	case *value.URL:
+		return kindURL
 	case value.Object:
 		return kindMap
 	}
@@ -110,6 +113,8 @@ func typeOf(v any) typeName {
 		return "google.protobuf.Timestamp"
 	case kindDuration:
 		return "google.protobuf.Duration"
+	case kindURL:
+		return "Telo.Url"
 	default:
 		return typeName(k.String())
 	}

@@ -35,6 +35,8 @@ type node struct {
 	optional bool
 	// method marks a call with a receiver.
 	method bool
+	// dialect is set on a call or a text whose meaning depends on it.
+	dialect Dialect
 	// name is the identifier, field, function, macro or operator.
 	name string
 	// variable is what a loop or a bind declares.

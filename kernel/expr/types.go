@@ -135,6 +135,12 @@ func kindOfJSON(name string) kind {
 	return kindDyn
 }
 
+// valueKinds has the value types whose values are of one kind. A Uint64 is a uint only in a result.
+var valueKinds = map[string]kind{
+	jsonschema.DurationType: kindDuration, jsonschema.TimestampType: kindTimestamp, jsonschema.URLType: kindURL,
+	jsonschema.HostPathType: kindString, jsonschema.Uint64Type: kindNumber,
+}
+
 func kindOfSchema(schema *value.Map) kind {
 	switch name, _ := jsonschema.ValueType(schema); {
 	case name == bytesType:
@@ -143,6 +149,10 @@ func kindOfSchema(schema *value.Map) kind {
 		return kindStream
 	case isPort(name):
 		return kindInt | kindDouble
+	case valueKinds[name] != 0 && !schema.Has(jsonschema.SinceKeyword):
+		return valueKinds[name]
+	case valueKinds[name] != 0:
+		return kindDyn
 	case schema.Has("anyOf") || schema.Has("oneOf") || schema.Has("allOf"):
 		return kindDyn
 	case !schema.Has("type") && schema.Has("properties"):
@@ -162,7 +172,7 @@ type inferred struct {
 
 // plain returns the type of one kind. Like Telo, it takes a choice of several for dyn.
 func plain(k kind) inferred {
-	if bits.OnesCount16(uint16(k)) != 1 {
+	if bits.OnesCount32(uint32(k)) != 1 {
 		k = kindDyn
 	}
 	return inferred{kinds: k}

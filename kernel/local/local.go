@@ -18,7 +18,7 @@ import (
 // absolute folder workDir. The caller adds the standard streams and a log.
 func Host(workDir string, env map[string]string) kernel.Host {
 	m := &machine{workDir: workDir, env: env}
-	return kernel.Host{Env: env, Network: m, Disk: m, Processes: m}
+	return kernel.Host{Env: env, WorkDir: workDir, Network: m, Disk: m, Processes: m}
 }
 
 // Source returns the place of a manifest, from which imports may reach any file of the machine.
@@ -49,6 +49,8 @@ func (*machine) Dial(ctx context.Context, network, address string) (net.Conn, er
 func (m *machine) Open(name string) (fs.File, error) {
 	return os.Open(m.absolute(name))
 }
+
+func (m *machine) Stat(name string) (fs.FileInfo, error) { return os.Stat(m.absolute(name)) }
 
 func (m *machine) Locate(name string) (string, error) { return m.absolute(name), nil }
 

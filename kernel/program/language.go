@@ -23,3 +23,13 @@ var (
 	// MarkedAnnotations deprecates two spellings inside `x-telo-context`.
 	MarkedAnnotations = Since("0.128.0")
 )
+
+// DeclaredIntegers makes a CEL int of a number that is declared `integer`, in variables, secrets, `self`
+// and `request`. Before, it was a double there.
+var DeclaredIntegers = Since("0.102.0")
+
+// PlainJSON writes values for outside readers in the forms that value types read back. See value.AppendPlainJSON.
+var PlainJSON = Since("0.92.0")
+
+// DurationDays lets duration() read the units d and w, at which it failed before.
+var DurationDays = Since("0.130.0")

@@ -18,21 +18,22 @@ const (
 
 // validate checks the module's schemas, and each of its documents against its kind's.
 func (m *moduleCompiler) validate() {
+	m.decodeLiterals()
 	if m.Validators == nil {
 		return
 	}
 	module := m.module
 	for _, kind := range module.Kinds {
 		if !m.compileSchema(kind.Schema, schemaCompileError, kind.Name, kind.Node.Locate("schema")) {
-			m.check(m.core.kindsByName["Schema"], kind.Name, kind.Node, value.MapOf("schema", m.schemaDocument(kind.Node.Get("schema"))), configCode)
+			m.check(m.core.kindsByName["Schema"], "", kind.Name, kind.Node, value.MapOf("schema", m.schemaDocument(kind.Node.Get("schema"))), configCode)
 		}
-		m.check(m.core.kindsByName["Definition"], kind.Name, kind.Node, kind.Node.Without("kind", "schema", "resources").Object(), configCode)
+		m.check(m.core.kindsByName["Definition"], "", kind.Name, kind.Node, kind.Node.Without("kind", "schema", "resources").Object(), configCode)
 	}
 	for _, t := range module.Types {
 		m.compileSchema(t.Schema, schemaViolation, t.owner, t.At)
 	}
 	document := module.Document
-	m.check(document.Kind, document.Name, document.Node, document.Node.Without("kind", "metadata").Object().Merge(document.Config), configCode)
+	m.check(document.Kind, "", document.Name, document.Node, document.Node.Without("kind", "metadata").Object().Merge(document.Config), configCode)
 	if module.Name == "" {
 		m.Diagnostics.Errorf("MISSING_KIND_OR_NAME", "", document.At, "a module needs `metadata.name`")
 	}
@@ -46,7 +47,7 @@ func (m *moduleCompiler) validate() {
 				code = baseCode
 			}
 			before := len(m.Diagnostics)
-			m.check(resource.Kind, resource.Name, resource.Node, resource.Config, code)
+			m.check(resource.Kind, resource.PinnedVersion(), resource.Name, resource.Node, resource.Config, code)
 			m.checkFieldSchemas(resource)
 			m.noteBodyProblems(resource.Block.Definition, before)
 		}
@@ -84,7 +85,7 @@ func (m *moduleCompiler) compileSchema(s *schema.Schema, code, owner string, at 
 	return err == nil
 }
 
-func (m *moduleCompiler) check(kind *Kind, name string, node *manifest.Node, config *value.Map, code func(*Kind, schema.Violation) string) {
+func (m *moduleCompiler) check(kind *Kind, version, name string, node *manifest.Node, config *value.Map, code func(*Kind, schema.Violation) string) {
 	if kind.Schema == nil {
 		return
 	}
@@ -93,7 +94,7 @@ func (m *moduleCompiler) check(kind *Kind, name string, node *manifest.Node, con
 		m.report(err, schemaCompileError, kind.Name, kind.Node.Locate("schema"))
 		return
 	}
-	_, err = validator.Apply(config)
+	_, err = validator.At(version).Apply(config)
 	violations, explained := errors.AsType[schema.Violations](err)
 	if err != nil && !explained {
 		m.report(err, code(kind, schema.Violation{}), name, node.At)
@@ -101,7 +102,7 @@ func (m *moduleCompiler) check(kind *Kind, name string, node *manifest.Node, con
 	for _, violation := range violations {
 		at := node.Locate(append(slices.Clone(violation.Path), violation.Property)...)
 		m.Diagnostics = append(m.Diagnostics, fault.Diagnostic{
-			Code: code(kind, violation), Resource: name, At: at, Fix: violation.Fix,
+			Code: ValueTypeCode(violation, code(kind, violation)), Resource: name, At: at, Fix: violation.Fix,
 			Message: subject(name, node) + ": " + schema.Violations{violation}.Error(),
 		})
 	}

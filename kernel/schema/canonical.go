@@ -37,6 +37,7 @@ func (p place) under(name string) place {
 type canonicalizer struct {
 	size
 	numeric bool
+	features
 
 	ids        map[string]bool
 	references []reference
@@ -70,6 +71,7 @@ func (c *canonicalizer) keywords(given *value.Map, at place) *value.Map {
 	given = at.dialect.rewrite(given)
 	at = c.identify(given, at)
 	c.numeric = c.numeric || namesNumbers(given)
+	c.note(given.Text(valueTypeKeyword))
 
 	canonical := value.NewMap(given.Len())
 	for _, keyword := range slices.Sorted(slices.Values(given.Keys())) {
@@ -131,6 +133,8 @@ func (c *canonicalizer) data(v any, at place) any {
 		return c.list(v, at, c.data)
 	case *value.Map:
 		return c.members(v, at, c.data)
+	case *value.URL:
+		return c.data(v.String(), at)
 	case expression:
 		return c.data(v.String(), at)
 	default:

@@ -112,6 +112,7 @@ const (
 	timeTag
 	listTag
 	mapTag
+	urlTag
 )
 
 func (c *coder) value(v *any) {
@@ -148,6 +149,9 @@ func (c *coder) writeValue(v any) {
 	case time.Time:
 		tagged(timeTag, uint64(v.Unix()))
 		c.uint(uint64(v.Nanosecond()))
+	case *value.URL:
+		c.uint(urlTag)
+		c.text(new(v.String()))
 	case []any:
 		c.uint(listTag)
 		each(c, &v, c.value)
@@ -183,6 +187,11 @@ func (c *coder) readValue() any {
 	case bytesTag:
 		c.text(&text)
 		return []byte(text)
+	case urlTag:
+		c.text(&text)
+		address, err := value.AsURL(text)
+		c.require(err == nil)
+		return address
 	case timeTag:
 		return time.Unix(int64(c.uint(0)), int64(c.uint(0))).UTC()
 	case listTag, mapTag:

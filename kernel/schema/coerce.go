@@ -34,7 +34,7 @@ const (
 
 // coerce leaves what it cannot convert for a check to report. It tells whether x fitted as it was.
 func (v *Validator) coerce(x any, how coercion, charge value.Charge) (_ any, fitted bool, _ error) {
-	w := newWalker(x, options{coerce: how, thorough: true})
+	w := v.walker(x, options{coerce: how, thorough: true})
 	w.meter.Charge = charge
 	coerced, result := w.visit(v.nodes[0], x)
 	return coerced, result != no && w.edits == 0, w.err
@@ -120,6 +120,8 @@ func convertScalar(v any, wanted typeSet) (any, bool) {
 		return nil, v == ""
 	case arrayType:
 		return []any{v}, true
+	case bytesType:
+		return readBytes(v)
 	default:
 		return nil, false
 	}

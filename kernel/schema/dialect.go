@@ -7,13 +7,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// The value types that a validator knows, as the canonical form names them.
-const (
-	valueTypeKeyword = "x-telo-type"
-	bytesValueType   = "Telo.Bytes"
-	streamValueType  = "Telo.Stream"
-	portValueType    = "Telo.TcpPort"
-)
+const valueTypeKeyword = "x-telo-type"
 
 // draft2019 is how the library reads Telo's dialect: it has tuple items, and siblings of $ref apply.
 const draft2019 = "https://json-schema.org/draft/2019-09/schema"
@@ -59,12 +53,13 @@ func (d dialect) rewrite(given *value.Map) *value.Map {
 		switch {
 		case strings.HasPrefix(keyword, "x-telo-"), d.ignores(keyword):
 		case keyword == "type" && given.Has("x-telo-ref") && isScalarName(given.Text("type")):
+		case keyword == "type" && member == "string" && offersInstance(given):
 		default:
 			kept.Set(keyword, member)
 		}
 	}
 	if valueType != "" {
-		kept.Set(valueTypeKeyword, valueType)
+		keepValueType(given, kept, valueType)
 	}
 	if d == draft7Dialect && kept.Has("$schema") {
 		kept.Set("$schema", draft2019)
@@ -100,9 +95,9 @@ func isScalarName(name string) bool {
 func ValueType(keywords *value.Map) (name string, arguments *value.Map) {
 	switch arguments = keywords.Map(valueTypeKeyword); {
 	case keywords.At("x-telo-stream") == true:
-		return streamValueType, nil
+		return StreamType, nil
 	case keywords.At("x-telo-binary") == true:
-		return bytesValueType, nil
+		return BytesType, nil
 	case arguments != nil:
 		name = arguments.Text("name")
 	default:
@@ -117,10 +112,10 @@ func ValueType(keywords *value.Map) (name string, arguments *value.Map) {
 // valueTypeOf returns the value type of a subschema, or "" if it has none that changes its validator.
 func valueTypeOf(keywords *value.Map) string {
 	switch name, _ := ValueType(keywords); {
-	case name == streamValueType || name == bytesValueType:
+	case name == StreamType || name == BytesType || hasValueRules(name):
 		return name
-	case (name == portValueType || name == "Telo.UdpPort") && keywords.Text("type") != "integer":
-		return portValueType
+	case (name == TCPPortType || name == UDPPortType) && keywords.Text("type") != "integer":
+		return TCPPortType
 	}
 	return ""
 }
@@ -139,6 +134,6 @@ func typeNames(keywords *value.Map) []string {
 }
 
 func namesNumbers(keywords *value.Map) bool {
-	names := typeNames(keywords)
-	return slices.Contains(names, "integer") || slices.Contains(names, "number") || keywords.Text(valueTypeKeyword) == portValueType
+	names, valueType := typeNames(keywords), keywords.Text(valueTypeKeyword)
+	return slices.Contains(names, "integer") || slices.Contains(names, "number") || valueType == TCPPortType || valueType == Uint64Type
 }

@@ -52,7 +52,7 @@ func decodeEntry(key string, entry []byte) *Validator {
 	if !c.require(c.rest == "") {
 		return nil
 	}
-	return &Validator{nodes: c.nodes}
+	return newValidator(c.nodes)
 }
 
 func (c *coder) node(n *node) {
@@ -66,8 +66,9 @@ func (c *coder) node(n *node) {
 		}
 	})
 	if special {
-		small(c, &n.mode, streamSlot)
+		small(c, &n.mode, valueSlot)
 		small(c, &n.form, numberType)
+		optional(c, n.mode == valueSlot, &n.value, c.valueRules)
 	}
 	if fallback {
 		each(c, &n.fallback, c.value)
@@ -124,6 +125,16 @@ func (c *coder) logic(rules *logicRules) {
 	each(c, &rules.oneOf, c.child)
 	for _, n := range [...]**node{&rules.not, &rules.condition, &rules.then, &rules.otherwise} {
 		c.link(n)
+	}
+}
+
+func (c *coder) valueRules(rules *valueRules) {
+	c.flags(&rules.nullable)
+	c.text(&rules.name)
+	c.text(&rules.entry)
+	c.link(&rules.scheme)
+	if since := c.uint(rules.since); c.reading {
+		rules.since = since
 	}
 }
 

@@ -63,6 +63,7 @@ func (w *walker) equal(a, b any) verdict {
 		return result
 	case value.Pending:
 		return maybe
+	case *value.URL:
 	case value.Object:
 		return no
 	}
@@ -118,6 +119,8 @@ func (w *walker) hash(seed maphash.Seed, v any) (hash uint64, known bool) {
 		return maphash.Comparable(seed, v.UnixNano()), true
 	case time.Duration:
 		return maphash.Comparable(seed, v), true
+	case *value.URL:
+		return w.hash(seed, v.String())
 	case bool:
 		return maphash.Comparable(seed, v), true
 	case []any:

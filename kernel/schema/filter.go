@@ -23,7 +23,7 @@ func (s *Schema) Filter(v any, charge value.Charge) (any, error) {
 }
 
 func (v *Validator) filter(x any, charge value.Charge) (any, error) {
-	f := filter{walker: newWalker(x, options{explain: true}), stack: make([]*node, 0, 16)}
+	f := filter{walker: v.walker(x, options{explain: true}), stack: make([]*node, 0, 16)}
 	f.meter.Charge = charge
 	f.push(v.nodes[0], x)
 	switch filtered := f.value(0, x); {

@@ -74,7 +74,7 @@ const (
 	label     = `[[:alnum:]](?:[[:alnum:]\-]{0,61}[[:alnum:]])?`
 	mailLabel = `[[:alnum:]]+(?:-+[[:alnum:]]+)*`
 	pointer   = `(?:/(?:[^/~]|~[01])*)*`
-	base64    = `[[:alnum:]+/]`
+	sextet    = `[[:alnum:]+/]`
 )
 
 var (
@@ -89,7 +89,7 @@ var (
 	isPointer         = grammar(pointer)
 	isPointerFragment = grammar(`#(?:/(?:[\w.!$&'()*+,;:=@\-]|~[01]|` + percent + `)*)*`)
 	isRelativePointer = grammar(`(?:0|[1-9]\d*)(?:#|` + pointer + `)`)
-	isBase64          = grammar(`(?:` + base64 + `{4})*(?:` + base64 + `{2}(?:==|` + base64 + `=))?`)
+	isBase64          = grammar(`(?:` + sextet + `{4})*(?:` + sextet + `{2}(?:==|` + sextet + `=))?`)
 )
 
 // grammar compiles on first use, to keep the start of the process cheap.

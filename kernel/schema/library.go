@@ -22,7 +22,11 @@ func (s *Schema) compile() (*Validator, error) {
 	if l.err != nil {
 		return nil, cmp.Or(patterns.overrun(), l.err)
 	}
-	return &Validator{nodes: l.nodes}, nil
+	validator := newValidator(l.nodes)
+	if s.encoded {
+		validator.decodeConstants()
+	}
+	return validator, nil
 }
 
 func newLibrary(documents map[string]any, patterns *patternEngine) *jsonschema.Compiler {

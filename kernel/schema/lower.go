@@ -76,7 +76,7 @@ func (l *lowerer) lower(schema *jsonschema.Schema, outer *scope) *node {
 	switch {
 	case s.Bool != nil:
 		n.mode = modeOf(*s.Bool)
-	case source.Text(valueTypeKeyword) == streamValueType:
+	case source.Text(valueTypeKeyword) == StreamType:
 		n.mode = streamSlot
 	case s.Enum != nil && len(s.Enum.Values) == 0:
 		n.mode = nothing
@@ -85,6 +85,7 @@ func (l *lowerer) lower(schema *jsonschema.Schema, outer *scope) *node {
 		s.lowerChoices(n)
 		n.logic, n.number, n.text = s.logic(), s.number(), s.text()
 		n.list, n.object = s.list(), s.object()
+		s.lowerValueType(n)
 		// A default that a schema took from one around it would be filled without end.
 		if target := s.child(s.Ref); n.fallback == nil && target != nil && !l.unfinished[target] {
 			n.fallback = target.fallback
@@ -140,7 +141,7 @@ func (s subschema) lowerTypes(n *node) {
 	}
 	nullable := s.source.At("nullable") == true || slices.Contains(names, "null")
 	valueType := s.source.Text(valueTypeKeyword)
-	if valueType == bytesValueType {
+	if valueType == BytesType {
 		names = []string{"bytes"}
 	}
 	if nullable && names != nil && !slices.Contains(names, "null") {
@@ -150,7 +151,7 @@ func (s subschema) lowerTypes(n *node) {
 		n.declared = append(n.declared, typeNamed(name))
 		n.types |= typeNamed(name)
 	}
-	if valueType == portValueType {
+	if valueType == TCPPortType {
 		n.form = integerType
 	} else if slices.Contains(names, "integer") != slices.Contains(names, "number") {
 		n.form = n.types & numberType

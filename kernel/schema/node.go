@@ -30,6 +30,7 @@ type node struct {
 	text   *textRules
 	list   *listRules
 	object *objectRules
+	value  *valueRules
 }
 
 type mode uint8
@@ -39,6 +40,7 @@ const (
 	anything
 	nothing
 	streamSlot
+	valueSlot
 )
 
 type logicRules struct {

@@ -28,6 +28,14 @@ func (w *walker) normalize(n *node, v any) any {
 		return v
 	}
 	defer w.ascend()
+	if n.value != nil && n.value.name == Uint64Type {
+		unsigned, changed := toUnsigned(v)
+		if !changed {
+			return v
+		}
+		w.edits++
+		return unsigned
+	}
 	switch typed := v.(type) {
 	case float64:
 		if whole, isWhole := value.AsInt(v); isWhole && n.form == integerType {

@@ -15,7 +15,7 @@ import (
 )
 
 // version is part of every key and entry. Raise it when either changes its form or its meaning.
-const version = 3
+const version = 4
 
 // localBase is the address of the schema given to New, so that a bare name in a $ref resolves.
 const localBase = "telo-schema:///"
@@ -31,6 +31,7 @@ type Schema struct {
 	documents map[string]any
 	// numeric is set if a type that Normalize converts to is named anywhere.
 	numeric bool
+	features
 
 	// adopted is a validator that a Cache handed out. It spares Normalize, Accept and Serialize a compile.
 	adopted atomic.Pointer[Validator]
@@ -71,7 +72,7 @@ func New(document any, resolve Resolver) (*Schema, error) {
 		queue = append(queue, references...)
 	}
 	sum := sha256.Sum256(append(digest.data, version))
-	s.key, s.numeric = hex.EncodeToString(sum[:]), c.numeric
+	s.key, s.numeric, s.features = hex.EncodeToString(sum[:]), c.numeric, c.features
 	return s, nil
 }
 

@@ -37,6 +37,8 @@ func convertExactly(wanted typeSet, v any) (any, bool) {
 		return number, isNumber && wanted.admits(typeOf(number))
 	case time.Time:
 		return value.FormatTimestamp(v), asText
+	case *value.URL:
+		return v.String(), asText
 	case []byte:
 		// Their JSON is base64 in quotes.
 		quoted, _ := value.Text(v)

@@ -37,6 +37,8 @@ type walker struct {
 	budget
 	// edits grows whenever a value is replaced, which tells its container to copy itself.
 	edits int
+	// version is that of Validator.At.
+	version uint64
 
 	path       []string
 	violations Violations
@@ -79,6 +81,8 @@ func (w *walker) visit(n *node, v any) (any, verdict) {
 		if _, isStream := v.(*value.Stream); !isStream {
 			result = maybe
 		}
+	case valueSlot:
+		v, result = w.valueSlot(n, v)
 	case anything:
 	}
 	w.ascend()
@@ -141,7 +145,7 @@ func (w *walker) typed(n *node, v any) (any, verdict) {
 		if n.list != nil {
 			return w.list(n, v)
 		}
-	case time.Time, time.Duration, *value.Stream:
+	case time.Time, time.Duration, *value.URL, *value.Stream:
 		if n.object != nil {
 			return v, w.required(n.object.required, nil)
 		}

@@ -1,13 +1,9 @@
 package value
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"reflect"
-	"regexp"
 	"strconv"
-	"strings"
 	"time"
 	"unicode"
 )
@@ -22,7 +18,7 @@ type Decoder interface {
 // A struct field takes the key in its `telo` tag, or else its own name with the first letter in
 // lower case; embedded structs read from the same map. Absent keys and nulls leave a field as it
 // was, so a pointer field tells whether it was set. A time.Duration takes text such as "1.5s" or a
-// number of milliseconds, and a []byte takes text too.
+// number of milliseconds. A time.Time, a *URL and a []byte take text too.
 func Decode[T any](v any, target *T) error {
 	return decode(v, reflect.ValueOf(target).Elem(), "")
 }
@@ -43,6 +39,29 @@ func decode(v any, target reflect.Value, path string) error {
 		duration, err := AsDuration(v)
 		*typed = duration
 		return within(path, err)
+	case *time.Time:
+		if text, isText := v.(string); isText {
+			instant, err := ParseTimestamp(text)
+			*typed = instant
+			return within(path, err)
+		}
+	case **URL:
+		address, err := AsURL(v)
+		if err != nil {
+			return within(path, fmt.Errorf("invalid URL: %w", err))
+		}
+		*typed = address
+		return nil
+	case *string:
+		if address, isURL := v.(*URL); isURL {
+			*typed = address.String()
+			return nil
+		}
+	case *uint64:
+		if unsigned, fits := AsUint(v); fits {
+			*typed = unsigned
+			return nil
+		}
 	case *[]byte:
 		if text, isText := v.(string); isText {
 			*typed = []byte(text)
@@ -135,30 +154,4 @@ func within(path string, err error) error {
 		return err
 	}
 	return fmt.Errorf("%s: %w", path, err)
-}
-
-var durationSyntax = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)$`)
-
-// AsDuration reads a duration: a CEL one, a number of milliseconds, or text such as "250ms" or "1.5h".
-func AsDuration(v any) (time.Duration, error) {
-	if duration, ok := v.(time.Duration); ok {
-		return duration, nil
-	}
-	amount, isNumber := AsFloat(v)
-	unit := time.Millisecond
-	if !isNumber {
-		text, _ := Text(v)
-		match := durationSyntax.FindStringSubmatch(strings.TrimSpace(text))
-		if match == nil {
-			return 0, errors.New("invalid duration: write a number with ms, s, m, h or d, such as 30s")
-		}
-		amount, _ = strconv.ParseFloat(match[1], 64)
-		unit = map[string]time.Duration{
-			"ms": time.Millisecond, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
-		}[match[2]]
-	}
-	if nanoseconds := amount * float64(unit); nanoseconds >= 0 && nanoseconds < math.MaxInt64 {
-		return time.Duration(nanoseconds), nil
-	}
-	return 0, errors.New("invalid duration: it is out of range")
 }

@@ -26,6 +26,8 @@ func Text(v any) (string, error) {
 		return FormatTimestamp(v), nil
 	case time.Duration:
 		return FormatDouble(v.Seconds()) + "s", nil
+	case *URL:
+		return v.text, nil
 	}
 	encoded, err := AppendJSON(nil, v)
 	return string(encoded), err
@@ -63,6 +65,20 @@ func AppendJSON(out []byte, v any) ([]byte, error) { return AppendJSONCharged(ou
 // parts is small, and its text need not be.
 func AppendJSONCharged(out []byte, v any, charge Charge) ([]byte, error) {
 	w := jsonWriter{meter: Meter{Charge: charge}, counted: len(out)}
+	return w.write(out, v)
+}
+
+// AppendPlainJSON is AppendJSONCharged in the forms that the value types read back: bytes are
+// base64url, a timestamp has no zeros at the end of its fraction, and NaN and infinities are text.
+func AppendPlainJSON(out []byte, v any, charge Charge) ([]byte, error) {
+	w := jsonWriter{meter: Meter{Charge: charge}, counted: len(out), plain: true}
+	return w.write(out, v)
+}
+
+// PlainTimestamp prints t in UTC, with no zeros at the end of its fraction.
+func PlainTimestamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
+
+func (w *jsonWriter) write(out []byte, v any) ([]byte, error) {
 	out, err := w.append(out, v, 0)
 	if err == nil {
 		err = w.count(out)
@@ -101,6 +117,7 @@ type jsonWriter struct {
 	meter Meter
 	// counted is the length of the text that the meter knows of.
 	counted int
+	plain   bool
 }
 
 func (w *jsonWriter) count(out []byte) error {
@@ -129,6 +146,9 @@ func (w *jsonWriter) append(out []byte, v any, depth int) ([]byte, error) {
 	case string:
 		return AppendQuoted(out, v), nil
 	case float64:
+		if w.plain && (math.IsNaN(v) || math.IsInf(v, 0)) {
+			return AppendQuoted(out, FormatDouble(v)), nil
+		}
 		return appendDouble(out, v), nil
 	case int64:
 		return strconv.AppendInt(out, v, 10), nil
@@ -137,8 +157,17 @@ func (w *jsonWriter) append(out []byte, v any, depth int) ([]byte, error) {
 	case Digits:
 		return append(out, v...), nil
 	case []byte:
-		return append(base64.StdEncoding.AppendEncode(append(out, '"'), v), '"'), nil
-	case time.Time, time.Duration:
+		encoding := base64.StdEncoding
+		if w.plain {
+			encoding = base64.RawURLEncoding
+		}
+		return append(encoding.AppendEncode(append(out, '"'), v), '"'), nil
+	case time.Time:
+		if w.plain {
+			return AppendQuoted(out, PlainTimestamp(v)), nil
+		}
+		return AppendQuoted(out, FormatTimestamp(v)), nil
+	case time.Duration, *URL:
 		text, err := Text(v)
 		return AppendQuoted(out, text), err
 	case []any:

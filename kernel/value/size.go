@@ -17,6 +17,8 @@ func (s *sizer) add(v any, depth int) {
 		s.bytes += int64(len(v))
 	case []byte:
 		s.bytes += int64(len(v))
+	case *URL:
+		s.bytes += MapBytes + 2*int64(len(v.text))
 	case []any:
 		s.bytes += ListBytes
 		members = v

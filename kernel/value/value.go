@@ -1,7 +1,7 @@
 // Package value is the one value model, shared as it is by CEL, validators, SQL and JSON.
 //
 // A value is nil, bool, float64, int64, uint64, string, []byte, []any, *Map, time.Time,
-// time.Duration, *Stream or an Object. Numbers that come from outside (YAML, JSON, SQL, scripts)
+// time.Duration, *URL, *Stream or an Object. Numbers that come from outside (YAML, JSON, SQL, scripts)
 // are float64 unless they are whole and past 2^53. A value is immutable once it is shared, because
 // handlers run in parallel.
 package value
@@ -71,6 +71,16 @@ func AsInt(v any) (int64, bool) {
 	return 0, false
 }
 
+// AsUint returns a whole number that is not negative, unless it is a double so large that it may be rounded.
+func AsUint(v any) (uint64, bool) {
+	if n, isUnsigned := v.(uint64); isUnsigned {
+		return n, true
+	}
+	n, isWhole := AsInt(v)
+	_, isDouble := v.(float64)
+	return uint64(n), isWhole && n >= 0 && (!isDouble || n <= maxExactInteger)
+}
+
 // TypeName names the type of v as JSON Schema does, for messages.
 func TypeName(v any) string {
 	switch v.(type) {
@@ -92,6 +102,8 @@ func TypeName(v any) string {
 		return "timestamp"
 	case time.Duration:
 		return "duration"
+	case *URL:
+		return "url"
 	case *Stream:
 		return "stream"
 	case Pending:
@@ -129,6 +141,9 @@ func (w *walk) equal(a, b any, depth int) bool {
 	case time.Time:
 		b, ok := b.(time.Time)
 		return ok && a.Equal(b)
+	case *URL:
+		b, ok := b.(*URL)
+		return ok && a.text == b.text
 	case []any:
 		b, ok := b.([]any)
 		return ok && w.enter(len(a), depth) == nil && slices.EqualFunc(a, b, func(x, y any) bool { return w.equal(x, y, depth+1) })

@@ -3,6 +3,7 @@ package value
 import (
 	"iter"
 	"slices"
+	"strconv"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
@@ -101,4 +102,21 @@ func (w *walk) rewriteAll(members []any, depth int, replace Replacer) ([]any, bo
 func CheckLimits(v any) error {
 	_, err := Rewrite(v, func(any) (any, bool, error) { return nil, false, nil })
 	return err
+}
+
+// ReplaceAt returns v with another value at a path that it has. The rest is shared.
+func ReplaceAt(v any, path []string, replacement any) any {
+	if len(path) == 0 {
+		return replacement
+	}
+	if object, isObject := v.(*Map); isObject && object.Has(path[0]) {
+		return object.With(path[0], ReplaceAt(object.At(path[0]), path[1:], replacement))
+	}
+	list, _ := v.([]any)
+	if i, err := strconv.Atoi(path[0]); err == nil && i >= 0 && i < len(list) {
+		list = slices.Clone(list)
+		list[i] = ReplaceAt(list[i], path[1:], replacement)
+		return list
+	}
+	return v
 }

@@ -41,6 +41,8 @@ func (e *engine) toJS(v any) goja.Value {
 		return e.standFor(e.apply(e.core.newDate, e.vm.ToValue(v.UnixMilli())), v)
 	case time.Duration:
 		return e.standFor(e.apply(e.core.newDuration, e.toJS(int64(v))), v)
+	case *value.URL:
+		return e.toJS(v.String())
 	case *value.Stream:
 		return e.importStream(v)
 	case value.Object:

@@ -31,7 +31,7 @@ func toStarlark(v any) (starlark.Value, error) {
 		return starlark.String(v), nil
 	case []byte:
 		return starlark.Bytes(v), nil
-	case time.Time, time.Duration:
+	case time.Time, time.Duration, *value.URL:
 		text, err := value.Text(v)
 		return starlark.String(text), err
 	case []any:

@@ -1,0 +1,214 @@
+package program
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// A duration, a timestamp, a URL or bytes is written as text. The compiler reads that text wherever a
+// schema gives a literal such a type, so a boot and every check see the value. What an expression gives
+// is never read this way.
+
+// PinnedVersion returns the version of the built-in module that defines the resource's kind, or "".
+// It decides which of the kind's value types bind.
+func (r *Resource) PinnedVersion() string {
+	if r.Kind == nil || r.Kind.Module.Builtin == nil {
+		return ""
+	}
+	return r.Version
+}
+
+// decodeLiterals runs once the module's references and types are resolved.
+func (m *moduleCompiler) decodeLiterals() {
+	module := m.module
+	if module.Builtin != nil && m.Validators == nil {
+		// It would compile schemas at every start. A built-in body writes such values as expressions.
+		return
+	}
+	for _, input := range slices.Concat(module.Variables, module.Secrets) {
+		if input.Schema == nil {
+			input.Schema = m.libraryInputSchema(input)
+		}
+		input.Default = m.decoded(input.Schema, input.Default, "")
+	}
+	m.decodeCalls(module.Document)
+	for resource := range module.Resources() {
+		if resource.Kind == nil || resource.Declares != nil {
+			continue
+		}
+		m.decodeAt(resource, nil, resource.Kind.Schema, resource.PinnedVersion())
+		m.decodeCalls(resource)
+		m.decodeTypedFields(resource, resource.Kind.Slots, resource.Config, nil)
+		if resource.Import != nil {
+			m.decodeSupplied(resource, "variables", resource.Import.Variables)
+			m.decodeSupplied(resource, "secrets", resource.Import.Secrets)
+		}
+	}
+	for _, kind := range module.Kinds {
+		m.decodeMapping(kind)
+	}
+}
+
+// libraryInputSchema returns nil for an input whose values need no conversion.
+func (m *moduleCompiler) libraryInputSchema(input *Input) *schema.Schema {
+	declared, err := schema.New(input.Declaration.Without("env", "default"), m.resolve)
+	if err != nil || (!declared.HasValueTypes() && !m.module.Speaks(DeclaredIntegers)) {
+		return nil
+	}
+	return declared
+}
+
+func (m *moduleCompiler) decoded(declared *schema.Schema, v any, version string) any {
+	if !declared.HasValueTypes() {
+		return v
+	}
+	if m.Validators != nil {
+		// The schema then uses the stored validator. Its mistakes are reported elsewhere.
+		_, _ = m.Validators.Persisted(declared)
+	}
+	return declared.DecodeLiterals(v, version)
+}
+
+func (m *moduleCompiler) decodeAt(resource *Resource, path []string, declared *schema.Schema, version string) {
+	written := schema.AtPointer(resource.Config, path...)
+	if written == nil || !declared.HasValueTypes() {
+		return
+	}
+	decoded := keepEmbedded(resource.Node.Find(path...), written, m.decoded(declared, written, version))
+	resource.Config, _ = value.ReplaceAt(resource.Config, path, decoded).(*value.Map)
+}
+
+// keepEmbedded undoes the decoding of what `!include-text` gave: a file's content is no encoding.
+func keepEmbedded(node *manifest.Node, written, decoded any) any {
+	if node != nil && node.Tag == manifest.TagIncludeText {
+		return written
+	}
+	switch decoded := decoded.(type) {
+	case *value.Map:
+		if decoded == written {
+			break
+		}
+		members := slices.Clone(decoded.Values())
+		for i, key := range decoded.Keys() {
+			members[i] = keepEmbedded(node.Get(key), schema.AtPointer(written, key), members[i])
+		}
+		return decoded.Refill(members)
+	case []any:
+		items, nodes := slices.Clone(decoded), node.Elements()
+		for i := range min(len(items), len(nodes)) {
+			items[i] = keepEmbedded(nodes[i], schema.AtPointer(written, strconv.Itoa(i)), items[i])
+		}
+		return items
+	}
+	return decoded
+}
+
+// decodeCalls reads the inputs that go with each reference, by the contract of its target.
+func (m *moduleCompiler) decodeCalls(resource *Resource) {
+	for _, ref := range resource.Refs {
+		if ref.Target == nil || !ref.Target.Input.schema().HasValueTypes() {
+			continue
+		}
+		if path := inputsPath(resource, ref); path != nil {
+			m.decodeAt(resource, path, ref.Target.Input.Schema, ref.Target.PinnedVersion())
+		}
+	}
+}
+
+// inputsPath returns the place of the inputs that go with a reference, or nil if its slot takes none.
+func inputsPath(resource *Resource, ref *Ref) []string {
+	if ref.Slot == nil {
+		return nil
+	}
+	// The holder is the nearest object above the reference.
+	var holder []string
+	var holderSlot *Slot
+	var at any = resource.Config
+	slot := resource.Kind.Slots
+	for i, key := range ref.Path {
+		if _, isMap := at.(*value.Map); isMap {
+			holder, holderSlot, slot = ref.Path[:i:i], slot, slot.Field(key)
+		} else {
+			slot = slot.Item()
+		}
+		at = schema.AtPointer(at, key)
+	}
+	for _, sub := range ref.Slot.Schemas {
+		if pointer := sub.Node.Map("x-telo-ref").Text("inputs"); len(pointer) > 1 && strings.HasPrefix(pointer, "/") {
+			return append(holder, schema.PointerKeys(pointer)...)
+		}
+	}
+	if holderSlot != nil {
+		for key, field := range holderSlot.Fields {
+			if role, _ := field.Annotation("x-telo-topology-role"); role == "inputs" {
+				return append(holder, key)
+			}
+		}
+	}
+	return nil
+}
+
+// decodeTypedFields reads the fields that must have the type that another field declares.
+func (m *moduleCompiler) decodeTypedFields(resource *Resource, slot *Slot, v any, path []string) {
+	if slot == nil || slot.Steps || (path == nil && !slices.ContainsFunc(resource.Config.Values(), namesValueTypes)) {
+		return
+	}
+	if field, found := slot.Annotation("x-telo-value-schema-from"); found {
+		name, _ := field.(string)
+		declared, _ := resource.Config.At(name).(*Type)
+		m.decodeAt(resource, path, declared.schema(), "")
+		return
+	}
+	object, _ := v.(*value.Map)
+	for key, member := range object.All() {
+		m.decodeTypedFields(resource, slot.Field(key), member, append(path, key))
+	}
+	items, _ := v.([]any)
+	for i, item := range items {
+		m.decodeTypedFields(resource, slot.Item(), item, append(path, strconv.Itoa(i)))
+	}
+}
+
+func namesValueTypes(field any) bool {
+	declared, _ := field.(*Type)
+	return declared.schema().HasValueTypes()
+}
+
+func (m *moduleCompiler) decodeSupplied(imported *Resource, section string, inputs []*Input) {
+	for _, input := range inputs {
+		m.decodeAt(imported, []string{section, input.Name}, input.Schema, "")
+	}
+}
+
+// decodeMapping reads a kind's `inputs`, by the contract of the resource that serves its calls.
+func (m *moduleCompiler) decodeMapping(kind *Kind) {
+	body := kind.Body
+	if body == nil || body.Block.Definition != kind || body.Mapping == nil {
+		return
+	}
+	var served *Resource
+	if target := body.Targets["invoke"]; target != nil {
+		served = body.Block.Lookup(target.Name)
+	} else if body.Inherits && len(body.Block.Resources) > 0 {
+		served = body.Block.Resources[0]
+	}
+	if served != nil {
+		m.decodeAt(body.Mapping, []string{"inputs"}, served.Input.schema(), served.PinnedVersion())
+	}
+}
+
+// ValueTypeCode returns the code of a literal that its value type refuses, or else the general one.
+func ValueTypeCode(violation schema.Violation, general string) string {
+	switch violation.Keyword {
+	case schema.RelativePathKeyword:
+		return "HOST_PATH_RELATIVE"
+	case schema.URLKeyword:
+		return "URL_INVALID"
+	}
+	return general
+}

@@ -1,0 +1,282 @@
+package schema
+
+import (
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// This file gives the parts of a value the forms that their schemas declare. None of it checks
+// anything or changes its argument: what cannot be converted stays, for a check to report.
+
+// features says which conversions a schema calls for anywhere.
+type features struct {
+	// encoded is set for a type that is written as text.
+	encoded, urls, hostPaths bool
+}
+
+func (f *features) note(valueType string) {
+	f.encoded = f.encoded || isInstance(valueType) || valueType == BytesType
+	f.urls = f.urls || valueType == URLType
+	f.hostPaths = f.hostPaths || valueType == HostPathType
+}
+
+// HasValueTypes reports whether the schema names a type that is written as text, or a host path.
+func (s *Schema) HasValueTypes() bool { return s != nil && (s.encoded || s.hostPaths) }
+
+// DecodeText reads the durations, timestamps, URLs and bytes in a value that comes from outside.
+func (s *Schema) DecodeText(v any, charge value.Charge) (any, error) {
+	return s.decode(v, "", charge)
+}
+
+// DecodeLiterals is DecodeText for what a manifest writes, against a version of the schema's module.
+func (s *Schema) DecodeLiterals(v any, version string) any {
+	decoded, err := s.decode(v, version, nil)
+	if err != nil {
+		// The check that follows meets the same problem.
+		return v
+	}
+	return decoded
+}
+
+func (s *Schema) decode(v any, version string, charge value.Charge) (any, error) {
+	if s == nil || !s.encoded {
+		return v, nil
+	}
+	validator, err := s.validator()
+	if err != nil {
+		return nil, err
+	}
+	return validator.At(version).convert(v, charge, (*converter).decode)
+}
+
+func (c *converter) decode(n *node, v any) (any, bool) {
+	switch {
+	case n.types&bytesType != 0:
+		return readBytes(v)
+	case c.binds(n):
+		return n.value.read(v)
+	}
+	return nil, false
+}
+
+// decodeConstants reads the text in the defaults and choices of a validator that is still being made.
+func (v *Validator) decodeConstants() {
+	for _, n := range v.nodes {
+		for _, constants := range []*[]any{&n.fallback, &n.constant, &n.enum} {
+			// For old versions, choices are compared with text.
+			if *constants == nil || (constants != &n.fallback && (n.value == nil || n.value.since > 0)) {
+				continue
+			}
+			*constants = slices.Clone(*constants)
+			for i, constant := range *constants {
+				c := converter{walker: newWalker(constant, options{}), leaf: (*converter).decode}
+				c.version = ^uint64(0)
+				(*constants)[i] = c.value(n, constant)
+			}
+		}
+	}
+}
+
+func (c *converter) buildURL(n *node, v any) (any, bool) {
+	if !c.binds(n) || n.value.name != URLType {
+		return nil, false
+	}
+	return n.value.read(v)
+}
+
+// DeclareNumbers makes an int64 of each whole number that is declared integer, and a uint64 of each
+// Telo.Uint64. Unlike Normalize it reaches every place, and converts nothing to a double.
+func (s *Schema) DeclareNumbers(v any, charge value.Charge) (any, error) {
+	if s == nil || !s.numeric {
+		return v, nil
+	}
+	validator, err := s.validator()
+	if err != nil {
+		return nil, err
+	}
+	return validator.convert(v, charge, (*converter).declareNumber)
+}
+
+func (*converter) declareNumber(n *node, v any) (any, bool) {
+	if n.value != nil && n.value.name == Uint64Type {
+		return toUnsigned(v)
+	}
+	if _, isDouble := v.(float64); !isDouble || n.form != integerType || mayBeRounded(v) {
+		return nil, false
+	}
+	return value.AsInt(v)
+}
+
+func toUnsigned(v any) (any, bool) {
+	_, already := v.(uint64)
+	unsigned, fits := value.AsUint(v)
+	return unsigned, fits && !already
+}
+
+// ResolvePaths makes the relative host paths in v start from an absolute folder.
+func (v *Validator) ResolvePaths(x any, folder string) (any, error) {
+	if !v.hostPaths {
+		return x, nil
+	}
+	return v.convert(x, nil, func(c *converter, n *node, member any) (any, bool) {
+		text, _ := member.(string)
+		if !c.binds(n) || n.value.name != HostPathType || text == "" || IsAbsolute(text) {
+			return nil, false
+		}
+		return path.Join(folder, text), true
+	})
+}
+
+// HostEntry is a host path whose schema says what it must name.
+type HostEntry struct {
+	// At leads to the path in its value.
+	At   []string
+	Path string
+	// Entry is "file" or "directory".
+	Entry string
+}
+
+// HostEntries returns the host paths of a valid value that must name a file, or a directory.
+func (v *Validator) HostEntries(x any) ([]HostEntry, error) {
+	if !v.hostPaths {
+		return nil, nil
+	}
+	var entries []HostEntry
+	_, err := v.convert(x, nil, func(c *converter, n *node, member any) (any, bool) {
+		if text, isText := member.(string); isText && c.binds(n) && n.value.entry != "" && IsAbsolute(text) {
+			entries = append(entries, HostEntry{At: slices.Clone(c.path), Path: text, Entry: n.value.entry})
+		}
+		return nil, false
+	})
+	return entries, err
+}
+
+// converter offers each part of a value to leaf, once for every schema that applies to it.
+type converter struct {
+	walker
+	leaf func(c *converter, n *node, v any) (converted any, changed bool)
+}
+
+func (v *Validator) convert(x any, charge value.Charge, leaf func(*converter, *node, any) (any, bool)) (any, error) {
+	c := converter{walker: v.walker(x, options{}), leaf: leaf}
+	c.meter.Charge = charge
+	if v.hostPaths {
+		c.path = []string{}
+	}
+	x = c.value(v.nodes[0], x)
+	return x, c.err
+}
+
+// binds reports whether n has a value type that holds for the version in hand.
+func (c *converter) binds(n *node) bool { return n.value != nil && n.value.since <= c.version }
+
+func (c *converter) value(n *node, v any) any {
+	if n == nil || !c.descend() {
+		return v
+	}
+	defer c.ascend()
+	if converted, changed := c.leaf(c, n, v); changed {
+		v = converted
+		c.edits++
+	}
+	if object, isMap := v.(*value.Map); isMap && n.object != nil {
+		if values, edited := c.members(n, object.Keys(), object.Values()); edited {
+			v = object.Refill(values)
+		}
+	} else if items, isList := v.([]any); isList && n.list != nil {
+		if items, edited := c.members(n, nil, items); edited {
+			v = items
+		}
+	}
+	if n.logic != nil {
+		v = c.branches(n.logic, v)
+	}
+	return v
+}
+
+// members takes the keys and values of a map, or no keys and the items of a list.
+func (c *converter) members(n *node, keys []string, members []any) (_ []any, edited bool) {
+	c.spend(len(members))
+	for i, member := range members {
+		before := c.edits
+		switch {
+		case keys != nil:
+			member = c.under(keys[i], c.propertyRule(n.object, keys[i]), member)
+		case c.path != nil:
+			member = c.under(strconv.Itoa(i), n.list.item(i), member)
+		default:
+			member = c.value(n.list.item(i), member)
+		}
+		if c.edits != before {
+			if !edited {
+				c.allocate(value.MapBytes + len(members)*value.MemberBytes)
+				members, edited = slices.Clone(members), true
+			}
+			members[i] = member
+		}
+	}
+	return members, edited
+}
+
+// under keeps the path, if that is wanted.
+func (c *converter) under(key string, n *node, v any) any {
+	if c.path == nil {
+		return c.value(n, v)
+	}
+	c.path = append(c.path, key)
+	v = c.value(n, v)
+	c.path = c.path[:len(c.path)-1]
+	return v
+}
+
+func (c *converter) propertyRule(rules *objectRules, name string) *node {
+	if declared := rules.property(name); declared != nil {
+		return declared
+	}
+	for _, patterned := range rules.patterns {
+		if c.match(patterned.pattern, name) {
+			return patterned.node
+		}
+	}
+	return rules.additional
+}
+
+func (c *converter) branches(rules *logicRules, v any) any {
+	for _, n := range rules.all {
+		v = c.value(n, v)
+	}
+	for _, branches := range [...][]*node{rules.anyOf, rules.oneOf} {
+		if branches != nil {
+			v = c.union(branches, v)
+		}
+	}
+	switch {
+	case rules.condition == nil:
+		return v
+	case c.probe(rules.condition, v) != no:
+		return c.value(rules.then, v)
+	}
+	return c.value(rules.otherwise, v)
+}
+
+// union prefers a branch that takes v as it is, so text stays text where that is allowed. If none
+// takes it even when converted, the closest converts it, so that a check reports only the true mistake.
+func (c *converter) union(branches []*node, v any) any {
+	for _, branch := range branches {
+		if c.probe(branch, v) != no {
+			return c.value(branch, v)
+		}
+	}
+	before := c.edits
+	for _, branch := range branches {
+		if converted := c.value(branch, v); c.edits != before && c.probe(branch, converted) != no {
+			return converted
+		}
+		c.edits = before
+	}
+	closest, _ := c.closest(branches, v)
+	return c.value(closest[0], v)
+}
