@@ -83,7 +83,7 @@ steps:
   - name: report
     throw: { code: SEEN, message: !cel "string([steps.first.result.body, steps.second.result.body, 'tls' in resources.client] == ['me.test', '', false])" }
 `)
-	rewrite(t, f, "secrets:", "targets: [!ref both ]\nsecrets:")
+	f.Rewrite("secrets:", "targets: [!ref both ]\nsecrets:")
 	err := f.Run()
 	assert.Equal(t, []string{"SEEN", "true"}, []string{fault.CodeOf(err), fault.From(err).Message})
 }

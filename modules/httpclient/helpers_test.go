@@ -6,8 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -93,16 +91,14 @@ func pinnedCaller(t *testing.T, version, baseURL, clientFields, requestFields st
 
 func prepare(t *testing.T, version, baseURL, clientFields, requestFields string) (*caller, *kerneltest.Fixture) {
 	t.Helper()
-	c, text := &caller{t: t}, fmt.Sprintf(application, baseURL, clientFields, requestFields)
-	if version != "" {
-		text = strings.Replace(text, "builtin:http-client", "builtin:http-client@"+version, 1)
-	}
+	c := &caller{t: t}
 	hook := kernel.Configured(func(_ context.Context, _ *kernel.Resource, config struct{ Request *kernel.Ref }) (kernel.Instance, error) {
 		c.request = config.Request
 		return kernel.NoInit{}, nil
 	})
 	probe := kernel.Module{Name: "probe", Versions: "<2.0.0", Manifest: probeLibrary, Controllers: map[string]kernel.Controller{"Hook": hook}}
-	f := kerneltest.New(t, text, httpclient.Module, run.Module, probe)
+	f := kerneltest.New(t, fmt.Sprintf(application, baseURL, clientFields, requestFields), httpclient.Module, run.Module, probe)
+	f.Pin("http-client", version)
 	f.Host.Clock = c
 	return c, f
 }
@@ -144,13 +140,4 @@ func describe(headers ...string) http.HandlerFunc {
 		body, _ := io.ReadAll(r.Body)
 		_, _ = io.WriteString(w, strings.Join(append(parts, string(body)), "|"))
 	}
-}
-
-// rewrite edits the manifest before it is compiled.
-func rewrite(t *testing.T, f *kerneltest.Fixture, from, to string) {
-	t.Helper()
-	path := filepath.Join(f.Dir, "telo.yaml")
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(path, []byte(strings.Replace(string(text), from, to, 1)), 0o600))
 }

@@ -5,8 +5,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -158,15 +156,4 @@ func (s *site) send(line, body string, headers ...string) reply {
 func (s *site) get(target string, headers ...string) reply {
 	s.t.Helper()
 	return s.send("GET "+target, "", headers...)
-}
-
-// rewrite edits the manifest before it is compiled.
-func (s *site) rewrite(from, to string) *site {
-	s.t.Helper()
-	path := filepath.Join(s.Dir, "telo.yaml")
-	text, err := os.ReadFile(path)
-	require.NoError(s.t, err)
-	require.Contains(s.t, string(text), from)
-	require.NoError(s.t, os.WriteFile(path, []byte(strings.Replace(string(text), from, to, 1)), 0o600))
-	return s
 }

@@ -17,11 +17,9 @@ const present = "0.44.2"
 // pinned makes a site whose import pins a version, or none, and whose server has only the given fields.
 func pinned(t testing.TB, version, rest string) *site {
 	t.Helper()
-	head := strings.TrimSuffix(application, "port: 8080\n")
-	if version != "" {
-		head = strings.Replace(head, "builtin:http-server", "builtin:http-server@"+version, 1)
-	}
-	return newSiteOf(t, head+strings.TrimPrefix(rest, "\n"))
+	s := newSiteOf(t, strings.TrimSuffix(application, "port: 8080\n")+strings.TrimPrefix(rest, "\n"))
+	s.Pin("http-server", version)
+	return s
 }
 
 // problems returns the errors of `check`, each as its code and its message.
@@ -72,7 +70,7 @@ mounts:
 			reported = inputs.At("url")
 			return nil, nil
 		}
-		s.rewrite("targets: [!ref server]", `targets: [!ref server , { invoke: !ref probe , inputs: { url: !cel "string(resources.server.status.localUrl)" } }]`)
+		s.Rewrite("targets: [!ref server]", `targets: [!ref server , { invoke: !ref probe , inputs: { url: !cel "string(resources.server.status.localUrl)" } }]`)
 		require.NotEmpty(t, s.start().address)
 		assert.Equal(t, want, reported)
 	}

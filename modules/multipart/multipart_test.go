@@ -1,6 +1,7 @@
 package multipart_test
 
 import (
+	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -111,4 +112,87 @@ func TestHeadersAreBounded(t *testing.T) {
 	app := start(t)
 	_, err := app.Items(parts(app, "----=_b\r\nX: "+strings.Repeat("y", 100_000)))
 	assert.Equal(t, fault.LimitExceeded, fault.CodeOf(err))
+}
+
+const form = "--b\r\nContent-Disposition: form-data; name=a\r\n\r\nhello\r\n--b\r\nContent-Disposition: form-data; name=file\r\n\r\n0123456789\r\n--b--\r\n"
+
+func startPinned(t *testing.T) *moduletest.App {
+	app := moduletest.New(t, `
+kind: Multipart.Decoder
+metadata: { name: decode }
+---
+kind: Multipart.Reader
+metadata: { name: read }
+---
+kind: Multipart.ReadPart
+metadata: { name: one }
+`, multipart.Module)
+	app.Pin("multipart", "0.4.0")
+	return app.Boot()
+}
+
+// refusal returns a thrown error as its code and its data.
+func refusal(err error) string {
+	if err == nil || !fault.From(err).Thrown {
+		return ""
+	}
+	data, _ := value.AppendJSON(nil, fault.From(err).Data)
+	return fault.CodeOf(err) + " " + string(data)
+}
+
+func TestRefusalsHaveCodes(t *testing.T) {
+	app := startPinned(t)
+	const limit, malformed = "ERR_MULTIPART_LIMIT_EXCEEDED ", "ERR_MULTIPART_MALFORMED "
+	for _, c := range []struct {
+		body   string
+		inputs []any
+		want   string
+	}{
+		{form, []any{"maxPartBytes", 10.0, "maxParts", 2.0, "maxTotalBytes", float64(len(form))}, ""},
+		{form, []any{"maxPartBytes", 9.0}, limit + `{"limit":"maxPartBytes","max":9,"part":1,"name":"file"}`},
+		{form, []any{"maxParts", 1.0}, limit + `{"limit":"maxParts","max":1,"part":1}`},
+		{form, []any{"maxTotalBytes", 60.0}, limit + `{"limit":"maxTotalBytes","max":60}`},
+		{strings.Repeat("--b\r\n\r\n\r\n", 1001) + "--b--", nil, limit + `{"limit":"maxParts","max":1000,"part":1000}`},
+		{form, []any{"contentType", "multipart/form-data"}, malformed + `{"reason":"boundary-missing"}`},
+		{form[:50], nil, malformed + `{"reason":"truncated"}`},
+		{"--b\r\nno colon\r\n\r\n\r\n--b--", nil, malformed + `{"reason":"header-malformed"}`},
+		{"--b\r\nX: " + strings.Repeat("y", 100_000), nil, malformed + `{"reason":"header-too-large"}`},
+	} {
+		inputs := func() []any {
+			return append([]any{"input", moduletest.Pieces([]byte(c.body), 7), "contentType", "multipart/form-data; boundary=b"}, c.inputs...)
+		}
+		_, err := app.Try("decode", inputs()...)
+		assert.Equal(t, c.want, refusal(err))
+		assert.Equal(t, c.want == "", err == nil, err)
+
+		read, err := app.Try("read", inputs()...)
+		if err == nil {
+			_, err = app.Items(moduletest.Stream(read, "parts"))
+		}
+		assert.Equal(t, c.want, refusal(err))
+	}
+}
+
+func TestWithoutAPinOnlyTheLimitsThatWereAddedHaveCodes(t *testing.T) {
+	app := start(t)
+	failure := func(inputs ...any) string {
+		return refusal(app.Failure("decode", append([]any{"input", value.StreamOf(form), "contentType", "a/b; boundary=b"}, inputs...)...))
+	}
+	assert.Empty(t, failure("maxPartBytes", 20.0))
+	assert.Empty(t, failure("contentType", "a/b"))
+	assert.Contains(t, failure("maxParts", 1.0), "ERR_MULTIPART_LIMIT_EXCEEDED")
+}
+
+func TestOnePartIsReadAndTheRestIsNot(t *testing.T) {
+	app := startPinned(t)
+	source := moduletest.Feed(form[:len(form)-4], "\r\n", errors.New("read too far"))
+	part := app.Call("one", "input", source.Stream, "contentType", "a/b; boundary=b", "name", "file")
+	assert.False(t, source.Closed.Load())
+	assert.Equal(t, "0123456789", app.Text(moduletest.Stream(part, "content")))
+	assert.True(t, source.Closed.Load())
+
+	source = moduletest.Feed(form)
+	err := app.Failure("one", "input", source.Stream, "contentType", "a/b; boundary=b", "name", "other")
+	assert.Equal(t, `ERR_MULTIPART_PART_MISSING {"name":"other"}`, refusal(err))
+	assert.True(t, source.Closed.Load())
 }

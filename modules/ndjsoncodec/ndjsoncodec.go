@@ -6,6 +6,7 @@ import (
 	_ "embed"
 
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/internal/flow"
 )
@@ -30,6 +31,6 @@ func line(item any, charge value.Charge) ([]byte, error) {
 	return append(encoded, '\n'), err
 }
 
-func failureLine(message string) []byte {
-	return append(value.AppendQuoted([]byte(`{"type":"error","error":{"message":`), message), "}}\n"...)
+func failureLine(failure *fault.Error) []byte {
+	return append(value.AppendQuoted([]byte(`{"type":"error","error":{"message":`), failure.Message), "}}\n"...)
 }

@@ -96,8 +96,8 @@ func (c Call) OnlyBytes() *value.Stream {
 }
 
 // Frames returns the input's items, each as the bytes that frame gives. A failure becomes one last
-// frame, made by frameFailure from its message: a reader over HTTP has had its status by then.
-func (c Call) Frames(frame func(item any, charge value.Charge) ([]byte, error), frameFailure func(message string) []byte) *value.Stream {
+// frame, made by frameFailure without secrets: a reader over HTTP has had its status by then.
+func (c Call) Frames(frame func(item any, charge value.Charge) ([]byte, error), frameFailure func(*fault.Error) []byte) *value.Stream {
 	var largest peak
 	frames := value.NewStream(func(ctx context.Context) (any, error) {
 		item, err := Next(ctx, c.Input)
@@ -117,6 +117,6 @@ func (c Call) Frames(frame func(item any, charge value.Charge) ([]byte, error), 
 		}
 		failed = true
 		c.Logger().Error("A stream failed, and was ended with an error record", "error", fault.Describe(err))
-		return frameFailure(c.Secrets().Text(err.Error())), nil
+		return frameFailure(c.Secrets().Error(err)), nil
 	}, frames.Close)
 }

@@ -1,0 +1,10 @@
+package ssecodec
+
+import "github.com/telo-operator/telo-operator/kernel"
+
+// What the pinned version changes.
+var (
+	// The encoder takes only Frame records, where it made an event of any record or text. Its last event
+	// for a failure has the error's code.
+	framesOnly = kernel.Since("0.15.0")
+)
