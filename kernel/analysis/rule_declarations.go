@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,12 +27,25 @@ type rule struct {
 	author        *program.Kind
 	node          *manifest.Node
 	condition     *expr.Expr
-	reads         [][]string
+	uses          []expr.Use
 	code, message string
 	// referrer is the kind of the referrers that the rule is for, or nil for all.
 	referrer *program.Kind
+	// in names the collections whose members are judged, and resolve the references that are read through.
+	in      pointer
+	resolve trails
+	// peers names a collection of the referrer, and coReferrers a reference. Each is nil unless it is written.
+	peers, coReferrers pointer
+	reachable          *reach
 	// defective is set once the rule has failed to give an answer.
 	defective bool
+}
+
+// reach asks for the references of one use to one kind, behind references of some uses.
+type reach struct {
+	kind    *program.Kind
+	use     string
+	through []string
 }
 
 type rulesKey struct {
@@ -44,22 +58,24 @@ func (c *checker) checkRuleDeclarations(kind *program.Kind) {
 	c.rulesOf(kind, referrerRules())
 }
 
-// rulesOf returns the sound rules of a kind: its own, or else its parent's. Reading them reports
-// the others.
+// rulesOf returns the sound rules of a kind, after those that it inherits. Reading them reports the others.
 func (c *checker) rulesOf(kind *program.Kind, family ruleFamily) []*rule {
 	return c.rules.get(rulesKey{family, kind}, func() []*rule {
 		list := kind.Node.Get("schema").Get(family.keyword)
-		if list == nil {
-			if kind.Parent == nil || !kind.Document.Has(family.keyword) {
-				return nil
-			}
-			return c.rulesOf(kind.Parent, family)
+		var rules []*rule
+		if kind.Parent != nil && kind.Node.Get("base") == nil && (list == nil || kind.Module.Speaks(program.JoinedRules)) {
+			rules = slices.Clone(c.rulesOf(kind.Parent, family))
 		}
-		reader := ruleReader{reporter: c.aboutOwnKind(kind), family: family, author: kind, codes: map[string]bool{}}
+		if list == nil {
+			return rules
+		}
+		reader := ruleReader{checker: c, report: c.aboutOwnKind(kind), family: family, author: kind, codes: map[string]bool{}}
+		for _, inherited := range rules {
+			reader.codes[inherited.code] = true
+		}
 		if list.Shape != manifest.List {
 			reader.refuse(list.At, "'%s' must be an array of rules", family.keyword)
 		}
-		var rules []*rule
 		for _, node := range list.Items {
 			if read := reader.read(node); !read.defective {
 				rules = append(rules, read)
@@ -70,7 +86,8 @@ func (c *checker) rulesOf(kind *program.Kind, family ruleFamily) []*rule {
 }
 
 type ruleReader struct {
-	reporter
+	*checker
+	report  reporter
 	family  ruleFamily
 	author  *program.Kind
 	codes   map[string]bool
@@ -79,7 +96,7 @@ type ruleReader struct {
 
 func (r *ruleReader) refuse(at fault.Position, format string, args ...any) {
 	r.refused = true
-	r.fail(r.family.prefix+"INVALID", at, format, args...)
+	r.report.fail(r.family.prefix+"INVALID", at, format, args...)
 }
 
 func (r *ruleReader) read(node *manifest.Node) *rule {
@@ -98,45 +115,121 @@ func (r *ruleReader) read(node *manifest.Node) *rule {
 	if severity := node.Get("severity"); severity != nil && severity.Text() != "error" && severity.Text() != "warning" {
 		r.refuse(severity.At, "'severity' must be 'error' or 'warning'")
 	}
-	if in := node.Get("in"); in != nil && r.family == resourceRules() {
-		r.checkCollection(in)
-	}
-	if referrer := node.Get("referrer"); referrer != nil && r.family == referrerRules() {
-		if read.referrer = r.author.Module.FindKind(referrer.Text()); isUnknownKind(r.author.Module, referrer.Text()) {
-			r.refuse(referrer.At, "'referrer: %s' names no kind; write Alias.Kind, or Self.Kind for one of this module", referrer.Text())
-		}
-		r.refused = r.refused || read.referrer == nil
+	if r.family == resourceRules() {
+		r.readResourceScope(read)
+	} else {
+		r.readReferrerScope(read)
 	}
 	if source != "" {
 		read.condition = r.readCondition(source, node.Get("condition").At)
 	}
 	if read.defective = r.refused; !read.defective {
-		read.reads = read.condition.Paths()
+		read.uses = read.condition.Uses()
 	}
 	return read
 }
 
-func (r *ruleReader) checkCollection(in *manifest.Node) {
-	pointer, isText := in.Value().(string)
-	if !isText || (pointer != "" && pointer[0] != '/') {
-		r.refuse(in.At, "'in' must be a JSON Pointer to a collection, starting with '/'")
-		return
+// readResourceScope reads the fields that say what a resource rule is applied to, and what it sees.
+func (r *ruleReader) readResourceScope(read *rule) {
+	own := []*program.Slot{r.author.Slots}
+	resolve := read.node.Get("resolve")
+	if resolve != nil && resolve.Shape != manifest.List {
+		r.refuse(resolve.At, "'resolve' must be a list of JSON Pointers")
 	}
-	slot := r.author.Slots
-	for _, key := range segments(pointer) {
-		if next := slot.Field(key); next != nil {
-			slot = next
-		} else {
-			slot = slot.Item()
+	for _, written := range resolve.Elements() {
+		path, _ := r.readPointer("resolve", written, own)
+		read.resolve = append(read.resolve, path)
+	}
+	if in := read.node.Get("in"); in != nil {
+		var slots []*program.Slot
+		if read.in, slots = r.readPointer("in", in, own); len(slots) > 0 && !slices.ContainsFunc(slots, mayBeCollection) {
+			r.refuse(in.At, "'in' points at '%s', which is not a collection; leave 'in' out for a rule on the whole resource", in.Text())
 		}
 	}
-	declared, _ := slot.Annotation("type")
-	switch types := asTexts(declared); {
-	case slot == nil:
-		r.refuse(in.At, "'in' points at '%s', which this kind's schema does not declare", pointer)
-	case types != nil && len(slot.Schemas) == 1 && !slices.Contains(types, "array") && !slices.Contains(types, "object"):
-		r.refuse(in.At, "'in' points at '%s', which is not a collection; leave 'in' out for a rule on the whole resource", pointer)
+	read.coReferrers = r.readCoReferrers(read.node.Get("coReferrers"), own)
+	if written := read.node.Get("reachable"); written != nil {
+		read.reachable = &reach{r.readKind("kind", written.Get("kind"), written.At), written.Get("use").Text(), asTexts(written.Get("through").Value())}
+		isUse := func(use string) bool { return slices.Contains(allUses(), use) }
+		if !isUse(read.reachable.use) || len(read.reachable.through) == 0 || len(without(read.reachable.through, isUse)) > 0 {
+			r.refuse(written.At, "'reachable' needs a 'use', and at least one in 'through', from %s", quoted(allUses()))
+		}
+		if read.node.Get("in") != nil {
+			r.refuse(written.At, "a rule has 'in' or 'reachable', not both")
+		}
 	}
+}
+
+// readReferrerScope looks for a pointer's field in every kind that the referrer may have, since a rule often
+// names an abstract one.
+func (r *ruleReader) readReferrerScope(read *rule) {
+	referrer, peers, coReferrers := read.node.Get("referrer"), read.node.Get("peers"), read.node.Get("coReferrers")
+	if referrer == nil {
+		if written := cmp.Or(peers, coReferrers); written != nil {
+			r.refuse(written.At, "'peers' and 'coReferrers' point into the referrer, so the rule needs 'referrer'")
+		}
+		return
+	}
+	if read.referrer = r.readKind("referrer", referrer, referrer.At); read.referrer == nil {
+		return
+	}
+	var roots []*program.Slot
+	for _, kind := range r.kindsByID {
+		if kind.Slots != nil && descends(kind, read.referrer) {
+			roots = append(roots, kind.Slots)
+		}
+	}
+	read.coReferrers = r.readCoReferrers(coReferrers, roots)
+	if peers == nil {
+		return
+	}
+	listsReferences := func(slot *program.Slot) bool {
+		return slot.Kinds == nil && holdsReference(slot, map[*program.Slot]bool{})
+	}
+	var slots []*program.Slot
+	if read.peers, slots = r.readPointer("peers", peers, roots); len(slots) > 0 && (len(read.peers) == 0 || !slices.ContainsFunc(slots, listsReferences)) {
+		r.refuse(peers.At, "'peers' points at '%s', which is not a collection that holds references", peers.Text())
+	}
+}
+
+func (r *ruleReader) readCoReferrers(written *manifest.Node, roots []*program.Slot) pointer {
+	if written == nil {
+		return nil
+	}
+	path, slots := r.readPointer("coReferrers", written, roots)
+	isReference := func(slot *program.Slot) bool { return slot.Kinds != nil }
+	if len(slots) > 0 && (strings.Contains(written.Text(), anyKey) || !slices.ContainsFunc(slots, isReference)) {
+		r.refuse(written.At, "'coReferrers' points at '%s', which is not one reference", written.Text())
+	}
+	return path
+}
+
+func (r *ruleReader) readKind(field string, written *manifest.Node, at fault.Position) *program.Kind {
+	kind := r.author.Module.FindKind(written.Text())
+	if isUnknownKind(r.author.Module, written.Text()) {
+		r.refuse(at, "'%s: %s' names no kind; write Alias.Kind, or Self.Kind for one of this module", field, written.Text())
+	}
+	r.refused = r.refused || kind == nil
+	return kind
+}
+
+// readPointer returns a pointer with the slots that it names. It refuses one that names none.
+func (r *ruleReader) readPointer(field string, written *manifest.Node, roots []*program.Slot) (pointer, []*program.Slot) {
+	path, err := parsePointer(written.Value())
+	if err != nil {
+		r.refuse(written.At, "'%s' %s", field, err)
+		return nil, nil
+	}
+	slots := r.slotsAt(roots, path, field == "resolve")
+	if len(slots) == 0 {
+		r.refuse(written.At, "'%s' points at '%s', which this kind's schema does not declare", field, written.Text())
+	}
+	return path, slots
+}
+
+func mayBeCollection(slot *program.Slot) bool {
+	declared, _ := slot.Annotation("type")
+	types := asTexts(declared)
+	return types == nil || len(slot.Schemas) > 1 || slices.Contains(types, "array") || slices.Contains(types, "object")
 }
 
 func (r *ruleReader) readCondition(source string, at fault.Position) *expr.Expr {

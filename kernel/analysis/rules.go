@@ -6,8 +6,6 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/kernel/program"
-	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -35,63 +33,109 @@ type trial struct {
 	*checker
 	*rule
 	self *subject
-	// computed is set if what the rule reads of the resource holds an expression.
-	computed bool
+	//nolint:containedctx // It only carries the rules' budget.
+	spending context.Context
 }
 
 func (c *checker) newTrial(r *rule, s *subject) trial {
 	if _, known := c.exercised[r]; !known && s.standing&documents != 0 {
 		c.exercised[r] = false
 	}
-	t := trial{checker: c, rule: r, self: s}
-	t.computed = t.readsExpression("self", s.asData())
-	return t
+	return trial{checker: c, rule: r, self: s, spending: c.budgeted()}
 }
 
 func (c *checker) applyResourceRule(r *rule, s *subject) {
-	t, report := c.newTrial(r, s), c.about(s, documents)
-	scope := expr.NewScope(nil).With("self", s.asData())
-	if r.node.Get("in") == nil {
-		t.judge(report, s.root, "", scope.With("key", nil), "this", s.asData())
-		return
+	t, data := c.newTrial(r, s), &resolver{checker: c}
+	self := data.declaration(s, r.resolve, false)
+	variables := value.MapOf("self", self, "key", nil)
+	if r.coReferrers != nil {
+		hasRule := func(other *subject) bool { return slices.Contains(c.rulesOf(other.Kind, resourceRules()), r) }
+		variables.Set("coReferrers", t.coReferrersOf(s.root.at(r.coReferrers.keys()...), hasRule, data))
 	}
-	collection := s.root.at(segments(r.node.Get("in").Text())...)
-	for _, item := range collection.items() {
-		t.judge(report, item, "at '"+item.String()+"': ", scope.With("key", nil), "this", asData(item.value))
-	}
-	for _, key := range collection.object().Keys() {
-		entry := collection.at(key)
-		t.judge(report, entry, "at '"+entry.String()+"': ", scope.With("key", key), "this", asData(entry.value))
+	switch {
+	case data.refused:
+	case r.reachable != nil:
+		t.judgeReachable(variables)
+	case r.node.Get("in") != nil:
+		t.judgeMembers(s.root, self, trails{r.in}, variables)
+	default:
+		t.judge(c.about(s, documents), s.root, "", variables.With("this", self))
 	}
 }
 
+// judgeMembers applies the rule to each member of the collections that the trails lead to.
+func (t trial) judgeMembers(p *place, data any, along trails, variables *value.Map) {
+	for key, member := range members(data) {
+		if along.ended() {
+			at, mapKey := p.at(key), any(key)
+			if isList(data) {
+				mapKey = nil
+			}
+			t.judge(t.about(t.self, documents), at, "at '"+at.String()+"': ", variables.Merge(value.MapOf("key", mapKey, "this", member)))
+		}
+		if onward := along.after(key); len(onward) > 0 {
+			t.judgeMembers(p.at(key), member, onward, variables)
+		}
+	}
+}
+
+func (t trial) judgeReachable(variables *value.Map) {
+	found, complete := t.walkFrom(t.self)
+	if !complete {
+		t.exercised[t.rule] = true
+		t.reportSkipped(t.about(t.self, documents), t.self.root, "")
+	}
+	for _, seen := range found {
+		target := t.subjects[seen.ref.target()]
+		where := "at '" + seen.reportAt.String() + "', which leads from " + t.self.Name + " to " + target.Name + ": "
+		t.judge(t.about(seen.reportAt.owner, documents), seen.reportAt, where, variables.With("this", target.asData()))
+	}
+}
+
+// applyReferrerRule judges each referrer once, or each of its entries if the rule has peers.
 func (c *checker) applyReferrerRule(r *rule, s *subject) {
-	t, scope := c.newTrial(r, s), expr.NewScope(nil).With("self", s.asData())
-	seen := map[*subject]bool{}
+	t, seen := c.newTrial(r, s), map[*subject]bool{}
+	isReferrer := func(other *subject) bool { return r.referrer == nil || descends(other.Kind, r.referrer) }
 	for _, ref := range c.referrers[s.Resource] {
-		referrer := ref.owner
-		if !seen[referrer] && !c.broken[referrer.Name] && (r.referrer == nil || descends(referrer.Kind, r.referrer)) {
-			seen[referrer] = true
-			t.judge(c.about(referrer, documents|scoped), ref, "at '"+ref.String()+"', required by "+s.KindName+": ", scope, "referrer", referrer.asData())
+		referrer, data := ref.owner, &resolver{checker: c}
+		if seen[referrer] || c.broken[referrer.Name] || !isReferrer(referrer) || (r.coReferrers != nil && !slices.Equal(ref.path(), r.coReferrers.keys())) {
+			continue
+		}
+		seen[referrer] = r.peers == nil
+		variables := value.MapOf("self", s.asData(), "referrer", referrer.asData())
+		if r.peers != nil {
+			peers, entry := t.peersOf(ref, data)
+			variables = variables.Merge(value.MapOf("peers", peers, "entry", entry))
+		}
+		if r.coReferrers != nil {
+			variables.Set("coReferrers", t.coReferrersOf(ref, isReferrer, data))
+		}
+		if !data.refused {
+			t.judge(c.about(referrer, documents|scoped), ref, "at '"+ref.String()+"', required by "+s.KindName+": ", variables)
 		}
 	}
 }
 
-// judge applies the rule with one more variable, and reports the verdict at a place.
-func (t trial) judge(report reporter, p *place, where string, scope *expr.Scope, variable string, data any) {
-	switch t.exercised[t.rule] = true; {
+// judge applies the rule, and reports the verdict at a place.
+func (t trial) judge(report reporter, p *place, where string, variables *value.Map) {
+	t.exercised[t.rule] = true
+	switch {
 	case t.defective || t.rulesSpent:
-	case t.computed || t.readsExpression(variable, data):
-		// The fields of a body are expressions by design.
-		if p.owner.standing != inBody && report.enforcedIf(false).hasRoom(t.prefix+"SKIPPED") {
-			report.warn(t.prefix+"SKIPPED", p.position(), "%srule '%s' did not run, because it reads a value that holds a CEL expression", where, t.code)
-		}
-	case t.isViolated(scope.With(variable, data)):
+	case t.usesUnknown(variables):
+		t.reportSkipped(report, p, where)
+	case t.isViolated(variables):
 		// The rule's author knows whether a resource that breaks it can run.
 		report.lenient = t.node.Get("severity").Text() == "warning" || report.remote || report.unused
 		if report.hasRoom(t.prefix + "VIOLATED") {
 			report.fail(t.prefix+"VIOLATED", p.position(), "%s%s (rule %s)", where, t.message, t.code)
 		}
+	}
+}
+
+// reportSkipped spares the fields of a body, which are expressions by design.
+func (t trial) reportSkipped(report reporter, p *place, where string) {
+	if p.owner.standing != inBody && report.enforcedIf(false).hasRoom(t.prefix+"SKIPPED") {
+		report.warn(t.prefix+"SKIPPED", p.position(), "%srule '%s' did not run, because it reads a value that holds a CEL expression", where, t.code)
 	}
 }
 
@@ -107,8 +151,12 @@ func (c *checker) checkRulesExercised() {
 }
 
 // isViolated evaluates the rule. One that fails is at fault itself, and is not tried again.
-func (t trial) isViolated(scope *expr.Scope) bool {
-	holds, err := t.condition.Eval(t.budgeted(), scope)
+func (t trial) isViolated(variables *value.Map) bool {
+	scope := expr.NewScope(nil)
+	for name, data := range variables.All() {
+		scope = scope.With(name, data)
+	}
+	holds, err := t.condition.Eval(t.spending, scope)
 	if err == nil {
 		return holds != true
 	}
@@ -128,61 +176,4 @@ func (t trial) isViolated(scope *expr.Scope) bool {
 
 func (c *checker) budgeted() context.Context {
 	return expr.WithBudget(context.Background(), c.ruleBudget)
-}
-
-// readsExpression reports whether the rule reads a part of a variable that only running will tell.
-// Once the budget is spent it says no, and leaves it to the evaluation to report that.
-func (t trial) readsExpression(variable string, data any) bool {
-	ctx := t.budgeted()
-	for _, chain := range t.reads {
-		if chain[0] != variable {
-			continue
-		}
-		read := data
-		for _, key := range chain[1:] {
-			if list, isList := read.([]any); isList {
-				read = schema.AtPointer(list, key)
-			} else if object := asMap(read); object != nil {
-				read = object.At(key)
-			}
-		}
-		for leaf := range value.Leaves(read) {
-			if _, computed := leaf.(*program.Expr); computed || expr.Spend(ctx, 1, 0) != nil {
-				return computed
-			}
-		}
-	}
-	return false
-}
-
-// asData returns the resource as a rule sees it.
-func (s *subject) asData() any {
-	if s.data == nil {
-		metadata := s.Node.Get("metadata").Object().With("name", s.Name)
-		s.data = asData(s.Config.Merge(value.MapOf("kind", s.KindName, "metadata", metadata)))
-	}
-	return s.data
-}
-
-// asData replaces references by their kinds and names, and types by their schemas. Expressions stay.
-func asData(config any) any {
-	data, _ := value.Rewrite(config, func(leaf any) (any, bool, error) {
-		switch leaf := leaf.(type) {
-		case *program.Ref:
-			if leaf.Target == nil {
-				return nil, true, nil
-			}
-			return value.MapOf("kind", leaf.Target.KindName, "name", leaf.Target.Name), true, nil
-		case *program.Type:
-			return value.MapOf("name", leaf.Name, "schema", leaf.Document), true, nil
-		case *program.Scope:
-			declared := make([]any, len(leaf.Block.Resources))
-			for i, resource := range leaf.Block.Resources {
-				declared[i] = resource.Node.Value()
-			}
-			return declared, true, nil
-		}
-		return nil, false, nil
-	})
-	return data
 }

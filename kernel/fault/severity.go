@@ -88,6 +88,9 @@ var severities = map[string]Severity{
 	"INVALID_REDACTION_PATH":       SeverityError,
 	"LOG_SINK_ON_FULL_UNSUPPORTED": SeverityTolerable,
 
+	// Modules
+	"SQL_BEFORE_MIGRATIONS_RENAMED": SeverityWarning,
+
 	// Expressions
 	"CEL_SYNTAX_ERROR":                      SeverityError,
 	"DEPRECATED_UNTAGGED_INTERPOLATION":     SeverityWarning,

@@ -33,3 +33,6 @@ var PlainJSON = Since("0.92.0")
 
 // DurationDays lets duration() read the units d and w, at which it failed before.
 var DurationDays = Since("0.130.0")
+
+// JoinedRules adds a kind's own rules to those that it inherits, which they replaced before.
+var JoinedRules = Since("0.126.0")

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: KeyValueStore
-  version: 0.4.3
+  version: 0.5.1
   description: What the stores behind leases and idempotency keys have in common.
 exports:
   kinds: [Store]

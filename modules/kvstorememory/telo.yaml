@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: KeyValueStoreMemory
-  version: 0.6.3
+  version: 0.8.2
   description: A key-value store that needs no server.
 imports:
   KvStore: builtin:kv-store

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: KeyValueStoreRedis
-  version: 0.6.3
+  version: 0.9.1
   description: A key-value store that replicas share through Redis.
 imports:
   KvStore: builtin:kv-store

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: KeyValueStoreSql
-  version: 0.8.1
+  version: 0.17.4
   description: A key/value store in a SQL table.
 imports:
   KvStore: builtin:kv-store

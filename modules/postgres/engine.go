@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	byHand = "in a 'beforeMigrations' entry"
+	byHand = "in a 'prepare' entry"
 	// maxName is where the server cuts an identifier.
 	maxName = 63
 )
@@ -50,15 +50,22 @@ func (e engine) Prepare(ctx context.Context, session sql.Session) error {
 }
 
 func (e engine) CreateTable(table *declared.Table) string {
-	parts := make([]string, len(table.Columns))
-	for i, column := range table.Columns {
-		parts[i] = e.ColumnDefinition(column)
+	var parts []string
+	for _, column := range table.Columns {
+		parts = append(parts, e.ColumnDefinition(column))
+	}
+	for _, check := range table.Checks {
+		parts = append(parts, check.Clause())
 	}
 	return "CREATE TABLE " + e.Qualify(table.Name) + " (" + strings.Join(parts, ", ") + ")"
 }
 
-func (engine) ColumnDefinition(column declared.Column) string {
-	text := sql.Quote(column.Name) + " " + typeOf(column).String()
+func (e engine) ColumnDefinition(column declared.Column) string {
+	written := typeOf(column)
+	if column.Enum != nil {
+		written.name = e.Qualify(column.Type)
+	}
+	text := sql.Quote(column.Name) + " " + written.String()
 	if column.Identity != "" {
 		text += " GENERATED " + strings.ToUpper(column.Identity) + " AS IDENTITY"
 	}
@@ -84,7 +91,7 @@ func defaultOf(column declared.Column) (string, error) {
 	return " DEFAULT " + text, err
 }
 
-func (e engine) AlterColumn(table string, live declared.LiveColumn, column declared.Column, newDefault bool) ([]string, error) {
+func (e engine) AlterColumn(table string, live declared.LiveColumn, column declared.Column, edit declared.Edit) ([]string, error) {
 	from, to := parseType(live.Type), typeOf(column)
 	switch {
 	case !from.fitsIn(to):
@@ -104,7 +111,7 @@ func (e engine) AlterColumn(table string, live declared.LiveColumn, column decla
 	}
 	clause, err := defaultOf(column)
 	switch {
-	case column.HasDefault() && (newDefault || !live.HasDefault):
+	case column.HasDefault() && (edit.NewDefault || !live.HasDefault):
 		statements = append(statements, alter+" SET"+clause)
 	case !column.HasDefault() && live.HasDefault && column.Identity == "": // An adopted serial keeps its sequence.
 		statements = append(statements, alter+" DROP DEFAULT")
@@ -132,9 +139,56 @@ func (e engine) SetForeignKey(table string, live *declared.LiveTable, key declar
 }
 
 func (e engine) DropForeignKey(table, name string) (string, error) {
-	return "ALTER TABLE " + e.Qualify(table) + " DROP CONSTRAINT IF EXISTS " + sql.Quote(name), nil
+	return e.dropConstraint(table, name), nil
 }
 
 func (e engine) DropTable(ctx context.Context, session sql.Session, table string) error {
 	return session.Script(ctx, "DROP TABLE "+e.Qualify(table))
+}
+
+// SetCheck replaces a check whose expression it has no record of, since the server gives none back as it was written.
+func (e engine) SetCheck(table string, live *declared.LiveTable, check declared.Check, recorded bool) ([]string, error) {
+	_, present := live.Checks[e.Fold(check.Name)]
+	if present && recorded {
+		return nil, nil
+	}
+	add := "ALTER TABLE " + e.Qualify(table) + " ADD " + check.Clause()
+	if check.Deferred() {
+		add += " NOT VALID"
+	}
+	if present {
+		return []string{e.dropConstraint(table, check.Name), add}, nil
+	}
+	return []string{add}, nil
+}
+
+func (e engine) DropCheck(table, name string) ([]string, error) {
+	return []string{e.dropConstraint(table, name)}, nil
+}
+
+func (e engine) dropConstraint(table, name string) string {
+	return "ALTER TABLE " + e.Qualify(table) + " DROP CONSTRAINT IF EXISTS " + sql.Quote(name)
+}
+
+// InsertSeed moves an identity's counter past a number that the row brings, or a later row would be given it too.
+func (e engine) InsertSeed(ctx context.Context, session sql.Session, table *declared.Table, row *value.Map) error {
+	insert := sql.Builder{Dialect: sql.PostgreSQL}
+	insert.Write("INSERT INTO ", e.Qualify(table.Name), " (", sql.QuoteAll(row.Keys()), ") OVERRIDING SYSTEM VALUE VALUES (")
+	insert.BindAll(row.Values())
+	insert.Write(")")
+	if _, err := session.Execute(ctx, insert.Statement()); err != nil {
+		return err
+	}
+	for _, column := range table.Columns {
+		if column.Identity == "" || !row.Has(column.Name) {
+			continue
+		}
+		_, err := session.Execute(ctx, sql.Statement{Args: []any{e.Qualify(table.Name), column.Name, row.At(column.Name)}, Text: `
+			SELECT setval(counter, $3::bigint) FROM pg_get_serial_sequence($1, $2) counter
+			WHERE $3::bigint > coalesce(pg_sequence_last_value(counter), 0)`})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -29,17 +29,26 @@ SELECT c.relname AS name, i.indisunique AS unique, i.indpred IS NOT NULL AS part
 FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
 WHERE i.indrelid = to_regclass($1) AND NOT i.indisprimary`
 
+	// keyColumns selects both sides of the foreign key k.
+	keyColumns = `
+	ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = ANY (k.conkey)
+		ORDER BY array_position(k.conkey, attnum)) AS columns,
+	ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = ANY (k.confkey)
+		ORDER BY array_position(k.confkey, attnum)) AS "targetColumns"`
+
 	foreignKeysQuery = `
 WITH action (code, name) AS (VALUES ('a', 'no action'), ('r', 'restrict'), ('c', 'cascade'), ('n', 'set null'), ('d', 'set default'))
 SELECT k.conname AS name, target.relname AS target,
 	(SELECT name FROM action WHERE code = k.confdeltype::text) AS "onDelete",
-	(SELECT name FROM action WHERE code = k.confupdtype::text) AS "onUpdate",
-	ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = ANY (k.conkey)
-		ORDER BY array_position(k.conkey, attnum)) AS columns,
-	ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = ANY (k.confkey)
-		ORDER BY array_position(k.confkey, attnum)) AS "targetColumns"
+	(SELECT name FROM action WHERE code = k.confupdtype::text) AS "onUpdate",` + keyColumns + `
 FROM pg_constraint k JOIN pg_class target ON target.oid = k.confrelid
 WHERE k.conrelid = to_regclass($1) AND k.contype = 'f'`
+
+	referrersQuery = `
+SELECT k.conrelid::regclass::text AS table,` + keyColumns + `
+FROM pg_constraint k WHERE k.confrelid = to_regclass($1) AND k.contype = 'f'`
+
+	checksQuery = `SELECT conname AS name, NOT convalidated AS unvalidated FROM pg_constraint WHERE conrelid = to_regclass($1) AND contype = 'c'`
 )
 
 func (e engine) Inspect(ctx context.Context, session sql.Session, table string) (*declared.LiveTable, error) {
@@ -64,6 +73,21 @@ func (e engine) Inspect(ctx context.Context, session sql.Session, table string) 
 	for _, index := range indexes {
 		live.AddIndex(index.Index, index.Constrains, index.Partial)
 	}
+	checks, err := declared.Read[struct {
+		declared.LiveCheck
+		Name string
+	}](ctx, session, checksQuery, e.Qualify(table))
+	if err != nil {
+		return nil, err
+	}
+	live.Checks = make(map[string]declared.LiveCheck, len(checks))
+	for _, check := range checks {
+		live.Checks[check.Name] = check.LiveCheck
+	}
 	live.ForeignKeys, err = declared.Read[declared.ForeignKey](ctx, session, foreignKeysQuery, e.Qualify(table))
 	return live, err
+}
+
+func (e engine) Referrers(ctx context.Context, session sql.Session, table string) ([]declared.Referrer, error) {
+	return declared.Read[declared.Referrer](ctx, session, referrersQuery, e.Qualify(table))
 }

@@ -20,13 +20,15 @@ var (
 // Module is the module "postgres".
 var Module = kernel.Module{
 	Name:     "postgres",
-	Versions: "<0.4.0",
+	Versions: "<0.9.0",
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
 		"Connection": kernel.Configured(newConnection),
+		"Enum":       declared.NewEnum,
 		"Table":      declared.TableController(checkColumn),
 		"Schema":     declared.SchemaController(func(namespace string) declared.Engine { return engine{namespace} }),
 	},
+	Checks: map[string]kernel.Check{"Schema": declared.SchemaCheck(prepareRenamed)},
 }
 
 // Legacy is the module under its earlier name.

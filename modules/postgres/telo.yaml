@@ -1,12 +1,12 @@
 kind: Telo.Library
 metadata:
   name: Postgres
-  version: 0.2.1
+  version: 0.12.1
   description: PostgreSQL databases and their tables.
 imports:
   Sql: builtin:sql
 exports:
-  kinds: [Connection, Table, Schema]
+  kinds: [Connection, Enum, Table, Schema]
 ---
 kind: Telo.Definition
 metadata:
@@ -42,23 +42,46 @@ schema:
 ---
 kind: Telo.Definition
 metadata:
+  name: Enum
+  description: An enum type. The `Schema` that lists it creates it, and adds new values to it.
+capability: Telo.Provider
+extends: Sql.Enum
+schema:
+  type: object
+  required: [typeName, values]
+  additionalProperties: false
+  properties:
+    typeName: { description: Its name in the database., type: string, pattern: &name '^[A-Za-z_][A-Za-z0-9_]*$' }
+    values: { description: "The values, in the order in which they sort.", type: array, minItems: 1, items: { type: string, minLength: 1 } }
+    renamedFrom: { description: Its earlier `typeName`., type: string, pattern: *name }
+---
+kind: Telo.Definition
+metadata:
   name: Table
   description: A table as it should be. The `Schema` that lists it makes it so.
 capability: Telo.Provider
 extends: Sql.Table
-x-telo-schema-projection: { entries: /columns, key: type, nullable: nullable, array: array }
+x-telo-schema-projection:
+  entries: /columns
+  key: type
+  nullable: nullable
+  array: array
+  reference: { from: values, keyword: enum, base: { type: string } }
+  neverNull: { fields: [primaryKey, identity], x-telo-since: 0.6.0 }
 schema:
   type: object
   required: [table, columns]
   additionalProperties: false
+  if: { not: { required: [internalColumns] } }
+  then: { properties: { columns: { minProperties: 1 } } }
   properties:
     table: { description: Its name in the database., type: string, minLength: 1 }
+    renamedFrom: { description: "Its earlier name. The table is renamed in place, so a release that still runs loses it.", type: string }
     columns:
-      description: Its columns, by name.
+      description: The columns of its rows, by name. It may be empty beside `internalColumns`.
       type: object
-      minProperties: 1
-      propertyNames: { pattern: '^[A-Za-z_][A-Za-z0-9_]*$' }
-      additionalProperties:
+      propertyNames: &name { pattern: '^[A-Za-z_][A-Za-z0-9_]*$' }
+      additionalProperties: &column
         type: object
         required: [type]
         additionalProperties: false
@@ -66,10 +89,13 @@ schema:
         allOf:
           - if: { required: [primaryKey, nullable], properties: { primaryKey: { const: true }, nullable: { const: true } } }
             then: false
+          - if: { required: [identity, nullable], properties: { nullable: { const: true } } }
+            then: false
         properties:
           type:
-            description: What it holds.
+            description: What it holds. It may also be a reference to an `Enum` that the schema lists.
             type: string
+            allOf: [{ x-telo-ref: { kind: Self.Enum, use: dependency } }]
             enum: [text, varchar, char, citext, uuid, json, jsonb, boolean, smallint, integer, bigint, numeric,
               real, doublePrecision, date, time, timestamp, timestamptz, interval, bytea, inet, cidr, macaddr,
               tsvector]
@@ -114,6 +140,39 @@ schema:
           renamedFrom:
             description: Its earlier name. That column is copied once, and kept like any that is no longer declared.
             type: string
+    internalColumns:
+      description: More columns, written like `columns`. Repositories, collections and seeds do not see them.
+      type: object
+      minProperties: 1
+      propertyNames: *name
+      additionalProperties: *column
+    checks:
+      description: Conditions on each row, by name.
+      type: object
+      propertyNames: *name
+      additionalProperties:
+        type: object
+        required: [expression]
+        additionalProperties: false
+        properties:
+          expression: { description: SQL that must not be false., type: string, minLength: 1 }
+          validate:
+            description: With `deferred`, the check holds for new rows at once, and the next run tests the old ones.
+            type: string
+            enum: [immediate, deferred]
+            default: immediate
+    seeds:
+      description: Rows that each run of the schema puts in the table.
+      type: object
+      required: [key, rows]
+      additionalProperties: false
+      properties:
+        key: { description: The columns that tell the rows apart., type: array, minItems: 1, items: { type: string } }
+        when: { description: "If it is false, the rows count as no longer declared.", type: boolean, x-telo-eval: compile }
+        rows:
+          description: Each sets the columns that it names, and leaves the others as they are.
+          type: array
+          items: { type: object, x-telo-schema-projection-from: "" }
     indexes:
       description: Its indexes, by name.
       type: object
@@ -155,8 +214,8 @@ kind: Telo.Definition
 metadata:
   name: Schema
   description: >-
-    When run, applies `beforeMigrations`, creates what its tables lack, and applies `migrations`. What is no
-    longer declared is kept until `reclaim` allows dropping it.
+    When run, applies `prepare`, creates what its tables lack, writes their seeds, and applies `migrations`. What is
+    no longer declared is kept until `reclaim` allows dropping it.
 capability: Telo.Runnable
 extends: Sql.Schema
 schema:
@@ -164,6 +223,7 @@ schema:
   required: [connection]
   additionalProperties: false
   dependencies: { reclaim: [version] }
+  not: { required: [prepare, beforeMigrations] }
   properties:
     connection:
       description: The database.
@@ -174,7 +234,16 @@ schema:
       type: array
       items:
         x-telo-ref: { kind: Self.Table, use: dependency }
-    beforeMigrations:
+    enums:
+      description: The enums that it owns. It must list those of its columns.
+      type: array
+      items:
+        x-telo-ref: { kind: Self.Enum, use: dependency }
+    extensions:
+      description: Extensions to install in its namespace, if the database lacks them. None is ever dropped.
+      type: array
+      items: { type: string, pattern: '^[A-Za-z_][A-Za-z0-9_-]*$' }
+    prepare:
       description: Like `migrations`, but before the tables are compared. An entry can move between the two.
       type: object
       x-telo-eval: compile
@@ -187,6 +256,12 @@ schema:
           statements: { description: "Several pieces of SQL, run in turn.", type: array, minItems: 1, items: { type: string } }
     migrations:
       description: Changes that are each made once, whole or not at all, in the order of their keys.
+      type: object
+      x-telo-eval: compile
+      propertyNames: *key
+      additionalProperties: *migration
+    beforeMigrations:
+      description: The earlier name of `prepare`.
       type: object
       x-telo-eval: compile
       propertyNames: *key

@@ -19,6 +19,9 @@ type columnType struct {
 }
 
 func typeOf(column declared.Column) columnType {
+	if column.Enum != nil {
+		return columnType{name: engine{}.Fold(column.Type), array: column.Array}
+	}
 	aliases := map[string]string{
 		"char": "bpchar", "boolean": "bool", "smallint": "int2", "integer": "int4", "bigint": "int8", "real": "float4", "doublePrecision": "float8",
 	}

@@ -119,6 +119,15 @@ func (d Dialect) Select(table, columns string, filters *value.Map) Statement {
 	return b.Statement()
 }
 
+// Locking returns a SELECT that also keeps others from changing its rows until the transaction ends. A
+// transaction of SQLite holds the lock of the whole database anyway.
+func (d Dialect) Locking(selection Statement) Statement {
+	if d == PostgreSQL {
+		selection.Text += " FOR UPDATE"
+	}
+	return selection
+}
+
 // Update returns the statement that changes the rows that match the filters.
 func (d Dialect) Update(table string, changes, filters *value.Map) Statement {
 	b := Builder{Dialect: d}

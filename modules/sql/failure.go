@@ -33,6 +33,15 @@ func (v Violation) Failure(message string) error {
 	return &fault.Error{Code: fault.Internal, Message: message, Data: data, Selectable: true}
 }
 
+// Violated returns the sort of constraint that a statement's error is about, or "".
+func Violated(err error) string {
+	if failure, found := errors.AsType[*fault.Error](err); found && failure.Code == fault.Internal {
+		data, _ := failure.Data.(*value.Map)
+		return data.Text("violation")
+	}
+	return ""
+}
+
 func textOrNull(text string) any {
 	if text == "" {
 		return nil

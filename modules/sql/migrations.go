@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -54,6 +56,13 @@ const trackingTables = `
 CREATE TABLE IF NOT EXISTS "migrations" ("name" varchar(255) NOT NULL PRIMARY KEY, "timestamp" varchar(255) NOT NULL);
 CREATE TABLE IF NOT EXISTS "migration_locks" ("id" varchar(255) NOT NULL PRIMARY KEY, "is_locked" integer DEFAULT 0 NOT NULL);
 INSERT INTO "migration_locks" ("id", "is_locked") VALUES ('migration_lock', 0) ON CONFLICT DO NOTHING`
+
+func checkMigrationsServed(declared *program.Resource) error {
+	if declared.Predates(schemasMigrate) {
+		return nil
+	}
+	return fault.New("KIND_NOT_EXPORTED", "the module has this kind only before %s; put migrations in the `Schema` of sqlite or postgres", schemasMigrate.Version())
+}
 
 type migrationsConfig struct {
 	Connection *kernel.Ref

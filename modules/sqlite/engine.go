@@ -15,7 +15,7 @@ import (
 )
 
 // rebuild is the remedy for all that SQLite cannot alter.
-const rebuild = "rebuild the table in a 'beforeMigrations' entry"
+const rebuild = "rebuild the table in a 'prepare' entry"
 
 // engine is SQLite's side of a declared schema.
 type engine struct{}
@@ -51,6 +51,9 @@ func (e engine) CreateTable(table *declared.Table) string {
 	for _, key := range table.ForeignKeys {
 		parts = append(parts, "CONSTRAINT "+sql.Quote(key.Name)+" "+key.Clause(sql.Quote(key.Target)))
 	}
+	for _, check := range table.Checks {
+		parts = append(parts, check.Clause())
+	}
 	return "CREATE TABLE " + sql.Quote(table.Name) + " (\n  " + strings.Join(parts, ",\n  ") + "\n)"
 }
 
@@ -63,6 +66,9 @@ func (engine) ColumnDefinition(column declared.Column) string {
 		text += " AUTOINCREMENT"
 	}
 	text += column.Constraints()
+	if column.Enum != nil {
+		text += " " + enumCheck(column)
+	}
 	if column.DefaultExpression != "" {
 		return text + " DEFAULT (" + column.DefaultExpression + ")"
 	}
@@ -70,6 +76,15 @@ func (engine) ColumnDefinition(column declared.Column) string {
 		text += " DEFAULT " + defaultOf(column)
 	}
 	return text
+}
+
+// enumCheck stands for an enum, since SQLite has no named types.
+func enumCheck(column declared.Column) string {
+	labels := make([]string, len(column.Enum.Values))
+	for i, label := range column.Enum.Values {
+		labels[i], _ = literal(label) // Text always has one.
+	}
+	return "CHECK (" + sql.Quote(column.Name) + " IN (" + strings.Join(labels, ", ") + "))"
 }
 
 func defaultOf(column declared.Column) string {
@@ -97,7 +112,8 @@ func literal(v any) (string, error) {
 
 // AlterColumn compares a default only when its declaration changes, since a table that was made by hand
 // may spell the same one otherwise.
-func (engine) AlterColumn(_ string, live declared.LiveColumn, column declared.Column, newDefault bool) ([]string, error) {
+func (engine) AlterColumn(_ string, live declared.LiveColumn, column declared.Column, edit declared.Edit) ([]string, error) {
+	isNew := func(label string) bool { return !slices.Contains(live.Values, label) }
 	switch {
 	case live.Type != column.Type:
 		return nil, fmt.Errorf("SQLite cannot change a column's type (%s to %s); %s", live.Type, column.Type, rebuild)
@@ -107,8 +123,12 @@ func (engine) AlterColumn(_ string, live declared.LiveColumn, column declared.Co
 		return nil, fmt.Errorf("SQLite cannot add or drop a column constraint in place; declare a unique index, or %s", rebuild)
 	case live.HasDefault != column.HasDefault():
 		return nil, fmt.Errorf("SQLite cannot change a column default; %s", rebuild)
-	case newDefault && column.HasDefault() && live.Default != defaultOf(column):
+	case edit.NewDefault && column.HasDefault() && live.Default != defaultOf(column):
 		return nil, fmt.Errorf("SQLite cannot change a column default; %s, with DEFAULT (%s)", rebuild, defaultOf(column))
+	case column.Enum != nil && slices.ContainsFunc(column.Enum.Values, isNew):
+		return nil, fmt.Errorf("SQLite cannot change the values that a column takes; %s, with %s", rebuild, enumCheck(column))
+	case edit.LeftEnum && live.Values != nil:
+		return nil, fmt.Errorf("SQLite cannot drop the CHECK that stands for an enum; %s", rebuild)
 	}
 	return nil, nil
 }
@@ -133,6 +153,42 @@ func (engine) SetForeignKey(_ string, live *declared.LiveTable, key declared.For
 
 func (engine) DropForeignKey(string, string) (string, error) {
 	return "", fmt.Errorf("SQLite has no DROP CONSTRAINT; %s", rebuild)
+}
+
+func (e engine) SetCheck(_ string, live *declared.LiveTable, check declared.Check, _ bool) ([]string, error) {
+	if existing, found := live.Checks[e.Fold(check.Name)]; found && existing.Expression == spell(tokenize(check.Expression)) {
+		return nil, nil
+	}
+	return nil, fmt.Errorf("SQLite cannot add or change a check in place; %s, with %s", rebuild, check.Clause())
+}
+
+func (engine) DropCheck(string, string) ([]string, error) {
+	return nil, fmt.Errorf("SQLite cannot drop a check in place; %s", rebuild)
+}
+
+func (engine) InsertSeed(ctx context.Context, session sql.Session, table *declared.Table, row *value.Map) error {
+	_, err := session.Execute(ctx, sql.SQLite.Insert(sql.Quote(table.Name), row))
+	return err
+}
+
+func (e engine) Referrers(ctx context.Context, session sql.Session, table string) ([]declared.Referrer, error) {
+	others, err := referrersOf(ctx, session, table)
+	if err != nil {
+		return nil, err
+	}
+	var all []declared.Referrer
+	for _, other := range append(slices.Compact(others), referrer{table}) {
+		keys, err := inspectForeignKeys(ctx, session, other.Name)
+		if err != nil {
+			return nil, err
+		}
+		for _, key := range keys {
+			if e.Fold(key.Target) == e.Fold(table) {
+				all = append(all, declared.Referrer{Table: sql.Quote(other.Name), Columns: key.Columns, TargetColumns: key.TargetColumns})
+			}
+		}
+	}
+	return all, nil
 }
 
 // DropTable refuses a table that others refer to: their rows would lose their parents.

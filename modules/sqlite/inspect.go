@@ -28,6 +28,9 @@ func (e engine) Inspect(ctx context.Context, session sql.Session, table string) 
 	if err := e.inspectIndexes(ctx, session, table, live); err != nil {
 		return nil, err
 	}
+	if err := inspectChecks(ctx, session, table, live); err != nil {
+		return nil, err
+	}
 	live.ForeignKeys, err = inspectForeignKeys(ctx, session, table)
 	return live, err
 }

@@ -27,9 +27,11 @@ var Module = kernel.Module{
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
 		"Connection": kernel.Configured(newConnection),
+		"Enum":       declared.NewEnum,
 		"Table":      declared.TableController(checkColumn),
 		"Schema":     declared.SchemaController(func(string) declared.Engine { return engine{} }),
 	},
+	Checks: map[string]kernel.Check{"Schema": declared.SchemaCheck(prepareRenamed)},
 }
 
 // Legacy is the module under its earlier name.

@@ -1,12 +1,12 @@
 kind: Telo.Library
 metadata:
   name: SQLite
-  version: 0.2.1
+  version: 0.14.4
   description: SQLite databases, in a file or in memory, and their tables.
 imports:
   Sql: builtin:sql
 exports:
-  kinds: [Connection, Table, Schema]
+  kinds: [Connection, Enum, Table, Schema]
 ---
 kind: Telo.Definition
 metadata:
@@ -23,23 +23,47 @@ schema:
 ---
 kind: Telo.Definition
 metadata:
+  name: Enum
+  description: The values that some columns may take. Each of them gets a `CHECK` for it.
+capability: Telo.Provider
+extends: Sql.Enum
+schema:
+  type: object
+  required: [typeName, baseType, values]
+  additionalProperties: false
+  properties:
+    typeName: { description: Its name in the history., type: string, pattern: &name '^[A-Za-z_][A-Za-z0-9_]*$' }
+    baseType: { description: The type of its columns., type: string, enum: [integer, real, text, blob, numeric] }
+    values: { description: "The values.", type: array, minItems: 1, items: { type: string, minLength: 1 } }
+    renamedFrom: { description: Its earlier `typeName`., type: string, pattern: *name }
+---
+kind: Telo.Definition
+metadata:
   name: Table
   description: A table as it should be. The `Schema` that lists it makes it so.
 capability: Telo.Provider
 extends: Sql.Table
-x-telo-schema-projection: { entries: /columns, key: type, nullable: nullable, array: array }
+x-telo-schema-projection:
+  entries: /columns
+  key: type
+  nullable: nullable
+  array: array
+  reference: { from: values, keyword: enum, baseFrom: baseType }
+  neverNull: { fields: [primaryKey, identity], x-telo-since: 0.8.0 }
 schema:
   type: object
   required: [table, columns]
   additionalProperties: false
+  if: { not: { required: [internalColumns] } }
+  then: { properties: { columns: { minProperties: 1 } } }
   properties:
     table: { description: Its name in the database., type: string, minLength: 1 }
+    renamedFrom: { description: "Its earlier name. The table is renamed in place, so a release that still runs loses it.", type: string }
     columns:
-      description: Its columns, by name.
+      description: The columns of its rows, by name. It may be empty beside `internalColumns`.
       type: object
-      minProperties: 1
-      propertyNames: { pattern: '^[A-Za-z_][A-Za-z0-9_]*$' }
-      additionalProperties:
+      propertyNames: &name { pattern: '^[A-Za-z_][A-Za-z0-9_]*$' }
+      additionalProperties: &column
         type: object
         required: [type]
         additionalProperties: false
@@ -47,10 +71,13 @@ schema:
         allOf:
           - if: { required: [primaryKey, nullable], properties: { primaryKey: { const: true }, nullable: { const: true } } }
             then: false
+          - if: { required: [identity, nullable], properties: { nullable: { const: true } } }
+            then: false
         properties:
           type:
-            description: What it holds.
+            description: What it holds. It may also be a reference to an `Enum` that the schema lists.
             type: string
+            allOf: [{ x-telo-ref: { kind: Self.Enum, use: dependency } }]
             enum: [integer, real, text, blob, numeric]
             x-telo-schema-map:
               integer: { type: integer }
@@ -67,6 +94,34 @@ schema:
           renamedFrom:
             description: Its earlier name. That column is copied once, and kept like any that is no longer declared.
             type: string
+    internalColumns:
+      description: More columns, written like `columns`. Repositories, collections and seeds do not see them.
+      type: object
+      minProperties: 1
+      propertyNames: *name
+      additionalProperties: *column
+    checks:
+      description: Conditions on each row, by name. SQLite takes them only when it creates the table.
+      type: object
+      propertyNames: *name
+      additionalProperties:
+        type: object
+        required: [expression]
+        additionalProperties: false
+        properties:
+          expression: { description: SQL that must not be false., type: string, minLength: 1 }
+    seeds:
+      description: Rows that each run of the schema puts in the table.
+      type: object
+      required: [key, rows]
+      additionalProperties: false
+      properties:
+        key: { description: The columns that tell the rows apart., type: array, minItems: 1, items: { type: string } }
+        when: { description: "If it is false, the rows count as no longer declared.", type: boolean, x-telo-eval: compile }
+        rows:
+          description: Each sets the columns that it names, and leaves the others as they are.
+          type: array
+          items: { type: object, x-telo-schema-projection-from: "" }
     indexes:
       description: Its indexes, by name.
       type: object
@@ -107,8 +162,8 @@ kind: Telo.Definition
 metadata:
   name: Schema
   description: >-
-    When run, applies `beforeMigrations`, creates what its tables lack, and applies `migrations`. What is no
-    longer declared is kept until `reclaim` allows dropping it.
+    When run, applies `prepare`, creates what its tables lack, writes their seeds, and applies `migrations`. What is
+    no longer declared is kept until `reclaim` allows dropping it.
 capability: Telo.Runnable
 extends: Sql.Schema
 schema:
@@ -116,6 +171,7 @@ schema:
   required: [connection]
   additionalProperties: false
   dependencies: { reclaim: [version] }
+  not: { required: [prepare, beforeMigrations] }
   properties:
     connection:
       description: The database.
@@ -125,7 +181,12 @@ schema:
       type: array
       items:
         x-telo-ref: { kind: Self.Table, use: dependency }
-    beforeMigrations:
+    enums:
+      description: The enums that it owns. It must list those of its columns.
+      type: array
+      items:
+        x-telo-ref: { kind: Self.Enum, use: dependency }
+    prepare:
       description: Like `migrations`, but before the tables are compared. An entry can move between the two.
       type: object
       x-telo-eval: compile
@@ -138,6 +199,12 @@ schema:
           statements: { description: "Several pieces of SQL, run in turn.", type: array, minItems: 1, items: { type: string } }
     migrations:
       description: Changes that are each made once, whole or not at all, in the order of their keys.
+      type: object
+      x-telo-eval: compile
+      propertyNames: *key
+      additionalProperties: *migration
+    beforeMigrations:
+      description: The earlier name of `prepare`.
       type: object
       x-telo-eval: compile
       propertyNames: *key

@@ -9,31 +9,46 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/sql"
 	"github.com/telo-operator/telo-operator/modules/sql/declared"
 )
 
-var (
-	//go:embed telo.yaml
-	manifest string
-	//go:embed legacy.yaml
-	legacyManifest string
-)
+//go:embed telo.yaml
+var manifest string
 
 // Module is the module "sql-repository".
-var Module = kernel.Module{Name: "sql-repository", Versions: ">=0.11.0 <0.22.0", Manifest: manifest, Controllers: controllers()}
-
-// Legacy is the module from when it took a table's name.
-var Legacy = kernel.Module{Name: "sql-repository", Versions: "<0.11.0", Manifest: legacyManifest, Controllers: controllers()}
-
-func controllers() map[string]kernel.Controller {
-	return map[string]kernel.Controller{
+var Module = kernel.Module{
+	Name:     "sql-repository",
+	Versions: "<0.22.0",
+	Manifest: manifest,
+	Controllers: map[string]kernel.Controller{
 		"Read":   controller((*repository).read),
 		"Create": controller((*repository).create),
 		"Update": controller((*repository).update),
 		"Delete": controller((*repository).delete),
+	},
+	Checks: map[string]kernel.Check{"Read": checkTable, "Create": checkTable, "Update": checkTable, "Delete": checkTable},
+}
+
+// checkTable holds `table` to the form that the pinned version has.
+func checkTable(declared *program.Resource) error {
+	var problem *fault.Error
+	switch written := declared.Config.At("table").(type) {
+	case string:
+		if !declared.Predates(tableIsDeclared) {
+			problem = fault.New("INVALID_REFERENCE_FORM", "`table` takes a declared table, as in `!ref %s`; it took a name before %s", written, tableIsDeclared.Version())
+		}
+	case *program.Ref:
+		if declared.Predates(tableIsDeclared) {
+			problem = fault.New("SCHEMA_VIOLATION", "`table` takes a name before %s, and the import pins %s", tableIsDeclared.Version(), declared.Version)
+		}
 	}
+	if problem == nil {
+		return nil
+	}
+	return fault.Locate(problem, "", declared.Node.Locate("table"))
 }
 
 type config struct {
@@ -58,11 +73,7 @@ func (t *table) DecodeValue(written any) error {
 		if err != nil {
 			return err
 		}
-		names := make([]string, len(declaration.Columns))
-		for i, column := range declaration.Columns {
-			names[i] = column.Name
-		}
-		*t = table{name: declaration.Identifier, columns: sql.QuoteAll(names)}
+		*t = table{name: declaration.Identifier, columns: sql.QuoteAll(declaration.RowColumns())}
 		return nil
 	}
 	return errors.New("expected a table")
@@ -95,6 +106,9 @@ func controller(compose func(*repository, call) (sql.Statement, error)) kernel.C
 }
 
 func (r *repository) read(c call) (sql.Statement, error) {
+	if r.columns == "" {
+		return sql.Statement{}, errors.New("the table has only internal columns, so there is nothing to read")
+	}
 	return r.Dialect.Select(r.name(r.Connection), r.columns, c.Filters), nil
 }
 

@@ -19,7 +19,7 @@ func start(t *testing.T, db sqltest.Database, version, table string, more ...str
 	for _, kind := range []string{"Create", "Read", "Update", "Delete"} {
 		resources = append(resources, fmt.Sprintf("kind: Repository.%[1]s\nmetadata: { name: do%[1]s }\nconnection: !ref db\ntable: %s", kind, table))
 	}
-	app := db.With("Repository", "oci://ghcr.io/telorun/sql-repository@"+version, sqlrepository.Module, sqlrepository.Legacy).
+	app := db.With("Repository", "oci://ghcr.io/telorun/sql-repository@"+version, sqlrepository.Module).
 		Start(t, strings.Join(append(resources, more...), "\n---\n"))
 	app.Rows(`CREATE TABLE "order" (id INTEGER, "group" TEXT, price NUMERIC)`)
 	return app

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: SqlRepository
-  version: 0.11.1
+  version: 0.21.4
   description: Reads and writes the rows of a declared table, with no SQL to write.
 imports:
   Sql: builtin:sql
@@ -21,8 +21,8 @@ schema:
       description: The database.
       x-telo-ref: { kind: Sql.Connection, use: dependency }
     table:
-      description: The table, whose columns type the calls.
-      x-telo-ref: { kind: Sql.Table, use: dependency }
+      description: The table, whose columns type the calls. Before 0.11, its name.
+      anyOf: [{ x-telo-ref: { kind: Sql.Table, use: dependency } }, { type: string }]
 inputType:
   type: object
   properties:
@@ -51,8 +51,8 @@ schema:
       description: The database.
       x-telo-ref: { kind: Sql.Connection, use: dependency }
     table:
-      description: The table, whose columns type the calls.
-      x-telo-ref: { kind: Sql.Table, use: dependency }
+      description: The table, whose columns type the calls. Before 0.11, its name.
+      anyOf: [{ x-telo-ref: { kind: Sql.Table, use: dependency } }, { type: string }]
 inputType:
   type: object
   required: [data]
@@ -75,8 +75,8 @@ schema:
       description: The database.
       x-telo-ref: { kind: Sql.Connection, use: dependency }
     table:
-      description: The table, whose columns type the calls.
-      x-telo-ref: { kind: Sql.Table, use: dependency }
+      description: The table, whose columns type the calls. Before 0.11, its name.
+      anyOf: [{ x-telo-ref: { kind: Sql.Table, use: dependency } }, { type: string }]
 inputType:
   type: object
   required: [data, filters]
@@ -103,8 +103,8 @@ schema:
       description: The database.
       x-telo-ref: { kind: Sql.Connection, use: dependency }
     table:
-      description: The table, whose columns type the calls.
-      x-telo-ref: { kind: Sql.Table, use: dependency }
+      description: The table, whose columns type the calls. Before 0.11, its name.
+      anyOf: [{ x-telo-ref: { kind: Sql.Table, use: dependency } }, { type: string }]
 inputType:
   type: object
   required: [filters]

@@ -143,7 +143,7 @@ func (l *ledger) buried(ctx context.Context) ([]tombstone, error) {
 func (l *ledger) bury(ctx context.Context, gone removal, in release, now time.Time) error {
 	row := value.MapOf("object_key", gone.key(), "kind", gone.kind, "table_name", gone.table, "definition", gone.definition,
 		"missing_since_version", in.Version, "missing_since_sequence", in.Sequence, "missing_since_at", sql.Timestamp(now))
-	if gone.kind != tableKind {
+	if gone.isPart() {
 		row.Set("name", gone.name)
 	}
 	return l.execute(ctx, l.dialect.Insert(l.tombstones, row))

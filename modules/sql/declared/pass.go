@@ -30,8 +30,8 @@ type pass struct {
 	history  []release
 	now      time.Time
 
-	applied, tombstoned, revived, reclaimed []string
-	pending                                 []*value.Map
+	applied, inert, tombstoned, revived, reclaimed []string
+	pending                                        []*value.Map
 }
 
 func (s *schema) newPass(session sql.Session) *pass {
@@ -43,19 +43,20 @@ func (s *schema) newPass(session sql.Session) *pass {
 
 // run records the version only after all changes succeeded, so that a failure brings no drop nearer.
 func (p *pass) run(ctx context.Context) (*value.Map, error) {
-	for _, stage := range []func(context.Context) error{
-		p.locked(p.openLedger), p.migrate(p.BeforeMigrations), p.locked(p.compare, p.reconcile), p.migrate(p.Migrations),
+	err := inTurn(ctx,
+		p.locked(p.openLedger, p.rename, p.installExtensions), p.migrate(p.Prepare),
+		p.reconcileEnums, p.locked(p.compare, p.reconcile, p.sow), p.validate, p.migrate(p.Migrations),
 		p.locked(p.catchUp, p.record, p.reclaim),
-	} {
-		if err := stage(ctx); err != nil {
-			return nil, err
-		}
+	)
+	if err != nil {
+		return nil, err
 	}
 	head := p.history[len(p.history)-1]
 	return value.MapOf(
 		"version", head.Version, "digest", head.Digest, "sequence", value.Whole(head.Sequence),
 		"migrationsApplied", value.List(p.applied), "orphanedMigrations", value.List(p.orphans(ctx)),
-		"tombstoned", value.List(p.tombstoned), "revived", value.List(p.revived), "inertRenames", value.List(p.plan.inertRenames),
+		"tombstoned", value.List(p.tombstoned), "revived", value.List(p.revived), "inertRenames", value.List(append(p.inert, p.plan.inertRenames...)),
+		"retainedEnumValues", value.List(p.plan.retained),
 		"reclaimed", value.List(p.reclaimed), "pendingReclamation", value.List(p.pending),
 	), nil
 }
@@ -63,15 +64,17 @@ func (p *pass) run(ctx context.Context) (*value.Map, error) {
 // locked returns a stage that runs steps in one transaction, which holds the lock.
 func (p *pass) locked(steps ...func(context.Context) error) func(context.Context) error {
 	return func(ctx context.Context) error {
-		return p.session.Exclusively(ctx, "telo.schema."+p.engine.Namespace(), func() error {
-			for _, step := range steps {
-				if err := step(ctx); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		return p.session.Exclusively(ctx, "telo.schema."+p.engine.Namespace(), func() error { return inTurn(ctx, steps...) })
 	}
+}
+
+func inTurn(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *pass) openLedger(ctx context.Context) error {
@@ -109,7 +112,7 @@ func (p *pass) migrate(migrations sql.Migrations) func(context.Context) error {
 
 func (p *pass) orphans(ctx context.Context) []string {
 	orphans := slices.DeleteFunc(p.recorded, func(key string) bool {
-		_, before := p.BeforeMigrations[key]
+		_, before := p.Prepare[key]
 		_, after := p.Migrations[key]
 		return before || after
 	})
@@ -121,7 +124,7 @@ func (p *pass) orphans(ctx context.Context) []string {
 
 func (p *pass) compare(ctx context.Context) (err error) {
 	p.plan = &plan{engine: p.engine}
-	if p.plan.declared, err = snapshotOf(p.tables); err != nil {
+	if p.plan.declared, err = p.snapshot(); err != nil {
 		return err
 	}
 	if p.plan.owned, err = p.ledger.lastDeclared(ctx); err != nil {
@@ -131,6 +134,9 @@ func (p *pass) compare(ctx context.Context) (err error) {
 		return err
 	}
 	p.plan.findRemovals()
+	if err := p.compareEnums(ctx); err != nil {
+		return err
+	}
 	for _, table := range p.tables {
 		live, err := p.engine.Inspect(ctx, p.session, table.Name)
 		if err != nil {
@@ -145,7 +151,15 @@ func (p *pass) compare(ctx context.Context) (err error) {
 }
 
 func (p *pass) reconcile(ctx context.Context) error {
-	changes := p.plan.ordered()
+	if catalogue, has := p.engine.(Catalogue); has && len(p.plan.changes) > 0 {
+		if err := catalogue.Enter(ctx, p.session); err != nil {
+			return err
+		}
+	}
+	return p.apply(ctx, p.plan.ordered())
+}
+
+func (p *pass) apply(ctx context.Context, changes []change) error {
 	for _, c := range changes {
 		for _, statement := range c.statements {
 			if err := p.session.Script(ctx, statement); err != nil {
@@ -155,6 +169,20 @@ func (p *pass) reconcile(ctx context.Context) error {
 	}
 	for _, c := range changes {
 		p.log.InfoContext(ctx, "Schema reconciled", objectAttribute, c.String())
+	}
+	return nil
+}
+
+// validate only warns of old rows that break a deferred check. The check holds for new ones, and to fail
+// would stop, at its next start, a release that is serving.
+func (p *pass) validate(ctx context.Context) error {
+	for _, validation := range p.plan.validations {
+		err := p.locked(func(ctx context.Context) error { return p.apply(ctx, []change{validation}) })(ctx)
+		if sql.Violated(err) == sql.Check {
+			p.log.WarnContext(ctx, "Existing rows break a deferred check", objectAttribute, validation.String())
+		} else if err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -173,10 +201,7 @@ func (p *pass) catchUp(ctx context.Context) error {
 	if value.Equal(owned.Map, p.plan.owned.Map) && slices.EqualFunc(buried, p.plan.buried, sameObject) {
 		return nil
 	}
-	if err := p.compare(ctx); err != nil {
-		return err
-	}
-	return p.reconcile(ctx)
+	return inTurn(ctx, p.compare, p.reconcile, p.sow)
 }
 
 const objectAttribute = "sql.schema.object"

@@ -30,10 +30,15 @@ type plan struct {
 	// spelled holds the declared objects, folded.
 	spelled map[object]bool
 
-	changes      []change
-	refusals     []string
-	removals     []removal
-	inertRenames []string
+	changes []change
+	// validations test old rows against the checks that an earlier run added without that.
+	validations []change
+	// retained holds the values of enums that the database has, and the declaration does not.
+	retained      []string
+	refusals      []string
+	removals      []removal
+	retiredChecks []object
+	inertRenames  []string
 }
 
 func (p *plan) add(o object, statements []string, refusal error) {
@@ -46,7 +51,7 @@ func (p *plan) add(o object, statements []string, refusal error) {
 
 // ordered returns the changes so that whatever one builds on comes before it.
 func (p *plan) ordered() []change {
-	phases := []string{tableKind, columnKind, indexKind, foreignKeyKind}
+	phases := []string{enumKind, tableKind, columnKind, indexKind, checkKind, foreignKeyKind}
 	return slices.SortedStableFunc(slices.Values(p.changes), func(a, b change) int {
 		return slices.Index(phases, a.kind) - slices.Index(phases, b.kind)
 	})
@@ -54,12 +59,13 @@ func (p *plan) ordered() []change {
 
 func (p *plan) compare(table *Table, live *LiveTable) {
 	if live == nil {
-		p.add(object{kind: tableKind, table: table.Name}, []string{p.engine.CreateTable(table)}, nil)
+		p.add(object{kind: tableKind, table: table.Name}, []string{p.engine.CreateTable(table)}, p.renamedAway(table.Name))
 	} else {
 		for _, column := range table.Columns {
 			p.compareColumn(object{columnKind, table.Name, column.Name}, column, live)
 			p.followRename(table.Name, column, live)
 		}
+		p.compareChecks(table, live)
 	}
 	for _, index := range table.Indexes {
 		p.compareIndex(object{indexKind, table.Name, index.Name}, index, live)
@@ -78,8 +84,12 @@ func (p *plan) redeclared(o object, fields ...string) bool {
 
 func (p *plan) compareColumn(o object, column Column, live *LiveTable) {
 	if existing, found := live.Columns[p.engine.Fold(column.Name)]; found {
-		statements, refusal := p.engine.AlterColumn(o.table, existing, column, p.redeclared(o, "default", "defaultExpression"))
+		edit := Edit{NewDefault: p.redeclared(o, "default", "defaultExpression"), LeftEnum: column.Enum == nil && p.redeclared(o, "enum")}
+		statements, refusal := p.engine.AlterColumn(o.table, existing, column, edit)
 		p.add(o, statements, refusal)
+		if column.Enum != nil {
+			p.noteRetained(column.Enum, existing.Values)
+		}
 		return
 	}
 	statements, refusal := p.addColumn(o.table, column, live)
@@ -129,6 +139,29 @@ func (p *plan) compareIndex(o object, index Index, live *LiveTable) {
 	p.add(o, statements, nil)
 }
 
+// compareChecks drops a check that is no longer declared at once, since that loses nothing.
+func (p *plan) compareChecks(table *Table, live *LiveTable) {
+	for _, o := range p.retiredChecks {
+		if _, present := live.Checks[p.engine.Fold(o.name)]; present && p.engine.Fold(o.table) == p.engine.Fold(table.Name) {
+			statements, refusal := p.engine.DropCheck(table.Name, o.name)
+			p.add(o, statements, refusal)
+		}
+	}
+	for _, check := range table.Checks {
+		o := object{checkKind, table.Name, check.Name}
+		recorded := p.owned.Has(o.key()) && !p.redeclared(o, "expression")
+		statements, refusal := p.engine.SetCheck(table.Name, live, check, recorded)
+		if len(statements) == 0 && live.Checks[p.engine.Fold(check.Name)].Unvalidated {
+			statements = []string{"ALTER TABLE " + p.engine.Qualify(table.Name) + " VALIDATE CONSTRAINT " + sql.Quote(check.Name)}
+			if check.Deferred() {
+				p.validations = append(p.validations, change{o, statements})
+				continue
+			}
+		}
+		p.add(o, statements, refusal)
+	}
+}
+
 // findRemovals notes what the last run declared and this one does not. A table stands for its parts.
 func (p *plan) findRemovals() {
 	p.spelled = map[object]bool{}
@@ -136,7 +169,11 @@ func (p *plan) findRemovals() {
 		p.spelled[p.fold(p.declared.object(key))] = true
 	}
 	for _, key := range p.owned.Keys() {
-		if o := p.owned.object(key); o.kind == tableKind || p.isDeclared(object{kind: tableKind, table: o.table}) {
+		switch o := p.owned.object(key); {
+		case p.isDeclared(o) || (o.isPart() && !p.isDeclared(o.whole())):
+		case o.kind == checkKind:
+			p.retiredChecks = append(p.retiredChecks, o)
+		default:
 			p.remove(o)
 		}
 	}
@@ -157,9 +194,14 @@ func (p *plan) isDeclared(o object) bool {
 	return p.spelled[p.fold(o)]
 }
 
-// fold keeps a name that only changed its spelling from counting as removed.
+// fold keeps a name that only changed its spelling from counting as removed. The name of a seed row holds
+// its values, which are no identifiers.
 func (p *plan) fold(o object) object {
-	return object{o.kind, p.engine.Fold(o.table), p.engine.Fold(o.name)}
+	if o.kind != seedRowKind {
+		o.name = p.engine.Fold(o.name)
+	}
+	o.table = p.engine.Fold(o.table)
+	return o
 }
 
 func (p *plan) isBuried(o object) bool {

@@ -40,7 +40,7 @@ func (p *pass) reclaim(ctx context.Context) error {
 		p.log.WarnContext(ctx, "Reclamation has no time backstop", "sql.schema.reclaim.afterVersions", p.Reclaim.AfterVersions)
 	}
 	buried, err := p.ledger.buried(ctx)
-	order := []string{foreignKeyKind, indexKind, columnKind, tableKind}
+	order := []string{seedRowKind, foreignKeyKind, indexKind, columnKind, tableKind, enumKind, extensionKind}
 	slices.SortStableFunc(buried, func(a, b tombstone) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 	for _, t := range buried {
 		if held := p.settle(ctx, t); held != nil {
@@ -83,6 +83,9 @@ func (p *pass) settle(ctx context.Context, t tombstone) *value.Map {
 
 // undroppable returns why the engine can never drop an object that is still there.
 func (p *pass) undroppable(ctx context.Context, o object) error {
+	if o.kind == extensionKind {
+		return p.refuseExtension(ctx, o.table)
+	}
 	if o.kind != foreignKeyKind {
 		return nil
 	}
@@ -95,6 +98,12 @@ func (p *pass) undroppable(ctx context.Context, o object) error {
 
 // drop does nothing to an object that is gone already, as a migration may have seen to.
 func (p *pass) drop(ctx context.Context, o object) error {
+	switch o.kind {
+	case enumKind:
+		return p.dropEnum(ctx, o.table)
+	case extensionKind:
+		return nil
+	}
 	live, err := p.engine.Inspect(ctx, p.session, o.table)
 	if err != nil || live == nil {
 		return err
@@ -104,6 +113,8 @@ func (p *pass) drop(ctx context.Context, o object) error {
 	switch {
 	case o.kind == tableKind:
 		return p.engine.DropTable(ctx, p.session, o.table)
+	case o.kind == seedRowKind:
+		return p.dropSeed(ctx, o, live)
 	case o.kind == columnKind && hasColumn:
 		return p.session.Script(ctx, "ALTER TABLE "+p.engine.Qualify(o.table)+" DROP COLUMN "+sql.Quote(o.name))
 	case o.kind == indexKind && hasIndex:

@@ -3,12 +3,10 @@
 package declared
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/telo-operator/telo-operator/kernel"
@@ -19,10 +17,14 @@ import (
 // Table is the instance of a declared table.
 type Table struct {
 	kernel.NoInit
-	Name        string
+	Name, RenamedFrom string
+	// Columns holds the internal ones too.
 	Columns     []Column
 	Indexes     []Index
 	ForeignKeys []ForeignKey
+	Checks      []Check
+
+	seeds seeds
 
 	// namespaces holds, by connection, the namespace of the schemas that list the table, or "" if they differ.
 	namespaces sync.Map
@@ -44,82 +46,86 @@ func (t *Table) Identifier(connection *sql.Connection) string {
 	return sql.Quote(t.Name)
 }
 
-// Column is a declared column.
-type Column struct {
-	Name, Type                          string
-	Length, Precision, Scale            int
-	Nullable, Array, PrimaryKey, Unique bool
-	// Default is a literal, and DefaultExpression is SQL.
-	Default                                  any
-	DefaultExpression, Identity, RenamedFrom string
-
-	written *value.Map
-}
-
-// HasDefault reports whether the column has a value for rows that give none.
-func (c Column) HasDefault() bool { return c.Default != nil || c.DefaultExpression != "" }
-
-// Index is an index, declared or live.
-type Index struct {
-	Name, Method, Where string
-	Columns             []string
-	Unique              bool
-
-	written *value.Map
-}
-
-// ForeignKey is a foreign key, declared or live. Its actions are in upper or lower case.
-type ForeignKey struct {
-	Name, OnDelete, OnUpdate string
-	Columns                  []string
-	Target                   string
-	TargetColumns            []string
-}
-
 // Snapshot lets expressions read the table's name.
 func (t *Table) Snapshot() (*value.Map, error) { return value.MapOf("table", t.Name), nil }
+
+// RowColumns returns the names of the columns that those who use the table see.
+func (t *Table) RowColumns() []string {
+	var names []string
+	for _, column := range t.Columns {
+		if !column.Internal {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
+
+// Column finds a column by its name.
+func (t *Table) Column(name string) (Column, bool) {
+	if i := slices.IndexFunc(t.Columns, func(column Column) bool { return column.Name == name }); i >= 0 {
+		return t.Columns[i], true
+	}
+	return Column{}, false
+}
 
 // TableController returns the controller of an engine's Table kind. check has the engine's own rules.
 func TableController(check func(Column) error) kernel.Controller {
 	return func(_ context.Context, r *kernel.Resource) (kernel.Instance, error) {
 		config := r.Config()
-		t := &Table{Name: config.Text("table")}
-		for name := range config.Map("columns").All() {
-			if err := t.addColumn(name, config.Map("columns"), check); err != nil {
-				return nil, fmt.Errorf("column '%s.%s' %w", t.Name, name, err)
+		t := &Table{Name: config.Text("table"), RenamedFrom: config.Text("renamedFrom")}
+		for _, part := range []struct {
+			field, noun string
+			add         func(name string, written *value.Map) error
+		}{
+			{"columns", "column", t.columnAdder(false)}, {"internalColumns", "column", t.columnAdder(true)},
+			{"indexes", "index", t.addIndex}, {"foreignKeys", "foreign key", t.addForeignKey}, {"checks", "check", t.addCheck},
+		} {
+			for name := range config.Map(part.field).All() {
+				if err := part.add(name, config.Map(part.field).Map(name)); err != nil {
+					return nil, fmt.Errorf("%s '%s.%s' %w", part.noun, t.Name, name, err)
+				}
 			}
 		}
-		for name := range config.Map("indexes").All() {
-			if err := t.addIndex(name, config.Map("indexes").Map(name)); err != nil {
-				return nil, fmt.Errorf("index '%s.%s' %w", t.Name, name, err)
+		for _, column := range t.Columns {
+			if _, declared := t.Column(column.RenamedFrom); declared {
+				return nil, fmt.Errorf("column '%s.%s' has renamedFrom '%s', which is still declared", t.Name, column.Name, column.RenamedFrom)
+			}
+			if err := check(column); err != nil {
+				return nil, fmt.Errorf("column '%s.%s' %w", t.Name, column.Name, err)
 			}
 		}
-		for name := range config.Map("foreignKeys").All() {
-			if err := t.addForeignKey(name, config.Map("foreignKeys").Map(name)); err != nil {
-				return nil, fmt.Errorf("foreign key '%s.%s' %w", t.Name, name, err)
-			}
+		if err := t.readSeeds(config.Map("seeds")); err != nil {
+			return nil, fmt.Errorf("the seeds of '%s': %w", t.Name, err)
 		}
 		return t, nil
 	}
 }
 
-func (t *Table) addColumn(name string, all *value.Map, check func(Column) error) error {
-	column := Column{Name: name, Nullable: true, written: all.Map(name)}
-	if err := value.Decode(column.written, &column); err != nil {
+func (t *Table) columnAdder(internal bool) func(string, *value.Map) error {
+	return func(name string, written *value.Map) error {
+		column, err := newColumn(name, written)
+		if err != nil {
+			return err
+		}
+		if _, twice := t.Column(name); twice {
+			return errors.New("is in both 'columns' and 'internalColumns'")
+		}
+		if column.PrimaryKey && slices.ContainsFunc(t.Columns, func(other Column) bool { return other.PrimaryKey }) {
+			return errors.New("is a second primaryKey; create a table with a composite key in a migration")
+		}
+		column.Internal = internal
+		t.Columns = append(t.Columns, column)
+		return nil
+	}
+}
+
+func (t *Table) addCheck(name string, written *value.Map) error {
+	check := Check{Name: name, written: written}
+	if err := value.Decode(written, &check); err != nil {
 		return err
 	}
-	isKey := column.PrimaryKey || column.Identity != ""
-	switch {
-	case isKey && column.written.At("nullable") == true:
-		return errors.New("is declared nullable, which a primary key or an identity column cannot be")
-	case column.PrimaryKey && slices.ContainsFunc(t.Columns, func(other Column) bool { return other.PrimaryKey }):
-		return errors.New("is a second primaryKey; create a table with a composite key in a migration")
-	case all.Has(column.RenamedFrom):
-		return fmt.Errorf("has renamedFrom '%s', which is still declared", column.RenamedFrom)
-	}
-	column.Nullable = column.Nullable && !isKey
-	t.Columns = append(t.Columns, column)
-	return check(column)
+	t.Checks = append(t.Checks, check)
+	return nil
 }
 
 func (t *Table) addIndex(name string, written *value.Map) error {
@@ -166,62 +172,9 @@ func nameOf(table *kernel.Ref) string {
 
 func (t *Table) requireColumns(names []string) error {
 	for _, name := range names {
-		if !slices.ContainsFunc(t.Columns, func(column Column) bool { return column.Name == name }) {
+		if _, declared := t.Column(name); !declared {
 			return fmt.Errorf("names the column '%s', which the table does not declare", name)
 		}
 	}
 	return nil
-}
-
-// Constraints returns the part of a column's definition that all engines write alike.
-func (c Column) Constraints() string {
-	text := ""
-	if !c.Nullable {
-		text += " NOT NULL"
-	}
-	if c.Unique {
-		text += " UNIQUE"
-	}
-	return text
-}
-
-// Clause returns the key as a table constraint, given the identifier of its target.
-func (k ForeignKey) Clause(target string) string {
-	text := fmt.Sprintf("FOREIGN KEY (%s) REFERENCES %s (%s)", sql.QuoteAll(k.Columns), target, sql.QuoteAll(k.TargetColumns))
-	if k.OnDelete != "" {
-		text += " ON DELETE " + action(k.OnDelete)
-	}
-	if k.OnUpdate != "" {
-		text += " ON UPDATE " + action(k.OnUpdate)
-	}
-	return text
-}
-
-func action(written string) string { return strings.ToUpper(cmp.Or(written, "no action")) }
-
-// SameColumns reports whether two keys link the same columns.
-func (k ForeignKey) SameColumns(other ForeignKey) bool {
-	return k.Target == other.Target && slices.Equal(k.Columns, other.Columns) && slices.Equal(k.TargetColumns, other.TargetColumns)
-}
-
-// Same reports whether two keys do the same, whatever their names.
-func (k ForeignKey) Same(other ForeignKey) bool {
-	return k.SameColumns(other) && action(k.OnDelete) == action(other.OnDelete) && action(k.OnUpdate) == action(other.OnUpdate)
-}
-
-// Create returns the statement that makes the index on the table with the given identifier.
-func (i Index) Create(table string) string {
-	text := "CREATE INDEX "
-	if i.Unique {
-		text = "CREATE UNIQUE INDEX "
-	}
-	text += sql.Quote(i.Name) + " ON " + table
-	if i.Method != "" {
-		text += " USING " + i.Method
-	}
-	text += " (" + sql.QuoteAll(i.Columns) + ")"
-	if i.Where != "" {
-		text += " WHERE " + i.Where
-	}
-	return text
 }

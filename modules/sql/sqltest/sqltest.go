@@ -155,7 +155,7 @@ func (d Database) New(t testing.TB, resources string) *App {
 	}
 	app.Fixture = kerneltest.New(t, manifest+"---\nkind: Probe.Probe\nmetadata: { name: probe }\n"+refs.String(), append([]kernel.Module{
 		{Name: "probe", Manifest: probe, Controllers: map[string]kernel.Controller{"Probe": kernel.Configured(capture)}},
-		run.Module, timer.Module, sql.Module, sql.Legacy, sqlite.Module, postgres.Module,
+		run.Module, timer.Module, sql.Module, sqlite.Module, postgres.Module,
 	}, d.Modules...)...)
 	return app
 }
