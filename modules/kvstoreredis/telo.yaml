@@ -21,4 +21,11 @@ schema:
   properties:
     url: { description: "`redis://user:password@host:port/database`, or `rediss://` for TLS.", type: string, x-telo-eval: compile }
     keyPrefix: { description: What is put in front of each key., type: string, default: "telo:kv:", x-telo-eval: compile }
-    connectTimeout: { description: How long connecting may take., type: string, default: 2s, x-telo-eval: compile }
+    connectTimeout:
+      description: How long connecting may take.
+      type: string
+      minimum: 0
+      default: 2s
+      x-telo-eval: compile
+      x-telo-type: Telo.Duration
+      x-telo-since: 0.9.0

@@ -26,4 +26,4 @@ collection: [A-1, A-2, A-1]
 steps:
   - name: send
     invoke: !ref send
-    inputs: { key: !cel item, inputs: { output: "Sent invoice ${{ item }}" } }
+    inputs: { key: !cel item, inputs: { output: !interpolate "Sent invoice ${{ item }}" } }

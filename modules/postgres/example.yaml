@@ -1,6 +1,6 @@
 kind: Telo.Application
 metadata: { name: Recipes }
-imports: { Sql: builtin:sql, Postgres: builtin:postgres, Run: builtin:run, Console: builtin:console }
+imports: { Sql: builtin:sql, Postgres: builtin:postgres, Console: builtin:console }
 secrets:
   url: { env: TELO_TEST_POSTGRES_URL, type: string }
 targets:
@@ -19,16 +19,17 @@ columns:
   tags: { type: text, array: true }
 indexes:
   recipesByTag: { columns: [tags], method: gin }
+seeds:
+  key: [title]
+  rows: [{ title: Dal, tags: [vegan, quick] }]
 ---
 kind: Postgres.Schema
 metadata: { name: schema }
 connection: !ref db
 schema: kitchen
 tables: [!ref recipes]
-migrations:
-  001_seed: { statement: "INSERT INTO kitchen.recipes VALUES ('Dal', '{vegan,quick}')" }
 ---
-kind: Run.Sequence
+kind: Telo.Sequence
 metadata: { name: main }
 steps:
   - name: find

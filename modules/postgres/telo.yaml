@@ -243,6 +243,23 @@ schema:
       description: Extensions to install in its namespace, if the database lacks them. None is ever dropped.
       type: array
       items: { type: string, pattern: '^[A-Za-z_][A-Za-z0-9_-]*$' }
+    reclaim:
+      description: Allows dropping what is no longer declared, once both waits are over. Without it nothing is dropped.
+      type: object
+      required: [afterVersions, afterDuration]
+      additionalProperties: false
+      properties:
+        afterVersions:
+          description: How many later versions must have run. Going back to an earlier one starts both waits again.
+          type: integer
+          minimum: 1
+        afterDuration:
+          description: How long to wait, such as `30d`, by the database's clock.
+          type: string
+          pattern: '^\s*\d+(\.\d+)?\s*(ms|s|m|h|d)\s*$'
+          x-telo-type: Telo.Duration
+          x-telo-since: 0.12.0
+          minimum: 0
     prepare:
       description: Like `migrations`, but before the tables are compared. An entry can move between the two.
       type: object

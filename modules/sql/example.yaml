@@ -1,6 +1,6 @@
 kind: Telo.Application
 metadata: { name: Tickets }
-imports: { Sql: builtin:sql, SQLite: builtin:sqlite, Run: builtin:run, Console: builtin:console }
+imports: { Sql: builtin:sql, SQLite: builtin:sqlite, Console: builtin:console }
 targets:
   - !ref schema
   - !ref main
@@ -20,7 +20,7 @@ metadata: { name: bookPair }
 connection: !ref db
 inputs: { guest: !cel inputs.guest, seat: !cel inputs.seat }
 steps:
-  kind: Run.Sequence
+  kind: Telo.Sequence
   steps:
     - name: left
       invoke: { kind: Sql.Command, connection: !ref db }
@@ -29,7 +29,7 @@ steps:
       invoke: { kind: Sql.Command, connection: !ref db }
       inputs: { sql: !sql "INSERT INTO seats VALUES (${{ inputs.seat }} + 1, ${{ inputs.guest }})" }
 ---
-kind: Run.Sequence
+kind: Telo.Sequence
 metadata: { name: main }
 steps:
   - { name: first, invoke: !ref bookPair, inputs: { guest: Noor, seat: 2 } }

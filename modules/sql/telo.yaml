@@ -306,25 +306,12 @@ schema:
         namespace each need their own. Under a new name, every migration runs again.
       type: string
       pattern: '^[a-z][a-z0-9_]*$'
-    reclaim:
-      description: Allows dropping what is no longer declared, once both waits are over. Without it nothing is dropped.
-      type: object
-      required: [afterVersions, afterDuration]
-      additionalProperties: false
-      properties:
-        afterVersions:
-          description: How many later versions must have run. Going back to an earlier one starts both waits again.
-          type: integer
-          minimum: 1
-        afterDuration:
-          description: How long to wait, such as `30d`, by the database's clock.
-          type: string
-          pattern: '^\s*\d+(\.\d+)?\s*(ms|s|m|h|d)\s*$'
+    reclaim: { description: When what is no longer declared may be dropped., type: object }
   x-telo-resource-rules:
     - code: SQL_RECLAIM_DURATION_DISABLED
       severity: warning
-      condition: !cel "!has(self.reclaim) || self.reclaim.afterDuration != '0ms'"
-      message: has reclaim.afterDuration at 0ms, so a few quick releases are enough to drop data.
+      condition: !cel "!has(self.reclaim) || !string(self.reclaim.afterDuration).matches('^ *([0.]+ *[a-zµ]* *)+$')"
+      message: has reclaim.afterDuration at zero, so a few quick releases are enough to drop data.
 status:
   type: object
   properties:

@@ -20,6 +20,9 @@ schema:
     file:
       description: Its path. The file and its folders are made if missing. The default, `:memory:`, lasts until the application stops.
       type: string
+      anyOf:
+        - const: ":memory:"
+        - { type: string, x-telo-type: { name: Telo.HostPath, entry: file }, x-telo-since: 0.6.0 }
 ---
 kind: Telo.Definition
 metadata:
@@ -186,6 +189,23 @@ schema:
       type: array
       items:
         x-telo-ref: { kind: Self.Enum, use: dependency }
+    reclaim:
+      description: Allows dropping what is no longer declared, once both waits are over. Without it nothing is dropped.
+      type: object
+      required: [afterVersions, afterDuration]
+      additionalProperties: false
+      properties:
+        afterVersions:
+          description: How many later versions must have run. Going back to an earlier one starts both waits again.
+          type: integer
+          minimum: 1
+        afterDuration:
+          description: How long to wait, such as `30d`, by the database's clock.
+          type: string
+          pattern: '^\s*\d+(\.\d+)?\s*(ms|s|m|h|d)\s*$'
+          x-telo-type: Telo.Duration
+          x-telo-since: 0.14.0
+          minimum: 0
     prepare:
       description: Like `migrations`, but before the tables are compared. An entry can move between the two.
       type: object

@@ -1,6 +1,6 @@
 kind: Telo.Application
 metadata: { name: Bikes }
-imports: { Repository: builtin:sql-repository, SQLite: builtin:sqlite, Run: builtin:run, Console: builtin:console }
+imports: { Repository: builtin:sql-repository, SQLite: builtin:sqlite, Console: builtin:console }
 targets:
   - !ref schema
   - !ref main
@@ -20,7 +20,7 @@ metadata: { name: schema }
 connection: !ref db
 tables: [!ref bikes]
 ---
-kind: Run.Sequence
+kind: Telo.Sequence
 metadata: { name: main }
 steps:
   - name: add
