@@ -12,6 +12,7 @@ import (
 	"github.com/telo-operator/telo-operator/modules/config"
 	"github.com/telo-operator/telo-operator/modules/console"
 	"github.com/telo-operator/telo-operator/modules/crud"
+	"github.com/telo-operator/telo-operator/modules/crypto"
 	"github.com/telo-operator/telo-operator/modules/effect"
 	"github.com/telo-operator/telo-operator/modules/fs"
 	"github.com/telo-operator/telo-operator/modules/gzip"
@@ -20,6 +21,7 @@ import (
 	"github.com/telo-operator/telo-operator/modules/httpserver"
 	"github.com/telo-operator/telo-operator/modules/idempotency"
 	"github.com/telo-operator/telo-operator/modules/javascript"
+	"github.com/telo-operator/telo-operator/modules/jose"
 	"github.com/telo-operator/telo-operator/modules/kube"
 	"github.com/telo-operator/telo-operator/modules/kvstore"
 	"github.com/telo-operator/telo-operator/modules/kvstorememory"
@@ -61,6 +63,7 @@ func Modules() []kernel.Module {
 		config.Module,
 		console.Module,
 		crud.Module,
+		crypto.Module,
 		effect.Module,
 		fs.Module,
 		gzip.Module,
@@ -69,6 +72,7 @@ func Modules() []kernel.Module {
 		httpserver.Module,
 		idempotency.Module,
 		javascript.Module,
+		jose.Module,
 		kube.Module,
 		kvstore.Module,
 		kvstorememory.Module,
