@@ -66,12 +66,15 @@ func (rt *Runtime) New(compiled *program.Program, host Host) (*App, error) {
 	app.learnSecrets()
 	app.events.secrets = &app.secrets
 	app.failed, app.fail = context.WithCancelCause(context.Background())
+	if err := app.selectVariant(); err != nil {
+		return nil, app.secrets.Error(err)
+	}
 	inputs, err := app.readEnvironment()
 	if err != nil {
 		return nil, app.secrets.Error(err)
 	}
 	app.ports = inputs.ports
-	app.root = app.newModuleContainer(root, inputs, nil)
+	app.root = app.newModuleContainer(app.program.Root, inputs, nil)
 	if err := app.startLogging(); err != nil {
 		return nil, app.secrets.Error(err)
 	}

@@ -64,6 +64,10 @@ func (c *container) bindLeaf(ctx context.Context, leaf any) (any, error) {
 func (c *container) selfLacks(path []string) bool {
 	at, inBody := c.scope.Lookup("self")
 	for _, key := range path {
+		if list, isList := at.([]any); isList {
+			at = itemAt(list, key)
+			continue
+		}
 		object, isMap := at.(*value.Map)
 		if !isMap {
 			return inBody && at == nil

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/telo-operator/telo-operator/kernel/analysis"
+	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/schema"
@@ -66,8 +67,8 @@ func NewRuntime(modules ...Module) *Runtime {
 // Compile compiles and checks the manifest at entry, and bakes its validators into the host's cache.
 // The program can be booted if its diagnostics hold no error.
 func (rt *Runtime) Compile(ctx context.Context, entry manifest.Source, host Host) *program.Program {
-	options := compileOptions(host)
-	compiled := rt.analyze(rt.compiler.Compile(ctx, entry, options), options)
+	options := rt.compileOptions(host)
+	compiled := presentable(rt.compiler.Compile(ctx, entry, options))
 	if len(compiled.Diagnostics.Errors()) == 0 {
 		compiled.Bake(options.Validators)
 	}
@@ -77,25 +78,26 @@ func (rt *Runtime) Compile(ctx context.Context, entry manifest.Source, host Host
 // CompileModules compiles each of the runtime's modules with all the checks that a user's library
 // gets. Importing a module skips those, so tests must call this.
 func (rt *Runtime) CompileModules(ctx context.Context) []*program.Program {
-	options := compileOptions(Host{})
+	options := rt.compileOptions(Host{})
 	programs := make([]*program.Program, len(rt.builtins))
 	for i, builtin := range rt.builtins {
-		programs[i] = rt.analyze(rt.compiler.CompileBuiltin(ctx, builtin, options), options)
+		programs[i] = presentable(rt.compiler.CompileBuiltin(ctx, builtin, options))
 	}
 	return programs
 }
 
-func compileOptions(host Host) program.Options {
+func (rt *Runtime) compileOptions(host Host) program.Options {
 	if host.Validators == nil {
 		host.Validators = schema.NewCache(schema.CacheOptions{})
 	}
-	return program.Options{Validators: host.Validators, Fetcher: host.Fetcher}
+	analyze := func(compiled *program.Program) fault.Diagnostics {
+		return analysis.Check(compiled, host.Validators, rt.check)
+	}
+	return program.Options{Validators: host.Validators, Fetcher: host.Fetcher, Analyze: analyze}
 }
 
-func (rt *Runtime) analyze(compiled *program.Program, options program.Options) *program.Program {
-	if compiled.Root != nil {
-		compiled.Diagnostics = slices.Concat(compiled.Diagnostics, analysis.Check(compiled, options.Validators, rt.check))
-	}
+// presentable sorts the diagnostics, and gives each its line.
+func presentable(compiled *program.Program) *program.Program {
 	compiled.Diagnostics = compiled.Diagnostics.Sorted()
 	quoteSources(compiled)
 	return compiled

@@ -29,6 +29,13 @@ func (d shippedDisk) Open(name string) (fs.File, error) {
 	return d.Disk.Open(name)
 }
 
+func (d shippedDisk) Stat(name string) (fs.FileInfo, error) {
+	if file, shipped := d.program.ShippedFile(name); shipped {
+		return fs.Stat(file.Bundle.Files, file.Path)
+	}
+	return stat(d.Disk, name)
+}
+
 func (d shippedDisk) Locate(name string) (string, error) {
 	if file, shipped := d.program.ShippedFile(name); shipped && !file.Bundle.Rooted {
 		return "", fmt.Errorf("cannot write %s, which came with the manifests: %w", file, fs.ErrPermission)

@@ -49,7 +49,7 @@ func (a *App) RunTargets(ctx context.Context) error {
 }
 
 func (a *App) runTargets(ctx context.Context, declared []any) error {
-	a.events.emit("Kernel.Starting", nil)
+	a.events.emit("Kernel.Starting", a.startingEvent())
 	results := value.NewMap(0)
 	f := flow{scope: a.root.scope, results: &results}
 	kept := &keeper{stored: &a.stored}

@@ -49,7 +49,16 @@ func (g *gatherer) program(ctx context.Context, compiled *program.Program) error
 			return err
 		}
 	}
-	for _, module := range compiled.Modules {
+	for _, variant := range compiled.Configurations() {
+		if err := g.modules(ctx, variant.Modules); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *gatherer) modules(ctx context.Context, modules []*program.Module) error {
+	for _, module := range modules {
 		if !module.Source.Bundle.Rooted {
 			continue
 		}

@@ -6,6 +6,8 @@
 package analysis
 
 import (
+	"cmp"
+
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -70,6 +72,7 @@ func Check(compiled *program.Program, validators *schema.Cache, moduleCheck func
 	c.checkZoneRegions()
 	c.checkVersions()
 	c.checkUnused()
+	c.checkSketches()
 	return c.diagnostics
 }
 
@@ -82,7 +85,7 @@ func newChecker(compiled *program.Program, validators *schema.Cache) *checker {
 	}
 	for _, module := range compiled.Modules {
 		for _, kind := range module.Kinds {
-			c.kindsByID[kind.ID] = kind
+			c.kindsByID[kind.ID] = cmp.Or(kind.Origin, kind)
 		}
 		c.addSubjects(module)
 	}

@@ -33,14 +33,18 @@ func (c *checker) checkDefinition(kind *program.Kind) {
 	}
 	d.checkDispatcher("provide", "Telo.Provider", "PROVIDE_ON_NON_PROVIDER", "invoke", "run")
 	d.checkDispatcher("mount", "Telo.Mount", "MOUNT_ON_NON_MOUNT", "invoke", "run", "provide")
+	d.checkBodyTargets()
+	d.checkImplementation()
+	c.checkMappings(kind)
+}
+
+func (d definition) checkBodyTargets() {
 	d.checkTarget("provide", "Telo.Invocable", "PROVIDE_TARGET_NOT_INVOCABLE")
 	d.checkTarget("mount", "Telo.Mount", "MOUNT_TARGET_NOT_MOUNTABLE")
 	d.checkTarget("invoke", "", "")
 	d.checkTarget("run", "", "")
 	d.checkTargets()
 	d.checkDispatchForms()
-	d.checkImplementation()
-	c.checkMappings(kind)
 }
 
 func (d definition) checkCapability() {

@@ -171,6 +171,26 @@ var severities = map[string]Severity{
 	"INHERIT_WITHOUT_STEP_CONTEXT":      SeverityError,
 	"OBSERVED_STATE_REQUIRED_FORBIDDEN": SeverityError,
 
+	// Choices and repeats
+	"BRANCH_POSITION_INVALID":  SeverityError,
+	"BRANCH_SHAPE_INVALID":     SeverityError,
+	"REPEAT_SHAPE_INVALID":     SeverityError,
+	"BRANCH_CASE_INVALID":      SeverityError,
+	"BRANCH_UNDECIDABLE":       SeverityError,
+	"BRANCH_CONDITION_INVALID": SeverityError,
+	"BRANCH_CASE_KEY_INVALID":  SeverityError,
+	"BRANCH_NOT_EXHAUSTIVE":    SeverityError,
+	"BRANCH_CASE_UNREACHABLE":  SeverityWarning,
+	"REPEAT_OUTSIDE_TEMPLATE":  SeverityError,
+	"REPEAT_POSITION_INVALID":  SeverityError,
+	"REPEAT_EMIT_INVALID":      SeverityError,
+	"REPEAT_SOURCE_INVALID":    SeverityError,
+	"REPEAT_COMPUTED":          SeverityError,
+	"REPEAT_KEY_INVALID":       SeverityError,
+	"REPEAT_KEY_DUPLICATE":     SeverityError,
+	"REPEAT_NUMERIC_KEY":       SeverityError,
+	"REF_MEMBER_INVALID":       SeverityError,
+
 	// Annotations
 	"X_TELO_REF_UNRESOLVED":              SeverityTolerable,
 	"X_TELO_REF_MISSING_KIND":            SeverityTolerable,

@@ -4,12 +4,13 @@ package manifest
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// The tags that a manifest may use, all on scalars.
+// The tags that a manifest may use on scalars.
 const (
 	TagRef          = "!ref"
 	TagCEL          = "!cel"
@@ -19,6 +20,13 @@ const (
 	TagModulePath   = "!module-path"
 	TagIncludeText  = "!include-text"
 	TagIncludeBytes = "!include-bytes"
+)
+
+// The tags on maps, which the compiler expands before it reads anything else.
+const (
+	TagIf      = "!if"
+	TagSwitch  = "!switch"
+	TagForEach = "!for-each"
 )
 
 // Shape tells scalars, lists and maps apart.
@@ -36,7 +44,7 @@ const (
 type Node struct {
 	Shape Shape
 	At    fault.Position
-	// Tag is one of the tags above, an unknown one, or empty. The Scalar of a tagged node is its text.
+	// Tag is one of the tags above, an unknown one, or empty. The Scalar of a tagged scalar is its text.
 	Tag    string
 	Scalar any
 	// LeadingZero is set for a number such as 0400, which is decimal here and octal in YAML 1.1.
@@ -50,6 +58,53 @@ type Field struct {
 	Key   string
 	At    fault.Position
 	Value *Node
+}
+
+// NodeOf returns plain data as if it were written at a position.
+func NodeOf(v any, at fault.Position) *Node {
+	node := &Node{At: at}
+	switch v := v.(type) {
+	case *value.Map:
+		node.Shape = Map
+		for key, field := range v.All() {
+			node.Fields = append(node.Fields, Field{Key: key, At: at, Value: NodeOf(field, at)})
+		}
+	case []any:
+		node.Shape = List
+		for _, item := range v {
+			node.Items = append(node.Items, NodeOf(item, at))
+		}
+	default:
+		node.Scalar = v
+		if text, _ := v.(string); strings.Contains(text, "${{") {
+			node.Tag = TagLiteral
+		}
+	}
+	return node
+}
+
+// Expands reports whether the node has one of the tags that are expanded.
+func (n *Node) Expands() bool {
+	return n != nil && (n.Tag == TagIf || n.Tag == TagSwitch || n.Tag == TagForEach)
+}
+
+// Contains reports whether the node, or one under it, is wanted.
+func (n *Node) Contains(wanted func(*Node) bool) bool {
+	return n != nil && (wanted(n) ||
+		slices.ContainsFunc(n.Items, func(item *Node) bool { return item.Contains(wanted) }) ||
+		slices.ContainsFunc(n.Fields, func(field Field) bool { return field.Value.Contains(wanted) }))
+}
+
+// With returns a copy of a map node in which a key has the given value.
+func (n *Node) With(key string, member *Node) *Node {
+	changed := *n
+	changed.Fields = slices.Clone(n.Fields)
+	if i := slices.IndexFunc(n.Fields, func(field Field) bool { return field.Key == key }); i >= 0 {
+		changed.Fields[i].Value = member
+	} else {
+		changed.Fields = append(changed.Fields, Field{Key: key, At: member.At, Value: member})
+	}
+	return &changed
 }
 
 // Get returns the value under key, or nil.

@@ -31,7 +31,14 @@ type Parser struct {
 	Data bool
 
 	bytes, nodes int
+	expands      bool
 }
+
+// Nodes counts the nodes that have been read.
+func (p *Parser) Nodes() int { return p.nodes }
+
+// Expands reports whether any node that has been read has a tag that is expanded.
+func (p *Parser) Expands() bool { return p.expands }
 
 // Parse returns the documents of a file, without the empty ones. Its error is a *fault.Error.
 func (p *Parser) Parse(file string, data []byte) ([]*Node, error) {
@@ -165,11 +172,15 @@ func (r *fileReader) node(source *yaml.Node, depth int) (*Node, error) {
 func (r *fileReader) content(source *yaml.Node, depth int) (*Node, error) {
 	node := &Node{At: r.position(source)}
 	if source.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(source.Tag, "!!") {
-		if source.Kind == yaml.ScalarNode {
-			node.Tag, node.Scalar = source.Tag, unmask(source)
+		node.Tag = source.Tag
+		r.expands = r.expands || node.Expands()
+		switch {
+		case source.Kind == yaml.ScalarNode:
+			node.Scalar = unmask(source)
 			return node, nil
-		}
-		if !r.Data {
+		case r.Data:
+			node.Tag = ""
+		case !node.Expands():
 			return nil, r.fail(source, "the tag %s takes text; put the value in quotes", source.Tag)
 		}
 	}
@@ -247,7 +258,7 @@ func (r *fileReader) merge(key *yaml.Node, merged *Node, add func(Field, bool)) 
 		sources = []*Node{merged}
 	}
 	for _, source := range sources {
-		if source.Shape != Map {
+		if source.Shape != Map || source.Expands() || merged.Expands() {
 			return r.fail(key, "<< merges a map or a list of maps")
 		}
 		for _, field := range source.Fields {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
@@ -25,6 +24,10 @@ type Body struct {
 
 	// needs is usedInModule, computed once every body of the module is lowered.
 	needs func() []*Resource
+	// expands is set if each instance gets a body of its own, and broken if none can.
+	expands, broken bool
+	// site is that of the body's expressions, in a body that one instance has.
+	site site
 }
 
 // Target names a resource of a body.
@@ -45,18 +48,24 @@ func (m *moduleCompiler) declareBody(kind *Kind) {
 	switch {
 	case kind.Abstract || has("controllers"):
 	case templated || (inherits && has("base", "inputs", "result")):
-		kind.Body = &Body{Block: newBlock(m.module, m.module.Block), Inherits: inherits, Targets: map[string]*Target{}}
-		kind.Body.Block.Definition, kind.Body.needs = kind, sync.OnceValue(kind.Body.usedInModule)
+		kind.Body = newBody(kind, inherits)
 	case inherits:
 		kind.Body, kind.bodyVia = kind.Parent.Body, slices.Concat(kind.parent.via, kind.Parent.bodyVia)
 	}
 }
 
 func (m *moduleCompiler) lowerBody(kind *Kind) {
-	body := kind.Body
-	if body == nil || body.Block.Definition != kind {
-		return
+	switch body := kind.Body; {
+	case body == nil || body.Block.Definition != kind:
+	case body.expands:
+		m.sketchBody(kind)
+	default:
+		m.lowerParts(kind)
 	}
+}
+
+func (m *moduleCompiler) lowerParts(kind *Kind) {
+	body := kind.Body
 	if body.Inherits {
 		m.declareBase(kind)
 	}
@@ -95,7 +104,7 @@ func (m *moduleCompiler) declareStarted(kind *Kind) {
 		case node.Tag == manifest.TagRef:
 			body.Started = append(body.Started, m.target(body.Block, node))
 		case node.Get("kind") != nil:
-			name := cmp.Or(node.Get("metadata").Get("name").Text(), "targets_"+strconv.Itoa(i))
+			name := cmp.Or(node.Get("metadata").Get("name").Text(), "targets_"+cmp.Or(m.labels[node], strconv.Itoa(i)))
 			if m.add(body.Block, &Resource{Name: name, KindName: node.Get("kind").Text(), Node: node, At: node.At}) {
 				body.Started = append(body.Started, &Target{Name: name, Node: node})
 			}

@@ -69,6 +69,8 @@ type Options struct {
 	Validators *schema.Cache
 	// Fetcher gets remote libraries. Without it, importing one is an error.
 	Fetcher manifest.Fetcher
+	// Analyze, unless it is nil, returns the further problems of each configuration.
+	Analyze func(*Program) fault.Diagnostics
 }
 
 // Compile compiles the manifest at entry with all that it imports. It goes on past problems, so a
@@ -82,23 +84,31 @@ func (c *Compiler) CompileBuiltin(ctx context.Context, builtin *Builtin, options
 	return c.compile(ctx, builtin.source(), builtin, options)
 }
 
-// compilation is the state of one call of Compile.
+// reading is what the compilations of all configurations share.
+type reading struct {
+	entry     manifest.Source
+	parser    manifest.Parser
+	documents map[manifest.Source][]*manifest.Node
+	embedded  map[manifest.Source][]byte
+	// expressions holds what has been compiled, by its text.
+	expressions map[expressionKey]*expr.Expr
+}
+
+// compilation is the state of compiling one configuration.
 type compilation struct {
 	*Program
 	Options
 	compiler *Compiler
 	core     *Module
-	parser   manifest.Parser
+	*reading
+	expansions
 	// loaded holds nil for a file that failed to load.
 	loaded map[manifest.Source]*Module
 	// loading is the chain of imports that leads to the module in hand.
 	loading []*Module
 	// weights counts the resources that one import of each module boots.
-	weights       map[*Module]int
-	embedded      map[manifest.Source][]byte
-	embeddedBytes int
-	// expressions holds what has been compiled, by its text.
-	expressions     map[expressionKey]*expr.Expr
+	weights         map[*Module]int
+	embeddedBytes   int
 	expressionBytes int
 	// interrupted returns the error of a cancelled compilation.
 	interrupted func() error
@@ -112,21 +122,37 @@ type compilation struct {
 }
 
 func (c *Compiler) compile(ctx context.Context, entry manifest.Source, builtin *Builtin, options Options) *Program {
-	run := &compilation{
-		Program: &Program{}, Options: options, compiler: c,
-		loaded: map[manifest.Source]*Module{}, weights: map[*Module]int{}, embedded: map[manifest.Source][]byte{},
-		expressions: map[expressionKey]*expr.Expr{}, bodyProblems: map[*Body][]int{}, interrupted: ctx.Err,
-		baseBudget: expr.NewBudget(maxEffort, maxEmbedBytes),
+	shared := &reading{
+		entry: entry.Manifest(), documents: map[manifest.Source][]*manifest.Node{},
+		embedded: map[manifest.Source][]byte{}, expressions: map[expressionKey]*expr.Expr{},
 	}
-	if builtin != c.core {
-		run.core = run.adopt(c.core)
+	configuration := func(planned []int) *compilation {
+		run := &compilation{
+			Program: &Program{}, Options: options, compiler: c, reading: shared, expansions: newExpansions(planned),
+			loaded: map[manifest.Source]*Module{}, weights: map[*Module]int{}, bodyProblems: map[*Body][]int{}, interrupted: ctx.Err,
+			baseBudget: expr.NewBudget(maxEffort, maxEmbedBytes),
+		}
+		run.compileRoot(ctx, builtin)
+		return run
 	}
-	entry = entry.Manifest()
-	run.Root = run.load(ctx, entry, builtin, fault.Position{File: entry.String()})
+	first := configuration(nil)
+	if !shared.parser.Expands() {
+		return first.Program
+	}
+	return compileVariants(first, configuration)
+}
+
+func (c *compilation) compileRoot(ctx context.Context, builtin *Builtin) {
+	if builtin != c.compiler.core {
+		c.core = c.adopt(c.compiler.core)
+	}
+	c.Root = c.load(ctx, c.entry, builtin, fault.Position{File: c.entry.String()})
 	if builtin == nil {
-		run.excuseUnusedBodies()
+		c.excuseUnusedBodies()
 	}
-	return run.Program
+	if c.Root != nil && c.Analyze != nil {
+		c.Diagnostics = append(c.Diagnostics, c.Analyze(c.Program)...)
+	}
 }
 
 // adopt adds a built-in module, and those that it imports, to the program.

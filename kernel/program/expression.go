@@ -55,6 +55,7 @@ func (m *moduleCompiler) expression(node *manifest.Node, owner string) *Expr {
 	} else if single != nil {
 		m.expressions[key], compiled.Parts = single, []*expr.Expr{single}
 	}
+	m.substitute(node, compiled)
 	return m.specialize(compiled)
 }
 

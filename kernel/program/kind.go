@@ -47,6 +47,10 @@ type Kind struct {
 	Input, Output, Status *Type
 	// Body is set for a kind that is built of other resources, or that inherits from one.
 	Body *Body
+	// Origin is set on the copy that one instance has of a kind with choices or repeats. Sketches are the
+	// copies that no instance has, which only the checks read.
+	Origin   *Kind
+	Sketches []*Kind
 
 	parent kindLink
 	// typeBase is the `base` of a kind whose resources are types.

@@ -48,7 +48,7 @@ func (c *compilation) report(err error, code, resource string, at fault.Position
 // load compiles the module in a file, once. from is where the file was asked for.
 func (c *compilation) load(ctx context.Context, source manifest.Source, builtin *Builtin, from fault.Position) *Module {
 	if module, seen := c.loaded[source]; seen {
-		if start := slices.Index(c.loading, module); start >= 0 {
+		if start := slices.IndexFunc(c.loading, func(importer *Module) bool { return importer.Source == source }); start >= 0 {
 			var path []string
 			for _, importer := range append(slices.Clone(c.loading[start:]), module) {
 				path = append(path, importer.Source.String())
@@ -56,7 +56,16 @@ func (c *compilation) load(ctx context.Context, source manifest.Source, builtin 
 			c.Diagnostics.Errorf(fault.CircularDependency, "", from, "imports form a cycle: %s", strings.Join(path, " → "))
 			return nil
 		}
-		return module
+		if module == nil || !c.parser.Expands() {
+			return module
+		}
+		if suited := c.copyFor(source, from); suited != nil {
+			return suited
+		}
+		if c.copies++; c.copies > maxCopies {
+			c.report(fault.Limit("imports may make libraries choose in %d ways", maxCopies), "", "", from)
+			return nil
+		}
 	}
 	c.loaded[source] = nil
 	header, documents, err := c.readModule(source)
@@ -73,20 +82,39 @@ func (c *compilation) load(ctx context.Context, source manifest.Source, builtin 
 	}
 
 	module := c.newModule(source, builtin, header)
-	c.loaded[source] = module
-	c.loading = append(c.loading, module)
+	m := &moduleCompiler{compilation: c, module: module, warned: map[*manifest.Node]bool{}, mentioned: map[[2]string]bool{}}
+	m.use = &moduleUse{compiler: m}
+	m.use.importer, m.use.imported = c.importAt(from)
+	c.compilers[module], c.loading = m, append(c.loading, module)
 	defer func() { c.loading = c.loading[:len(c.loading)-1] }()
-	(&moduleCompiler{compilation: c, module: module, warned: map[*manifest.Node]bool{}}).compile(ctx, append(documents, c.includes(source, header)...))
+	documents = append(documents, c.includes(source, header)...)
+	if c.parser.Expands() {
+		var expanded bool
+		if documents, expanded = m.expandModule(documents); !expanded {
+			return nil
+		}
+	}
+	c.loaded[source] = module
+	m.compile(ctx, documents)
 	return module
 }
 
+// read returns the documents of a file, which all configurations share.
 func (c *compilation) read(source manifest.Source) ([]*manifest.Node, error) {
-	data, err := source.Read(manifest.MaxBytes)
-	if err != nil {
-		return nil, err
+	documents, known := c.documents[source]
+	if !known {
+		data, err := source.Read(manifest.MaxBytes)
+		if err != nil {
+			return nil, err
+		}
+		if documents, err = c.parser.Parse(source.String(), data); err != nil {
+			c.Sources = append(c.Sources, source)
+			return nil, err
+		}
+		c.documents[source] = documents
 	}
 	c.Sources = append(c.Sources, source)
-	return c.parser.Parse(source.String(), data)
+	return slices.Clone(documents), nil
 }
 
 // readModule returns a file's Telo.Application or Telo.Library document, and its other documents.
@@ -178,9 +206,9 @@ func (c *compilation) newModule(source manifest.Source, builtin *Builtin, header
 		return module
 	}
 	module.ID = "module." + unfitForID.ReplaceAllString(strings.ToLower(module.Name), "-")
-	for _, other := range c.loaded {
-		if other != nil && other.ID == module.ID {
-			module.ID = fmt.Sprintf("%s.n%d", module.ID, len(c.loaded))
+	for other := range c.compilers {
+		if other.ID == module.ID {
+			module.ID = fmt.Sprintf("%s.n%d", module.ID, len(c.loaded)+c.copies)
 			break
 		}
 	}

@@ -57,6 +57,9 @@ func (m *moduleCompiler) lowerResource(resource *Resource) {
 		}
 		if link.Kind.Body != nil {
 			resource.BodyVia = slices.Concat(link.via, link.Kind.bodyVia)
+			if link.Kind.Body.expands {
+				m.giveOwnBody(resource)
+			}
 		}
 	}
 	if resource.Declares != nil {
@@ -90,6 +93,7 @@ func (l *lowering) lower(node *manifest.Node, at place) any {
 		items := make([]any, len(node.Items))
 		for i, item := range node.Items {
 			if at.slot != nil && at.slot.Steps {
+				item = l.namedStep(item)
 				l.noteStep(item)
 			}
 			items[i] = l.lower(item, at.child(strconv.Itoa(i), at.slot.Item()))

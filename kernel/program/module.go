@@ -19,6 +19,9 @@ type moduleCompiler struct {
 	unread map[*Kind]bool
 	// hoisted holds the imports that were written in a scope.
 	hoisted map[*manifest.Node]bool
+	use     *moduleUse
+	// mentioned holds the inputs that are read by a choice, or by a sketch.
+	mentioned map[[2]string]bool
 	// warned holds the old spellings that have been reported.
 	warned map[*manifest.Node]bool
 	// typeLinks are the `$ref`s to named types, which are checked once every type is known.
@@ -62,6 +65,7 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 	for _, kind := range module.Kinds {
 		m.finishKind(kind)
 	}
+	m.markExpanding()
 	for _, kind := range module.Kinds {
 		m.lowerBody(kind)
 	}

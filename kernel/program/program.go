@@ -28,6 +28,11 @@ type Program struct {
 	// Shipped are the files and folders that `!module-path` names.
 	Shipped     []manifest.Source
 	Diagnostics fault.Diagnostics
+	// Variants holds a program for each configuration, if the manifests choose by the application's inputs.
+	// A boot takes one of them. Root and Modules are then those of the first, and the other fields cover all.
+	Variants []*Program
+	// Settings is what a variant assumes of those inputs.
+	Settings []Setting
 }
 
 // Module is an application or a library.
@@ -59,6 +64,8 @@ type Module struct {
 	exportedKinds map[string]kindLink
 	kindsByName   map[string]*Kind
 	typesByName   map[string]*Type
+	// present lists the optional inputs that a choice has found present, each as its section and its name.
+	present [][2]string
 }
 
 // Input is a declared variable, secret or port.
@@ -208,8 +215,10 @@ func (p *Program) Resolve(uri string) (any, bool) {
 // schemas from the same fields of the program, so their keys cannot differ. A broken schema is the
 // compiler's to report, and is skipped here.
 func (p *Program) Bake(cache *schema.Cache) {
-	for s := range p.Schemas() {
-		_, _ = cache.Persisted(s)
+	for _, variant := range p.Configurations() {
+		for s := range variant.Schemas() {
+			_, _ = cache.Persisted(s)
+		}
 	}
 }
 

@@ -93,7 +93,7 @@ func (l *lowering) inline(node *manifest.Node, at place) *Ref {
 		step = parent.Get("name").Text()
 		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(parent.Elements()) {
 			child = parent.Items[i]
-			key = cmp.Or(child.Get("name").Text(), key)
+			key = cmp.Or(child.Get("name").Text(), l.labels[child], key)
 		}
 		name, parent = name+"_"+key, child
 	}

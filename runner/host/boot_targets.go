@@ -16,7 +16,7 @@ func (b *bootRun) runTargets(ctx context.Context, app *kernel.App) (isJob bool, 
 		b.showJob(*b.finished)
 		return true, nil
 	}
-	if !b.compiled.hasService && b.purpose == runner.Update {
+	if !hasService(app) && b.purpose == runner.Update {
 		return b.runJob(ctx, app)
 	}
 	if err := app.RunTargets(ctx); err != nil {

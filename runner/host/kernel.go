@@ -66,13 +66,33 @@ func (a *application) newKernel(ctx context.Context, s setup) (*instance, error)
 			served(status)
 		}
 	}
-	app, err := a.host.programs.runtime.New(result.program, host)
+	var app *kernel.App
+	variant, err := a.host.programs.runtime.Configure(result.program, s.asRecorded(host))
+	if err == nil {
+		app, err = a.host.programs.runtime.New(variant, host)
+	}
 	if err != nil {
 		sandbox.Close()
 		return nil, invalidEnvironment{final(runner.InvalidSpec, "%s", fault.Describe(err))}
 	}
 	sandbox.Attach(app)
 	return &instance{app: app, sandbox: sandbox}, nil
+}
+
+// asRecorded returns the host with the revision's own environment. That is what selects a configuration, so
+// that an undo finds the effect where it was declared, whatever the present environment would choose.
+func (s setup) asRecorded(host kernel.Host) kernel.Host {
+	if s.env == nil {
+		return host
+	}
+	host.Env = maps.Clone(host.Env)
+	for name := range s.env {
+		delete(host.Env, name)
+		if recorded, wasSet := s.source.contents.Env[name]; wasSet {
+			host.Env[name] = string(recorded)
+		}
+	}
+	return host
 }
 
 func (a *application) openSandbox(ctx context.Context, s setup) (*confine.Sandbox, error) {

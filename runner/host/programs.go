@@ -69,7 +69,7 @@ type compiled struct {
 	imports  []byte
 	warnings []string
 
-	hasService, hasCron bool
+	hasCron bool
 }
 
 func newPrograms(runtime *kernel.Runtime) *programs {
@@ -220,9 +220,6 @@ func (c *compiled) compile(ctx context.Context, runtime *kernel.Runtime, s *sour
 		c.warnings = append(c.warnings, text.Clip(warning.String(), text.MaxMessage))
 	}
 	c.hasCron = declares(c.program, cronKind)
-	c.hasService = slices.ContainsFunc(c.program.Root.Document.Refs, func(ref *program.Ref) bool {
-		return ref.Path[0] == "targets" && ref.Target.Kind.Is(program.Service)
-	})
 	if fetched := fetcher.Snapshot(); len(fetched) > 0 {
 		return c.addImports(fetched, fetcher.Manifests())
 	}
@@ -259,13 +256,23 @@ func compileGuarded(ctx context.Context, runtime *kernel.Runtime, entry manifest
 	return runtime.Compile(ctx, entry, host), nil
 }
 
+// declares reports whether any configuration of a program has a resource of a kind.
 func declares(compiled *program.Program, kind string) bool {
-	for _, module := range compiled.Modules {
-		for r := range module.Resources() {
-			if r.Kind != nil && r.Kind.Is(kind) {
-				return true
+	for _, variant := range compiled.Configurations() {
+		for _, module := range variant.Modules {
+			for r := range module.Resources() {
+				if r.Kind != nil && r.Kind.Is(kind) {
+					return true
+				}
 			}
 		}
 	}
 	return false
+}
+
+// hasService reports whether the targets of the configuration that is booted include a service.
+func hasService(app *kernel.App) bool {
+	return slices.ContainsFunc(app.Program().Root.Document.Refs, func(ref *program.Ref) bool {
+		return ref.Path[0] == "targets" && ref.Target.Kind.Is(program.Service)
+	})
 }

@@ -1,0 +1,210 @@
+package program
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// A program knows no environment, and never changes. So manifests that choose by an input are compiled once
+// for each value that it can have, and a boot takes the variant that its environment selects. A compilation
+// assumes the first value of each input that it meets; the next one changes the last assumption that can be
+// changed. Inputs that matter only in some branch therefore multiply only that branch.
+
+const (
+	// MaxConfigurations bounds the variants of a program.
+	MaxConfigurations = 256
+	// maxVariantWork bounds the nodes and the effort of all variants together.
+	maxVariantWork = 2 * maxEffort
+)
+
+// Setting is what one configuration assumes of an input.
+type Setting struct {
+	// Section is variables, secrets or resources.
+	Section, Name string
+	// Member is a part of the input, such as the scheme of a URL, or empty.
+	Member string
+	// OfPresence is set if Value is a boolean that says whether the input is there.
+	OfPresence bool
+	Value      any
+
+	// index is the place of Value among the values that can be assumed, which number options.
+	index, options int
+}
+
+// Key returns the path that the setting is about, such as secrets.database.scheme.
+func (s Setting) Key() string { return strings.TrimSuffix(s.Section+"."+s.Name+"."+s.Member, ".") }
+
+// Shown returns the value as events and messages give it.
+func (s Setting) Shown() any {
+	switch {
+	case !s.OfPresence:
+		return s.Value
+	case s.Value == true:
+		return "present"
+	}
+	return "absent"
+}
+
+func (s Setting) String() string {
+	text, _ := value.Text(s.Shown())
+	return s.Key() + " is " + text
+}
+
+func (s Setting) isAbout(other Setting) bool {
+	return s.Section == other.Section && s.Name == other.Name && s.Member == other.Member && s.OfPresence == other.OfPresence
+}
+
+// Configurations returns the variants of the program, or else the program alone.
+func (p *Program) Configurations() []*Program {
+	if p.Variants == nil {
+		return []*Program{p}
+	}
+	return p.Variants
+}
+
+// openInput is an input of the root module, whose value comes only with a boot.
+type openInput struct {
+	compiler      *moduleCompiler
+	section, name string
+	declaration   *manifest.Node
+}
+
+// assume returns the value that the input, or a member of it, has in this configuration.
+func (i *openInput) assume(member []string, interest expr.Interest, at fault.Position) (any, error) {
+	setting := Setting{Section: i.section, Name: i.name, OfPresence: true}
+	fallback := i.declaration.Get("default")
+	isOptional := (fallback != nil && fallback.Value() == nil) || i.declaration.Get("optional").Value() == true
+	if isOptional && i.compiler.assume(setting, []any{false, true}) == false {
+		return nil, nil
+	}
+	i.compiler.module.prove(i.section, i.name)
+	if interest == expr.InPresence && member == nil {
+		return true, nil
+	}
+	setting.OfPresence, setting.Member = false, strings.Join(member, ".")
+	var domain []any
+	switch {
+	case member == nil && i.section == "variables":
+		domain = domainOf(i.declaration.Object().Get)
+	case len(member) == 1:
+		domain = domainOf(i.declaration.Get("x-telo-type").Get(member[0]).Object().Get)
+	}
+	if len(domain) == 0 {
+		return nil, undecidable(at, "%s may have any value, so its configurations cannot be listed; choose by a variable with `enum` or `type: boolean`, "+
+			"by the `scheme` of a URL that lists them, or by whether an input is null", setting.Key())
+	}
+	assumed := i.compiler.assume(setting, domain)
+	if whole, isWhole := value.AsInt(assumed); isWhole && i.declaration.Get("type").Text() == "integer" {
+		return whole, nil
+	}
+	return assumed, nil
+}
+
+// domainOf returns the values that a schema admits, other than null, or nil if it does not list them.
+func domainOf(keyword func(string) (any, bool)) []any {
+	if only, declared := keyword("const"); declared {
+		return []any{only}
+	}
+	listed, _ := keyword("enum")
+	if values, isList := listed.([]any); isList {
+		return slices.DeleteFunc(slices.Clone(values), func(v any) bool { return v == nil })
+	}
+	if declared, _ := keyword("type"); declared == "boolean" {
+		return []any{false, true}
+	}
+	return nil
+}
+
+// assume returns the value that this compilation has for a setting, and picks one at the first call.
+func (c *compilation) assume(setting Setting, domain []any) any {
+	if i := slices.IndexFunc(c.Settings, setting.isAbout); i >= 0 {
+		return c.Settings[i].Value
+	}
+	if len(c.Settings) < len(c.planned) {
+		setting.index = c.planned[len(c.Settings)]
+	}
+	setting.Value, setting.options = domain[setting.index], len(domain)
+	c.Settings = append(c.Settings, setting)
+	return setting.Value
+}
+
+// nextPlan returns the indexes of the configuration after the given one, or nil after the last.
+func nextPlan(settings []Setting) []int {
+	for last, setting := range slices.Backward(settings) {
+		if setting.index+1 < setting.options {
+			plan := make([]int, last+1)
+			for i := range plan {
+				plan[i] = settings[i].index
+			}
+			plan[last]++
+			return plan
+		}
+	}
+	return nil
+}
+
+// compileVariants takes the compilation of the first configuration, and compiles all others.
+func compileVariants(first *compilation, compile func(planned []int) *compilation) *Program {
+	runs, work := []*compilation{first}, 0
+	for last := first; nextPlan(last.Settings) != nil; last = runs[len(runs)-1] {
+		work += last.parser.Nodes() + last.effort
+		err := last.interrupted()
+		if len(runs) == MaxConfigurations || work > maxVariantWork {
+			err = fault.Limit("choices may make %d configurations, and fewer of a very large application; these go on past %s", MaxConfigurations, describe(last.Settings))
+		}
+		if err != nil {
+			first.report(err, fault.Cancelled, "", fault.Position{File: first.entry.String()})
+			return first.Program
+		}
+		runs = append(runs, compile(nextPlan(last.Settings)))
+	}
+	whole := *first.Program
+	whole.Diagnostics, whole.Settings = mergeDiagnostics(runs), nil
+	whole.Sources, whole.Shipped = nil, nil
+	for _, run := range runs {
+		run.excuseUnreadInputs()
+		whole.Sources, whole.Shipped = union(whole.Sources, run.Sources), union(whole.Shipped, run.Shipped)
+		whole.Variants = append(whole.Variants, run.Program)
+		run.Diagnostics = nil
+	}
+	if first.Settings == nil {
+		whole.Variants = nil
+	}
+	return &whole
+}
+
+func union(known, more []manifest.Source) []manifest.Source {
+	for _, source := range more {
+		if !slices.Contains(known, source) {
+			known = append(known, source)
+		}
+	}
+	return known
+}
+
+// excuseUnreadInputs lets a configuration boot without the variables and secrets that only others read.
+func (c *compilation) excuseUnreadInputs() {
+	if c.Root == nil || c.Settings == nil {
+		return
+	}
+	for section, inputs := range map[string][]*Input{"variables": c.Root.Variables, "secrets": c.Root.Secrets} {
+		for _, input := range inputs {
+			isUnread := slices.ContainsFunc(c.Diagnostics, func(d fault.Diagnostic) bool { return d.Code == unusedDeclaration && d.At == input.At })
+			input.HasDefault = input.HasDefault || (isUnread && !c.Root.Proves(section, input.Name))
+		}
+	}
+}
+
+func describe(settings []Setting) string {
+	parts := make([]string, len(settings))
+	for i, setting := range settings {
+		parts[i] = fmt.Sprint(setting)
+	}
+	return strings.Join(parts, " and ")
+}

@@ -1,0 +1,144 @@
+package program
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+)
+
+// The body of a kind with choices or repeats depends on what an instance writes. Each instance therefore
+// gets a copy of the kind, with the same ID and a plain body of its own. The kind's own Body stays empty.
+
+// maxSpecialized bounds how deep such instances nest, as they do when a kind contains itself.
+const maxSpecialized = 32
+
+// markExpanding finds the module's kinds that have a tag in their body, or an instance of a kind that has.
+func (m *moduleCompiler) markExpanding() {
+	if !m.parser.Expands() {
+		return
+	}
+	users := map[*Body][]*Body{}
+	var found []*Body
+	for _, kind := range m.module.Kinds {
+		if kind.Body == nil || kind.Body.Block.Definition != kind {
+			continue
+		}
+		uses := func(used *Kind) bool {
+			if used == nil || used.Body == nil {
+				return false
+			}
+			users[used.Body] = append(users[used.Body], kind.Body)
+			return used.Body.expands
+		}
+		expands := kind.Node.Without("kind", "schema").Contains(func(node *manifest.Node) bool {
+			if !isResource(node) {
+				return node.Expands()
+			}
+			link, _ := m.lookupKind(node.Get("kind").Text())
+			return uses(link.Kind)
+		})
+		if expands || (kind.Body.Inherits && uses(kind.Parent)) {
+			found = append(found, kind.Body)
+		}
+	}
+	for ; len(found) > 0; found = found[1:] {
+		if body := found[0]; !body.expands {
+			body.expands, found = true, append(found, users[body]...)
+		}
+	}
+}
+
+// definition returns a kind's document with its body expanded.
+func (x *expander) definition(node *manifest.Node) *manifest.Node {
+	expanded := node.Without(bodyFields...)
+	for _, field := range node.Fields {
+		if slices.Contains(bodyFields, field.Key) {
+			for _, member := range x.expand(field.Value, spot{}) {
+				expanded.Fields = append(expanded.Fields, manifest.Field{Key: field.Key, At: field.At, Value: member})
+			}
+		}
+	}
+	return expanded
+}
+
+// withBody returns a copy of the kind, with an empty body that is to be lowered from node.
+func (k *Kind) withBody(node *manifest.Node) *Kind {
+	copied := *k
+	copied.Node, copied.Sketches, copied.Origin = node, nil, k
+	copied.Body = newBody(&copied, k.Body.Inherits)
+	return &copied
+}
+
+func newBody(kind *Kind, inherits bool) *Body {
+	body := &Body{Block: newBlock(kind.Module, kind.Module.Block), Inherits: inherits, Targets: map[string]*Target{}}
+	body.Block.Definition, body.needs = kind, sync.OnceValue(body.usedInModule)
+	return body
+}
+
+// giveOwnBody gives a resource of an expanding kind its own body. It does nothing in a sketch.
+func (m *moduleCompiler) giveOwnBody(resource *Resource) {
+	outer := site{use: m.use}
+	if definition := resource.Block.Definition; definition != nil {
+		outer = definition.Body.site
+	}
+	generic := resource.Kind.Body.Block.Definition
+	if outer.use == nil || generic.Body.broken {
+		return
+	}
+	if m.specializing++; m.specializing > maxSpecialized {
+		m.report(fault.Limit("kinds with choices or repeats may nest %d deep", maxSpecialized), "", resource.Name, resource.At)
+		generic.Body.broken = true
+	}
+	defer func() { m.specializing-- }()
+
+	outer.block = resource.Block
+	self := outer.self
+	if !resource.Forwards {
+		self = &fact{node: resource.Node.With("name", manifest.NodeOf(resource.Name, resource.At)), slot: resource.Kind.Slots, site: outer}
+	}
+	use := outer.use.through(resource.BodyVia)
+	special := use.compiler.expandBody(generic, site{use: use, self: self})
+	switch {
+	case special == nil:
+	case resource.Kind == generic:
+		resource.Kind = special
+	default:
+		heir := *resource.Kind
+		heir.Body, heir.Origin = special.Body, resource.Kind
+		resource.Kind = &heir
+	}
+}
+
+// expandBody returns a copy of one of the module's kinds for an instance, or nil after a failure.
+func (m *moduleCompiler) expandBody(generic *Kind, instance site) *Kind {
+	if !slices.Contains(m.loading, m.module) {
+		// The module is a library that has been compiled.
+		m.loading, m.typeLinks = append(m.loading, m.module), nil
+		defer func() { m.loading = m.loading[:len(m.loading)-1] }()
+		defer m.finishFrom(len(m.module.Kinds), len(m.module.Types))
+	}
+	x := &expander{moduleCompiler: m, site: instance, families: map[string]*family{}}
+	node := x.definition(generic.Node)
+	if x.failed || generic.Body.broken {
+		return nil
+	}
+	special := generic.withBody(node)
+	special.Body.site = instance
+	m.module.Kinds = append(m.module.Kinds, special)
+	m.lowerParts(special)
+	return special
+}
+
+// finishFrom does the passes after lowering for the kinds and types of a compiled module from two indexes on.
+// Those passes visit all that the module holds, so meanwhile it holds nothing else.
+func (m *moduleCompiler) finishFrom(kinds, types int) {
+	module := m.module
+	allKinds, earlierTypes, resources := module.Kinds, module.Types[:types], module.Block.Resources
+	module.Kinds, module.Types, module.Block.Resources = module.Kinds[kinds:], slices.Clone(module.Types[types:]), nil
+	m.projectContracts()
+	m.finishTypes()
+	m.validate()
+	module.Kinds, module.Types, module.Block.Resources = allKinds, append(earlierTypes, module.Types...), resources
+}
