@@ -41,6 +41,8 @@ type checker struct {
 	catchLists  memo[*program.Slot, []string]
 	implemented memo[*program.Kind, []string]
 	thrown      memo[thrownKey, *thrown]
+	driven      memo[*subject, *thrown]
+	coverages   memo[*subject, coverage]
 	rules       memo[rulesKey, []*rule]
 	// effort counts the work on expressions that does not grow with their text.
 	effort     int

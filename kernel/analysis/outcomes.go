@@ -28,13 +28,9 @@ func (c *checker) checkOutcomes(p *place) {
 			}
 		}
 	}
-	if p.object() == nil || p.slot == nil {
-		return
-	}
 	// A list that is left out catches nothing, which matters if the handler throws.
-	for _, key := range c.catchLists.get(p.slot, func() []string { return catchListsIn(p.slot) }) {
-		list := p.at(key)
-		c.checkCatches(list, p.at(list.annotationText(catchesForKeyword)))
+	for _, list := range c.listsIn(p) {
+		c.checkCatches(list)
 	}
 }
 
@@ -50,22 +46,19 @@ func isCatchAll(entry *place) bool {
 	return entry.object() != nil && (when == nil || when == "")
 }
 
-func (c *checker) checkCatches(list, handler *place) {
-	throws := &thrown{}
-	if handler.value != nil {
-		throws = c.thrownBy(handler.target(), list.owner.module())
+func (c *checker) checkCatches(list *place) {
+	if list.value != nil && !isList(list.value) || list.value == nil && isScopeList(list) {
+		return
 	}
-	if throws.untracked || (list.value != nil && !isList(list.value)) {
+	throws := c.thrownAt(list)
+	if throws.untracked {
 		return
 	}
 	report, declared := c.aboutOutcomes(list), sortedKeys(throws.possible())
-	covered, exhaustive := map[string]bool{}, false
 	for _, entry := range list.items() {
 		when := entry.at("when")
-		exhaustive = exhaustive || entry.object() == nil || isCatchAll(entry) || c.brokenAt[when.position()]
 		codes := selectedCodes(when)
 		for _, code := range codes {
-			covered[code] = true
 			if !slices.Contains(declared, code) && !isAmbient(code) {
 				meant := fault.Nearest(code, declared)
 				report.fixedBy(respelled(when, code, meant)).fail("UNDECLARED_THROW_CODE", when.position(),
@@ -74,17 +67,25 @@ func (c *checker) checkCatches(list, handler *place) {
 		}
 		c.checkErrorData(entry, codes, throws)
 	}
-	if exhaustive {
+	if !isScopeList(list) {
+		c.checkCoverage(list, throws)
+	}
+}
+
+// checkCoverage asks whether a handler's own list and those around it have an entry for all that it throws.
+func (c *checker) checkCoverage(list *place, throws *thrown) {
+	report, covered := c.aboutOutcomes(list), c.coverageOf(list).or(c.coverageAround(list.owner))
+	if covered.all {
 		return
 	}
 	if throws.unbounded {
 		report.fail("UNBOUNDED_UNION_NEEDS_CATCHALL", list.position(),
 			"the codes that the handler throws are unbounded, so '%s' needs a catch-all: a last entry without `when:`", list)
 	}
-	if uncovered := without(sortedKeys(throws.codes), func(code string) bool { return covered[code] }); len(uncovered) > 0 {
+	if uncovered := without(sortedKeys(throws.codes), func(code string) bool { return covered.codes[code] }); len(uncovered) > 0 {
 		report.fail("UNCOVERED_THROW_CODE", list.position(),
 			"handler `!ref %s` can throw %s, which no entry of '%s' handles; add one with `when: !cel \"error.code == '%s'\"`, or a catch-all without `when:`",
-			handler.target().Name, quoted(uncovered), list, uncovered[0])
+			handlerOf(list).target().Name, quoted(uncovered), list, uncovered[0])
 	}
 }
 
@@ -94,7 +95,10 @@ func selectedCodes(when *place) []string {
 	if condition == nil {
 		return nil
 	}
-	codes, _ := condition.Selects("error", "code")
+	codes, selects := condition.Selects("error", "code")
+	if !selects {
+		codes, _ = condition.Selects("problem", "code")
+	}
 	return codes
 }
 
@@ -116,13 +120,13 @@ func (c *checker) checkErrorData(entry *place, codes []string, throws *thrown) {
 			return
 		}
 		for _, chain := range e.Reads() {
-			if len(chain) < 3 || chain[0] != "error" || chain[1] != "data" {
+			if len(chain) < 3 || chain[0] != "error" && chain[0] != "problem" || chain[1] != "data" {
 				continue
 			}
 			for _, code := range codes {
 				if fields := throws.codes[code].Get("properties").Object(); fields != nil && !fields.Has(chain[2]) && throws.codes[code].Get("additionalProperties").Value() != true {
-					c.about(p.owner, 0).warn(undeclaredField, e.At, "CEL at '%s': 'error.data.%s' is not defined for %s (available: %s)%s",
-						p, chain[2], code, quoted(fields.Keys()), fault.Hint(chain[2], fields.Keys()))
+					c.about(p.owner, 0).warn(undeclaredField, e.At, "CEL at '%s': '%s.data.%s' is not defined for %s (available: %s)%s",
+						p, chain[0], chain[2], code, quoted(fields.Keys()), fault.Hint(chain[2], fields.Keys()))
 				}
 			}
 		}

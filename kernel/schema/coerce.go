@@ -13,11 +13,35 @@ import (
 // scalar into a list of one and back, and properties that `additionalProperties: false` forbids are
 // dropped. Null turns into nothing else. Accept never changes v, and charges for its copies.
 func (s *Schema) Accept(v any, charge value.Charge) (any, error) {
+	return s.AcceptWith(ConvertAndDrop, v, charge)
+}
+
+// Leniency says what is mended in a part of a request that does not fit its schema.
+type Leniency uint8
+
+const (
+	// ConvertAndDrop is what Accept does.
+	ConvertAndDrop Leniency = iota
+	// Convert refuses a property that the schema forbids.
+	Convert
+	// Exact refuses a value of another type too.
+	Exact
+)
+
+// AcceptWith is Accept with less leniency.
+func (s *Schema) AcceptWith(leniency Leniency, v any, charge value.Charge) (any, error) {
 	validator, err := s.validator()
 	if err != nil {
 		return nil, err
 	}
-	if v, _, err = validator.coerce(v, ofRequest, charge); err != nil {
+	switch leniency {
+	case ConvertAndDrop:
+		v, _, err = validator.coerce(v, ofRequest, charge)
+	case Convert:
+		v, _, err = validator.coerce(v, ofClosedRequest, charge)
+	case Exact:
+	}
+	if err != nil {
 		return nil, err
 	}
 	return validator.apply(v, charge)
@@ -29,6 +53,8 @@ type coercion uint8
 const (
 	noCoercion coercion = iota
 	ofRequest
+	// ofClosedRequest drops no property.
+	ofClosedRequest
 	ofResponse
 )
 
@@ -45,7 +71,7 @@ func (w *walker) convert(n *node, v any) (any, bool) {
 	var converted any
 	var ok bool
 	switch w.coerce {
-	case ofRequest:
+	case ofRequest, ofClosedRequest:
 		converted, ok = convertSent(n, v)
 	case ofResponse:
 		converted, ok = convertExactly(n.types, v)

@@ -101,7 +101,8 @@ func (w *walker) unique(items []any) verdict {
 	case !w.explain:
 		return no
 	}
-	return w.fail(items, "uniqueItems", fmt.Sprintf("must NOT have duplicate items (items %d and %d are identical)", first, second))
+	message := fmt.Sprintf("must NOT have duplicate items (items %d and %d are identical)", first, second)
+	return w.report(Violation{Keyword: "uniqueItems", Message: message, Value: items, Duplicates: [2]int{first, second}})
 }
 
 // hash agrees for equal values. It is not known for one that holds a pending value or a live object.

@@ -14,7 +14,7 @@ func (w *walker) object(n *node, object *value.Map) (any, verdict) {
 	if w.fill && rules.hasDefault {
 		object = w.fillProperties(rules, object)
 	}
-	if w.coerce != noCoercion && rules.additional != nil && rules.additional.mode == nothing {
+	if w.coerce != noCoercion && w.coerce != ofClosedRequest && rules.additional != nil && rules.additional.mode == nothing {
 		object = w.dropAdditional(rules, object)
 	}
 	result := min(w.required(rules.required, object), w.count(object, object.Len(), rules.size, "Properties"))

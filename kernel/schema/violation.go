@@ -25,6 +25,10 @@ type Violation struct {
 	Value   any
 	// Property is the missing or unknown property.
 	Property string
+	// Wanted is what the keyword asks for: a bound, a pattern, a format, the allowed values or the types.
+	Wanted any
+	// Duplicates are the positions of two equal items.
+	Duplicates [2]int
 	// Fix is the known property or the allowed value that was most likely meant.
 	Fix string
 }
@@ -86,25 +90,33 @@ func (w *walker) fail(v any, keyword, message string) verdict {
 	return w.report(Violation{Keyword: keyword, Message: message, Value: v})
 }
 
+func (w *walker) failWanting(v any, keyword string, wanted any, message string) verdict {
+	return w.report(Violation{Keyword: keyword, Message: message, Value: v, Wanted: wanted})
+}
+
 func (w *walker) failType(v any, expected typeSet) verdict {
 	if !w.explain {
 		return no
 	}
-	return w.fail(v, "type", fmt.Sprintf("must be %s (got %s)", expected, value.TypeName(v)))
+	var names any = expected.String()
+	if several := strings.Split(expected.String(), " or "); len(several) > 1 {
+		names = value.List(several)
+	}
+	return w.failWanting(v, "type", names, fmt.Sprintf("must be %s (got %s)", expected, value.TypeName(v)))
 }
 
 func (w *walker) failNumber(v any, keyword, phrase string, bound any) verdict {
 	if !w.explain {
 		return no
 	}
-	return w.fail(v, keyword, phrase+show(bound))
+	return w.failWanting(v, keyword, bound, phrase+show(bound))
 }
 
 func (w *walker) failText(v any, keyword, rule string) verdict {
 	if !w.explain {
 		return no
 	}
-	return w.fail(v, keyword, fmt.Sprintf(`must match %s "%s"`, keyword, shorten(rule)))
+	return w.failWanting(v, keyword, rule, fmt.Sprintf(`must match %s "%s"`, keyword, shorten(rule)))
 }
 
 // count checks a length or a size. The noun ends the keyword: Length, Items or Properties.
@@ -117,9 +129,9 @@ func (w *walker) count(v any, count int, allowed span, noun string) verdict {
 		unit = "characters"
 	}
 	if count < allowed.least {
-		return w.fail(v, "min"+noun, fmt.Sprintf("must NOT have fewer than %d %s", allowed.least, unit))
+		return w.failWanting(v, "min"+noun, int64(allowed.least), fmt.Sprintf("must NOT have fewer than %d %s", allowed.least, unit))
 	}
-	return w.fail(v, "max"+noun, fmt.Sprintf("must NOT have more than %d %s", allowed.most, unit))
+	return w.failWanting(v, "max"+noun, int64(allowed.most), fmt.Sprintf("must NOT have more than %d %s", allowed.most, unit))
 }
 
 func (w *walker) failChoice(keyword string, members []any, v any) verdict {
@@ -138,14 +150,14 @@ func (w *walker) failChoice(keyword string, members []any, v any) verdict {
 	if len(members) > maxListed {
 		shown = append(shown, "…")
 	}
-	phrase := "must be equal to one of the allowed values"
+	phrase, wanted := "must be equal to one of the allowed values", any(members)
 	if keyword == "const" {
-		phrase = "must be equal to constant"
+		phrase, wanted = "must be equal to constant", members[0]
 	}
 	text, _ := v.(string)
 	return w.report(Violation{
 		Keyword: keyword, Message: fmt.Sprintf("%s (%s)", phrase, strings.Join(shown, " | ")),
-		Value: v, Fix: fault.Nearest(text, texts),
+		Value: v, Wanted: wanted, Fix: fault.Nearest(text, texts),
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 // negotiate picks the representation that the Accept header likes best, the first among equals. It
 // returns nil if the header refuses them all.
 func negotiate(offers []Representation, accept string) (best *Representation) {
-	if accept == "" || accept == "*/*" {
+	if len(offers) > 0 && (accept == "" || accept == "*/*") {
 		return &offers[0]
 	}
 	highest := 0.0

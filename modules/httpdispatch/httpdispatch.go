@@ -12,4 +12,13 @@ import (
 var manifest string
 
 // Module is the module "http-dispatch".
-var Module = kernel.Module{Name: "http-dispatch", Versions: "<0.14.0", Manifest: manifest}
+var Module = kernel.Module{
+	Name:     "http-dispatch",
+	Versions: "<0.20.0",
+	Manifest: manifest,
+	Controllers: map[string]kernel.Controller{
+		"HostCookie":       cookieKind("__Host-"),
+		"SecureCookie":     cookieKind("__Secure-"),
+		"UnprefixedCookie": cookieKind(""),
+	},
+}

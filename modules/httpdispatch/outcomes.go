@@ -2,13 +2,10 @@ package httpdispatch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel"
-	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -18,6 +15,8 @@ type Outcomes struct {
 	Returns, Catches []Outcome
 	// Streams is set if an entry of `returns` sends a stream.
 	Streams bool
+
+	rules Rules
 }
 
 // Outcome is one entry of `returns` or `catches`.
@@ -26,6 +25,8 @@ type Outcome struct {
 	Content []Representation
 
 	when, headers kernel.Template
+	cookies       []setCookie
+	readsProblem  bool
 }
 
 // Representation is an outcome's body in one media type.
@@ -44,7 +45,11 @@ type Representation struct {
 }
 
 // Compile prepares the `returns` and `catches` of a route's configuration.
-func Compile(ctx context.Context, r *kernel.Resource, route *value.Map) (outcomes Outcomes, err error) {
+func Compile(ctx context.Context, r *kernel.Resource, route *value.Map, rules Rules) (outcomes Outcomes, err error) {
+	outcomes.rules = rules
+	if err := rules.Check(route); err != nil {
+		return outcomes, err
+	}
 	if outcomes.Returns, err = compileList(ctx, r, route, "returns"); err != nil {
 		return outcomes, err
 	}
@@ -96,7 +101,8 @@ func (o *Outcome) compile(ctx context.Context, r *kernel.Resource, written *valu
 	}
 	o.when = kernel.NewTemplate(written.At("when"))
 	o.headers = kernel.NewTemplate(written.At("headers"))
-	if err := checkOutcome(written); err != nil {
+	o.readsProblem = Reads(written, "problem")
+	if o.cookies, err = compileCookies(written.List("cookies")); err != nil {
 		return err
 	}
 	for mediaType, fields := range written.Map("content").All() {
@@ -121,50 +127,4 @@ func (c *Representation) compile(ctx context.Context, r *kernel.Resource, writte
 		c.Schema, _, err = r.Schema(document)
 	}
 	return err
-}
-
-// Check finds the mistakes in the `returns` and `catches` of a route that show without evaluating anything.
-func Check(route *value.Map) error {
-	for _, field := range []string{"returns", "catches"} {
-		for i, entry := range route.List(field) {
-			written, _ := entry.(*value.Map)
-			if err := checkOutcome(written); err != nil {
-				return fmt.Errorf("%s[%d]: %w", field, i, err)
-			}
-		}
-	}
-	return nil
-}
-
-func checkOutcome(written *value.Map) error {
-	if written.Text("mode") == "stream" && Reads(written.At("when"), "result") {
-		return errors.New("with mode: stream, 'when:' may read `request` but not `result`, which is a stream that nobody has read yet")
-	}
-	for _, part := range append([]any{written}, written.Map("content").Values()...) {
-		if fields, _ := part.(*value.Map); slices.ContainsFunc(fields.Map("headers").Keys(), isContentType) {
-			return errors.New("headers declares 'Content-Type', which is forbidden: it is the key under `content`")
-		}
-	}
-	return nil
-}
-
-func isContentType(header string) bool { return strings.EqualFold(header, "content-type") }
-
-// Reads reports whether an expression in a part of a configuration may read the given path, such as
-// request.headers: it names that path, something inside it, or something around it.
-func Reads(written any, path ...string) bool {
-	overlaps := func(read []string) bool {
-		shared := min(len(read), len(path))
-		return slices.Equal(read[:shared], path[:shared])
-	}
-	for leaf := range value.Leaves(written) {
-		if e, isExpr := leaf.(*program.Expr); isExpr {
-			for _, part := range e.Parts {
-				if slices.ContainsFunc(part.Paths(), overlaps) {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }

@@ -10,24 +10,24 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
-	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
-
-// ErrUncaught is the error of Catch when no entry applies.
-var ErrUncaught = errors.New("no entry of `catches` applies")
 
 // Return renders a handler's result. scope holds `request`, and accept is the Accept header.
 func (o Outcomes) Return(ctx context.Context, scope *expr.Scope, result any, accept string) (Response, error) {
 	scope = scope.With("result", result)
-	outcome, err := choose(ctx, scope, o.Returns)
+	outcome, err := choose(ctx, o.Returns, func(*Outcome) *expr.Scope { return scope })
 	if err != nil {
 		return Response{}, err
 	}
 	if outcome == nil {
 		return Response{}, errors.New("no entry of `returns` applies to the handler's result: add one without `when`")
 	}
-	return outcome.render(ctx, scope, accept, func(content *Representation) (Response, error) {
+	content := negotiate(outcome.Content, accept)
+	if content == nil && len(outcome.Content) > 0 {
+		return o.notAcceptable(outcome), nil
+	}
+	return outcome.render(ctx, scope, content, func() (Response, error) {
 		if content.encoder != nil {
 			encoded, err := encode(ctx, content.encoder, result)
 			return content.respond(encoded), err
@@ -39,27 +39,8 @@ func (o Outcomes) Return(ctx context.Context, scope *expr.Scope, result any, acc
 	})
 }
 
-// Catch renders an error that a handler threw, from which the caller has removed secrets.
-func (o Outcomes) Catch(ctx context.Context, scope *expr.Scope, thrown *fault.Error, accept string) (Response, error) {
-	fields := value.MapOf("code", thrown.Code, "message", thrown.Message)
-	if thrown.Data != nil {
-		fields.Set("data", thrown.Data)
-	}
-	scope = scope.With("error", fields)
-	outcome, err := choose(ctx, scope, o.Catches)
-	if err != nil {
-		return Response{}, err
-	}
-	if outcome == nil || (thrown.Selectable && !outcome.when.IsSet()) {
-		return Response{}, ErrUncaught
-	}
-	return outcome.render(ctx, scope, accept, func(*Representation) (Response, error) {
-		return Plain(0, value.MapOf("error", fields)), nil
-	})
-}
-
 // choose returns the first outcome whose condition is true, or else the first that has none.
-func choose(ctx context.Context, scope *expr.Scope, outcomes []Outcome) (chosen *Outcome, _ error) {
+func choose(ctx context.Context, outcomes []Outcome, scopeOf func(*Outcome) *expr.Scope) (chosen *Outcome, _ error) {
 	for i := range outcomes {
 		outcome := &outcomes[i]
 		if !outcome.when.IsSet() {
@@ -68,7 +49,7 @@ func choose(ctx context.Context, scope *expr.Scope, outcomes []Outcome) (chosen 
 			}
 			continue
 		}
-		verdict, err := outcome.when.Eval(ctx, scope)
+		verdict, err := outcome.when.Eval(ctx, scopeOf(outcome))
 		if holds, _ := verdict.(bool); holds || err != nil {
 			return outcome, err
 		}
@@ -76,22 +57,21 @@ func choose(ctx context.Context, scope *expr.Scope, outcomes []Outcome) (chosen 
 	return chosen, nil
 }
 
-// render leaves a representation that has no `body` to byDefault.
-func (o *Outcome) render(ctx context.Context, scope *expr.Scope, accept string, byDefault func(*Representation) (Response, error)) (Response, error) {
+// render takes no content for an empty response. It leaves content that has no `body` to byDefault.
+func (o *Outcome) render(ctx context.Context, scope *expr.Scope, content *Representation, byDefault func() (Response, error)) (Response, error) {
 	headers, err := addHeaders(ctx, scope, nil, o.headers)
-	if err != nil || len(o.Content) == 0 {
-		return Response{Status: o.Status, Headers: headers}, err
+	if err == nil {
+		headers, err = o.addCookies(ctx, scope, headers)
 	}
-	content := negotiate(o.Content, accept)
-	if content == nil {
-		return o.notAcceptable(), nil
+	if err != nil || content == nil {
+		return Response{Status: o.Status, Headers: headers}, err
 	}
 	if headers, err = addHeaders(ctx, scope, headers, content.headers); err != nil {
 		return Response{}, err
 	}
 	var response Response
 	if content.body == nil {
-		response, err = byDefault(content)
+		response, err = byDefault()
 	} else if response.Body, err = content.body.Eval(ctx, scope); err == nil {
 		response, err = content.shape(ctx, response.Body)
 	}
@@ -99,10 +79,13 @@ func (o *Outcome) render(ctx context.Context, scope *expr.Scope, accept string, 
 	return response, err
 }
 
-func (o *Outcome) notAcceptable() Response {
-	available := make([]any, len(o.Content))
-	for i, content := range o.Content {
+func (o Outcomes) notAcceptable(outcome *Outcome) Response {
+	available := make([]any, len(outcome.Content))
+	for i, content := range outcome.Content {
 		available[i] = content.MediaType
+	}
+	if o.rules.Problems {
+		return Problem{Status: http.StatusNotAcceptable, Code: "ERR_NOT_ACCEPTABLE", Data: value.MapOf("available", available)}.Response()
 	}
 	return Plain(http.StatusNotAcceptable, value.MapOf("error", value.MapOf(
 		"code", "NOT_ACCEPTABLE", "message", "The Accept header allows none of the available media types.", "available", available)))

@@ -1,12 +1,76 @@
 kind: Telo.Library
 metadata:
   name: HttpDispatch
-  version: 0.12.0
-  description: Schemas that HTTP transports share, through `x-telo-schema-from`. No resource has these kinds.
+  version: 0.19.0
+  description: Cookies, and the schemas that HTTP transports share through `x-telo-schema-from`.
 imports:
   Codec: builtin:codec
 exports:
-  kinds: [Outcomes, Request]
+  kinds: [Cookie, HostCookie, SecureCookie, UnprefixedCookie, Outcomes, Request]
+  resources: [CookieAttributeValue]
+---
+kind: Telo.Abstract
+metadata:
+  name: Cookie
+  description: A cookie's name and attributes, for the `cookies` of a response. Expressions read them with the prefix and the defaults.
+capability: Telo.Provider
+schema:
+  type: object
+  required: [name]
+  additionalProperties: false
+  properties:
+    name:
+      description: Its name, without the prefix that the kind adds.
+      type: string
+      pattern: "^[!#$%&'*+.^_`|~0-9A-Za-z-]+$"
+      not: { pattern: "^__([Hh][Oo][Ss][Tt]|[Ss][Ee][Cc][Uu][Rr][Ee])-" }
+    httpOnly: { description: Hides it from a page's scripts., type: boolean, default: true }
+    sameSite: { description: "Which requests from other sites carry it: none, those that navigate, or all.", type: string, enum: [Strict, Lax, None], default: Lax }
+    partitioned: { description: Keeps one apart for each site that embeds this one., type: boolean, default: false }
+---
+kind: Telo.Definition
+metadata:
+  name: HostCookie
+  description: "`__Host-<name>`: secure, for all paths of one host, and out of reach of other subdomains. Choose it for a session."
+capability: Telo.Provider
+extends: Self.Cookie
+schema: { type: object, additionalProperties: false }
+---
+kind: Telo.Definition
+metadata:
+  name: SecureCookie
+  description: "`__Secure-<name>`: secure, with a domain and a path of your choice."
+capability: Telo.Provider
+extends: Self.Cookie
+schema:
+  type: object
+  additionalProperties: false
+  properties:
+    domain: { description: "The domain that gets it, with its subdomains. By default, only this host.", $ref: "telo://Self/CookieAttributeValue" }
+    path: { description: The paths that get it start with this., $ref: "telo://Self/CookieAttributeValue", pattern: ^/, default: / }
+---
+kind: Telo.Definition
+metadata:
+  name: UnprefixedCookie
+  description: A cookie under exactly the name that you give, for when a client dictates that.
+capability: Telo.Provider
+extends: Self.Cookie
+schema:
+  type: object
+  additionalProperties: false
+  properties:
+    domain: { description: "The domain that gets it, with its subdomains. By default, only this host.", $ref: "telo://Self/CookieAttributeValue" }
+    path: { description: The paths that get it start with this., $ref: "telo://Self/CookieAttributeValue", pattern: ^/, default: / }
+    secure: { description: "Sends it only over HTTPS. `sameSite: None` and `partitioned` need that.", type: boolean, default: true }
+  if:
+    anyOf:
+      - { required: [sameSite], properties: { sameSite: { const: None } } }
+      - { required: [partitioned], properties: { partitioned: { const: true } } }
+  then: { properties: { secure: { const: true } } }
+---
+kind: Telo.JsonSchema
+metadata: { name: CookieAttributeValue }
+schema: { type: string, pattern: "^[ -:<-~]+$" }
 ---
 kind: Telo.Definition
 metadata:
@@ -27,7 +91,7 @@ schema:
         method:
           description: The method. A GET route answers HEAD too.
           type: string
-          enum: [GET, POST, PUT, DELETE, PATCH, HEAD, OPTIONS]
+          enum: [GET, POST, PUT, DELETE, PATCH, HEAD, OPTIONS, QUERY]
         query: { description: A note for readers. Only `schema.query` is enforced., type: object }
         body: { description: A note for readers. Only `schema.body` is enforced., type: object }
         headers:
@@ -43,6 +107,7 @@ schema:
             query: { description: The schema of the query., type: object }
             body: { description: "The schema of the body, or `x-telo-type: Telo.Stream` to get it unread.", type: object }
             headers: { description: The schema of the headers., type: object }
+            cookies: { description: The schema of the cookies., type: object }
 ---
 kind: Telo.Definition
 metadata:
@@ -52,6 +117,21 @@ capability: Telo.Type
 schema:
   type: object
   $defs:
+    Cookies: &cookies
+      description: The cookies that the response sets or clears, in order.
+      type: array
+      items:
+        type: object
+        required: [cookie]
+        additionalProperties: false
+        properties:
+          cookie: { description: Its declaration., x-telo-ref: { kind: Self.Cookie, use: dependency } }
+          value:
+            description: 'ASCII without spaces, commas, semicolons, backslashes or inner quotes. By default, empty.'
+            type: string
+            pattern: '^(?:[!#-+\--:<-\[\]-~]*|"[!#-+\--:<-\[\]-~]*")$'
+          maxAge: { description: How long it lasts. Zero clears it. }
+          expires: { description: When it ends. }
     Returns:
       description: Responses for the handler's result. The first whose `when` holds is sent, or else the one without.
       type: array
@@ -69,6 +149,7 @@ schema:
             description: Response headers, other than Content-Type. A list repeats one.
             type: object
             additionalProperties: &header { type: [string, array], items: { type: string } }
+          cookies: *cookies
           content:
             description: The body for each media type, among which the Accept header chooses. Absent for an empty response.
             type: object
@@ -108,6 +189,7 @@ schema:
           status: *status
           when: *when
           headers: *headers
+          cookies: *cookies
           content:
             description: The body for each media type, among which the Accept header chooses.
             type: object
@@ -115,6 +197,6 @@ schema:
               type: object
               additionalProperties: false
               properties:
-                body: { description: "The body. By default, `{error: {code, message, data}}` as JSON." }
+                body: { description: "The body. Under `application/problem+json` it is by default the error's `problem`." }
                 schema: { description: Checks the body., type: object }
                 headers: *typeHeaders

@@ -18,11 +18,8 @@ import (
 	"github.com/telo-operator/telo-operator/modules/internal/charset"
 )
 
-const (
-	maxBodyBytes = 1 << 20
-	// unmeasuredBodyBytes is the first buffer for a body without a Content-Length.
-	unmeasuredBodyBytes = 2 << 10
-)
+// unmeasuredBodyBytes is the first buffer for a body without a Content-Length.
+const unmeasuredBodyBytes = 2 << 10
 
 type parserConfig struct {
 	ContentType string
@@ -102,8 +99,10 @@ func (x *exchange) receiveBody(in *intake) error {
 		return nil
 	}
 	chosen := x.server.parsers.find(contentType, in)
-	x.parse = chosen.parse
+	x.parse, x.bodyLimit = chosen.parse, x.server.bodyLimit(in, chosen.streams)
 	switch {
+	case chosen.parse != nil && x.isPastLimit(x.request.ContentLength):
+		return &bodyTooLarge{x.bodyLimit}
 	case chosen.streams:
 		return x.held.holdStream()
 	case chosen.parse != nil:
@@ -114,17 +113,14 @@ func (x *exchange) receiveBody(in *intake) error {
 	return &refusal{http.StatusUnsupportedMediaType, "FST_ERR_CTP_INVALID_MEDIA_TYPE", "The server accepts no body of this Content-Type"}
 }
 
-var errBodyTooLarge = &refusal{http.StatusRequestEntityTooLarge, "FST_ERR_CTP_BODY_TOO_LARGE", "The body is larger than 1 MiB"}
+func (x *exchange) isPastLimit(bytes int64) bool { return x.bodyLimit > 0 && bytes > x.bodyLimit }
 
 // readBody grows its buffer as the bytes come, so that a Content-Length alone holds little.
 func (x *exchange) readBody() error {
 	// One byte more than the body has lets a read find its end.
 	most, first := int(x.request.ContentLength)+1, uncountedBytes
-	switch {
-	case x.request.ContentLength > maxBodyBytes:
-		return errBodyTooLarge
-	case x.request.ContentLength < 0:
-		most, first = maxBodyBytes+1, unmeasuredBodyBytes
+	if x.request.ContentLength < 0 {
+		most, first = int(x.bodyLimit)+1, unmeasuredBodyBytes
 	}
 	var data []byte
 	for {
@@ -138,8 +134,8 @@ func (x *exchange) readBody() error {
 		n, err := x.request.Body.Read(data[len(data):cap(data)])
 		data = data[:len(data)+n]
 		switch {
-		case len(data) > maxBodyBytes:
-			return errBodyTooLarge
+		case x.isPastLimit(int64(len(data))):
+			return &bodyTooLarge{x.bodyLimit}
 		case errors.Is(err, io.EOF):
 			x.received = data
 			return nil

@@ -1,6 +1,8 @@
 package httpserver
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,33 +17,72 @@ import (
 func checkAPI(declared *program.Resource) error {
 	for i, entry := range declared.Config.List("routes") {
 		written, _ := entry.(*value.Map)
-		if err := httpdispatch.Check(written); err != nil {
+		if err := checkCall(declared, written, "handler", outcomeRules(declared)); err != nil {
 			request := written.Map("request")
 			return fault.Locate(fmt.Errorf("%v %v: %w", request.At("method"), request.At("path"), err), "", declared.Node.Locate("routes", strconv.Itoa(i)))
 		}
 	}
+	return checkScope(declared)
+}
+
+// checkScope checks what APIs and servers have alike.
+func checkScope(declared *program.Resource) error {
+	if httpdispatch.Names(declared.Config, "request", "principal") {
+		return errors.New("`request.principal` needs `authentication`, which this runtime does not have; use a mount's `guard`")
+	}
+	if err := scopeRules(declared).Check(value.MapOf("catches", declared.Config.At("catches"))); err != nil {
+		return fault.Locate(err, "", declared.Node.Locate("catches"))
+	}
 	return nil
 }
 
-// checkServer builds a router of the routes that are sure to be mounted, which refuses a malformed path
-// and a route that is declared twice.
+// checkCall checks a route, a guard or a notFoundHandler. The analysis judges a call without `inputs` as
+// one that passes the request, so this finds the handler that would miss it.
+func checkCall(declared *program.Resource, written *value.Map, field string, rules httpdispatch.Rules) error {
+	if ref, _ := written.At(field).(*program.Ref); declared.Follows(explicitInputs) && !written.Has("inputs") && requiresRequest(ref) {
+		return fault.New("CONTRACT_INPUTS_MISMATCH", "'%s' requires the input 'request', and since 0.43 gets only its `inputs`: add `inputs: { request: !cel request }`", ref.Name)
+	}
+	return rules.Check(written)
+}
+
+func requiresRequest(ref *program.Ref) bool {
+	if ref == nil || ref.Target == nil || ref.Target.Input == nil {
+		return false
+	}
+	document, _ := ref.Target.Input.Document.(*value.Map)
+	return slices.Contains(document.List("required"), "request")
+}
+
 func checkServer(declared *program.Resource) error {
-	if err := checkSocket(declared); err != nil {
+	if err := cmp.Or(checkSocket(declared), checkProxy(declared), checkScope(declared)); err != nil {
 		return err
 	}
-	if err := httpdispatch.Check(declared.Config.Map("notFoundHandler")); err != nil {
+	if err := checkCall(declared, declared.Config.Map("notFoundHandler"), "invoke", outcomeRules(declared)); err != nil {
 		return fault.Locate(fmt.Errorf("notFoundHandler.%w", err), "", declared.Node.Locate("notFoundHandler"))
 	}
+	// A router of the routes that are sure to be mounted refuses a malformed path, and a route that is declared twice.
 	routes := router{}
-	for _, entry := range declared.Config.List("mounts") {
+	for i, entry := range declared.Config.List("mounts") {
 		mounted, _ := entry.(*value.Map)
+		if err := checkCall(declared, mounted.Map("guard"), "invoke", scopeRules(declared)); err != nil {
+			return fault.Locate(fmt.Errorf("guard: %w", err), "", declared.Node.Locate("mounts", strconv.Itoa(i), "guard"))
+		}
 		ref, _ := mounted.At("mount").(*program.Ref)
-		isSure := program.IsWrittenOut(mounted) && mounted.At("when") != false
+		isSure := program.IsWrittenOut(mounted.Without("guard")) && mounted.At("when") != false
 		if isSure && ref != nil && ref.Target != nil && ref.Target.Kind.Is("builtin.http-server/Api") && ref.Target.Kind.Body == nil {
 			if err := checkRoutes(routes, mountPrefix(mounted.Text("path")), ref.Target); err != nil {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+func checkProxy(declared *program.Resource) error {
+	written := value.MapOf("trustProxy", declared.Config.At("trustProxy"), "trustForwardedHeaders", declared.Config.At("trustForwardedHeaders"))
+	var proxy proxyConfig
+	if declared.Config.Map("forwardedClientCertificate") != nil && program.IsWrittenOut(written) && value.Decode(written, &proxy) == nil && proxy.trustedProxies() == 0 {
+		return brokenRule(declared, errUntrustedCertificate, "forwardedClientCertificate")
 	}
 	return nil
 }
@@ -78,7 +119,7 @@ func checkRoutes(routes router, prefix string, api *program.Resource) error {
 		if method == "" || path == "" {
 			continue
 		}
-		err := routes.add(method, mountedPath(prefix, path), route{})
+		err := routes.add(method, mountedPath(prefix, path), route{mount: api.Name})
 		if err == nil {
 			err = checkParams(written, mountedPath(prefix, path))
 		}

@@ -7,6 +7,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 )
 
 // uncountedBytes of a body are never refused. Like headers, they are bounded by the cap on connections.
@@ -86,6 +88,15 @@ type overload struct {
 }
 
 func (o overload) Unwrap() error { return o.refusal }
+
+func (o overload) response(x *exchange) httpdispatch.Response {
+	response := o.refusal.response(x)
+	if x.server.problems {
+		response = httpdispatch.Problem{Status: o.status, Code: o.code}.Response()
+	}
+	response.Headers = value.MapOf("Retry-After", "1")
+	return response
+}
 
 func overloaded(message string, limit error) error {
 	return overload{&refusal{status: http.StatusServiceUnavailable, code: fault.LimitExceeded, message: message}, limit}

@@ -20,9 +20,13 @@ type exchange struct {
 	// route is nil if none matched. params are the values of its parameters.
 	route  *route
 	params []string
+	// admitted is set once the route's guard has let the request through.
+	admitted bool
 	// parse is set if the request has a body, and received holds one that is buffered until it is parsed.
 	parse    parseFunc
 	received []byte
+	// bodyLimit is zero if the body may have any length.
+	bodyLimit int64
 	// upload is set if the body is handed over as a stream.
 	upload *upload
 	// reply is the buffered response, from when it is rendered until it is written.
@@ -46,7 +50,7 @@ func (s *server) handle(serving context.Context, w http.ResponseWriter, request 
 		x.target = request.URL.RequestURI()
 	}
 	x.path, x.query, _ = strings.Cut(x.target, "?")
-	x.route, x.params = s.router.find(request.Method, x.path)
+	x.route, x.params = s.site.router.find(request.Method, x.path)
 	if request.ContentLength != 0 {
 		// This also bounds how long net/http spends on skipping a body that nobody read.
 		x.readBy(time.Now().Add(stallTimeout))
@@ -72,9 +76,7 @@ func (x *exchange) answer(ctx context.Context) {
 	defer x.finish(ctx)
 	var err error
 	if x.server.cors == nil || !x.server.cors.answers(ctx, x) {
-		if err = x.receive(); err == nil {
-			err = x.call(ctx)
-		}
+		err = x.process(ctx)
 	}
 	if err == nil {
 		err = x.deliver()
@@ -84,10 +86,26 @@ func (x *exchange) answer(ctx context.Context) {
 	}
 }
 
-func (x *exchange) receive() error {
+// process reads the body only once the request has passed its guard.
+func (x *exchange) process(ctx context.Context) error {
 	if !utf8.ValidString(x.target) || !utf8.ValidString(unescapePath(x.path)) {
 		return errBadURL
 	}
+	if x.route != nil && x.route.guard != nil {
+		if err := x.call(ctx, x.route.guard.check); !x.admitted {
+			return err
+		}
+	}
+	if err := x.receive(); err != nil {
+		return err
+	}
+	if x.route == nil {
+		return x.call(ctx, serveNotFound)
+	}
+	return x.call(ctx, x.route.serve)
+}
+
+func (x *exchange) receive() error {
 	var in *intake
 	switch {
 	case x.route != nil:
@@ -101,16 +119,17 @@ func (x *exchange) receive() error {
 	return x.receiveBody(in)
 }
 
-func (x *exchange) call(ctx context.Context) error {
+// call does work that evaluates the manifest, under a budget. What that throws goes to the server's `catches`.
+func (x *exchange) call(ctx context.Context, work func(context.Context, *exchange) error) error {
 	ctx, done, err := x.server.r.Begin(ctx)
 	if err != nil {
 		return overloaded("Too many requests are in flight", err)
 	}
 	defer done()
-	if x.route == nil {
-		return x.notFound(ctx)
+	if err := work(ctx, x); err != nil {
+		return x.server.catches.catch(ctx, x, err)
 	}
-	return x.route.serve(ctx, x)
+	return nil
 }
 
 // finish makes a panic the failure of this one request.
@@ -126,7 +145,7 @@ func (x *exchange) finish(ctx context.Context) {
 	x.held.release()
 }
 
-func (x *exchange) notFound(ctx context.Context) error {
+func serveNotFound(ctx context.Context, x *exchange) error {
 	if x.server.notFound != nil {
 		x.route, x.params = nil, nil
 		return x.server.notFound.serve(ctx, x)

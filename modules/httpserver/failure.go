@@ -5,10 +5,8 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 )
@@ -24,41 +22,33 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.message }
 
-func (r *refusal) response() httpdispatch.Response {
+func (r *refusal) response(x *exchange) httpdispatch.Response {
+	if x.server.problems {
+		return httpdispatch.Problem{Status: r.status}.Response()
+	}
 	body := value.MapOf("statusCode", float64(r.status))
 	if r.code != "" {
 		body.Set("code", r.code)
 	}
 	body.Set("error", http.StatusText(r.status))
 	body.Set("message", r.message)
-	response := httpdispatch.Plain(r.status, body)
-	if r.status == http.StatusServiceUnavailable {
-		response.Headers = value.MapOf("Retry-After", "1")
-	}
-	return response
+	return httpdispatch.Plain(r.status, body)
 }
 
-// invalidPart is the error for a part of a request that breaks its schema.
-type invalidPart struct {
-	location  string
-	violation schema.Violation
-}
-
-func (p *invalidPart) Error() string { return p.location + p.violation.String() }
-
-func (p *invalidPart) response() httpdispatch.Response {
-	path, message := p.violation.Path, p.violation.Message
-	if p.violation.Keyword == "required" {
-		path, message = append(path, p.violation.Property), "is a required property"
-	}
-	detail := value.MapOf("location", p.location, "path", strings.Join(path, "."), "message", message)
-	return httpdispatch.Plain(http.StatusBadRequest, value.MapOf(
-		"error", "ValidationError", "message", "Request validation failed", "status", float64(http.StatusBadRequest), "details", []any{detail}))
-}
-
+// answerable is an error that is the client's to know of.
 type answerable interface {
 	error
-	response() httpdispatch.Response
+	response(x *exchange) httpdispatch.Response
+}
+
+// coded words a failure that has a code, as the server's version does.
+func (x *exchange) coded(problem httpdispatch.Problem) httpdispatch.Response {
+	if x.server.problems {
+		return problem.Response()
+	}
+	fields := value.MapOf("code", problem.Code, "message", problem.Detail)
+	setIfGiven(fields, "data", problem.Data)
+	return httpdispatch.Plain(problem.Status, value.MapOf("error", fields))
 }
 
 // fail answers with an error. What went wrong inside goes to the log, and never to the client.
@@ -75,20 +65,29 @@ func (x *exchange) fail(ctx context.Context, err error) {
 	if refused, isOverload := errors.AsType[overload](err); isOverload {
 		x.report(ctx, "A request was refused", refused.limit)
 	}
-	const opaque = "Internal Server Error"
 	var response httpdispatch.Response
 	if answer, meant := errors.AsType[answerable](err); meant {
-		response = answer.response()
+		response = answer.response(x)
 	} else if failure := x.server.r.Secrets().Error(err); ctx.Err() != nil || failure.Code == fault.Cancelled {
 		response.Status = statusCancelled
 	} else {
 		x.report(ctx, "A request failed", err)
-		response = (&refusal{status: http.StatusInternalServerError, message: opaque}).response()
-		if failure.Thrown {
-			response.Body = value.MapOf("error", value.MapOf("code", failure.Code, "message", opaque))
-		}
+		response = x.internalError(failure)
 	}
 	x.broken = x.send(ctx, response) != nil || x.deliver() != nil
+}
+
+// internalError tells of a thrown error only its code, and the text that its author wrote for people.
+func (x *exchange) internalError(failure *fault.Error) httpdispatch.Response {
+	const opaque = "Internal Server Error"
+	if !failure.Thrown {
+		return (&refusal{status: http.StatusInternalServerError, message: opaque}).response(x)
+	}
+	problem := httpdispatch.Problem{Status: http.StatusInternalServerError, Code: failure.Code, Detail: opaque}
+	if x.server.problems {
+		problem.Detail = x.detailOf(failure)
+	}
+	return x.coded(problem)
 }
 
 func (x *exchange) report(ctx context.Context, message string, err error) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -22,7 +23,7 @@ import (
 
 const application = `kind: Telo.Application
 metadata: { name: Test, version: 1.0.0 }
-imports: { Http: builtin:http-server, Run: builtin:run, Client: builtin:http-client, Probe: builtin:probe }
+imports: { Http: builtin:http-server, Run: builtin:run, Client: builtin:http-client, Probe: builtin:probe, Dispatch: builtin:http-dispatch }
 targets: [!ref server]
 secrets:
   token: { env: TOKEN, type: string, default: hunter2-hunter2 }
@@ -157,3 +158,37 @@ func (s *site) get(target string, headers ...string) reply {
 	s.t.Helper()
 	return s.send("GET "+target, "", headers...)
 }
+
+// present is the newest version that the module knows.
+const present = "0.44.2"
+
+// pinned makes a site whose import pins a version, or none, and whose server has only the given fields.
+func pinned(t testing.TB, version, rest string) *site {
+	t.Helper()
+	s := newSiteOf(t, strings.TrimSuffix(application, "port: 8080\n")+strings.TrimPrefix(rest, "\n"))
+	s.Pin("http-server", version)
+	return s
+}
+
+// pinnedRoutes is withRoutes for a version.
+func pinnedRoutes(t testing.TB, version, serverFields, routes string) *site {
+	t.Helper()
+	return pinned(t, version, "listen: { port: 8080 }\n"+serverFields+"\nmounts: [{ mount: !ref api }]\n---\nkind: Http.Api\nmetadata: { name: api }\nroutes:"+routes)
+}
+
+// problems returns the errors of `check`, each as its code and its message.
+func (s *site) problems() string {
+	var lines []string
+	for _, problem := range s.Compile().Diagnostics.Errors() {
+		lines = append(lines, problem.Code+" "+problem.Message)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (s *site) post(target, json string, headers ...string) reply {
+	s.t.Helper()
+	return s.send("POST "+target, json, append(headers, contentType, jsonType)...)
+}
+
+// String returns the status and the body.
+func (r reply) String() string { return strconv.Itoa(r.status) + " " + r.body }

@@ -24,9 +24,3 @@ var Module = kernel.Module{
 	},
 	Checks: map[string]kernel.Check{"Server": checkServer, "Api": checkAPI},
 }
-
-// mount is the instance of a Telo.Mount. Several servers may attach one, each more than once.
-type mount interface {
-	// attach adds routes to the server. The prefix is empty, or starts with a slash and ends without.
-	attach(s *server, prefix string) error
-}

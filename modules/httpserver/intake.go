@@ -10,9 +10,10 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 )
 
-// The keys of `request`, which every request shares.
+// The keys of `request`, which the requests that have no details share.
 var (
 	requestWithBody    = value.MapOf("method", nil, "path", nil, "params", nil, "query", nil, "headers", nil, "body", nil, "ip", nil)
 	requestWithoutBody = requestWithBody.Without("body")
@@ -21,9 +22,13 @@ var (
 // intake makes the variable `request` for one operation. It leaves null the fields that neither a
 // schema nor an expression looks at.
 type intake struct {
-	params, query, headers, body part
-	wantsText, wantsIP           bool
-	streamsBody                  bool
+	params, query, headers, cookies, body part
+	wantsText, wantsIP                    bool
+	details                               []detail
+	// takesBody is false for what sees only the head of a request, as a guard does.
+	takesBody, streamsBody bool
+	// maxBodyBytes is zero unless the route has a limit of its own.
+	maxBodyBytes int64
 }
 
 // part is a field of the request that may have a schema.
@@ -33,22 +38,49 @@ type part struct {
 	schema *schema.Schema
 }
 
-func newIntake(r *kernel.Resource, schemas *value.Map, reads func(field string) bool) (_ *intake, err error) {
-	in := &intake{wantsText: reads("method") || reads("path"), wantsIP: reads("ip"), streamsBody: isStream(typeBehind(r, schemas.Map("body")))}
+// headIntake is for expressions that see no body, and have no schemas.
+func headIntake(r *kernel.Resource, written any) *intake {
+	in := &intake{}
+	in.want(r, written, false)
+	return in
+}
+
+// want notes what the expressions in a part of a configuration read, or all if the request is handed over.
+func (in *intake) want(r *kernel.Resource, written any, whole bool) {
+	reads := func(field string) bool { return whole || httpdispatch.Reads(written, "request", field) }
+	in.wantsText, in.wantsIP = reads("method") || reads("path"), reads("ip")
+	for name, p := range in.parts() {
+		p.name, p.wanted = name, reads(name)
+	}
+	for _, d := range details {
+		if reads(d.name) && r.Follows(d.since) || httpdispatch.Names(written, "request", d.name) {
+			in.details = append(in.details, d)
+		}
+	}
+}
+
+func (in *intake) parts() map[string]*part {
+	return map[string]*part{"params": &in.params, "query": &in.query, "headers": &in.headers, "cookies": &in.cookies, "body": &in.body}
+}
+
+func newIntake(r *kernel.Resource, route *value.Map, whole bool) (_ *intake, err error) {
+	schemas := route.Map("request").Map("schema")
+	in := &intake{takesBody: true, streamsBody: isStream(typeBehind(r, schemas.Map("body")))}
+	in.maxBodyBytes, _ = value.AsInt(route.At("maxBodyBytes"))
+	in.want(r, route, whole)
 	if in.streamsBody {
 		schemas = schemas.Without("body")
 	}
 	if headers := schemas.Map("headers"); headers != nil {
 		schemas = schemas.With("headers", lowerNames(typeBehind(r, headers)))
 	}
-	in.params.name, in.query.name, in.headers.name, in.body.name = "params", "query", "headers", "body"
-	for _, p := range []*part{&in.params, &in.query, &in.headers, &in.body} {
-		document := schemas.At(p.name)
-		if p.wanted = document != nil || reads(p.name); document == nil {
-			continue
-		}
-		if p.schema, _, err = r.Schema(document); err != nil {
-			return nil, fmt.Errorf("request.schema.%s: %w", p.name, err)
+	parts := in.parts()
+	for name, document := range schemas.All() {
+		if p := parts[name]; p != nil && document != nil {
+			p.wanted = true
+			if p.schema, _, err = r.Schema(document); err != nil {
+				return nil, fmt.Errorf("request.schema.%s: %w", name, err)
+			}
 		}
 	}
 	return in, nil
@@ -82,9 +114,29 @@ func lowerNames(document *value.Map) *value.Map {
 	return document.Merge(value.MapOf("properties", properties, "required", required))
 }
 
-func (in *intake) read(ctx context.Context, x *exchange) (_ *value.Map, err error) {
+func (in *intake) read(ctx context.Context, x *exchange) (*value.Map, error) {
+	request, err := in.readParts(ctx, x)
+	if err != nil || len(in.details) == 0 && in.cookies.schema == nil {
+		return request, err
+	}
+	request = request.Clone()
+	for _, d := range in.details {
+		request.Set(d.name, d.read(x, ctx))
+	}
+	if in.cookies.schema != nil {
+		cookies, err := in.cookies.accept(ctx, x.server.ofText, x.cookieValues(ctx))
+		if err != nil {
+			return nil, err
+		}
+		request.Set("cookies", cookies)
+	}
+	return request, nil
+}
+
+func (in *intake) readParts(ctx context.Context, x *exchange) (_ *value.Map, err error) {
 	var method, path, params, query, headers, body, ip any
-	if x.parse != nil {
+	hasBody, ofText := in.takesBody && x.parse != nil, x.server.ofText
+	if hasBody {
 		if body, err = x.parse(ctx, x); err != nil {
 			return nil, err
 		}
@@ -96,37 +148,37 @@ func (in *intake) read(ctx context.Context, x *exchange) (_ *value.Map, err erro
 		ip = x.clientAddress()
 	}
 	if in.params.wanted {
-		params, err = in.params.accept(ctx, x.paramValues())
+		params, err = in.params.accept(ctx, ofText, x.paramValues())
 	}
 	if err == nil && carriesBody(x.request.Method) {
-		body, err = in.body.accept(ctx, body)
+		body, err = in.body.accept(ctx, x.server.ofBodies, body)
 	}
 	if err == nil && in.query.wanted {
-		query, err = in.acceptQuery(ctx, x.query)
+		query, err = in.acceptQuery(ctx, x)
 	}
 	if err == nil && in.headers.wanted {
-		headers, err = in.headers.accept(ctx, x.headerValues())
+		headers, err = in.headers.accept(ctx, ofText, x.headerValues())
 	}
-	if x.parse != nil || body != nil {
+	if hasBody || body != nil {
 		return requestWithBody.Refill([]any{method, path, params, query, headers, body, ip}), err
 	}
 	return requestWithoutBody.Refill([]any{method, path, params, query, headers, ip}), err
 }
 
-func (in *intake) acceptQuery(ctx context.Context, query string) (any, error) {
-	fields, err := parseQuery(query)
+func (in *intake) acceptQuery(ctx context.Context, x *exchange) (any, error) {
+	fields, err := parseQuery(x.query)
 	if err != nil {
 		return nil, err
 	}
-	return in.query.accept(ctx, fields)
+	return in.query.accept(ctx, x.server.ofText, fields)
 }
 
-// accept converts a value to the declared types, checks it, and fills its defaults.
-func (p *part) accept(ctx context.Context, v any) (any, error) {
+// accept checks a value, and fills its defaults.
+func (p *part) accept(ctx context.Context, leniency schema.Leniency, v any) (any, error) {
 	if p.schema == nil {
 		return v, nil
 	}
-	accepted, err := p.schema.Accept(v, expr.Charge(ctx))
+	accepted, err := p.schema.AcceptWith(leniency, v, expr.Charge(ctx))
 	if violations, explained := errors.AsType[schema.Violations](err); explained {
 		return nil, &invalidPart{location: p.name, violation: violations[0]}
 	}

@@ -89,7 +89,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		<-l.slots
 		return nil, err
 	}
-	return &connection{Conn: accepted}, nil
+	return newConnection(l.server, accepted), nil
 }
 
 // Close does nothing, because drain closes the socket, and must be the only one to.
@@ -166,7 +166,8 @@ func (l *listener) closeEach(ctx context.Context, due func(*connection, time.Tim
 		left := len(l.open)
 		for c := range l.open {
 			if due(c, now) {
-				_ = c.Close()
+				// Closing TLS would write to a client that may not be reading.
+				_ = c.socket.Close()
 			}
 		}
 		l.mu.Unlock()

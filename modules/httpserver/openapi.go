@@ -20,12 +20,12 @@ type documentedRoute struct {
 
 // document describes the server's APIs. It is made anew for each reader, so that it takes no memory
 // in between.
-func (s *server) document(url string) *value.Map {
+func (s *server) document(url string, routes []documentedRoute) *value.Map {
 	schemas := newComponents(s.r.Program().Resolve)
 	// What the author wrote comes first, so that its names stay its own.
 	schemas.named = s.OpenAPI.Map("components").Map("schemas").Clone()
 	paths := s.OpenAPI.Map("paths").Clone()
-	for _, route := range s.documented {
+	for _, route := range routes {
 		// The router has accepted this path.
 		patterns, _ := parsePatterns(route.path)
 		for i, p := range patterns {
@@ -68,7 +68,8 @@ func (route documentedRoute) describe(schemas *components, pathParams []string) 
 	parameters := slices.Concat(
 		schemas.parameters("query", request.Map("query"), nil),
 		schemas.parameters("path", request.Map("params"), pathParams),
-		schemas.parameters("header", request.Map("headers"), nil))
+		schemas.parameters("header", request.Map("headers"), nil),
+		schemas.parameters("cookie", request.Map("cookies"), nil))
 	if len(parameters) > 0 {
 		described.Set("parameters", parameters)
 	}
@@ -105,6 +106,9 @@ func (c *components) responses(outcomes httpdispatch.Outcomes) *value.Map {
 			responses.Set(status, value.MapOf("description", cmp.Or(http.StatusText(outcome.Status), "Status "+status)))
 		}
 		response := responses.Map(status)
+		if outcome.SetsCookies() {
+			response.Set("headers", value.MapOf("Set-Cookie", value.MapOf("schema", value.MapOf("type", "string"))))
+		}
 		for _, content := range outcome.Content {
 			if response.Map("content").Map(content.MediaType).Len() > 0 {
 				continue

@@ -2,13 +2,11 @@ package httpserver
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
-	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 )
@@ -21,23 +19,24 @@ type operation struct {
 	inputs   kernel.Template
 	handler  *kernel.Ref
 	outcomes httpdispatch.Outcomes
+	// shared is the `catches` of the route's API.
+	shared *catcher
 	// isFallback is set for a notFoundHandler.
 	isFallback bool
+	// exactInputs is set if the handler gets its `inputs` and nothing else.
+	exactInputs bool
 }
 
 func newOperation(ctx context.Context, r *kernel.Resource, written *value.Map, handlerField string) (_ *operation, err error) {
-	op := &operation{r: r, written: written, inputs: kernel.NewTemplate(written.At("inputs"))}
+	op := &operation{r: r, written: written, inputs: kernel.NewTemplate(written.At("inputs")), exactInputs: r.Follows(explicitInputs)}
 	if err := value.Decode(written.At(handlerField), &op.handler); err != nil {
 		return nil, fmt.Errorf("%s: %w", handlerField, err)
 	}
-	handsOver := op.handler != nil && !op.inputs.IsSet()
-	op.intake, err = newIntake(r, written.Map("request").Map("schema"), func(field string) bool {
-		return handsOver || httpdispatch.Reads(written, "request", field)
-	})
-	if err != nil {
+	handsOver := op.handler != nil && !op.inputs.IsSet() && !op.exactInputs
+	if op.intake, err = newIntake(r, written, handsOver); err != nil {
 		return nil, err
 	}
-	op.outcomes, err = httpdispatch.Compile(ctx, r, written)
+	op.outcomes, err = httpdispatch.Compile(ctx, r, written, outcomeRules(r))
 	return op, err
 }
 
@@ -78,6 +77,9 @@ func (op *operation) serve(ctx context.Context, x *exchange) error {
 	if output := httpdispatch.OutputOf(result); output != nil {
 		defer output.Close()
 	}
+	if err := x.upload.overflow(); err != nil {
+		return err
+	}
 	var response httpdispatch.Response
 	if op.isFallback && len(op.outcomes.Returns) == 0 {
 		response, err = responseIn(result)
@@ -94,6 +96,9 @@ func (op *operation) serve(ctx context.Context, x *exchange) error {
 }
 
 func (op *operation) inputsFor(ctx context.Context, scope *expr.Scope, request *value.Map) (inputs *value.Map, err error) {
+	if op.exactInputs {
+		return op.inputs.Inputs(ctx, scope)
+	}
 	if !op.inputs.IsSet() {
 		inputs = value.MapOf("request", request)
 	} else if inputs, err = op.inputs.Inputs(ctx, scope); err != nil {
@@ -105,20 +110,18 @@ func (op *operation) inputsFor(ctx context.Context, scope *expr.Scope, request *
 	return inputs, nil
 }
 
-// catch answers for a thrown error that the route's `catches` cover, and passes any other on.
+// catch answers for a thrown error that the `catches` of the route or its API cover, and passes any other on.
 func (op *operation) catch(ctx context.Context, x *exchange, scope *expr.Scope, failure error) error {
-	thrown := op.r.Secrets().Error(failure)
-	if (!thrown.Thrown && !thrown.Selectable) || thrown.Code == fault.Cancelled || ctx.Err() != nil {
+	if tooLarge := x.upload.overflow(); tooLarge != nil {
+		return tooLarge
+	}
+	if !x.mayCatch(ctx, failure) {
 		return failure
 	}
-	response, err := op.outcomes.Catch(ctx, scope, thrown, x.header("Accept"))
-	if errors.Is(err, httpdispatch.ErrUncaught) {
-		return failure
+	if err := x.catch(ctx, op.outcomes, scope, failure); err != nil {
+		return op.shared.catch(ctx, x, err)
 	}
-	if err != nil {
-		return err
-	}
-	return x.send(ctx, response)
+	return nil
 }
 
 // responseIn reads a result that describes its own response.

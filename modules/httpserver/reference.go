@@ -27,22 +27,22 @@ func newReference(_ context.Context, _ *kernel.Resource, config referenceConfig)
 	return &reference{referenceConfig: config}, nil
 }
 
-func (r *reference) attach(s *server, prefix string) error {
-	if s.OpenAPI == nil {
+func (r *reference) attach(at *mountPoint) error {
+	if at.server.OpenAPI == nil {
 		return errors.New("the server declares no `openapi:` block, so there is nothing to show; add `openapi.info` to it")
 	}
-	add := func(at string, serve func(context.Context, *exchange) error) error {
-		return s.router.add(http.MethodGet, at, route{serve: serve, yields: r.implied})
+	add := func(target string, serve func(context.Context, *exchange) error) error {
+		return at.add(http.MethodGet, at.prefix+target, route{serve: serve, yields: r.implied})
 	}
 	err := cmp.Or(
-		add(prefix+"/", rendered("text/html; charset=utf-8", r.page)),
-		add(prefix+"/openapi.json", rendered("application/json; charset=utf-8", (*value.Map).MarshalJSON)),
-		add(prefix+"/openapi.yaml", rendered("application/yaml", asYAML)))
-	if err != nil || prefix == "" {
+		add("/", rendered("text/html; charset=utf-8", r.page)),
+		add("/openapi.json", rendered("application/json; charset=utf-8", (*value.Map).MarshalJSON)),
+		add("/openapi.yaml", rendered("application/yaml", asYAML)))
+	if err != nil || at.prefix == "" {
 		return err
 	}
 	// The page's links are relative. So is this one, which holds behind a proxy that adds a prefix.
-	return add(prefix, func(ctx context.Context, x *exchange) error {
+	return add("", func(ctx context.Context, x *exchange) error {
 		location := value.MapOf("Location", "./"+path.Base(x.path)+"/")
 		return x.send(ctx, httpdispatch.Response{Status: http.StatusMovedPermanently, Headers: location})
 	})
@@ -51,16 +51,21 @@ func (r *reference) attach(s *server, prefix string) error {
 // rendered serves one form of the server's OpenAPI document.
 func rendered(contentType string, render func(document *value.Map) ([]byte, error)) func(context.Context, *exchange) error {
 	return func(ctx context.Context, x *exchange) error {
-		url := cmp.Or(x.server.BaseURL, "/")
-		if x.server.TrustForwardedHeaders && x.server.BaseURL == "" {
-			url = x.origin()
-		}
-		body, err := render(x.server.document(url))
+		body, err := render(x.server.document(x.publicURL(), x.server.site.documented))
 		if err != nil {
 			return err
 		}
 		return x.send(ctx, httpdispatch.Response{Status: http.StatusOK, ContentType: contentType, Body: body})
 	}
+}
+
+// publicURL is what the OpenAPI document gives as its server.
+func (x *exchange) publicURL() string {
+	s := x.server
+	if s.BaseURL == "" && (s.TrustForwardedHeaders || s.proxies > 0 && s.r.Follows(hostRouting)) {
+		return x.origin()
+	}
+	return cmp.Or(s.BaseURL, "/")
 }
 
 // asYAML goes by way of JSON, which is YAML already, to keep the order of keys.

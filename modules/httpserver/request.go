@@ -92,13 +92,17 @@ func (x *exchange) clientAddress() string {
 
 // origin returns the scheme and host that the client used.
 func (x *exchange) origin() string {
-	nearest := func(header, direct string) string {
-		if hops := x.forwarded(header); len(hops) > 0 && x.server.proxies > 0 {
+	return x.nearestForwarded("X-Forwarded-Proto", x.server.scheme()) + "://" + x.nearestForwarded("X-Forwarded-Host", x.request.Host)
+}
+
+// nearestForwarded returns what the last proxy says in a header, if proxies are believed.
+func (x *exchange) nearestForwarded(header, direct string) string {
+	if x.server.proxies > 0 {
+		if hops := x.forwarded(header); len(hops) > 0 {
 			return hops[len(hops)-1]
 		}
-		return direct
 	}
-	return nearest("X-Forwarded-Proto", "http") + "://" + nearest("X-Forwarded-Host", x.request.Host)
+	return direct
 }
 
 func (x *exchange) forwarded(header string) []string {

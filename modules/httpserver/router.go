@@ -3,13 +3,13 @@ package httpserver
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/re2"
 )
 
@@ -19,6 +19,10 @@ type route struct {
 	serve func(context.Context, *exchange) error
 	// intake is nil if the route takes no body.
 	intake *intake
+	// guard is nil unless the route's mount has one.
+	guard *guard
+	// mount names the mount that added the route.
+	mount string
 	// yields is set for a route that the author did not write. It gives way to one that they did.
 	yields bool
 
@@ -69,7 +73,7 @@ func (r router) insert(method string, p pattern, added route) (err error) {
 		added.params = p.params
 		b.route = &added
 	case !added.yields:
-		return errors.New("this route is already declared")
+		return fault.New("ERR_HTTP_ROUTE_DUPLICATE", "this route is already declared by '%s'", b.route.mount)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package httpserver
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"math"
@@ -11,56 +12,66 @@ import (
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel"
-	"github.com/telo-operator/telo-operator/kernel/logging"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 type serverConfig struct {
 	socketConfig
-	BaseURL               string `telo:"baseUrl"`
-	TrustForwardedHeaders bool
-	TrustProxy            any
-	OpenAPI               *value.Map `telo:"openapi"`
-	Mounts                []mountConfig
-	ContentTypeParsers    []parserConfig
-	CORS                  *corsConfig `telo:"cors"`
-	NotFoundHandler       *value.Map
+	proxyConfig
+	TLS                        *tlsConfig `telo:"tls"`
+	ForwardedClientCertificate *forwardedCertificate
+	BaseURL                    string     `telo:"baseUrl"`
+	OpenAPI                    *value.Map `telo:"openapi"`
+	Mounts                     []mountConfig
+	ContentTypeParsers         []parserConfig
+	MaxBodyBytes               int64
+	CORS                       *corsConfig `telo:"cors"`
+	NotFoundHandler            *value.Map
 }
 
-type mountConfig struct {
-	Path    string
-	Mount   *kernel.Ref
-	When    *bool
-	Logging struct{ Level *logging.Level }
+type proxyConfig struct {
+	TrustForwardedHeaders bool
+	TrustProxy            any
 }
 
 type server struct {
 	serverConfig
+	manners
 	r      *kernel.Resource
 	socket socket
+	// tls is nil for plain HTTP.
+	tls *tls.Config
 	// proxies is how many hops of X-Forwarded-For are believed.
 	proxies  int
 	parsers  parsers
 	cors     *cors
 	notFound *operation
+	catches  *catcher
 	buffers  sync.Pool
 	clients  *clientShare
 
 	// Init builds the rest, which is fixed from then on.
-	router router
-	// documented holds the routes of APIs, in the order written.
-	documented []documentedRoute
-	log        *accessLog
+	site *site
+	log  *accessLog
 }
 
 func newServer(ctx context.Context, r *kernel.Resource, config serverConfig) (_ kernel.Instance, err error) {
-	s := &server{serverConfig: config, r: r, proxies: config.trustedProxies(), parsers: newParsers(config.ContentTypeParsers)}
+	s := &server{serverConfig: config, manners: mannersOf(r), r: r, proxies: config.trustedProxies(), parsers: newParsers(config.ContentTypeParsers)}
 	s.clients = clientShareOf(r)
 	s.buffers.New = func() any { return new([]byte) }
+	if s.ForwardedClientCertificate != nil && s.proxies == 0 {
+		return nil, errUntrustedCertificate
+	}
 	if s.socket, err = config.resolve(r); err != nil {
 		return nil, err
 	}
+	if s.tls, err = config.TLS.load(r.Host().Disk); err != nil {
+		return nil, err
+	}
 	if s.cors, err = newCORS(config.CORS); err != nil {
+		return nil, err
+	}
+	if s.catches, err = newCatcher(ctx, r, r.Config()); err != nil {
 		return nil, err
 	}
 	if config.NotFoundHandler != nil {
@@ -71,7 +82,7 @@ func newServer(ctx context.Context, r *kernel.Resource, config serverConfig) (_ 
 	return s, nil
 }
 
-func (c serverConfig) trustedProxies() int {
+func (c proxyConfig) trustedProxies() int {
 	if hops, counted := value.AsInt(c.TrustProxy); counted {
 		return int(max(hops, 0))
 	}
@@ -82,26 +93,14 @@ func (c serverConfig) trustedProxies() int {
 }
 
 func (s *server) Init(ctx context.Context) error {
-	s.router, s.documented, s.log = router{}, nil, newAccessLog(s.r)
+	s.site, s.log = &site{router: router{}}, newAccessLog(s.r)
 	for _, entry := range s.Mounts {
-		prefix := mountPrefix(entry.Path)
-		if entry.When != nil && !*entry.When {
-			s.log.event(ctx, slog.LevelDebug, "http.server.mount.excluded", "Left a mount out", value.MapOf("http.route", entry.Path))
-			continue
-		}
-		mounted, err := kernel.As[mount](entry.Mount)
-		if err != nil {
+		if err := s.attach(ctx, entry); err != nil {
 			return err
-		}
-		if err := mounted.attach(s, prefix); err != nil {
-			return fmt.Errorf("cannot mount '%s': %w", entry.Mount.Name(), err)
-		}
-		if level := entry.Logging.Level; level != nil {
-			s.log.setFloor(prefix, slog.Level(*level))
 		}
 	}
 	if s.OpenAPI != nil && s.r.Predates(referenceIsAMount) {
-		return (&reference{implied: true}).attach(s, "/reference")
+		return (&reference{implied: true}).attach(&mountPoint{server: s, prefix: "/reference", sites: []*site{s.site}})
 	}
 	return nil
 }
@@ -121,13 +120,13 @@ func (s *server) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.r.SetStatus(value.MapOf("localUrl", s.socket.localURL("http")))
+	return s.r.SetStatus(value.MapOf("localUrl", s.socket.localURL(s.scheme())))
 }
 
 // serve answers on the socket until the returned inverse has drained it.
 func (s *server) serve(ctx context.Context, socket net.Listener) effects.Inverse {
 	address := value.MapOf("server.address", s.socket.Address, "server.port", int64(s.socket.Port))
-	s.log.event(ctx, slog.LevelInfo, "http.server.started", "Listening", address.With("url.scheme", "http"))
+	s.log.event(ctx, slog.LevelInfo, "http.server.started", "Listening", address.With("url.scheme", s.scheme()))
 	open := listen(s, socket) //nolint:contextcheck // Requests belong to the resource, not to this run.
 	s.r.Emit("Listening", s.listeningEvent())
 	return func(ctx context.Context) error {
@@ -141,5 +140,5 @@ func (s *server) listeningEvent() *value.Map {
 	if s.r.Follows(listenBlock) {
 		return value.MapOf("address", s.socket.Address, "port", float64(s.socket.Port))
 	}
-	return value.MapOf("port", float64(s.socket.Port), "host", s.socket.Address, "baseUrl", cmp.Or(s.BaseURL, "http://"+s.socket.String()))
+	return value.MapOf("port", float64(s.socket.Port), "host", s.socket.Address, "baseUrl", cmp.Or(s.BaseURL, s.scheme()+"://"+s.socket.String()))
 }

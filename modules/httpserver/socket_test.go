@@ -2,7 +2,6 @@ package httpserver_test
 
 import (
 	"context"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,26 +9,6 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
-
-// present is the newest version that the module knows.
-const present = "0.44.2"
-
-// pinned makes a site whose import pins a version, or none, and whose server has only the given fields.
-func pinned(t testing.TB, version, rest string) *site {
-	t.Helper()
-	s := newSiteOf(t, strings.TrimSuffix(application, "port: 8080\n")+strings.TrimPrefix(rest, "\n"))
-	s.Pin("http-server", version)
-	return s
-}
-
-// problems returns the errors of `check`, each as its code and its message.
-func (s *site) problems() string {
-	var lines []string
-	for _, problem := range s.Compile().Diagnostics.Errors() {
-		lines = append(lines, problem.Code+" "+problem.Message)
-	}
-	return strings.Join(lines, "\n")
-}
 
 func TestTheSocketIsWrittenAsItsVersionHasIt(t *testing.T) {
 	for _, c := range []struct{ version, fields, problem string }{

@@ -57,23 +57,23 @@ func newStatic(_ context.Context, r *kernel.Resource, config staticConfig) (kern
 	return s, nil
 }
 
-func (s *static) attach(to *server, prefix string) error {
-	err := to.router.add(http.MethodGet, prefix+"/*", route{yields: s.SpaFallback, serve: func(ctx context.Context, x *exchange) error {
+func (s *static) attach(at *mountPoint) error {
+	err := at.add(http.MethodGet, at.prefix+"/*", route{yields: s.SpaFallback, serve: func(ctx context.Context, x *exchange) error {
 		return s.serve(ctx, x, x.params[len(x.params)-1])
 	}})
 	if err != nil || !s.SpaFallback {
 		return err
 	}
 	// The files of a single-page application win over an API's parameters, as in /app.js and /{code}.
-	err = s.addFile(to, cmp.Or(prefix, "/"), "")
+	err = s.addFile(at, cmp.Or(at.prefix, "/"), "")
 	for _, name := range append(s.folder.list(maxListedFiles), "") {
-		err = errors.Join(err, s.addFile(to, prefix+"/"+name, name))
+		err = errors.Join(err, s.addFile(at, at.prefix+"/"+name, name))
 	}
 	return err
 }
 
-func (s *static) addFile(to *server, at, name string) error {
-	return to.router.insert(http.MethodGet, literalPattern(at), route{yields: true, pattern: at, serve: func(ctx context.Context, x *exchange) error {
+func (s *static) addFile(at *mountPoint, target, name string) error {
+	return at.addLiteral(http.MethodGet, target, route{yields: true, serve: func(ctx context.Context, x *exchange) error {
 		return s.serve(ctx, x, name)
 	}})
 }
@@ -91,7 +91,7 @@ func (s *static) serve(ctx context.Context, x *exchange, name string) error {
 		err = s.sendFile(x, s.Index, "")
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return x.notFound(ctx)
+		return serveNotFound(ctx, x)
 	}
 	return err
 }

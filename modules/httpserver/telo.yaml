@@ -43,6 +43,36 @@ schema:
       x-telo-type: Telo.TcpPort
       x-telo-eval: compile
     baseUrl: { description: "Before 0.38, the URL that clients use, for the OpenAPI document.", type: string, x-telo-eval: compile }
+    tls:
+      description: Serves HTTPS. Leave it out behind a proxy that ends TLS.
+      type: object
+      required: [cert, key]
+      additionalProperties: false
+      x-telo-eval: compile
+      if: { required: [clientCertificate], properties: { clientCertificate: { enum: [optional, required] } } }
+      then: { required: [clientCa], properties: { clientCa: { minItems: 1 } } }
+      else: { not: { required: [clientCa] } }
+      properties:
+        cert: { description: The server's chain of certificates., $ref: "#/$defs/PemSource" }
+        key: { description: The private key of `cert`., $ref: "#/$defs/PemSource" }
+        passphrase: { description: Opens a `key` that is encrypted., type: string }
+        clientCertificate:
+          description: "`required` refuses a client whose certificate `clientCa` has not signed. `optional` only says so in `request.clientCertificate`."
+          type: string
+          enum: [none, optional, required]
+          default: none
+        clientCa: { description: The authorities that sign the clients' certificates., type: array, items: { $ref: "#/$defs/PemSource" } }
+        minVersion: { description: The oldest protocol to speak., type: string, enum: [TLSv1.2, TLSv1.3], default: TLSv1.2 }
+    forwardedClientCertificate:
+      description: Takes `request.clientCertificate` from a header that a proxy sets. It needs `trustProxy`.
+      type: object
+      required: [header, format]
+      additionalProperties: false
+      x-telo-eval: compile
+      properties:
+        header: { description: The header's name., type: string, minLength: 1 }
+        format: { description: "As Envoy, nginx or Traefik writes it.", type: string, enum: [xfcc, pem, base64-der] }
+    maxBodyBytes: { description: "The most bytes of a request's body, unless its route says otherwise. By default 1 MiB.", type: integer, minimum: 1, x-telo-eval: compile }
     trustForwardedHeaders:
       description: Believe every proxy, and take the OpenAPI document's URL from X-Forwarded-Proto and X-Forwarded-Host.
       type: boolean
@@ -81,8 +111,75 @@ schema:
           path: { description: "The prefix of its paths. By default, none.", type: string }
           mount:
             description: An API, static files, a reference page, or a kind made of one.
-            x-telo-ref: { kind: Telo.Mount, use: dependency }
+            x-telo-ref: { kind: Telo.Mount, use: dependency, throwsThrough: true }
           when: { description: False leaves the mount out. It is decided at startup., type: boolean, default: true }
+          guard:
+            description: Is called for each request to a route of this mount, before the body is read. It refuses one by throwing.
+            type: object
+            required: [invoke]
+            additionalProperties: false
+            properties:
+              invoke:
+                description: What is called. Its result is not used.
+                x-telo-ref: { kind: Telo.Executable, use: trigger.inbound, inputs: /inputs }
+              inputs:
+                description: Its inputs, computed from a `request` without `params` and `body`.
+                type: object
+                additionalProperties: true
+                x-telo-context:
+                  type: object
+                  additionalProperties: false
+                  properties:
+                    request: &head
+                      type: object
+                      additionalProperties: false
+                      properties:
+                        query: &open { type: object, additionalProperties: true }
+                        headers: *open
+                        path: &text { type: string }
+                        method: *text
+                        ip: *text
+                        host: *text
+                        cookies: &texts { type: object, additionalProperties: *text }
+                        tls: &tls { type: [object, "null"], additionalProperties: false, properties: { protocol: *text } }
+                        clientCertificate: &certificate
+                          type: [object, "null"]
+                          additionalProperties: false
+                          properties:
+                            subject: *texts
+                            issuer: *texts
+                            serialNumber: *text
+                            fingerprint256: *text
+                            validFrom: {}
+                            validTo: {}
+                            subjectAltNames: { type: array, items: *text }
+                            pem: *text
+                            verified: { type: boolean }
+                            via: *text
+              catches:
+                description: Responses for the errors that it throws, as in a route. The server's `catches` get the rest.
+                x-telo-outcome-list: catches
+                x-telo-catches-for: invoke
+                x-telo-schema-from: HttpDispatch.Outcomes/$defs/Catches
+                x-telo-context:
+                  type: object
+                  additionalProperties: false
+                  properties:
+                    request: *head
+                    error: &error
+                      type: object
+                      additionalProperties: false
+                      properties: { code: *text, message: *text, data: *open }
+                    problem: &problem
+                      type: object
+                      additionalProperties: false
+                      properties:
+                        type: *text
+                        title: { type: [string, "null"] }
+                        status: { type: integer }
+                        detail: { type: [string, "null"] }
+                        code: *text
+                        data: { type: [object, "null"], additionalProperties: true }
           logging:
             description: The access log under this path.
             type: object
@@ -92,6 +189,21 @@ schema:
                 description: The lowest level that is kept. `warn` leaves only responses with a 5xx status.
                 type: string
                 enum: [trace, debug, info, warn, error, fatal]
+    catches:
+      description: Responses for the errors that no route, API or guard has caught, as in a route.
+      x-telo-outcome-list: catches
+      x-telo-catches-for: ""
+      x-telo-schema-from: HttpDispatch.Outcomes/$defs/Catches
+      x-telo-context:
+        type: object
+        additionalProperties: false
+        properties:
+          request:
+            type: object
+            additionalProperties: false
+            properties: { path: *text, method: *text, ip: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate }
+          error: *error
+          problem: *problem
     contentTypeParsers:
       description: Media types of request bodies to accept, beside JSON, plain text and multipart.
       type: array
@@ -106,7 +218,7 @@ schema:
           parser:
             description: Is called with the text as `body`. Its result becomes the request's body.
             x-telo-ref: { kind: Telo.Executable, use: trigger.inbound }
-          stream: { description: "Hands the body unread, as a stream of bytes of any length, to the routes that have no schema to check it by.", type: boolean }
+          stream: { description: "Hands the body unread, as a stream of bytes, to the routes that have no schema to check it by.", type: boolean }
     cors:
       description: Lets pages of other origins call the server.
       type: object
@@ -139,7 +251,7 @@ schema:
           description: The handler. Without `returns`, its result's `status`, `headers` and `body` are the response.
           x-telo-ref: { kind: Telo.Executable, use: trigger.inbound, inputs: /inputs }
         inputs:
-          description: The handler's inputs, which it gets again under `inputs`. By default, `request`.
+          description: The handler's inputs, computed from `request`.
           type: object
           additionalProperties: true
           x-telo-context:
@@ -150,13 +262,17 @@ schema:
                 type: object
                 x-telo-context-from: request/schema
                 properties:
-                  query: &open { type: object, additionalProperties: true }
-                  body: *open
+                  query: *open
+                  body: {}
                   headers: *open
                   params: *open
-                  path: { type: string }
-                  method: { type: string }
-                  ip: { type: string }
+                  path: *text
+                  method: *text
+                  ip: *text
+                  host: *text
+                  cookies: *texts
+                  tls: *tls
+                  clientCertificate: *certificate
         returns:
           description: Responses for the handler's result, as in a route.
           x-telo-outcome-list: returns
@@ -171,7 +287,15 @@ schema:
           x-telo-schema-from: HttpDispatch.Outcomes/$defs/Catches
           x-telo-context:
             type: object
-            properties: { request: *request, error: *open }
+            properties: { request: *request, error: *open, problem: *problem }
+  $defs:
+    PemSource:
+      type: object
+      additionalProperties: false
+      oneOf: [{ required: [pem] }, { required: [file] }]
+      properties:
+        pem: { description: The PEM text., type: string }
+        file: { description: "A file that holds it, which is read at startup.", type: string }
 status:
   type: object
   additionalProperties: false
@@ -202,11 +326,12 @@ schema:
           description: { description: More text for OpenAPI., type: string }
           tags: { description: The operation's groups in OpenAPI., type: array, items: { type: string } }
           request:
-            description: The `method` and `path` to match, and a `schema` for `params`, `query`, `body` and `headers`.
+            description: The `method` and `path` to match, and a `schema` for `params`, `query`, `body`, `headers` and `cookies`.
             x-telo-topology-role: matcher
             x-telo-schema-from: HttpDispatch.Request/$defs/Matcher
+          maxBodyBytes: { description: "The most bytes of a body, in place of the server's limit.", type: integer, minimum: 1, x-telo-eval: compile }
           inputs:
-            description: The handler's inputs, computed from `request`. By default, `request` itself under that name.
+            description: The handler's inputs, computed from `request`.
             type: object
             additionalProperties: true
             x-telo-context:
@@ -218,12 +343,29 @@ schema:
                   x-telo-context-from: request/schema
                   properties:
                     query: &open { type: object, additionalProperties: true }
-                    body: *open
+                    body: {}
                     headers: *open
                     params: *open
                     path: &text { type: string }
                     method: *text
                     ip: *text
+                    host: *text
+                    cookies: &texts { type: object, additionalProperties: *text }
+                    tls: &tls { type: [object, "null"], additionalProperties: false, properties: { protocol: *text } }
+                    clientCertificate: &certificate
+                      type: [object, "null"]
+                      additionalProperties: false
+                      properties:
+                        subject: *texts
+                        issuer: *texts
+                        serialNumber: *text
+                        fingerprint256: *text
+                        validFrom: {}
+                        validTo: {}
+                        subjectAltNames: { type: array, items: *text }
+                        pem: *text
+                        verified: { type: boolean }
+                        via: *text
           handler:
             description: What is called for each request. A route without one only renders.
             x-telo-topology-role: handler
@@ -243,7 +385,7 @@ schema:
                 request: &request
                   type: object
                   x-telo-context-from: request/schema
-                  properties: { path: *text, method: *text, ip: *text }
+                  properties: { path: *text, method: *text, ip: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate }
                 result: { type: object, additionalProperties: true, x-telo-context-ref-from: handler/outputType }
             items:
               type: object
@@ -260,6 +402,9 @@ schema:
                   description: Response headers, other than Content-Type. A list repeats one.
                   type: object
                   additionalProperties: &header { type: [string, array], items: { type: string } }
+                cookies: &cookies
+                  description: The cookies to set or clear, each declared with [http-dispatch](http-dispatch.md).
+                  x-telo-schema-from: HttpDispatch.Outcomes/$defs/Cookies
                 content:
                   description: The body for each media type, among which the Accept header chooses. Absent for an empty response.
                   type: object
@@ -290,7 +435,7 @@ schema:
                       minProperties: 1
                       additionalProperties: { type: object, required: [encoder], not: { required: [body] } }
           catches:
-            description: Responses for an `error` that the handler throws. Other failures give a 500.
+            description: Responses for an `error` that the handler throws. The API's `catches` get the rest.
             type: array
             x-telo-outcome-list: catches
             x-telo-catches-for: handler
@@ -299,10 +444,20 @@ schema:
               additionalProperties: false
               properties:
                 request: *request
-                error:
+                error: &error
                   type: object
                   additionalProperties: false
                   properties: { code: *text, message: *text, data: *open }
+                problem: &problem
+                  type: object
+                  additionalProperties: false
+                  properties:
+                    type: *text
+                    title: { type: [string, "null"] }
+                    status: { type: integer }
+                    detail: { type: [string, "null"] }
+                    code: *text
+                    data: { type: [object, "null"], additionalProperties: true }
             items:
               type: object
               required: [status]
@@ -311,6 +466,7 @@ schema:
                 status: *status
                 when: { description: The condition for this response., type: boolean }
                 headers: *headers
+                cookies: *cookies
                 content:
                   description: The body for each media type, among which the Accept header chooses.
                   type: object
@@ -318,9 +474,24 @@ schema:
                     type: object
                     additionalProperties: false
                     properties:
-                      body: { description: "The body. By default, `{error: {code, message, data}}` as JSON." }
+                      body: { description: "The body. Under `application/problem+json` it is by default the error's `problem`." }
                       schema: { description: Checks the body., type: object }
                       headers: *typeHeaders
+    catches:
+      description: Responses for the errors that a route has not caught, as in a route. The server's `catches` get the rest.
+      x-telo-outcome-list: catches
+      x-telo-catches-for: ""
+      x-telo-schema-from: HttpDispatch.Outcomes/$defs/Catches
+      x-telo-context:
+        type: object
+        additionalProperties: false
+        properties:
+          request:
+            type: object
+            additionalProperties: false
+            properties: { path: *text, method: *text, ip: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate }
+          error: *error
+          problem: *problem
 ---
 kind: Telo.Definition
 metadata:

@@ -21,6 +21,8 @@ type upload struct {
 	// mu orders the changes to the connection's deadline.
 	mu      sync.Mutex
 	waiting bool
+	// received counts the bytes that have been read.
+	received int64
 	// over is why nothing more may be read.
 	over     error
 	isDuplex bool
@@ -48,9 +50,17 @@ func (u *upload) Read(p []byte) (int, error) {
 	n, err := u.x.request.Body.Read(p)
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.waiting = false; errors.Is(err, io.EOF) {
+	u.waiting, u.received = false, u.received+int64(n)
+	switch {
+	case u.x.isPastLimit(u.received):
+		n, u.over = 0, &bodyTooLarge{u.x.bodyLimit}
+		if u.x.cancelWork != nil {
+			// The handler must not go on as if what it has read were the whole.
+			u.x.cancelWork(u.over)
+		}
+	case errors.Is(err, io.EOF):
 		u.over = io.EOF
-	} else if err != nil {
+	case err != nil:
 		u.over = unreadable(err)
 	}
 	return n, u.over
@@ -83,10 +93,21 @@ func (u *upload) Close() error {
 func (u *upload) blame(failure error) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if refused, broke := errors.AsType[*refusal](u.over); broke {
+	if refused, broke := errors.AsType[answerable](u.over); broke {
 		return refused
 	}
 	return failure
+}
+
+// overflow returns the refusal of a body that has run past its limit, or nil. u may be nil.
+func (u *upload) overflow() error {
+	if u == nil {
+		return nil
+	}
+	if refused, isPast := errors.AsType[*bodyTooLarge](u.blame(nil)); isPast {
+		return refused
+	}
+	return nil
 }
 
 // duplex lets the body be read after the response has begun.

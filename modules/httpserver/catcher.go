@@ -1,0 +1,62 @@
+package httpserver
+
+import (
+	"context"
+	"errors"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/httpdispatch"
+)
+
+// catcher is the `catches` of an API, a server or a guard. A thrown error goes from a route's list to
+// its API's and then to its server's, or from a guard's to its server's. A nil catcher takes none.
+type catcher struct {
+	r        *kernel.Resource
+	intake   *intake
+	outcomes httpdispatch.Outcomes
+}
+
+// newCatcher takes what has the field `catches`.
+func newCatcher(ctx context.Context, r *kernel.Resource, holder *value.Map) (*catcher, error) {
+	written := holder.List("catches")
+	if len(written) == 0 {
+		return nil, nil //nolint:nilnil // There is nothing to catch with.
+	}
+	outcomes, err := httpdispatch.Compile(ctx, r, value.MapOf("catches", written), scopeRules(r))
+	return &catcher{r: r, intake: headIntake(r, written), outcomes: outcomes}, err
+}
+
+// catch answers for a failure that the list covers, and passes any other on.
+func (c *catcher) catch(ctx context.Context, x *exchange, failure error) error {
+	if c == nil || !x.mayCatch(ctx, failure) {
+		return failure
+	}
+	request, err := c.intake.read(ctx, x)
+	if err != nil {
+		return err
+	}
+	return x.catch(ctx, c.outcomes, c.r.Scope().With("request", request), failure)
+}
+
+func (x *exchange) mayCatch(ctx context.Context, failure error) bool {
+	thrown := fault.From(failure)
+	return (thrown.Thrown || thrown.Selectable) && thrown.Code != fault.Cancelled && ctx.Err() == nil && x.status == 0
+}
+
+// catch is for a failure that mayCatch allows.
+func (x *exchange) catch(ctx context.Context, outcomes httpdispatch.Outcomes, scope *expr.Scope, failure error) error {
+	thrown := x.server.r.Secrets().Error(failure)
+	response, err := outcomes.Catch(ctx, scope, httpdispatch.Failure{Error: thrown, Detail: func() string { return x.detailOf(thrown) }}, x.header("Accept"))
+	if errors.Is(err, httpdispatch.ErrUncaught) {
+		return failure
+	}
+	if err != nil {
+		return err
+	}
+	return x.send(ctx, response)
+}
+
+func (x *exchange) detailOf(*fault.Error) string { return "" }

@@ -1,0 +1,83 @@
+package httpserver
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/httpdispatch"
+)
+
+// invalidPart is the error for a part of a request that breaks its schema.
+type invalidPart struct {
+	location  string
+	violation schema.Violation
+}
+
+func (p *invalidPart) Error() string { return p.location + p.violation.String() }
+
+func (p *invalidPart) response(x *exchange) httpdispatch.Response {
+	path, message := slices.Clone(p.violation.Path), p.violation.Message
+	switch p.violation.Keyword {
+	case "required":
+		path, message = append(path, p.violation.Property), "is a required property"
+	case "additionalProperties":
+		path = append(path, p.violation.Property)
+	}
+	if x.server.problems {
+		keyword, params := issueOf(p.violation)
+		issue := value.MapOf("pointer", pointerTo(p.location, path), "keyword", keyword, "params", params)
+		return httpdispatch.Problem{
+			Status: http.StatusBadRequest, Detail: "The request is not valid.", Code: fault.InputInvalid, Data: value.MapOf("issues", []any{issue}),
+		}.Response()
+	}
+	place := strings.Join(path, ".")
+	if x.server.ofBodies == schema.Exact {
+		place = program.DottedPath(path)
+	}
+	detail := value.MapOf("location", p.location, "path", place, "message", message)
+	return httpdispatch.Plain(http.StatusBadRequest, value.MapOf(
+		"error", "ValidationError", "message", "Request validation failed", "status", float64(http.StatusBadRequest), "details", []any{detail}))
+}
+
+var pointerToken = strings.NewReplacer("~", "~0", "/", "~1")
+
+func pointerTo(location string, path []string) string {
+	var pointer strings.Builder
+	pointer.WriteString("/" + location)
+	for _, name := range path {
+		pointer.WriteString("/" + pointerToken.Replace(name))
+	}
+	return pointer.String()
+}
+
+var comparisons = map[string]string{"minimum": ">=", "maximum": "<=", "exclusiveMinimum": ">", "exclusiveMaximum": "<"}
+
+// issueOf puts a violation into Telo's closed vocabulary, from which clients word their own messages.
+func issueOf(v schema.Violation) (keyword string, params *value.Map) {
+	switch v.Keyword {
+	case "required":
+		return v.Keyword, value.MapOf("missingProperty", v.Property)
+	case "additionalProperties":
+		return v.Keyword, value.MapOf("additionalProperty", v.Property)
+	case "propertyNames":
+		return v.Keyword, value.MapOf("propertyName", v.Property)
+	case "type", "format", "pattern", "multipleOf":
+		return v.Keyword, value.MapOf(v.Keyword, v.Wanted)
+	case "enum":
+		return v.Keyword, value.MapOf("allowedValues", v.Wanted)
+	case "const":
+		return v.Keyword, value.MapOf("allowedValue", v.Wanted)
+	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum":
+		return v.Keyword, value.MapOf("comparison", comparisons[v.Keyword], "limit", v.Wanted)
+	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties":
+		return v.Keyword, value.MapOf("limit", v.Wanted)
+	case "uniqueItems":
+		return v.Keyword, value.MapOf("i", int64(v.Duplicates[0]), "j", int64(v.Duplicates[1]))
+	}
+	return "invalid", value.NewMap(0)
+}
