@@ -36,6 +36,20 @@ func (d shippedDisk) Stat(name string) (fs.FileInfo, error) {
 	return stat(d.Disk, name)
 }
 
+func (d shippedDisk) Lstat(name string) (fs.FileInfo, error) {
+	if file, shipped := d.program.ShippedFile(name); shipped {
+		return fs.Lstat(file.Bundle.Files, file.Path)
+	}
+	return fs.Lstat(d.Disk, name)
+}
+
+func (d shippedDisk) ReadLink(name string) (string, error) {
+	if file, shipped := d.program.ShippedFile(name); shipped {
+		return fs.ReadLink(file.Bundle.Files, file.Path)
+	}
+	return fs.ReadLink(d.Disk, name)
+}
+
 func (d shippedDisk) Locate(name string) (string, error) {
 	if file, shipped := d.program.ShippedFile(name); shipped && !file.Bundle.Rooted {
 		return "", fmt.Errorf("cannot write %s, which came with the manifests: %w", file, fs.ErrPermission)

@@ -37,6 +37,15 @@ func (r *Resource) Predates(change Change) bool {
 	return r.Version != "" && !change.In(r.Version)
 }
 
+// FollowsOr is for a change that a module made together with the language. The import's pin decides, and
+// without one the language of the module that holds the resource.
+func (r *Resource) FollowsOr(change, ofLanguage Change) bool {
+	if r.Version == "" {
+		return r.Block.Module.Speaks(ofLanguage)
+	}
+	return r.Follows(change)
+}
+
 // VersionIn reports whether version is in a range such as ">=0.20.0 <0.29.0". Every version is in
 // the empty range.
 func VersionIn(version, versions string) bool {

@@ -24,7 +24,7 @@ const (
 	ConvertAndDrop Leniency = iota
 	// Convert refuses a property that the schema forbids.
 	Convert
-	// Exact refuses a value of another type too.
+	// Exact refuses a value of another type too. It still reads the value types that are sent as text.
 	Exact
 )
 
@@ -40,6 +40,7 @@ func (s *Schema) AcceptWith(leniency Leniency, v any, charge value.Charge) (any,
 	case Convert:
 		v, _, err = validator.coerce(v, ofClosedRequest, charge)
 	case Exact:
+		v, err = s.DecodeText(v, charge)
 	}
 	if err != nil {
 		return nil, err

@@ -212,7 +212,7 @@ func (w *walker) failInstance(rules *valueRules, v any) verdict {
 	if _, reads := rules.read(v); reads {
 		return w.fail(v, valueTypeKeyword, fmt.Sprintf("must be a %s (got %s): what an expression gives is not converted, so use %[1]s()", noun, value.TypeName(v)))
 	}
-	return w.fail(v, "format", fmt.Sprintf("must be a %s, such as %s", noun, example))
+	return w.failWanting(v, "format", rules.name, fmt.Sprintf("must be a %s, such as %s", noun, example))
 }
 
 // lowerValueType makes a node check the value type that its schema names, if that has rules.

@@ -123,14 +123,14 @@ schema:
       x-telo-fragment: RetryPolicy
       properties:
         attempts: { description: "How many times to try again. By default, none.", type: integer, minimum: 0 }
-        initialDelay: { description: The first wait in milliseconds. By default 250., type: integer, minimum: 0 }
+        initialDelay: { description: "The first wait, as a duration or in milliseconds. By default 250ms.", anyOf: &delay [{ type: integer, minimum: 0 }, { x-telo-type: Telo.Duration, minimum: 0 }] }
         factor: { description: What multiplies each wait. By default 2., type: number, minimum: 1 }
-        maxDelay: { description: The longest wait in milliseconds. By default 32000., type: integer, minimum: 0 }
+        maxDelay: { description: The longest wait. By default 32s., anyOf: *delay }
         jitter: { description: "`full`, the default, waits a random part of each delay.", enum: [none, full] }
         delay: { description: "The older form of `initialDelay`, such as `1s`.", type: string, pattern: '^[0-9]+(\.[0-9]+)?\s*(ms|s|m|h)$' }
         honorRetryAfter: { description: "Waits as long as Retry-After says, or stops if that is past `maxDelay`.", type: boolean, default: true }
         nonRetryable: { description: "Codes that are not retried: `ERR_HTTP_STATUS`, or those of the network.", type: array, items: { type: string } }
-        retryAfter: { description: A fixed wait in place of the backoff. It is capped by `maxDelay`. }
+        retryAfter: { description: A fixed wait in place of the backoff. It is capped by `maxDelay`., anyOf: *delay }
     tls:
       description: How this client, and no other, trusts servers and proves who it is. By default it trusts the system's authorities.
       type: object
@@ -154,7 +154,7 @@ schema:
       oneOf: [{ required: [pem] }, { required: [file] }]
       properties:
         pem: { description: The PEM text., type: string }
-        file: { description: "A file that holds it, which is read at startup.", type: string }
+        file: { description: "A file that holds it, which is read at startup.", type: string, x-telo-type: { name: Telo.HostPath, entry: file } }
 ---
 kind: Telo.Definition
 metadata:
@@ -232,9 +232,9 @@ schema:
       x-telo-fragment: RetryPolicy
       properties:
         attempts: { description: "How many times to try again. By default, none.", type: integer, minimum: 0 }
-        initialDelay: { description: The first wait in milliseconds. By default 250., type: integer, minimum: 0 }
+        initialDelay: { description: "The first wait, as a duration or in milliseconds. By default 250ms.", anyOf: &delay [{ type: integer, minimum: 0 }, { x-telo-type: Telo.Duration, minimum: 0 }] }
         factor: { description: What multiplies each wait. By default 2., type: number, minimum: 1 }
-        maxDelay: { description: The longest wait in milliseconds. By default 32000., type: integer, minimum: 0 }
+        maxDelay: { description: The longest wait. By default 32s., anyOf: *delay }
         jitter: { description: "`full`, the default, waits a random part of each delay.", enum: [none, full] }
         delay: { description: "The older form of `initialDelay`, such as `1s`.", type: string, pattern: '^[0-9]+(\.[0-9]+)?\s*(ms|s|m|h)$' }
         honorRetryAfter: { description: "Waits as long as Retry-After says, or stops if that is past `maxDelay`.", type: boolean, default: true }

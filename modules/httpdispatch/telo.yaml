@@ -130,8 +130,8 @@ schema:
             description: 'ASCII without spaces, commas, semicolons, backslashes or inner quotes. By default, empty.'
             type: string
             pattern: '^(?:[!#-+\--:<-\[\]-~]*|"[!#-+\--:<-\[\]-~]*")$'
-          maxAge: { description: How long it lasts. Zero clears it. }
-          expires: { description: When it ends. }
+          maxAge: { description: How long it lasts. Zero clears it., x-telo-type: Telo.Duration }
+          expires: { description: When it ends., x-telo-type: Telo.Timestamp }
     Returns:
       description: Responses for the handler's result. The first whose `when` holds is sent, or else the one without.
       type: array

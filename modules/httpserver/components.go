@@ -35,7 +35,7 @@ func (c *components) inline(document *value.Map) *value.Map {
 func (c *components) convert(s schema.Subschema) *value.Map {
 	// Definitions become components, and only if something refers to them.
 	used := s
-	used.Node = s.Node.Without("$id", "$anchor", "$schema", "$defs", "definitions")
+	used.Node = schema.AsText(s.Node).Without("$id", "$anchor", "$schema", "$defs", "definitions")
 	converted := value.NewMap(used.Node.Len())
 	for keyword, v := range used.Rewrite(c.convert).All() {
 		switch {

@@ -8,7 +8,7 @@ import (
 
 func TestCookiesAreSetAndClearedWithTheirDeclaredScope(t *testing.T) {
 	s := pinnedRoutes(t, present, "", `
-  - request: { method: GET, path: /in }
+  - request: { method: GET, path: /in, schema: { query: { type: object, properties: { id: { type: string } } } } }
     returns:
       - status: 204
         cookies:

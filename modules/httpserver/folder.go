@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel"
 )
 
 // maxLinks ends a cycle of symbolic links.
@@ -14,6 +16,19 @@ const maxLinks = 16
 type folder struct {
 	files fs.FS
 	root  string
+}
+
+// folderAt looks among the files that came with the manifests, and for an absolute path that is not one of
+// them on the application's disk.
+func folderAt(r *kernel.Resource, root string) (folder, error) {
+	shipped, err := r.File(root)
+	switch {
+	case err == nil:
+		return folder{files: shipped.Bundle.Files, root: shipped.Path}, nil
+	case path.IsAbs(root):
+		return folder{files: r.Host().Disk, root: path.Clean(root)}, nil
+	}
+	return folder{}, err
 }
 
 // isHidden covers .env and .git, but not the folder in which the web expects to find things.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
@@ -36,6 +37,8 @@ type part struct {
 	name   string
 	wanted bool
 	schema *schema.Schema
+	// hasInts is set if its declared integers become CEL ints.
+	hasInts bool
 }
 
 // headIntake is for expressions that see no body, and have no schemas.
@@ -77,7 +80,7 @@ func newIntake(r *kernel.Resource, route *value.Map, whole bool) (_ *intake, err
 	parts := in.parts()
 	for name, document := range schemas.All() {
 		if p := parts[name]; p != nil && document != nil {
-			p.wanted = true
+			p.wanted, p.hasInts = true, r.Declaration().FollowsOr(declaredIntegers, program.DeclaredIntegers)
 			if p.schema, _, err = r.Schema(document); err != nil {
 				return nil, fmt.Errorf("request.schema.%s: %w", name, err)
 			}
@@ -178,7 +181,11 @@ func (p *part) accept(ctx context.Context, leniency schema.Leniency, v any) (any
 	if p.schema == nil {
 		return v, nil
 	}
-	accepted, err := p.schema.AcceptWith(leniency, v, expr.Charge(ctx))
+	charge := expr.Charge(ctx)
+	accepted, err := p.schema.AcceptWith(leniency, v, charge)
+	if err == nil && p.hasInts {
+		return p.schema.DeclareNumbers(accepted, charge)
+	}
 	if violations, explained := errors.AsType[schema.Violations](err); explained {
 		return nil, &invalidPart{location: p.name, violation: violations[0]}
 	}

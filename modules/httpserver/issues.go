@@ -68,6 +68,8 @@ func issueOf(v schema.Violation) (keyword string, params *value.Map) {
 		return v.Keyword, value.MapOf("propertyName", v.Property)
 	case "type", "format", "pattern", "multipleOf":
 		return v.Keyword, value.MapOf(v.Keyword, v.Wanted)
+	case schema.URLKeyword:
+		return "format", value.MapOf("format", schema.URLType)
 	case "enum":
 		return v.Keyword, value.MapOf("allowedValues", v.Wanted)
 	case "const":
@@ -77,7 +79,7 @@ func issueOf(v schema.Violation) (keyword string, params *value.Map) {
 	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties":
 		return v.Keyword, value.MapOf("limit", v.Wanted)
 	case "uniqueItems":
-		return v.Keyword, value.MapOf("i", int64(v.Duplicates[0]), "j", int64(v.Duplicates[1]))
+		return v.Keyword, value.MapOf("i", int64(v.Duplicates[1]), "j", int64(v.Duplicates[0]))
 	}
 	return "invalid", value.NewMap(0)
 }

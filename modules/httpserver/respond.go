@@ -66,7 +66,7 @@ func (x *exchange) encode(body any, contentType string) (encoded []byte, err err
 	encoded = (*buffer)[:0]
 	if text, isText := body.(string); isText {
 		encoded = append(encoded, text...)
-	} else if encoded, err = value.AppendJSONCharged(encoded, body, x.held.holdBytes); err != nil {
+	} else if encoded, err = x.server.appendJSON(encoded, body, x.held.holdBytes); err != nil {
 		return nil, err
 	}
 	if cap(encoded) <= maxPooledBytes {

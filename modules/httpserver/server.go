@@ -56,7 +56,7 @@ type server struct {
 }
 
 func newServer(ctx context.Context, r *kernel.Resource, config serverConfig) (_ kernel.Instance, err error) {
-	s := &server{serverConfig: config, manners: mannersOf(r), r: r, proxies: config.trustedProxies(), parsers: newParsers(config.ContentTypeParsers)}
+	s := &server{serverConfig: config, manners: mannersOf(r.Declaration()), r: r, proxies: config.trustedProxies(), parsers: newParsers(config.ContentTypeParsers)}
 	s.clients = clientShareOf(r)
 	s.buffers.New = func() any { return new([]byte) }
 	if s.ForwardedClientCertificate != nil && s.proxies == 0 {
@@ -120,7 +120,11 @@ func (s *server) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.r.SetStatus(value.MapOf("localUrl", s.socket.localURL(s.scheme())))
+	var local *value.URL
+	if err := value.Decode(s.socket.localURL(s.scheme()), &local); err != nil {
+		return fmt.Errorf("the address %s makes no URL: %w", address, err)
+	}
+	return s.r.SetStatus(value.MapOf("localUrl", local))
 }
 
 // serve answers on the socket until the returned inverse has drained it.

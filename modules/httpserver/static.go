@@ -38,17 +38,20 @@ type static struct {
 }
 
 func newStatic(_ context.Context, r *kernel.Resource, config staticConfig) (kernel.Instance, error) {
-	root, err := r.File(config.Root)
+	root, err := folderAt(r, config.Root)
 	if err != nil {
 		return nil, fmt.Errorf("root: %w", err)
 	}
 	// The folder may be one that the application makes later.
-	if info, err := fs.Stat(root.Bundle.Files, root.Path); err != nil {
+	switch info, err := fs.Stat(root.files, root.root); {
+	case errors.Is(err, fs.ErrPermission):
+		return nil, fmt.Errorf("root: %w", err)
+	case err != nil:
 		r.Logger().Warn("The root of the static files does not exist", "root", config.Root)
-	} else if !info.IsDir() {
+	case !info.IsDir():
 		return nil, fmt.Errorf("root: '%s' is a file, not a folder", config.Root)
 	}
-	s := &static{staticConfig: config, folder: folder{files: root.Bundle.Files, root: root.Path}}
+	s := &static{staticConfig: config, folder: root}
 	if s.MaxAge != nil {
 		if s.cacheControl = fmt.Sprintf("public, max-age=%d", *s.MaxAge); s.Immutable {
 			s.cacheControl += ", immutable"

@@ -150,8 +150,8 @@ schema:
                             issuer: *texts
                             serialNumber: *text
                             fingerprint256: *text
-                            validFrom: {}
-                            validTo: {}
+                            validFrom: { x-telo-type: Telo.Timestamp }
+                            validTo: { x-telo-type: Telo.Timestamp }
                             subjectAltNames: { type: array, items: *text }
                             pem: *text
                             verified: { type: boolean }
@@ -295,12 +295,12 @@ schema:
       oneOf: [{ required: [pem] }, { required: [file] }]
       properties:
         pem: { description: The PEM text., type: string }
-        file: { description: "A file that holds it, which is read at startup.", type: string }
+        file: { description: "A file that holds it, which is read at startup.", type: string, x-telo-type: { name: Telo.HostPath, entry: file } }
 status:
   type: object
   additionalProperties: false
   properties:
-    localUrl: { description: "Where this machine reaches the server, once it listens. It is no public address.", type: string }
+    localUrl: { description: "Where this machine reaches the server, once it listens. It is no public address.", x-telo-type: Telo.Url }
 ---
 kind: Telo.Definition
 metadata:
@@ -328,6 +328,7 @@ schema:
           request:
             description: The `method` and `path` to match, and a `schema` for `params`, `query`, `body`, `headers` and `cookies`.
             x-telo-topology-role: matcher
+            x-telo-integers-since: 0.33.0
             x-telo-schema-from: HttpDispatch.Request/$defs/Matcher
           maxBodyBytes: { description: "The most bytes of a body, in place of the server's limit.", type: integer, minimum: 1, x-telo-eval: compile }
           inputs:
@@ -360,8 +361,8 @@ schema:
                         issuer: *texts
                         serialNumber: *text
                         fingerprint256: *text
-                        validFrom: {}
-                        validTo: {}
+                        validFrom: { x-telo-type: Telo.Timestamp }
+                        validTo: { x-telo-type: Telo.Timestamp }
                         subjectAltNames: { type: array, items: *text }
                         pem: *text
                         verified: { type: boolean }
@@ -524,7 +525,12 @@ schema:
   type: object
   required: [root]
   properties:
-    root: { description: "The folder, relative to the manifest.", type: string, x-telo-eval: compile }
+    root:
+      description: The folder. One that comes with the manifest is written `!module-path ./public`.
+      type: string
+      x-telo-type: { name: Telo.HostPath, entry: directory }
+      x-telo-since: 0.33.0
+      x-telo-eval: compile
     index: { description: The file that stands for a folder., type: string, default: index.html, x-telo-eval: compile }
     spaFallback:
       description: Answers with the root's index where there is no file, for pages that do their own routing.

@@ -2,7 +2,9 @@ package httpserver
 
 import (
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 )
 
@@ -12,8 +14,13 @@ var (
 	referenceIsAMount = kernel.Since("0.27.0")
 	// A field that an entry of `returns` or `catches` does not have is refused outside routes too.
 	closedOutcomes = kernel.Since("0.30.0")
+	// JSON has bytes as base64url, and NaN and infinities as text. Without a pin, the language decides.
+	plainJSON = kernel.Since("0.31.1")
 	// A property that a request's schema forbids is refused, where it was dropped.
 	extrasAreRefused = kernel.Since("0.32.0")
+	// A declared integer of a request is a CEL int. Without a pin, the language decides. For the analysis,
+	// telo.yaml has this version too, and marks with it the `root` of Static, which became a Telo.HostPath.
+	declaredIntegers = kernel.Since("0.33.0")
 	// A body is checked as it was sent, where it was converted to its schema's types. A refusal names its
 	// place as an expression would.
 	exactBodies = kernel.Since("0.36.0")
@@ -47,15 +54,19 @@ func scopeRules(p pin) httpdispatch.Rules {
 	return rules
 }
 
-// manners are how a server reads and refuses requests. Its pin decides them for all of its mounts.
+// manners are how a server reads requests, refuses them and writes JSON. Its pin decides them for all of its mounts.
 type manners struct {
 	// ofText is for the parts of a request that can only be sent as text.
 	ofText, ofBodies        schema.Leniency
 	boundsStreams, problems bool
+	appendJSON              func([]byte, any, value.Charge) ([]byte, error)
 }
 
-func mannersOf(p pin) manners {
-	m := manners{boundsStreams: p.Follows(boundedStreams), problems: p.Follows(problemErrors)}
+func mannersOf(p *program.Resource) manners {
+	m := manners{boundsStreams: p.Follows(boundedStreams), problems: p.Follows(problemErrors), appendJSON: value.AppendJSONCharged}
+	if p.FollowsOr(plainJSON, program.PlainJSON) {
+		m.appendJSON = value.AppendPlainJSON
+	}
 	if p.Follows(extrasAreRefused) {
 		m.ofText, m.ofBodies = schema.Convert, schema.Convert
 	}

@@ -2,7 +2,9 @@ package httpserver_test
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"math"
 	"strings"
 	"testing"
 
@@ -161,4 +163,55 @@ func TestAPinDecidesWhetherStreamsAreBoundedByDefault(t *testing.T) {
 	assert.Contains(t, swallowing(t, "", "maxBodyBytes: 10", nil).upload("POST /streamed", 11, false).String(), `413 {"statusCode":413,"code":"FST_ERR_CTP_BODY_TOO_LARGE"`)
 	assert.Regexp(t, `^413 \{"error":\{"code":"ERR_REQUEST_BODY_TOO_LARGE","message":".*","data":\{"maxBodyBytes":1048576\}\}\}$`,
 		swallowing(t, "0.37.0", "", nil).upload("POST /streamed", past, false).String())
+}
+
+func TestAPinDecidesTheTypesOfRequestsAndTheFormsOfJSON(t *testing.T) {
+	const routes = `
+  - request: { method: POST, path: /, schema: { body: { type: object, properties: { n: { type: integer } } } } }
+    handler: !ref probe
+    inputs: { n: !cel request.body.n }
+    returns: [{ status: 200, content: { application/json: {} } }]
+`
+	for _, c := range []struct{ version, requires, want string }{
+		{"", "", `["float64","+/8=",null]`},
+		{"0.31.0", ">=0.133.0", `["float64","+/8=",null]`},
+		{"0.31.1", "", `["float64","-_8","NaN"]`},
+		{"0.33.0", "", `["int64","-_8","NaN"]`},
+		{"", ">=0.133.0", `["int64","-_8","NaN"]`},
+	} {
+		s := pinnedRoutes(t, c.version, "", routes)
+		if c.requires != "" {
+			s.Rewrite("targets:", "requires: { telo: '"+c.requires+"' }\ntargets:")
+		}
+		s.handle = func(_ context.Context, inputs *value.Map) (any, error) {
+			return []any{fmt.Sprintf("%T", inputs.At("n")), []byte{0xfb, 0xff}, math.NaN()}, nil
+		}
+		assert.Equal(t, c.want, s.start().post("/", `{"n":1}`).body, c)
+	}
+}
+
+func TestValueTypesAreSentAsText(t *testing.T) {
+	s := pinnedRoutes(t, present, "openapi: { info: { title: T, version: '1' } }", `
+  - request:
+      method: POST
+      path: /
+      schema:
+        query: { type: object, properties: { wait: { x-telo-type: Telo.Duration } } }
+        body: { type: object, properties: { at: { x-telo-type: Telo.Timestamp }, n: { type: integer } } }
+    returns:
+      - { status: 200, content: { application/json: { body: { then: !cel request.body.at + request.query.wait, wait: !cel request.query.wait, n: !cel "int(request.body.n) * 2" } } } }
+`)
+	s.Rewrite("mounts: [", "mounts: [{ path: /docs, mount: { kind: Http.Reference } }, ")
+	assert.Equal(t, `{"then":"2030-01-01T01:30:00Z","wait":"5400s","n":4}`, s.start().post("/?wait=90m", `{"at":"2030-01-01T00:00:00Z","n":2}`).body)
+	assert.Contains(t, s.post("/?wait=90m", `{"at":"soon"}`).body, `{"pointer":"/body/at","keyword":"format","params":{"format":"Telo.Timestamp"}}`)
+	assert.Contains(t, s.get("/docs/openapi.json").body, `"at":{"type":"string","format":"date-time"}`)
+}
+
+func TestAPinDecidesWhetherTheRootOfStaticFilesMayBeRelative(t *testing.T) {
+	static := func(version, root string) *site {
+		return pinned(t, version, "listen: { port: 8080 }\nmounts: [{ mount: { kind: Http.Static, root: "+root+" } }]\n-- public/a.txt --\nshipped")
+	}
+	assert.Equal(t, "200 shipped\n", static("0.32.0", "./public").start().get("/a.txt").String())
+	assert.Equal(t, "200 shipped\n", static("0.33.0", "!module-path ./public ").start().get("/a.txt").String())
+	assert.ErrorContains(t, static("0.33.0", "./public").Refusal(), "HOST_PATH_RELATIVE")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/internal/flow"
 )
@@ -16,13 +17,17 @@ import (
 type encoder struct {
 	// split returns the lines that come before an event's data, and the data.
 	split      func(item any) (head string, data any, err error)
+	appendJSON func([]byte, any, value.Charge) ([]byte, error)
 	namesCodes bool
 }
 
 func newEncoder(_ context.Context, r *kernel.Resource) (kernel.Instance, error) {
-	e := encoder{split: splitRecord}
+	e := encoder{split: splitRecord, appendJSON: value.AppendJSONCharged}
+	if r.Declaration().FollowsOr(plainJSON, program.PlainJSON) {
+		e.appendJSON = value.AppendPlainJSON
+	}
 	if r.Follows(framesOnly) {
-		e = encoder{split: splitFrame, namesCodes: true}
+		e.split, e.namesCodes = splitFrame, true
 	}
 	return flow.Stage{Resource: r, Handle: e.encode}, nil
 }
@@ -34,7 +39,7 @@ func (e encoder) encode(_ context.Context, call flow.Call) (any, error) {
 			return nil, flow.Invalid(call.Resource, "%v", err)
 		}
 		// JSON escapes line breaks, so the data stays one field.
-		event, err := value.AppendJSONCharged([]byte(head+"data: "), data, charge)
+		event, err := e.appendJSON([]byte(head+"data: "), data, charge)
 		return append(event, "\n\n"...), err
 	}
 	return flow.Output(call.Frames(event, e.failureEvent)), nil

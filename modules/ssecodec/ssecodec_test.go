@@ -28,6 +28,7 @@ func TestEvents(t *testing.T) {
 	for expected, item := range map[string]any{
 		"event: message\ndata: \"a\\n\\nevent: b\"\n\n":  "a\n\nevent: b",
 		"id: 7\nevent: tick\ndata: {\"n\":1}\n\n":        value.MapOf("n", 1.0, "id", 7.0, "type", "tick"),
+		"event: message\ndata: {\"b\":\"+/8=\"}\n\n":     value.MapOf("b", []byte{0xfb, 0xff}),
 		"id: a:b\nevent: message\ndata: {}\n\n":          value.MapOf("id", "a:b"),
 		"event: error\ndata: {\"message\":\"boom\"}\n\n": errors.New("boom"),
 	} {
@@ -59,6 +60,7 @@ metadata: { name: decode }
 func TestFrames(t *testing.T) {
 	app := startPinned(t)
 	for expected, item := range map[string]any{
+		"data: \"-_8\"\n\n":   value.MapOf("data", []byte{0xfb, 0xff}),
 		"data: \"a\\nb\"\n\n": value.MapOf("data", "a\nb"),
 		"id: 7\nevent: tick\nretry: 0\ndata: {\"type\":1}\n\n":                  value.MapOf("data", value.MapOf("type", 1.0), "retry", 0.0, "event", "tick", "id", int64(7)),
 		"event: error\ndata: {\"message\":\"boom\"}\n\n":                        errors.New("boom"),
