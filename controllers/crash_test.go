@@ -31,14 +31,14 @@ func lifecycle() []transition {
 		name: "create", reached: []func(*app) bool{isReady, effectCount(6)},
 		begin: func(f *fixture) {
 			f.create("shop", to(configMap("kept", "one"), configMap("twin", "one"), action("hook", "one"),
-				configMap("early", "one"), configMap("sibling", "one"), action("first", "one")))
+				configMaps("items", "[early, sibling]", "!cel item", "one"), action("first", "one")))
 		},
 		objects: map[string]string{"kept": "one", "twin": "one", "early": "one", "sibling": "one"},
 		things:  map[string]string{"hook": "one", "first": "one"},
 	}, {
 		name: "update", reached: []func(*app) bool{isReady, effectCount(3)},
 		begin: func(f *fixture) {
-			f.edit("shop", to(configMap("kept", "two"), configMap("twin", "two"), action("hook", "two")))
+			f.edit("shop", to(configMap("kept", "two"), configMaps("items", "[twin]", "!cel item", "two"), action("hook", "two")))
 		},
 		objects: map[string]string{"kept": "two", "twin": "two"}, things: map[string]string{"hook": "two"},
 	}, {

@@ -12,7 +12,6 @@ import (
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/ledger"
-	"github.com/telo-operator/telo-operator/internal/objects"
 	"github.com/telo-operator/telo-operator/internal/plan"
 	"github.com/telo-operator/telo-operator/internal/statedir"
 	"github.com/telo-operator/telo-operator/internal/text"
@@ -43,14 +42,20 @@ func (r *Reconciler) desk() fleet.Desk {
 	handle(r, desk, runner.ChoosePort, visit.choosePort)
 	handle(r, desk, runner.ListFiles, visit.listFiles)
 	handle(r, desk, runner.ReadFile, visit.readFile)
-	fleet.Stream(desk, runner.FollowObject, func(ctx context.Context, from fleet.Caller, declared runner.Object, answer func(runner.Observation)) error {
+	stream(r, desk, runner.FollowObject, visit.followObject)
+	stream(r, desk, runner.ReadLookup, visit.readLookup)
+	stream(r, desk, runner.FollowLookup, visit.followLookup)
+	return desk
+}
+
+func stream[A, R any](r *Reconciler, desk fleet.Desk, method runner.Method[A, R], serve func(visit, context.Context, A, func(R)) error) {
+	fleet.Stream(desk, method, func(ctx context.Context, from fleet.Caller, argument A, answer func(R)) error {
 		v, err := r.receive(ctx, from, false)
 		if err != nil {
 			return err
 		}
-		return v.followObject(ctx, declared, answer)
+		return serve(v, ctx, argument, answer)
 	})
-	return desk
 }
 
 func handle[A, R any](r *Reconciler, desk fleet.Desk, method runner.Method[A, R], answer func(visit, context.Context, A) (R, error)) {
@@ -146,7 +151,11 @@ func (v visit) beginAction(ctx context.Context, work string, declared effects.Re
 		return err
 	}
 	defer v.wake()
-	return journal.BeginAction(ctx, permit, declared)
+	if err := journal.BeginAction(ctx, permit, declared); err != nil {
+		return err
+	}
+	v.loops.NoteWrite(declared.ID, declared.Description)
+	return nil
 }
 
 func (v visit) undoEffect(ctx context.Context, id string) (runner.Nothing, error) {
@@ -179,70 +188,6 @@ func (v visit) finishJob(ctx context.Context, finish runner.Finish) (runner.Noth
 		return runner.Nothing{}, err
 	}
 	return runner.Nothing{}, v.finishing(finish.Work, func(j *ledger.Journal) error { return j.FinishJob(ctx, finish.Work, result) })
-}
-
-func (v visit) object(declared runner.Object) (*objects.Object, error) {
-	journal, err := v.journal()
-	if err != nil {
-		return nil, err
-	}
-	v.boot.connect.Do(func() {
-		v.boot.objects = v.r.objects.Client(v.key, journal, objects.Boot{
-			ID: v.boot.id, Revision: v.boot.settings.ID, Purpose: v.boot.purpose, Account: v.boot.account, Loops: &v.loops, Event: v.objectEvent,
-		})
-	})
-	return v.boot.objects.Resolve(declared)
-}
-
-// declaredObject also returns the object's effect, whose id is not the runner's to choose.
-func (v visit) declaredObject(declared runner.Object) (*objects.Object, effects.Record, error) {
-	object, err := v.object(declared)
-	if err != nil {
-		return nil, effects.Record{}, err
-	}
-	record, err := fleet.Declaration(declared.Record)
-	if err == nil && record.ID != object.ID() {
-		err = fleet.Refusal("the record is not that of the object")
-	}
-	return object, record, err
-}
-
-func (v visit) resolveObject(_ context.Context, declared runner.Object) (runner.ObjectName, error) {
-	object, err := v.object(declared)
-	if err != nil {
-		return runner.ObjectName{}, err
-	}
-	return runner.ObjectName{Key: object.Key(), Description: object.Description()}, nil
-}
-
-func (v visit) readObject(ctx context.Context, declared runner.Object) (runner.Observation, error) {
-	object, err := v.object(declared)
-	if err != nil {
-		return runner.Observation{}, err
-	}
-	return object.Read(ctx)
-}
-
-func (v visit) applyObject(ctx context.Context, declared runner.Object) (runner.Observation, error) {
-	object, record, err := v.declaredObject(declared)
-	if err != nil {
-		return runner.Observation{}, err
-	}
-	return object.Apply(ctx, record)
-}
-
-func (v visit) followObject(ctx context.Context, declared runner.Object, answer func(runner.Observation)) error {
-	object, record, err := v.declaredObject(declared)
-	if err != nil {
-		return err
-	}
-	object.Follow(ctx, record, func(seen runner.Observation, err error) {
-		if err != nil {
-			seen.Failure = fleet.FailureOf(err)
-		}
-		answer(seen)
-	})
-	return nil
 }
 
 func (v visit) loadValidators(ctx context.Context, _ runner.Nothing) (map[string][]byte, error) {

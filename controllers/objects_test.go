@@ -38,7 +38,7 @@ func TestTheModulesExample(t *testing.T) {
 	example, err := os.ReadFile("../modules/kube/example.yaml")
 	require.NoError(t, err)
 	f.create("example", func(a *app) { a.Spec.Manifest = string(example) })
-	f.await("example", isReady)
+	f.await("example", isReady, shows(`{"queueNames": ["queue-orders", "queue-mail"]}`))
 	assert.Equal(t, string(get[corev1.ServiceAccount](f, "worker").UID), f.configMap("worker-settings").Data["accountUID"])
 }
 

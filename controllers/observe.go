@@ -46,8 +46,21 @@ func (a *application) observe(ctx context.Context, object *v1alpha1.TeloApplicat
 		seen.Journaled = a.adoptBoots(ctx, seen)
 	}
 	seen.Now = time.Now()
-	seen.WriteLoop, seen.WriteLoopEnds = a.loops.Check(object.Generation, seen.Now)
+	a.observeLoops(&seen.Snapshot)
 	return seen, nil
+}
+
+func (a *application) observeLoops(s *plan.Snapshot) {
+	for _, view := range s.Views {
+		for _, replica := range view.Replicas {
+			for i := range replica.Report.Boots {
+				if report := &replica.Report.Boots[i]; report.Stale && s.Head != nil && report.ID == s.Head.Committed {
+					a.loops.NoteStale(report.ID, s.Memory.Reboots.Until, s.Now)
+				}
+			}
+		}
+	}
+	s.WriteLoop, s.WriteLoopEnds = a.loops.Check(s.App.Generation, s.Now)
 }
 
 func (a *application) observeNeighbourhood(ctx context.Context, s *plan.Snapshot) error {

@@ -61,6 +61,7 @@ func (a *application) status(object *v1alpha1.TeloApplication, next *plan.Plan) 
 	}
 	status.Source, status.Imports = a.resolver.sourceStatus(object, &status), importStatuses(old, status.ReadyRevision, a.lastReady)
 	status.Inventory = a.stocktaker.inventory(old.Inventory, next.Ledger, &a.resolver)
+	status.Outputs = outputStatuses(old.Outputs, o.Outputs)
 	status.Conditions = conditionsOf(object, o, status.ReadyRevision)
 	for _, resource := range o.Resources {
 		status.Resources = append(status.Resources, v1alpha1.ResourceStatus(resource))

@@ -71,7 +71,10 @@ func (r round) undoObject(ctx context.Context, record effects.Record, fence func
 	if err != nil {
 		return err
 	}
-	err = r.objects.Undo(ctx, identity, record, func() error { return fence(nil) })
+	err = r.objects.Undo(ctx, identity, record, func() error {
+		r.loops.NoteWrite(record.ID, record.Description)
+		return fence(nil)
+	})
 	// The description lacks the name only if that holds a secret, and the server's errors quote it.
 	if name := record.Object.Name; err != nil && !errors.Is(err, effects.ErrUnfinished) && !strings.Contains(record.Description, name) {
 		return errors.New(strings.ReplaceAll(err.Error(), name, "[REDACTED]"))

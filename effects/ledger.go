@@ -52,8 +52,10 @@ type Record struct {
 	// Resource and Description are for people, and hold no secrets.
 	Resource    string `json:"resource"`
 	Description string `json:"description"`
-	// Needs are the effects that this one was made from. They are undone after it.
+	// Needs are the ids of the effects, and of the groups, that this one was made from. They are undone after it.
 	Needs []string `json:"needs,omitempty"`
+	// Group is an id that the items of one resource share, so that a reader need not list them all.
+	Group string `json:"group,omitempty"`
 
 	// Revision holds the effect, and Address is where its manifests declare it.
 	Revision       string `json:"revision"`

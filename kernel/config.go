@@ -32,7 +32,7 @@ func (r *Resource) configure(ctx context.Context) error {
 		r.config = value.MapOf("when", false)
 		return err
 	}
-	bound, err := r.node.in.bind(ctx, written)
+	bound, err := r.bindConfig(ctx, written)
 	if err != nil {
 		return err
 	}
@@ -59,6 +59,9 @@ func (r *Resource) configure(ctx context.Context) error {
 func (r *Resource) isSwitchedOff(ctx context.Context) (bool, error) {
 	declared := r.node.decl
 	if !declared.Config.Has("when") || declared.Kind.Module.Builtin == nil || !declared.Kind.Is(program.Provider) {
+		return false, nil
+	}
+	if declared.Kind.ItemsField() != "" && program.ReadsItem(declared.Config.At("when")) {
 		return false, nil
 	}
 	verdict, err := r.node.in.bind(ctx, declared.Config.At("when"))

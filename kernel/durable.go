@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -18,6 +19,7 @@ const DuplicateEffect = "ERR_DUPLICATE_EFFECT"
 type Durable struct {
 	Ledger  effects.Ledger
 	Objects Objects
+	Lookups Lookups
 	// Resumed is set for a revision that was ready before the process started. Its init changes
 	// nothing and waits for nothing: it goes by what is recorded.
 	Resumed bool
@@ -77,13 +79,15 @@ type Observation struct {
 
 // declarations are the durable effects that the resources of one boot declare.
 type declarations struct {
-	mu     sync.Mutex
-	byID   map[string]*node
+	mu   sync.Mutex
+	byID map[string]*node
+	// byNode has what stands for a node's effects in the needs of others: an id, or that of their group.
 	byNode map[*node]string
 }
 
 // Declare makes the resource the one that declares the durable effect with a key, until it is
-// unwound. It fills in the record's id, place and needs. A controller calls it when it is created.
+// unwound. It fills in the record's id, place and needs. A controller calls it when it is created:
+// once, or if its kind has items, once for each.
 func (r *Resource) Declare(ctx context.Context, key string, record effects.Record) (effects.Record, error) {
 	record.ID, record.Address = key, r.Address()
 	record.Resource, record.Description = r.Path(), r.app.secrets.Text(record.Description)
@@ -94,6 +98,9 @@ func (r *Resource) Declare(ctx context.Context, key string, record effects.Recor
 	ledger := r.app.host.Durable.Ledger
 	if ledger != nil {
 		record.ID = ledger.ID(key)
+		if r.node.decl.Kind.ItemsField() != "" {
+			record.Group = ledger.ID("group/" + r.Identity())
+		}
 	}
 	all := Shared(r, func() *declarations { return &declarations{byID: map[string]*node{}, byNode: map[*node]string{}} })
 	_, err := r.Effect(ctx, "declare "+record.Description, func(context.Context) (effects.Inverse, error) {
@@ -117,7 +124,7 @@ func (d *declarations) add(n *node, record *effects.Record) (effects.Inverse, er
 		return nil, fault.New(DuplicateEffect, "%s is also declared by '%s' (%s)", record.Description, other.path(), other.at())
 	}
 	record.Needs = d.needsOf(n)
-	d.byID[id], d.byNode[n] = n, id
+	d.byID[id], d.byNode[n] = n, cmp.Or(record.Group, id)
 	return func(context.Context) error {
 		d.mu.Lock()
 		defer d.mu.Unlock()

@@ -19,6 +19,17 @@ type Source struct {
 	node     *manifest.Node
 	in       *container
 	origins  map[boundExpr]string
+	// item is set in the configuration of one item.
+	item *itemSource
+	// salt tells apart the items that one expression gives.
+	salt string
+}
+
+// itemSource is an item, and how it was written. For an entry of a map, from is the source of its value.
+type itemSource struct {
+	value   any
+	from    Source
+	isEntry bool
 }
 
 type boundExpr struct {
@@ -58,6 +69,14 @@ func (s Source) At(key string) Source {
 	return s
 }
 
+// member is At for the source of an item.
+func (s Source) member(key string) Source {
+	if _, computed := s.compiled.(*program.Expr); computed {
+		s.salt, s.origins = key, map[boundExpr]string{}
+	}
+	return s.At(key)
+}
+
 func itemAt(list []any, key string) any {
 	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(list) {
 		return list[i]
@@ -65,11 +84,13 @@ func itemAt(list []any, key string) any {
 	return nil
 }
 
-// supplier returns the source of a chain of fields that an instance or an import writes.
+// supplier returns the source of a chain of fields that an instance, an import or a list of items writes.
 func (s Source) supplier(chain []string) (Source, bool) {
 	var owner *node
 	switch {
 	case len(chain) == 0:
+	case chain[0] == program.ItemVariable && s.item != nil:
+		return s.item.supplier(chain[1:])
 	case chain[0] == "self":
 		for c := s.in; c != nil && owner == nil; c = c.parent {
 			if c.owner != nil && c.owner.decl.Import == nil && c.owner.nests() {
@@ -84,10 +105,25 @@ func (s Source) supplier(chain []string) (Source, bool) {
 		return Source{}, false
 	}
 	supplier := owner.source(s.origins)
-	for _, key := range chain {
-		supplier = supplier.At(key)
+	supplier.item, supplier.salt = s.item, s.salt
+	return supplier.along(chain)
+}
+
+func (i *itemSource) supplier(chain []string) (Source, bool) {
+	if !i.isEntry {
+		return i.from.along(chain)
 	}
-	return supplier, supplier.compiled != nil
+	if len(chain) == 0 || chain[0] != "value" {
+		return Source{}, false
+	}
+	return i.from.along(chain[1:])
+}
+
+func (s Source) along(chain []string) (Source, bool) {
+	for _, key := range chain {
+		s = s.At(key)
+	}
+	return s, s.compiled != nil
 }
 
 // IsNull reports whether the manifest says null here, as opposed to an expression that gives it.
@@ -150,7 +186,7 @@ func (s Source) digest() string {
 	hash := sha256.New()
 	switch written := s.compiled.(type) {
 	case *program.Expr:
-		fmt.Fprintf(hash, "%q", written.Source)
+		fmt.Fprintf(hash, "%q%s", written.Source, s.salt)
 		for _, chain := range written.Reads() {
 			if supplier, found := s.supplier(chain); found && supplier.holdsGenerated() {
 				fmt.Fprint(hash, supplier.digest())
@@ -171,6 +207,9 @@ func (s Source) digest() string {
 // read follows a chain of fields as far as it leads.
 func (s Source) read(chain []string) any {
 	found, _ := s.in.scope.Lookup(chain[0])
+	if chain[0] == program.ItemVariable && s.item != nil {
+		found = s.item.value
+	}
 	for _, key := range chain[1:] {
 		switch holder := found.(type) {
 		case *value.Map:

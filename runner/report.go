@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/telo-operator/telo-operator/effects"
@@ -59,6 +60,10 @@ type BootReport struct {
 	Ailments []Ailment `json:",omitempty"`
 	// Stale is set when it rests on something that has changed.
 	Stale bool `json:",omitempty"`
+	// Follows is set if it has more to do than run its targets, whatever it declares just now.
+	Follows bool `json:",omitempty"`
+	// Outputs are the values for status, once it is ready.
+	Outputs map[string]json.RawMessage `json:",omitempty"`
 	// HasCron is set if its manifests have a schedule that only one replica may fire.
 	HasCron bool `json:",omitempty"`
 	// WroteFiles is the location of the application's files, if this boot was the first to put any there.

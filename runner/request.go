@@ -37,6 +37,10 @@ const (
 	ApplyObject   Method[Object, Observation] = "ApplyObject"
 	// FollowObject answers each time that the object may have changed, until it is cancelled.
 	FollowObject Method[Object, Observation] = "FollowObject"
+
+	ReadLookup Method[effects.Query, Found] = "ReadLookup"
+	// FollowLookup answers at once, and again each time that the answer is another, until it is cancelled.
+	FollowLookup Method[effects.Query, Found] = "FollowLookup"
 )
 
 // The rest.
@@ -98,6 +102,14 @@ type Observation struct {
 	Established bool   `json:",omitempty"`
 	Fight       string `json:",omitempty"`
 	// Failure is why following it cannot keep it as declared.
+	Failure *Failure `json:",omitempty"`
+}
+
+// Found is the answer to a query. See the type of that name in package kernel.
+type Found struct {
+	Description string            `json:",omitempty"`
+	Objects     []json.RawMessage `json:",omitempty"`
+	// Failure is why a query that is followed has no answer just now.
 	Failure *Failure `json:",omitempty"`
 }
 

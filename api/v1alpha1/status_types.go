@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // TeloApplicationStatus tells where an application stands. It holds no secrets.
 type TeloApplicationStatus struct {
@@ -31,6 +34,11 @@ type TeloApplicationStatus struct {
 	// +listType=atomic
 	// +optional
 	Imports []ImportStatus `json:"imports,omitempty"`
+
+	// Outputs are the values of the ready revision's Kube.Output resources, by their names. Those of an
+	// import or of a templated resource are in a map under its name.
+	// +optional
+	Outputs map[string]apiextensionsv1.JSON `json:"outputs,omitempty"`
 
 	// Resources are those of the attempted revision, root causes first. At most 100 are listed.
 	// +listType=atomic

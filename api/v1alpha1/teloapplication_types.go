@@ -95,7 +95,7 @@ type TeloApplicationSpec struct {
 	// +optional
 	EnvFrom []corev1.EnvFromSource `json:"envFrom,omitempty"`
 
-	// ServiceAccountName is the identity with which Kube.Object reads and writes. The default is
+	// ServiceAccountName is the identity with which the kinds of Kube read and write. The default is
 	// the namespace's ServiceAccount "default".
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`

@@ -14,7 +14,7 @@ import (
 const (
 	maxBoots   = 64
 	maxPorts   = 128
-	maxEffects = 1000
+	maxEffects = effects.MaxRecords
 	// itemCost is charged for each item of a list, beside its texts.
 	itemCost = 256
 )
@@ -110,6 +110,7 @@ func (c *cleaner) boot(boot *runner.BootReport) {
 		c.require(slices.Contains(healths, boot.Ailments[i].Health))
 		c.text(&boot.Ailments[i].Message, text.MaxMessage)
 	}
+	c.outputs(boot.Outputs)
 	for i := range boot.Declared {
 		boot.Declared[i] = c.declaration(boot.Declared[i])
 	}
@@ -140,11 +141,11 @@ func (c *cleaner) warnings(warnings []string) []string {
 // declaration keeps the fields of a record that are the manifest's to say.
 func (c *cleaner) declaration(record effects.Record) effects.Record {
 	kept := effects.Record{
-		ID: record.ID, Resource: record.Resource, Description: record.Description, Needs: record.Needs, Address: record.Address, Retain: record.Retain,
-		SelfContained: record.SelfContained,
+		ID: record.ID, Resource: record.Resource, Description: record.Description, Needs: record.Needs, Group: record.Group,
+		Address: record.Address, Retain: record.Retain, SelfContained: record.SelfContained,
 	}
 	c.size += itemCost
-	c.require(IsID(kept.ID))
+	c.require(IsID(kept.ID) && (kept.Group == "" || IsID(kept.Group)))
 	for _, need := range kept.Needs {
 		c.size += len(need)
 		c.require(IsID(need))

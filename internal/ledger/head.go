@@ -32,6 +32,8 @@ type Head struct {
 	Ready string `json:"ready,omitempty"`
 	// ReadyIsJob is set if its targets are not to run when it comes back.
 	ReadyIsJob bool `json:"readyIsJob,omitempty"`
+	// ReadyFollows is set if what it declares or shows may change with its inputs, though it has no effect now.
+	ReadyFollows bool `json:"readyFollows,omitempty"`
 	// Unsettled is set when an attempt has touched an effect since.
 	Unsettled bool `json:"unsettled,omitempty"`
 	// Lost is set from the loss of an earlier ledger until a revision becomes ready.

@@ -4,13 +4,14 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/revision"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
 // Bounds on an application's durable effects, on their records, and on each error that a record holds.
 const (
-	maxEffects     = 1000
+	maxEffects     = effects.MaxRecords
 	maxEffectBytes = 640 << 10
 	maxMessage     = 1024
 )

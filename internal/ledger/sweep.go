@@ -53,7 +53,7 @@ func stepsOf(head *Head, inUse []string) (steps []*step) {
 	dependents := map[string][]*step{}
 	head.UndoInOrder(inUse, func(id string) bool {
 		record, _ := head.Effect(id)
-		next := &step{record: record, after: dependents[id], ended: make(chan struct{})}
+		next := &step{record: record, after: slices.Concat(dependents[id], dependents[record.Group]), ended: make(chan struct{})}
 		next.alone = record.Steps != nil || supportsOthers(record) || slices.ContainsFunc(next.after, func(s *step) bool { return s.alone && s.record.Steps == nil })
 		for _, need := range record.Needs {
 			dependents[need] = append(dependents[need], next)

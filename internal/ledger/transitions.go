@@ -32,10 +32,12 @@ type Commit struct {
 	Revision *revision.Settings
 	Declared []effects.Record
 	How      Readiness
+	// Follows is for Head.ReadyFollows.
+	Follows bool
 }
 
 func (c Commit) Apply(head *Head) error {
-	head.Ready, head.Committed = c.Revision.ID, c.Boot
+	head.Ready, head.Committed, head.ReadyFollows = c.Revision.ID, c.Boot, c.Follows
 	head.noteWriter(c.Boot)
 	head.Unsettled, head.Lost, head.Crashes = false, false, nil
 	declared := make(map[string]effects.Record, len(c.Declared))

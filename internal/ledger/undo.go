@@ -25,8 +25,9 @@ var errPermitted = fmt.Errorf("%w: a runner may still be at work on it", ErrPost
 func (h *Head) UndoInOrder(inUse []string, undo func(id string) (gone bool)) {
 	doomed := slices.DeleteFunc(slices.Clone(h.Effects), func(e effects.Record) bool { return e.State != effects.Undoing })
 	slices.Reverse(doomed)
-	dependents := map[string][]string{}
+	dependents, groups := map[string][]string{}, map[string]string{}
 	for _, record := range doomed {
+		groups[record.ID] = record.Group
 		for _, need := range record.Needs {
 			dependents[need] = append(dependents[need], record.ID)
 		}
@@ -40,7 +41,7 @@ func (h *Head) UndoInOrder(inUse []string, undo func(id string) (gone bool)) {
 		}
 		remains[id] = false
 		stays := slices.Contains(inUse, id)
-		for _, dependent := range dependents[id] {
+		for _, dependent := range slices.Concat(dependents[id], dependents[groups[id]]) {
 			stays = visit(dependent) || stays
 		}
 		remains[id] = stays || !undo(id)

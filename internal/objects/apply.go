@@ -111,6 +111,7 @@ func (o *Object) converge(ctx context.Context, declared, known effects.Record, l
 		if o.isRecorded(declared, known) {
 			return o.ledger.Fence(ctx)
 		}
+		o.boot.Loops.NoteWrite(record.ID, record.Description)
 		return o.ledger.Put(ctx, record)
 	})
 	if err != nil {

@@ -27,6 +27,7 @@ type Loops struct {
 	// generation is that of the application. What follows an edit of its spec is no loop.
 	generation int64
 	streaks    map[string]streak
+	echoes     echoes
 }
 
 type streak struct {
@@ -40,7 +41,9 @@ func (l *Loops) Check(generation int64, now time.Time) (description string, unti
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	maps.DeleteFunc(l.streaks, func(_ string, s streak) bool { return generation != l.generation || now.Sub(s.last) > loopGap })
-	l.generation = generation
+	if generation != l.generation {
+		l.generation, l.echoes = generation, echoes{stale: l.echoes.stale}
+	}
 	var names []string
 	for _, s := range l.streaks {
 		if s.writes >= loopWrites {
@@ -48,11 +51,11 @@ func (l *Loops) Check(generation int64, now time.Time) (description string, unti
 		}
 	}
 	if names == nil {
-		return "", until
+		return l.echoes.describe(now)
 	}
 	slices.Sort(names)
 	return fmt.Sprintf("a write loop: each boot changes %s, and another boot follows. It is slowed to one write in %s. "+
-		"See whether the application's env, envFrom or files come from what it writes", text.Names(names), loopPause), until
+		"See whether the application's env, envFrom, files or lookups come from what it writes", text.Names(names), loopPause), until
 }
 
 // admit waits until an object may be given a new declaration.

@@ -56,14 +56,16 @@ type Client struct {
 	boot     Boot
 	ledger   Ledger
 	accounts accounts
-	slots    chan struct{}
+	// slots are for single objects, and listSlots for what selectors match.
+	slots, listSlots chan struct{}
 }
 
 // Client returns the client for one boot of an application.
 func (c *Cluster) Client(app types.NamespacedName, ledger Ledger, boot Boot) *Client {
 	return &Client{
 		cluster: c, app: app, boot: boot, ledger: ledger,
-		accounts: accounts{live: c.live, namespace: app.Namespace}, slots: make(chan struct{}, slotsPerBoot),
+		accounts: accounts{live: c.live, namespace: app.Namespace},
+		slots:    make(chan struct{}, slotsPerBoot), listSlots: make(chan struct{}, 1),
 	}
 }
 
@@ -91,11 +93,17 @@ type Object struct {
 }
 
 // ID returns that of its effect.
-func (o *Object) ID() string { return runner.EffectID(o.app.Namespace, o.app.Name, "object/"+o.Key()) }
+func (o *Object) ID() string { return o.effectID(o.Key()) }
+
+func (c *Client) effectID(key string) string {
+	return runner.EffectID(c.app.Namespace, c.app.Name, "object/"+key)
+}
 
 // Key leaves out the version, since every version serves the same object.
-func (o *Object) Key() string {
-	return fmt.Sprintf("%s/%s/%s", o.kind.GroupKind(), o.namespace, o.name)
+func (o *Object) Key() string { return keyOf(o.kind, o.namespace, o.name) }
+
+func keyOf(kind schema.GroupVersionKind, namespace, name string) string {
+	return fmt.Sprintf("%s/%s/%s", kind.GroupKind(), namespace, name)
 }
 
 // Description names it for people.

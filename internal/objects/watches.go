@@ -20,6 +20,8 @@ type watchKey struct {
 	namespace string
 	// name is set for an account that may watch only objects that it names.
 	name string
+	// selector is that of a lookup.
+	selector string
 }
 
 // watches tells followers of changes. One watch, of metadata only, serves all that follow one kind in
@@ -34,7 +36,7 @@ type sharedWatch struct {
 	// failure is set before opened is closed.
 	opened  chan struct{}
 	failure error
-	// byName is guarded by the mutex of watches.
+	// byName is guarded by the mutex of watches. Under "" are those who follow every object.
 	byName map[string]map[*subscription]bool
 }
 
@@ -63,11 +65,19 @@ func (o *Object) watch(ctx context.Context) (*subscription, error) {
 	if o.expires {
 		return o.watchJob(ctx)
 	}
-	key := watchKey{account: types.NamespacedName{Namespace: o.app.Namespace, Name: o.boot.Account.Name}, resource: o.resource, namespace: o.namespace}
-	s, err := o.cluster.watches.subscribe(ctx, key, o.name, o.cluster.openWatch)
-	if apierrors.IsForbidden(err) {
-		key.name = o.name
-		return o.cluster.watches.subscribe(ctx, key, o.name, o.cluster.openWatch)
+	return o.cluster.subscribe(ctx, watchKey{account: o.accountKey(), resource: o.resource, namespace: o.namespace}, o.name)
+}
+
+func (c *Client) accountKey() types.NamespacedName {
+	return types.NamespacedName{Namespace: c.app.Namespace, Name: c.boot.Account.Name}
+}
+
+// subscribe follows the object with a name, or with "" all that the key stands for.
+func (c *Cluster) subscribe(ctx context.Context, key watchKey, name string) (*subscription, error) {
+	s, err := c.watches.subscribe(ctx, key, name, c.openWatch)
+	if apierrors.IsForbidden(err) && name != "" {
+		key.name = name
+		return c.watches.subscribe(ctx, key, name, c.openWatch)
 	}
 	return s, err
 }
@@ -78,7 +88,7 @@ func (c *Cluster) openWatch(ctx context.Context, key watchKey) (watch.Interface,
 		return nil, err
 	}
 	// Events only prompt a read, so the watch may start from whatever the server has cached.
-	options := metav1.ListOptions{ResourceVersion: "0"}
+	options := metav1.ListOptions{ResourceVersion: "0", LabelSelector: key.selector}
 	if key.name != "" {
 		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, key.name).String()
 	}
@@ -143,8 +153,10 @@ func (all *watches) relay(shared *sharedWatch, events <-chan watch.Event) {
 			return
 		}
 		all.mu.Lock()
-		for s := range shared.byName[object.Name] {
-			s.offer(object.ResourceVersion)
+		for _, name := range []string{object.Name, ""} {
+			for s := range shared.byName[name] {
+				s.offer(object.ResourceVersion)
+			}
 		}
 		all.mu.Unlock()
 	}

@@ -33,6 +33,7 @@ type Outcome struct {
 	// Degraded is the trouble of a runner that still serves.
 	Degraded string
 	Health   Health
+	Outputs  Outputs
 	// Runner is the application's, with the count of its pods, and of those that serve it.
 	Runner                  fleet.Key
 	Replicas, ReadyReplicas int32
@@ -108,7 +109,7 @@ func (w *world) isScaledToZero(key fleet.Key) bool {
 }
 
 func (d *draft) outcome() Outcome {
-	o := Outcome{Runner: d.Desired.On, LedgerLost: d.head.Lost}
+	o := Outcome{Runner: d.Desired.On, LedgerLost: d.head.Lost, Outputs: d.outputs()}
 	if d.App.DeletionTimestamp != nil {
 		o.Cause = d.deletionCause()
 	} else {

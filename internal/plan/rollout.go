@@ -141,7 +141,7 @@ func (d *draft) rollOut() State {
 // hasNothingToKeep reports whether a job that has finished needs no boot for its effects. Unless it has been
 // the ready revision, an empty ledger does not show that: they may have been rolled back.
 func (w *world) hasNothingToKeep(job *ledger.Job) bool {
-	return !w.head.HasLiveEffects() && (job.Failure != "" || w.head.ReadyIsJob && w.Ready.Spec == job.Spec)
+	return !w.head.HasLiveEffects() && (job.Failure != "" || w.head.ReadyIsJob && !w.head.ReadyFollows && w.Ready.Spec == job.Spec)
 }
 
 // acceptJob needs no runner: there is nothing to run, and nothing to keep.
@@ -270,7 +270,7 @@ func (d *draft) pursue() State {
 		} else if b.Job {
 			how = ledger.Completed
 		}
-		d.record(ledger.Commit{Boot: b.ID, Revision: d.Journaled[b.ID], Declared: b.Declared, How: how})
+		d.record(ledger.Commit{Boot: b.ID, Revision: d.Journaled[b.ID], Declared: b.Declared, How: how, Follows: b.Follows})
 		return Promoting
 	case b.Purpose == runner.Rollback && d.head.RolledBack != nil:
 		return RollingBack

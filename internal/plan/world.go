@@ -122,9 +122,9 @@ func (w *world) finishedJob() *ledger.Job {
 	return nil
 }
 
-// readyNeedsBoot is false for a job that has no effects to keep as declared.
+// readyNeedsBoot is false for a job that has no effects to keep as declared, and no inputs to follow.
 func (w *world) readyNeedsBoot() bool {
-	return w.head.Ready != "" && (!w.head.ReadyIsJob || w.head.HasLiveEffects())
+	return w.head.Ready != "" && (!w.head.ReadyIsJob || w.head.ReadyFollows || w.head.HasLiveEffects())
 }
 
 // isCommitted reports whether an attempt has been recorded as ready, and only waits to hear of that.

@@ -78,6 +78,8 @@ func (site contextSite) resolve(schema *value.Map) expr.Type {
 		return site.extended(schema, site.entry.at(segments(schema.Text(contextFromKeyword))...).value)
 	case schema.Has(elementFromKeyword):
 		return site.collection(schema.Text(elementFromKeyword)).Item()
+	case schema.Has(itemOfKeyword):
+		return site.itemOf(schema.Text(itemOfKeyword))
 	case schema.Has("x-telo-context-collection-from"):
 		return site.collection(schema.Text("x-telo-context-collection-from"))
 	case schema.Has("x-telo-context-from-root") || schema.Has("x-telo-context-from-ref-kind"):

@@ -104,7 +104,7 @@ func (p *place) isSettledAtStartup() bool {
 // keepsGeneratedValues is true of Kubernetes objects, where drawing a value once is the point.
 func (p *place) keepsGeneratedValues() bool {
 	builtin := p.owner.Kind.Module.Builtin
-	return builtin != nil && builtin.Name == "kube"
+	return builtin != nil && builtin.Name == "kube" && strings.HasPrefix(p.owner.Kind.Name, "Object")
 }
 
 // checkFit compares the result of an expression with the field that it fills.

@@ -121,11 +121,11 @@ func (c *checker) readings(module *program.Module) *value.Map {
 func readingOf(resource *program.Resource) *value.Map {
 	library := resource.Import
 	if library == nil {
-		return readingOfKind(resource.Kind)
+		return readingOfResource(resource)
 	}
 	exports := value.NewMap(len(library.Exports))
 	for name, ref := range library.Exports {
-		exports.Set(name, readingOfKind(ref.Target.Kind))
+		exports.Set(name, readingOfResource(ref.Target))
 	}
 	return objectOf(exports, true)
 }

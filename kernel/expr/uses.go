@@ -30,6 +30,9 @@ type Use struct {
 	Depth Depth
 	// Needs holds the paths that must all be present for the use to happen, as `a.b` is in `!has(a.b) || …`.
 	Needs [][]string
+
+	// oneWay is set if the value cannot be read back from the result, and nullTest if it is only compared with null.
+	oneWay, nullTest bool
 }
 
 // Uses is finer than Paths: it follows the variables of loops, and knows what looks only at keys.
@@ -46,6 +49,8 @@ type useFinder struct {
 	uses  *[]Use
 	bound *alias
 	needs [][]string
+	// These are for the uses that it notes.
+	oneWay, nullTest bool
 }
 
 // alias is a variable of a loop or a bind, with the paths whose values it may have.
@@ -64,7 +69,7 @@ func (f useFinder) use(n *node, depth Depth) { f.note(f.sources(n), depth) }
 
 func (f useFinder) note(paths [][]string, depth Depth) {
 	for _, path := range paths {
-		*f.uses = append(*f.uses, Use{Path: path, Depth: depth, Needs: f.needs})
+		*f.uses = append(*f.uses, Use{Path: path, Depth: depth, Needs: f.needs, oneWay: f.oneWay, nullTest: f.nullTest && depth == Compared})
 	}
 }
 
@@ -121,6 +126,8 @@ func (f useFinder) loop(n *node) [][]string {
 }
 
 func (f useFinder) operands(n *node) [][]string {
+	f.oneWay = f.oneWay || (n.op == opCall || n.op == opBinary) && slices.Contains(oneWay, n.name)
+	f.nullTest = false
 	switch {
 	case n.op == opCall && n.name == "orValue":
 		return f.either(n.args)
@@ -132,6 +139,7 @@ func (f useFinder) operands(n *node) [][]string {
 		f.note(collection, Surface)
 		f.note(extended(collection, AnyItem), Compared)
 	case n.op == opBinary && (n.name == "==" || n.name == "!="):
+		f.nullTest = slices.ContainsFunc(n.args, func(arg *node) bool { return arg.op == opLiteral && arg.value == nil })
 		f.use(n.args[0], Compared)
 		f.use(n.args[1], Compared)
 	default:

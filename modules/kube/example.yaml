@@ -12,5 +12,23 @@ metadata: { name: settings }
 object:
   apiVersion: v1
   kind: ConfigMap
-  metadata: { name: "${{ resources.account.object.metadata.name }}-settings" }
+  metadata: { name: !interpolate "${{ resources.account.object.metadata.name }}-settings" }
   data: { accountUID: !cel resources.account.object.metadata.uid }
+---
+kind: Kube.Lookup
+metadata: { name: defaults }
+object: { apiVersion: v1, kind: ConfigMap, metadata: { name: defaults } }
+optional: true
+---
+kind: Kube.Objects
+metadata: { name: queues }
+forEach: [orders, mail]
+object:
+  apiVersion: v1
+  kind: ConfigMap
+  metadata: { name: !interpolate "queue-${{ item }}" }
+  data: { retries: !cel "resources.defaults.object == null ? '3' : resources.defaults.object.data.retries" }
+---
+kind: Kube.Output
+metadata: { name: queueNames }
+value: !cel resources.queues.objects.map(queue, queue.metadata.name)

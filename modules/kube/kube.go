@@ -1,11 +1,13 @@
-// Package kube declares Kubernetes objects. The host reaches the cluster, so it links no client.
+// Package kube declares Kubernetes objects, looks them up, and shows results in an application's status.
+// The host reaches the cluster, so it links no client.
 package kube
 
 import (
 	"context"
 	_ "embed"
 	"encoding/base64"
-	"errors"
+	"fmt"
+	"sync"
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel"
@@ -17,63 +19,72 @@ var manifest string
 
 // Module is the module "kube".
 var Module = kernel.Module{
-	Name:        "kube",
-	Versions:    "<0.3.0",
-	Manifest:    manifest,
-	Controllers: map[string]kernel.Controller{"Object": kernel.Configured(newObject)},
+	Name:     "kube",
+	Versions: "<0.3.0",
+	Manifest: manifest,
+	Controllers: map[string]kernel.Controller{
+		"Object":  conditional(newObject),
+		"Objects": conditional(newObjects),
+		"Lookup":  conditional(kernel.Configured(newLookup)),
+		"Output":  conditional(newOutput),
+	},
+	Checks: map[string]kernel.Check{"Objects": checkObjects, "Lookup": checkLookup, "Output": checkOutput},
 }
 
-var errNoCluster = errors.New("a Kube.Object runs only in a TeloApplication, where the operator can undo it")
-
-type objectConfig struct {
-	Object                 *value.Map
-	When                   *bool
-	ReadyWhen              kernel.Template
-	CreateOnly             []string
-	Retain, Adopt, Replace bool
+// conditional gives a kind its `when`. One that is evaluated for each item is left to the controller.
+func conditional(create kernel.Controller) kernel.Controller {
+	return func(ctx context.Context, r *kernel.Resource) (kernel.Instance, error) {
+		r.FollowInputs()
+		if when, has := r.Config().Get("when"); has && (when == nil || when == false) {
+			return absent{}, nil
+		}
+		return create(ctx, r)
+	}
 }
 
-// absent is an object whose `when` is false. It declares no effect, so one that was applied is pruned.
+// absent is a resource whose `when` is false. It declares no effect, so what it has applied is pruned.
 type absent struct{ kernel.NoInit }
 
-func (absent) Snapshot() (*value.Map, error) { return value.MapOf("object", nil), nil }
+func (absent) Snapshot() (*value.Map, error) {
+	return value.MapOf("object", nil, "objects", nil, "value", nil), nil
+}
 
 func (absent) Provide(context.Context) (any, error) { return nil, nil } //nolint:nilnil // Readers see null.
 
-func newObject(ctx context.Context, r *kernel.Resource, config objectConfig) (kernel.Instance, error) {
-	if r.Config().Has("when") && (config.When == nil || !*config.When) {
-		return absent{}, nil
-	}
-	cluster := r.Host().Durable.Objects
-	if cluster == nil {
-		return nil, errNoCluster
-	}
-	hideSecretData(r, config.Object)
-	declared, kept, err := shape(config.Object, r.Source().At("object"), config.CreateOnly)
-	if err != nil {
-		return nil, err
-	}
-	for i, field := range kept {
-		// Two resources may draw their names by one expression.
-		if field.IsName() && field.Origin != "" {
-			kept[i].Origin = r.Identity() + " " + field.Origin
-		}
-	}
-	read := r.FieldsRead()
-	remote, err := cluster.Resolve(ctx, declared, kernel.ObjectOptions{Adopt: config.Adopt, Replace: config.Replace, Kept: kept, Read: len(read) > 0})
-	if err != nil {
-		return nil, err
-	}
-	o := &object{r: r, remote: remote, readyWhen: config.ReadyWhen, read: read}
-	o.declared, err = r.Declare(ctx, "object/"+remote.Key(), effects.Record{Description: remote.Description(), Retain: config.Retain})
-	if err != nil {
-		return nil, err
-	}
-	// The watch belongs to the creation, because it must outlast an init that waits.
-	_, err = r.Effect(ctx, "watch "+o.declared.Description, func(context.Context) (effects.Inverse, error) {
-		return o.stopFollowing, nil
+func errNoCluster(kind string) error {
+	return fmt.Errorf("a Kube.%s runs only in a TeloApplication, where the operator reaches the cluster for it", kind)
+}
+
+// watchers are the goroutines that follow a resource's objects.
+type watchers struct {
+	// cancel is nil until they have started.
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+// stopWith has them end when the resource is unwound. It is called at its creation, because a watch must
+// outlast an init that waits.
+func (w *watchers) stopWith(ctx context.Context, r *kernel.Resource) error {
+	_, err := r.Effect(ctx, "watch the cluster", func(context.Context) (effects.Inverse, error) {
+		return func(context.Context) error {
+			if w.cancel != nil {
+				w.cancel()
+				w.running.Wait()
+			}
+			return nil
+		}, nil
 	})
-	return o, err
+	return err
+}
+
+func (w *watchers) hasStarted() bool { return w.cancel != nil }
+
+func (w *watchers) start(r *kernel.Resource, count int, watch func(ctx context.Context, i int)) {
+	ctx, cancel := context.WithCancel(r.Context())
+	w.cancel = cancel
+	for i := range count {
+		w.running.Go(func() { watch(ctx, i) })
+	}
 }
 
 // hideSecretData keeps the values of a Secret out of messages, encoded or not.

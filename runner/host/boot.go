@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/telo-operator/telo-operator/internal/confine"
@@ -19,6 +20,7 @@ type boot struct {
 	began    time.Time
 	ledger   *ledger
 	objects  *objects
+	lookups  *lookups
 	requests requestHealth
 	// cancel ends the boot, and giveUp the retries of its inverses.
 	cancel, giveUp context.CancelFunc
@@ -33,8 +35,11 @@ type boot struct {
 	kernel *kernel.App
 	// initialized is the kernel from the end of its init until it is unwound.
 	initialized *kernel.App
-	sandbox     *confine.Sandbox
-	compiled    *compiled
+	// follows and outputs are what its init has come to.
+	follows  bool
+	outputs  map[string]json.RawMessage
+	sandbox  *confine.Sandbox
+	compiled *compiled
 	// unsent is set while the manager has not had the artifacts, of which kept is one.
 	unsent bool
 	kept   []byte
@@ -60,6 +65,9 @@ func (b *boot) report() runner.BootReport {
 	}
 	if b.kernel != nil {
 		describe(&report.Progress, b.kernel.Report())
+	}
+	if report.Phase == runner.Ready {
+		report.Follows, report.Outputs = b.follows, b.outputs
 	}
 	if b.stuck || report.IsAttempt() && report.Phase == runner.Ready {
 		report.Declared = b.ledger.declarations()

@@ -50,7 +50,7 @@ func newBootRun(a *application, order runner.Boot, restored *kept) *bootRun {
 	b.patience, b.giveUp = context.WithCancel(a.host.ctx)
 	from := caller{a.host.manager, a.name, order.ID}
 	b.ledger = newLedger(from, order.Records, b)
-	b.objects = newObjects(from, b.ledger, restored)
+	b.objects, b.lookups = newObjects(from, b.ledger, restored), newLookups(from, restored)
 	if restored != nil {
 		b.validators = restored.validators
 	}
@@ -121,7 +121,7 @@ func (b *bootRun) try(ctx context.Context) (err error) {
 	}
 	made, err := b.app.newKernel(ctx, setup{
 		source: b.source, files: b.app.files(), caller: b.ledger.caller, validators: b.validators,
-		durable: kernel.Durable{Ledger: b.ledger, Objects: b.objects, Resumed: b.purpose == runner.Resume, Reboot: b.reboot},
+		durable: kernel.Durable{Ledger: b.ledger, Objects: b.objects, Lookups: b.lookups, Resumed: b.purpose == runner.Resume, Reboot: b.reboot},
 		changed: b.changed, wake: b.wake, compiled: b.compiledTo, served: b.countResponse,
 		wrote: func(location string) { b.advance(func() { b.wroteFiles = location }) },
 	})
@@ -177,9 +177,14 @@ func (b *bootRun) drive(ctx context.Context, app *kernel.App) error {
 			b.kernel, b.progress.Problem = app, nil
 		}
 		b.initialized, b.progress.Phase, b.progress.Initialized = app, runner.RunningTargets, true
+		b.follows, b.outputs = app.FollowsInputs(), outputsOf(app)
 	})
+	// What it reads may have changed while no boot was watching, and only an attempt prunes.
+	if b.purpose == runner.Resume && b.ledger.holdsUndeclared(b.revision) {
+		b.reboot()
+	}
 	isJob, err := b.runTargets(ctx, app)
-	if err != nil || isJob && len(b.ledger.declarations()) == 0 {
+	if err != nil || isJob && !app.FollowsInputs() && len(b.ledger.declarations()) == 0 {
 		return err
 	}
 	return b.keepRunning(ctx, app, !isJob)

@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/text"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/runner"
 )
 
@@ -32,6 +34,14 @@ func problemOf(err error) *runner.Problem {
 // describe puts a kernel's report into a boot's.
 func describe(progress *runner.Progress, report kernel.Report) {
 	progress.Resources, progress.Deferred, progress.Refusals = resourcesOf(report.Resources), describeDeferred(report), refusalsOf(report.Refusals)
+}
+
+func outputsOf(app *kernel.App) map[string]json.RawMessage {
+	outputs := map[string]json.RawMessage{}
+	for name, v := range app.Outputs().All() {
+		outputs[name], _ = value.AppendJSON(nil, v) // It was parsed from JSON.
+	}
+	return outputs
 }
 
 func resourceOf(r kernel.ResourceReport) runner.Resource {

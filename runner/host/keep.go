@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -30,6 +31,7 @@ type kept struct {
 	Revision, Basis string
 	Records         []effects.Record
 	Objects         map[string]keptObject
+	Lookups         map[string]keptLookup `json:",omitempty"`
 	Ports           []runner.Port
 	Files           runner.Files
 	// Volume is the Location of the runner that it was ready in.
@@ -47,9 +49,12 @@ func (k kept) encode() ([]byte, error) {
 	return archive.Folders{"": {keptSettings: settings, keptRevision: k.archive}, keptValidators: k.validators}.Pack()
 }
 
-// encodeWithin leaves out what can be done without, until it fits. It returns nil if it never does.
+// encodeWithin is for the copy that is stored in the application's namespace. It leaves out what can be
+// done without, until it fits, and returns nil if it never does.
 func (k kept) encodeWithin(limit int) []byte {
-	for _, drop := range []func(){func() {}, func() { k.validators = nil }, func() { k.Objects = nil }} {
+	k.Lookups = maps.Clone(k.Lookups)
+	maps.DeleteFunc(k.Lookups, func(_ string, answer keptLookup) bool { return answer.Foreign })
+	for _, drop := range []func(){func() {}, func() { k.validators = nil }, func() { k.Objects, k.Lookups = nil, nil }} {
 		drop()
 		if data, err := k.encode(); err == nil && len(data) <= limit {
 			return data
@@ -88,7 +93,7 @@ func (a *application) keep(b *boot) {
 		return
 	}
 	k := kept{
-		Format: keptFormat, Revision: b.revision, Basis: b.basis, Records: b.ledger.known(), Objects: b.objects.snapshot(),
+		Format: keptFormat, Revision: b.revision, Basis: b.basis, Records: b.ledger.known(), Objects: b.objects.snapshot(), Lookups: b.lookups.snapshot(),
 		Ports: a.ports.List(), Files: a.assignment.Files, Volume: a.host.options.Location,
 		archive: packed.Archive, validators: b.compiled.store.used(),
 	}

@@ -90,6 +90,20 @@ func (l *ledger) note(id string, record *effects.Record) {
 	}
 }
 
+// holdsUndeclared reports whether the boot's revision has an effect that the boot does not want. A record
+// that an attempt has noted for itself names no revision.
+func (l *ledger) holdsUndeclared(revision string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for id, record := range l.records {
+		_, isDeclared := l.declared[id]
+		if !isDeclared && (record.Revision == revision || record.Revision == "") && record.State != effects.Undoing && !record.Inherited {
+			return true
+		}
+	}
+	return false
+}
+
 // isRollingBack reports whether a resource's failed init is the ledger's to roll back.
 func (l *ledger) isRollingBack(resource string) bool {
 	return slices.ContainsFunc(l.known(), func(e effects.Record) bool { return e.Failure != "" && e.Resource == resource })

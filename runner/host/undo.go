@@ -59,7 +59,7 @@ func (a *application) undo(ctx context.Context, order runner.Undo) error {
 	records := newLedger(from, order.Records, nil)
 	s := setup{
 		source: source, env: order.Env, sensitive: order.Sensitive, files: order.Files, caller: from,
-		durable:  kernel.Durable{Ledger: records, Objects: newObjects(from, records, nil), Resumed: true, Reboot: func() {}},
+		durable:  kernel.Durable{Ledger: records, Objects: newObjects(from, records, nil), Lookups: newLookups(from, nil), Resumed: true, Reboot: func() {}},
 		compiled: func(*compiled) {}, wrote: func(string) {},
 	}
 	made, err := a.newKernel(ctx, s)

@@ -449,7 +449,7 @@ spec:
                 type: string
               serviceAccountName:
                 description: |-
-                  ServiceAccountName is the identity with which Kube.Object reads and writes. The default is
+                  ServiceAccountName is the identity with which the kinds of Kube read and write. The default is
                   the namespace's ServiceAccount "default".
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
@@ -655,6 +655,13 @@ spec:
                   this status is about.
                 format: int64
                 type: integer
+              outputs:
+                additionalProperties:
+                  x-kubernetes-preserve-unknown-fields: true
+                description: |-
+                  Outputs are the values of the ready revision's Kube.Output resources, by their names. Those of an
+                  import or of a templated resource are in a map under its name.
+                type: object
               ports:
                 description: Ports are the ports that the ready revision listens on.
                 items:
