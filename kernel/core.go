@@ -6,6 +6,7 @@ func coreControllers() map[string]Controller {
 		"Sequence":    Configured(newSequence),
 		"Value":       Configured(newValue),
 		"OpenUrl":     newURLOpener,
+		"Function":    newFunction,
 		"ConsoleSink": Configured(newConsoleSink),
 		"FileSink":    Configured(newFileSink),
 	}

@@ -2,9 +2,8 @@ package kernel
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -83,63 +82,23 @@ func (a *App) admitValues(validator *schema.Validator, v any) error {
 	}
 	entries, err := validator.HostEntries(v)
 	for _, entry := range entries {
-		if err := a.checkEntry(entry); err != nil {
-			return err
+		if wrong := entry.Check(a.host.Disk); wrong != nil {
+			return fault.New("ERR_"+wrong.Code, "%s", strings.TrimPrefix(program.DottedPath(entry.At)+": "+wrong.Message, ": "))
 		}
 	}
 	return err
 }
 
-// checkEntry lets a path pass that names nothing yet.
-func (a *App) checkEntry(entry schema.HostEntry) error {
-	where := ""
-	if len(entry.At) > 0 {
-		where = program.DottedPath(entry.At) + ": "
-	}
-	info, err := stat(a.host.Disk, entry.Path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err != nil:
-		return fault.New(hostPathUnreadable, "%s%w", where, err)
-	case info.IsDir() && entry.Entry == "file":
-		return fault.New(hostPathMismatch, "%s%s is a directory, and must be a file", where, entry.Path)
-	case !info.IsDir() && entry.Entry == "directory":
-		return fault.New(hostPathMismatch, "%s%s is a file, and must be a directory", where, entry.Path)
-	}
-	return nil
-}
-
-// stat opens a file only if it must, since that blocks on a pipe and needs the right to read.
-func stat(disk Disk, name string) (fs.FileInfo, error) {
-	if direct, can := disk.(fs.StatFS); can {
-		return direct.Stat(name)
-	}
-	file, err := disk.Open(name)
-	if err != nil {
-		return nil, fmt.Errorf("cannot look at the path: %w", err)
-	}
-	defer file.Close()
-	return file.Stat()
-}
-
-const (
-	hostPathRelative   = "ERR_HOST_PATH_RELATIVE"
-	hostPathMismatch   = "ERR_HOST_PATH_ENTRY_MISMATCH"
-	hostPathUnreadable = "ERR_HOST_PATH_UNREADABLE"
-	urlInvalid         = "ERR_URL_INVALID"
-)
-
 // valueTypeCode returns the code of a value that its value type refuses, or else the general one.
 func valueTypeCode(err error, general string) string {
 	violations, explained := errors.AsType[schema.Violations](err)
 	switch code := fault.CodeOf(err); {
-	case code == hostPathMismatch || code == hostPathUnreadable:
+	case strings.HasPrefix(code, "ERR_HOST_PATH_"):
 		return code
 	case explained && violations[0].Keyword == schema.RelativePathKeyword:
-		return hostPathRelative
+		return "ERR_HOST_PATH_RELATIVE"
 	case explained && violations[0].Keyword == schema.URLKeyword:
-		return urlInvalid
+		return "ERR_URL_INVALID"
 	}
 	return general
 }

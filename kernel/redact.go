@@ -167,7 +167,7 @@ func occurrences(text, part string) iter.Seq[span] {
 
 // Value returns v without the secrets in its text, bytes, numbers and keys.
 func (r *Redactor) Value(v any) any {
-	if !r.knowsAny.Load() {
+	if !r.knowsAny.Load() && !holdsPassword(v) {
 		return v
 	}
 	walk := redaction{Redactor: r}

@@ -101,3 +101,13 @@ func (w *redaction) key(key string) string {
 	}
 	return w.Text(key)
 }
+
+// holdsPassword finds a URL that is a secret, though it may have been built by a call.
+func holdsPassword(v any) bool {
+	for leaf := range value.Leaves(v) {
+		if address, isURL := leaf.(*value.URL); isURL && address.HasPassword() {
+			return true
+		}
+	}
+	return false
+}

@@ -109,7 +109,11 @@ type valueStep struct{ Value Template }
 func (s valueStep) execute(ctx context.Context, f flow, name string) error {
 	result, err := s.Value.Eval(ctx, f.variables())
 	if err != nil {
-		return fault.From(fmt.Errorf("Step %q: %w", name, err)).WithData(value.MapOf("step", name))
+		failure := fault.From(fmt.Errorf("Step %q: %w", name, err))
+		if failure.Data == nil {
+			failure.Data = value.MapOf("step", name)
+		}
+		return failure
 	}
 	f.record(name, result)
 	return nil

@@ -124,7 +124,7 @@ func (p RetryPolicy) Backoff(retries int) time.Duration {
 // covers leaves out the failures that would repeat exactly.
 func (p RetryPolicy) covers(code string) bool {
 	switch code {
-	case fault.Cancelled, fault.InputInvalid, fault.OutputInvalid, fault.ContractUnresolvable,
+	case fault.Cancelled, fault.InputInvalid, fault.OutputInvalid, fault.ContractUnresolvable, fault.FunctionFailed,
 		fault.ResourceNotFound, fault.NotInvokable, fault.LimitExceeded:
 		return false
 	}

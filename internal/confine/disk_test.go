@@ -88,3 +88,22 @@ func TestRemovingTheWorkingFolderIsNoLoss(t *testing.T) {
 	write(t, rebooted, "again", "written")
 	assert.Equal(t, "written", content(t, rebooted, "again"))
 }
+
+func TestAnAbsolutePathReachesTheWorkingFolderAndNoMore(t *testing.T) {
+	for name, options := range map[string]Options{"with state": {Location: "v1", Files: t.TempDir()}, "without": {}} {
+		t.Run(name, func(t *testing.T) {
+			host := open(t, newConfiner(t, options), newBoot(t, "shop"))
+			require.True(t, filepath.IsAbs(host.WorkDir))
+			assert.Equal(t, "page", content(t, host.Disk, filepath.Join(host.WorkDir, "site/index.html")))
+
+			beside := filepath.Join(t.TempDir(), "private")
+			require.NoError(t, os.WriteFile(beside, nil, 0o600))
+			for _, outside := range []string{beside, filepath.Dir(host.WorkDir), host.WorkDir + "/../other", host.WorkDir + "2/file"} {
+				_, err := host.Disk.Open(outside)
+				assert.ErrorIs(t, err, fs.ErrPermission, outside)
+				_, err = host.Disk.Locate(outside)
+				assert.ErrorIs(t, err, fs.ErrPermission, outside)
+			}
+		})
+	}
+}

@@ -105,6 +105,7 @@ func (c *checker) checkModule(module *program.Module) {
 	c.checkModuleMetadata(module)
 	c.checkRequires(module)
 	c.checkDefaults(module)
+	c.checkInputTypes(module)
 	c.checkTypes(module)
 	for _, kind := range module.Kinds {
 		c.checkDefinition(kind)
@@ -118,6 +119,8 @@ func (c *checker) checkResource(s *subject) {
 	c.checkValueTypesIn(s)
 	c.checkController(s)
 	c.checkImportInputs(s)
+	c.checkSupplied(s)
+	c.checkFunction(s)
 	c.checkWithModule(s)
 	c.checkExpressions(s)
 	c.checkBindings(s)
@@ -128,6 +131,7 @@ func (c *checker) checkResource(s *subject) {
 		c.checkReference(p)
 		c.checkCall(p)
 		c.checkValueType(p)
+		c.checkHostPath(p)
 		c.checkDependentSchema(p)
 		c.checkOutcomes(p)
 	}

@@ -64,6 +64,8 @@ func (c *checker) checkAnnotations(kind *program.Kind) {
 	}
 	report.visitAnnotations(kind.Node.Get("schema"), []string{"schema"}, func(a annotation) {
 		switch a.Key {
+		case "x-telo-type":
+			a.checkPathDefault()
 		case "x-telo-ref":
 			a.checkRef()
 		case providesZone:

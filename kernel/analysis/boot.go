@@ -76,7 +76,9 @@ func (c *checker) checkDefaults(module *program.Module) {
 		}
 		// The compiler reports a schema that does not compile.
 		if validator, err := c.validators.Persisted(input.Schema); err == nil {
-			if _, err := validator.Apply(input.Default); err != nil {
+			// checkInputTypes reports a relative path in a library.
+			resolved, _ := validator.ResolvePaths(input.Default, "/")
+			if _, err := validator.Apply(resolved); err != nil {
 				c.aboutModule(module).warn("DEFAULT_INVALID", input.At, "the default of '%s' breaks its own schema, so the boot fails unless %s is set: %s", input.Name, input.Env, err)
 			}
 		}

@@ -48,13 +48,15 @@ func (c *checker) checkCall(ref *place) {
 	}
 	report := c.about(ref.owner, documents)
 	for _, m := range c.mismatches(inputs, wanted) {
-		report.fixedBy(m.Fix).fail("CONTRACT_INPUTS_MISMATCH", m.place.position(),
+		report.fixedBy(m.Fix).fail(program.ValueTypeCode(m.Violation, "CONTRACT_INPUTS_MISMATCH"), m.place.position(),
 			"inputs at '%s' do not satisfy %s's declared inputType: %s", inputs.at(m.Path...), labelOf(target), m.Violation)
 	}
 	seen := ref.parent.isStep() && !ref.inherited || !ref.behindRef && slices.ContainsFunc(refAnnotations(ref.slot), hasInputs)
 	for _, name := range inputs.object().Keys() {
 		if field, declared := wanted.Field(name); declared {
+			field.Schema = asPinned(asMap(field.Schema), target.PinnedVersion())
 			c.checkHandedOn(report.enforcedIf(seen), ref, inputs.at(name), field)
+			c.checkTypedArgument(report, inputs.at(name), field)
 		}
 	}
 }

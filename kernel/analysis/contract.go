@@ -120,7 +120,7 @@ func (c *checker) checkValueType(p *place) {
 	against := c.contractFor(declared)
 	report := c.about(p.owner, documents|inStep)
 	for _, m := range c.mismatches(p, against) {
-		report.fixedBy(m.Fix).fail("SCHEMA_VIOLATION", m.place.position(), "`%s` does not satisfy the type declared at `%s`: %s", p, field, m.Violation)
+		report.fixedBy(m.Fix).fail(program.ValueTypeCode(m.Violation, "SCHEMA_VIOLATION"), m.place.position(), "`%s` does not satisfy the type declared at `%s`: %s", p, field, m.Violation)
 	}
 }
 

@@ -67,7 +67,7 @@ func (c *checker) checkFlow() {
 	root := c.program.Root
 	f := &flow{checker: c, reported: map[fault.Position]bool{}, environment: map[string]*expr.Trace{}}
 	if root.IsApplication {
-		f.environment["variables"], f.environment["ports"] = numbersAmong(root.Variables), numbersAmong(root.Ports)
+		f.environment["variables"], f.environment["ports"] = numbersAmong(root.Variables, root.Speaks(program.DeclaredIntegers)), numbersAmong(root.Ports, false)
 	}
 	for _, problem := range c.diagnostics.Errors() {
 		f.reported[problem.At] = problem.Code == expr.CodeTypeError || f.reported[problem.At]
@@ -84,11 +84,15 @@ func (c *checker) checkFlow() {
 	}
 }
 
-func numbersAmong(inputs []*program.Input) *expr.Trace {
+func numbersAmong(inputs []*program.Input, declaresIntegers bool) *expr.Trace {
 	numbers := map[string]*expr.Trace{}
 	for _, input := range inputs {
 		// A port declares no type.
-		if name := cmp.Or(input.Declaration.Text("type"), "integer"); name == "integer" || name == "number" {
+		switch name := cmp.Or(input.Declaration.Text("type"), "integer"); {
+		case input.Declaration.Has("x-telo-type"):
+		case name == "integer" && declaresIntegers:
+			numbers[input.Name] = expr.IntegerTrace()
+		case name == "integer" || name == "number":
 			numbers[input.Name] = expr.NumberTrace(name == "integer")
 		}
 	}
@@ -210,7 +214,11 @@ func typeDocument(t *program.Type) any {
 
 // validate describes a value that has passed a schema.
 func (f *flow) validate(t *expr.Trace, document any, convertsNumbers bool) *expr.Trace {
-	validation := expr.Validation{Resolve: f.program.Resolve, ConvertsNumbers: convertsNumbers}
+	return f.narrow(t, document, expr.Validation{ConvertsNumbers: convertsNumbers})
+}
+
+func (f *flow) narrow(t *expr.Trace, document any, validation expr.Validation) *expr.Trace {
+	validation.Resolve = f.program.Resolve
 	t = validation.Narrow(t, schema.Root(document))
 	f.spend(validation.Work)
 	return t

@@ -35,6 +35,7 @@ func (i *instance) isOneOf(names ...string) bool {
 // request describes what a route gets, once its schemas have passed it.
 func (v visit) request(route *place) *expr.Trace {
 	parts := map[string]*expr.Trace{}
+	validation := expr.Validation{DeclaresIntegers: v.in.module().Speaks(program.DeclaredIntegers)}
 	for _, name := range []string{"path", "ip", "params", "query", "headers", "body"} {
 		part := expr.RequestTrace(expr.Origin{Name: "request." + name, At: route.position()})
 		document := route.at("request", "schema", name).value
@@ -44,7 +45,7 @@ func (v visit) request(route *place) *expr.Trace {
 		if name == "body" && v.parsesBodies {
 			part = part.Reshaped()
 		}
-		parts[name] = v.validate(part, program.ExpandShorthand(document), false)
+		parts[name] = v.narrow(part, program.ExpandShorthand(document), validation)
 	}
 	return expr.MapTrace(parts)
 }

@@ -21,7 +21,7 @@ func (c *checker) checkTypes(module *program.Module) {
 		}
 		env := expr.Env{Variables: map[string]expr.Type{"this": loosened(c.declaredType(s.Declares))}, Resolve: c.program.Resolve}
 		for _, rule := range s.Declares.Rules {
-			for _, problem := range expr.CheckCondition(rule.Condition.Source(), env) {
+			for _, problem := range rule.Condition.CheckCondition(env) {
 				report.enforcedIf(false).fixedBy(problem.Fix).problem(problem, rule.At, "rule '"+rule.Code+"': ")
 			}
 		}

@@ -12,7 +12,7 @@ const catchesForKeyword = "x-telo-catches-for"
 
 // isAmbient tells the codes that any call with a contract may fail with. No kind declares them.
 func isAmbient(code string) bool {
-	return slices.Contains([]string{fault.InputInvalid, fault.OutputInvalid, fault.ContractUnresolvable, "ERR_SCHEMA_PROJECTION_UNRESOLVED"}, code)
+	return slices.Contains([]string{fault.InputInvalid, fault.OutputInvalid, fault.ContractUnresolvable, fault.FunctionFailed, "ERR_SCHEMA_PROJECTION_UNRESOLVED"}, code)
 }
 
 func (c *checker) aboutOutcomes(list *place) reporter {

@@ -19,6 +19,9 @@ type callSite struct {
 }
 
 func (l *lowerer) call(n *node) code {
+	if n.function() != nil {
+		return l.functionCall(n)
+	}
 	if isFallback(n) {
 		return l.fallback(n)
 	}

@@ -26,6 +26,8 @@ type overload struct {
 	meters bool
 	// cuts is set if the result is a part of the first argument, or a list of such parts.
 	cuts bool
+	// probe holds harmless arguments for a function whose literal ones Check tries.
+	probe []any
 	// with and without name what a dialect must have, and must lack, for the overload to exist.
 	with, without Dialect
 
@@ -40,7 +42,7 @@ type overload struct {
 // catalog returns the overloads of each name. It is built on first use, to keep start-up short.
 var catalog = sync.OnceValue(func() map[string][]*overload {
 	all := slices.Concat(conversionFunctions(), textFunctions(), patternFunctions(), collectionFunctions(),
-		mathFunctions(), encodingFunctions(), timeFunctions(), uuidFunctions())
+		mathFunctions(), encodingFunctions(), timeFunctions(), calendarFunctions(), formatFunctions(), uuidFunctions())
 	byName := make(map[string][]*overload, len(all))
 	for i := range all {
 		o := &all[i]

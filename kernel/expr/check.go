@@ -17,6 +17,7 @@ const (
 	CodeUnknownField         = "CEL_UNKNOWN_FIELD"
 	CodeUnknownFunction      = "CEL_UNKNOWN_FUNCTION"
 	CodeWrongCallForm        = "CEL_WRONG_CALL_FORM"
+	CodeInvalidArgument      = "CEL_INVALID_ARGUMENT"
 	CodeNullableAccess       = "CEL_NULLABLE_ACCESS"
 )
 
@@ -61,6 +62,11 @@ func CheckCondition(source string, env Env) []Problem {
 	if err != nil {
 		return []Problem{CompileProblem(err)}
 	}
+	return e.CheckCondition(env)
+}
+
+// CheckCondition checks an expression that must give a bool.
+func (e *Expr) CheckCondition(env Env) []Problem {
 	result, problems := e.Check(env)
 	if result.kinds != 0 && result.kinds&kindBool == 0 {
 		problems = append(problems, Problem{Code: CodeTypeError, Message: fmt.Sprintf("a condition must be bool, got %s", result.kinds)})

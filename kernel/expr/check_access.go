@@ -88,6 +88,9 @@ func (c *checker) readable(n *node, holder inferred, index kind) bool {
 }
 
 func (c *checker) field(n *node, holder Type, name string) inferred {
+	if holder.ValueType() == jsonschema.URLType {
+		holder = Type{Schema: urlMembers(), Loose: holder.Loose}
+	}
 	schema := holder.schema()
 	properties := schema.Map("properties")
 	if property, found := properties.Get(name); found {
@@ -108,6 +111,17 @@ func (c *checker) field(n *node, holder Type, name string) inferred {
 		c.undefined(n, name, properties.Keys(), Problem{Unseen: true, MayRun: mayRun()})
 	}
 	return plain(kindDyn)
+}
+
+// urlMembers returns the schema of what an expression can read of a URL.
+func urlMembers() *value.Map {
+	members := value.NewMap(len(value.URLMembers))
+	for _, name := range value.URLMembers {
+		members.Set(name, value.MapOf("type", "string"))
+	}
+	members.Set("port", value.MapOf("type", "integer"))
+	members.Set("query", value.MapOf("type", "object"))
+	return value.MapOf("type", "object", "properties", members, "additionalProperties", false)
 }
 
 // mayHave reports whether an object may have a field that its schema does not list.

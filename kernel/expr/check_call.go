@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,9 +10,16 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
-const maxSuggestions = 5
+const (
+	maxSuggestions = 5
+	// The budget of trying one call's literals.
+	probeWork, probeBytes = 1_000_000, 1 << 20
+)
 
 func (c *checker) call(n *node) inferred {
+	if n.function() != nil {
+		return c.functionCall(n)
+	}
 	overloads := candidates(n)
 	if len(overloads) == 0 && !isFallback(n) {
 		problem, replacement := explainCall(n)
@@ -27,6 +35,7 @@ func (c *checker) call(n *node) inferred {
 	for i, arg := range args {
 		kinds[i] = arg.kinds
 	}
+	c.checkLiterals(n, overloads[0])
 	// Telo does not look at the arguments of a method whose receiver is dyn.
 	unchecked := n.method && kinds[0] == kindDyn
 	var results []inferred
@@ -48,6 +57,28 @@ func (o *overload) mayAccept(kinds []kind) bool {
 		}
 	}
 	return true
+}
+
+// checkLiterals runs a function on the arguments that a call writes out, with its probe for the others.
+func (c *checker) checkLiterals(n *node, o *overload) {
+	if o.probe == nil {
+		return
+	}
+	args := slices.Clone(o.probe[:len(n.args)])
+	for i, arg := range n.args {
+		if arg.op == opLiteral && kindOf(arg.value)&o.params[i] != 0 {
+			args[i] = arg.value
+		}
+	}
+	run := o.run
+	if o.perSite != nil {
+		run = o.perSite()
+	}
+	f := newFrame(WithBudget(context.Background(), NewBudget(probeWork, probeBytes)), nil, 0)
+	_, err := run(f, args)
+	if f.finish() == nil && err != nil && fault.CodeOf(err) != fault.LimitExceeded {
+		c.report(Problem{Code: CodeInvalidArgument, Message: (&callError{call: n, problem: err}).Error()}, nil, nil)
+	}
 }
 
 func (c *checker) fallback(n *node, receiver, other inferred) inferred {

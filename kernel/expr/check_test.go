@@ -73,7 +73,7 @@ func TestCheckReports(t *testing.T) {
 		{"label.length", expr.Problem{Code: expr.CodeTypeError, Message: "cannot index 'label'"}},
 		{"upper(index)", expr.Problem{Code: expr.CodeTypeError, Message: "'upper(int)'; the signatures are: upper(string): string"}},
 		{"label.orValue('')", expr.Problem{Code: expr.CodeTypeError, Message: "must be optional"}},
-		{"now()", expr.Problem{Code: expr.CodeUnknownFunction, Message: "`nowIso` or `nowMillis` or `nowSeconds`"}},
+		{"uuid()", expr.Problem{Code: expr.CodeUnknownFunction, Message: "`uuidv1` or `uuidv4` or `uuidv6` or `uuidv7`"}},
 		{"label.startWith('a')", expr.Problem{Code: expr.CodeUnknownFunction, Message: "there is no method `startWith`", Fix: "label.startsWith('a')"}},
 		{"!startsWith(label + 'x', 'a')", expr.Problem{Code: expr.CodeWrongCallForm, Message: "is a method", Fix: "!(label + 'x').startsWith('a')"}},
 		{"label.replace('a', \"'\")", expr.Problem{Code: expr.CodeWrongCallForm, Message: "is a global function", Fix: "replace(label, 'a', \"'\")"}},

@@ -10,6 +10,8 @@ const (
 	Days Dialect = 1 << iota
 	// PlainForms writes timestamps and bytes as value.AppendPlainJSON does.
 	PlainForms
+	// RE2 reads the pattern of matches() as RE2, and not as ECMAScript. Check then tries written patterns.
+	RE2
 )
 
 // In returns the expression as a dialect reads it. That is e itself if nothing in it differs.
@@ -28,7 +30,7 @@ func (e *Expr) In(dialect Dialect) *Expr {
 }
 
 func (n *node) hasDialects() bool {
-	return n.op == opText || (n.op == opCall && slices.ContainsFunc(catalog()[n.name], func(o *overload) bool { return o.with != 0 }))
+	return (n.op == opText && n.name == interpolation) || (n.op == opCall && slices.ContainsFunc(catalog()[n.name], func(o *overload) bool { return o.with != 0 }))
 }
 
 // rewritten returns e with each node replaced, from the leaves up. What stays the same is shared.

@@ -53,22 +53,26 @@ func TestDataFiles(t *testing.T) {
 	for _, file := range files {
 		data, err := os.ReadFile(file)
 		require.NoError(t, err)
+		var dialect expr.Dialect
+		if filepath.Base(file) == "dialect.txt" {
+			dialect = expr.Days | expr.PlainForms | expr.RE2
+		}
 		for i, line := range strings.Split(string(data), "\n") {
 			if line != "" && line[0] != '#' {
-				t.Run(fmt.Sprintf("%s:%d", filepath.Base(file), i+1), func(t *testing.T) { runLine(t, line) })
+				t.Run(fmt.Sprintf("%s:%d", filepath.Base(file), i+1), func(t *testing.T) { runLine(t, line, dialect) })
 			}
 		}
 	}
 }
 
-func runLine(t *testing.T, line string) {
+func runLine(t *testing.T, line string, dialect expr.Dialect) {
 	if source, want, fails := strings.Cut(line, " =! "); fails {
-		_, err := compile(t, source).Eval(t.Context(), sampleScope(t))
+		_, err := compile(t, source).In(dialect).Eval(t.Context(), sampleScope(t))
 		require.ErrorContains(t, err, want, source)
 		return
 	}
 	source, want, _ := strings.Cut(line, " => ")
-	e := compile(t, source)
+	e := compile(t, source).In(dialect)
 	got, err := e.Eval(t.Context(), sampleScope(t))
 	require.NoError(t, err, source)
 	assert.Equal(t, want, toJSON(t, got), source)

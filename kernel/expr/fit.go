@@ -18,17 +18,20 @@ const maxFitSteps = 1000
 func (t Type) Fit(field Type, env Env) []Problem {
 	f := fitter{env: env}
 	if t.kinds != 0 && !f.admits(field, t) {
-		got := t.kinds.String()
-		if name, _ := jsonschema.ValueType(t.schema()); name != "" {
-			got = name
-		}
-		message := fmt.Sprintf("returns '%s' but the field expects '%s'", got, describeSchema(env.follow(field).schema()))
+		message := fmt.Sprintf("returns '%s' but the field expects '%s'", t.describe(), describeSchema(env.follow(field).schema()))
 		return []Problem{{Code: CodeTypeError, Message: message, MayRun: true}}
 	}
 	if conflict := f.conflict(t, field, ""); conflict != "" {
 		return []Problem{{Code: CodeTypeArgumentMismatch, Message: "produces a value whose type arguments disagree with the field's: " + conflict, MayRun: true}}
 	}
 	return nil
+}
+
+func (t Type) describe() string {
+	if t.kinds == kindNumber && t.ValueType() == "" {
+		return "number"
+	}
+	return cmp.Or(t.ValueType(), t.kinds.String())
 }
 
 type fitter struct {
@@ -67,11 +70,15 @@ func (f *fitter) admits(field, result Type) bool {
 		return wanted == got
 	case wanted != "" && kindOfSchema(schema)&result.kinds != 0 && !isPort(wanted):
 		return true
+	case wanted == jsonschema.URLType:
+		return result.kinds&(kindString|kindMap|kindOptional|kindNull) != 0
+	case valueKinds[wanted] != 0:
+		return result.kinds&(kindOptional|kindNull) != 0
 	case field.branches() != nil:
 		return slices.ContainsFunc(field.branches(), func(branch Type) bool { return f.admits(branch, result) })
 	}
 	// Kinds that JSON lacks are left to the validator.
-	admitted := kindTimestamp | kindDuration | kindOptional | kindType | kindStream
+	admitted := kindTimestamp | kindDuration | kindURL | kindOptional | kindType | kindStream
 	for _, name := range typeNames(schema) {
 		switch admitted |= kindOfJSON(name); name {
 		case "integer", "number":
@@ -99,6 +106,9 @@ func (f *fitter) conflict(source, target Type, path string) string {
 	if differ(from, to) {
 		return fmt.Sprintf("%s: type mismatch: source is '%s', target expects '%s'", cmp.Or(path, "/"), describeSchema(from), describeSchema(to))
 	}
+	if got, wanted := entryOf(from), entryOf(to); got != "" && wanted != "" && got != wanted && path != "" {
+		return fmt.Sprintf("%s: the source is a %s, and the target a %s", path, got, wanted)
+	}
 	if name, _ := jsonschema.ValueType(from); name != "" {
 		return f.conflict(source.element(), target.element(), path+"<of>")
 	}
@@ -106,6 +116,12 @@ func (f *fitter) conflict(source, target Type, path string) string {
 		return conflict
 	}
 	return f.requiredConflict(source, target, path)
+}
+
+// entryOf returns what a host path must name. CheckHostPath compares that for a whole value.
+func entryOf(schema *value.Map) string {
+	_, arguments := jsonschema.ValueType(schema)
+	return arguments.Text("entry")
 }
 
 func leastConflict(branches []Type, compare func(Type) string) (conflict string) {
@@ -122,6 +138,9 @@ func differ(from, to *value.Map) bool {
 	target, _ := jsonschema.ValueType(to)
 	if source != "" && target != "" {
 		return source != target
+	}
+	if target == jsonschema.URLType {
+		return kindOfSchema(from)&(kindString|kindMap) == 0
 	}
 	if (source == "" && from.Text("type") == "") || (target == "" && to.Text("type") == "") {
 		return false

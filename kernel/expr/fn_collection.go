@@ -16,6 +16,9 @@ func collectionFunctions() []overload {
 	return []overload{
 		{signature: "size(string|bytes|list|map): int", run: size, meters: true},
 		{signature: "string|bytes|list|map.size(): int", run: size, meters: true},
+		{signature: "merge(map, map): map", run: merge},
+		{signature: "compact(list): list", run: pure1(compactList)},
+		{signature: "compact(map): map", run: compactMap},
 		{signature: "keys(map): list", run: pure1(func(m *value.Map) []any { return value.List(m.Keys()) })},
 		{signature: "values(map): list", run: pure1(func(m *value.Map) []any { return value.List(m.Values()) })},
 		{signature: "distinct(list): list", run: distinct},
@@ -200,4 +203,27 @@ func byteAt(_ *frame, args []any) (any, error) {
 		return nil, errOutOfRange(int64(len(data)))
 	}
 	return int64(data[i]), nil
+}
+
+func merge(f *frame, args []any) (any, error) {
+	base, overrides := as[*value.Map](args[0]), as[*value.Map](args[1])
+	if err := f.makeList(2 * (base.Len() + overrides.Len())); err != nil {
+		return nil, err
+	}
+	return base.Merge(overrides), nil
+}
+
+func isBlank(v any) bool { return v == nil || v == "" }
+
+func compactList(list []any) []any { return slices.DeleteFunc(slices.Clone(list), isBlank) }
+
+func compactMap(f *frame, args []any) (any, error) {
+	entries := as[*value.Map](args[0])
+	kept := value.NewMap(entries.Len())
+	for key, member := range entries.All() {
+		if !isBlank(member) {
+			kept.Set(key, member)
+		}
+	}
+	return kept, f.makeList(2 * entries.Len())
 }

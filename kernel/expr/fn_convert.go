@@ -20,13 +20,15 @@ func conversionFunctions() []overload {
 		{signature: "type(dyn): type", run: pure1(typeOf), meters: true},
 		{signature: "bool(bool): bool", run: identity},
 		{signature: "bool(string): bool", run: fallible(parseBool)},
-		{signature: "int(int|uint|double|string|timestamp): int", run: fallible(toInt)},
+		{signature: "int(int|uint|double|string|timestamp|duration): int", run: fallible(toInt)},
 		{signature: "uint(int|uint|double|string): uint", run: fallible(toUint)},
 		{signature: "double(int|uint|double): double", run: pure1(toNumber)},
 		{signature: "double(string): double", run: fallible(parseDouble)},
 		{signature: "string(string): string", run: identity, meters: true},
 		{signature: "string(double): string", run: pure1(formatDouble)},
-		{signature: "string(bool|int|uint|timestamp|duration|url): string", run: fallible(value.Text)},
+		{signature: "string(bool|int|uint|duration|url): string", run: fallible(value.Text)},
+		{signature: "string(timestamp): string", run: pure1(value.FormatTimestamp), without: PlainForms},
+		{signature: "string(timestamp): string", run: pure1(value.PlainTimestamp), with: PlainForms},
 		{signature: "string(bytes): string", run: pure1(decodeText)},
 		{signature: "bytes(bytes): bytes", run: identity, meters: true},
 		{signature: "bytes(string): bytes", run: pure1(func(text string) []byte { return []byte(text) })},
@@ -73,6 +75,8 @@ func toInt(v any) (int64, error) {
 		n, ok = value.AsInt(math.Trunc(v))
 	case time.Time:
 		return v.Unix(), nil
+	case time.Duration:
+		return int64(v / time.Second), nil
 	case string:
 		parsed, err := strconv.ParseInt(v, 10, 64)
 		n, ok = parsed, err == nil

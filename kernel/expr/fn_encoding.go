@@ -28,9 +28,10 @@ func encodingFunctions() []overload {
 	encode := base64.StdEncoding.EncodeToString
 	unescapeMarks := strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
 	return []overload{
-		{signature: "json(dyn): string", run: toJSON},
+		{signature: "json(dyn): string", run: toJSON(value.AppendJSONCharged), without: PlainForms},
+		{signature: "json(dyn): string", run: toJSON(value.AppendPlainJSON), with: PlainForms},
 		{signature: "parseJson(string): dyn", run: parseJSON},
-		{signature: "bytes.json(): map", run: parseJSON},
+		{signature: "bytes.json(): dyn", run: parseJSON},
 		{signature: "bytes.string(): string", run: pure1(decodeText)},
 		{signature: "bytes.hex(): string", run: pure1(hex.EncodeToString)},
 		{signature: "bytes.base64(): string", run: pure1(encode)},
@@ -45,16 +46,18 @@ func encodingFunctions() []overload {
 	}
 }
 
-func toJSON(f *frame, args []any) (any, error) {
-	plain, err := f.export(args[0])
-	if err == nil {
-		err = f.measure(plain)
+func toJSON(write func([]byte, any, value.Charge) ([]byte, error)) implementation {
+	return func(f *frame, args []any) (any, error) {
+		plain, err := f.export(args[0])
+		if err == nil {
+			err = f.measure(plain)
+		}
+		if err != nil {
+			return nil, err
+		}
+		encoded, err := write(nil, plain, nil)
+		return string(encoded), err
 	}
-	if err != nil {
-		return nil, err
-	}
-	encoded, err := value.AppendJSON(nil, plain)
-	return string(encoded), err
 }
 
 func parseJSON(f *frame, args []any) (any, error) {

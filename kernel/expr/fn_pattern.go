@@ -27,14 +27,27 @@ const (
 )
 
 func patternFunctions() []overload {
-	return []overload{
-		{signature: "string.matches(string): bool", perSite: matches},
+	probe := []any{"", "", "", ""}
+	all := []overload{
+		{signature: "string.matches(string): bool", perSite: matches, without: RE2},
+		{signature: "string.matches(string): bool", perSite: searching(2, anyMatch), with: RE2, probe: probe},
+		{signature: "matches(string, string): bool", perSite: searching(2, anyMatch), probe: probe},
+	}
+	for _, older := range []overload{
 		{signature: "regexExtract(string, string, string?): string", perSite: searching(2, firstMatch), cuts: true},
 		{signature: "regexExtractAll(string, string, string?): list<string>", perSite: searching(2, allMatches), cuts: true},
 		{signature: "regexGroups(string, string, string?): list<string>", perSite: searching(2, firstGroups), cuts: true},
 		{signature: "regexReplace(string, string, string, string?): string", perSite: searching(3, replaceMatches)},
+	} {
+		// An older manifest may hold a broken pattern that it never runs, or whose failure it catches.
+		checked := older
+		older.without, checked.with, checked.probe = RE2, RE2, probe
+		all = append(all, older, checked)
 	}
+	return all
 }
+
+func anyMatch(s *search, _ []any) any { return s.next() }
 
 func matches() implementation {
 	var patterns memo[string, *ecma.Regexp]

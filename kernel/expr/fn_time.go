@@ -35,6 +35,8 @@ func timeFunctions() []overload {
 	return []overload{
 		{signature: "timestamp(string): timestamp", run: fallible(parseTimestamp)},
 		{signature: "timestamp(int): timestamp", run: fallible(func(s int64) (any, error) { return checkTimestamp(time.Unix(s, 0)) })},
+		{signature: "timestamp(timestamp): timestamp", run: pure1(func(t time.Time) time.Time { return t })},
+		{signature: "duration(duration): duration", run: pure1(func(d time.Duration) time.Duration { return d })},
 		{signature: "duration(string): duration", run: fallible(value.ParseDuration), with: Days},
 		{signature: "duration(string): duration", run: fallible(parseHours), without: Days},
 		field("getFullYear", time.Time.Year),

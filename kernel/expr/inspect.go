@@ -71,6 +71,9 @@ func (e *Expr) Calls() []string {
 // as uuidv4, sorted.
 func (e *Expr) VaryingCalls() []string {
 	return e.calls(func(call *node) bool {
+		if fn := call.function(); fn != nil {
+			return fn.varies
+		}
 		return slices.ContainsFunc(candidates(call), func(o *overload) bool { return o.varies })
 	})
 }

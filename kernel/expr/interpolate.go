@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -19,7 +20,7 @@ const (
 const interpolation = "interpolate"
 
 // kindWithText holds the kinds that string() takes.
-const kindWithText = kindString | kindBool | kindNumber | kindBytes | kindTimestamp | kindDuration
+const kindWithText = kindString | kindBool | kindNumber | kindBytes | kindTimestamp | kindDuration | kindURL
 
 // Interpolate compiles the text of `!interpolate`, and returns nil if it has no holes. The result is
 // always text. Each hole converts as string() does, so null, a list and a map fail.
@@ -48,7 +49,7 @@ func (l *lowerer) interpolate(n *node) code {
 				return nil, err
 			}
 			if _, isText := v.(string); !isText {
-				if v, err = holeText(n.args[i], v); err != nil {
+				if v, err = holeText(n.args[i], v, n.dialect); err != nil {
 					return nil, err
 				}
 			}
@@ -60,13 +61,17 @@ func (l *lowerer) interpolate(n *node) code {
 	}}
 }
 
-func holeText(hole *node, v any) (string, error) {
+func holeText(hole *node, v any, dialect Dialect) (string, error) {
 	v, _ = unwrap(v)
 	switch v := v.(type) {
 	case float64:
 		return formatDouble(v), nil
 	case []byte:
 		return decodeText(v), nil
+	case time.Time:
+		if dialect&PlainForms != 0 {
+			return value.PlainTimestamp(v), nil
+		}
 	}
 	if found := kindOf(v); found&kindWithText == 0 {
 		return "", fault.New(errHoleNotConvertible, "%s", withoutText(hole, found))

@@ -41,8 +41,9 @@ type node struct {
 	name string
 	// variable is what a loop or a bind declares.
 	variable string
-	value    any
-	args     []*node
+	// value is that of a literal, or the *Function that a call is tied to.
+	value any
+	args  []*node
 }
 
 func (n *node) size() int64 {

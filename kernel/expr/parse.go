@@ -24,7 +24,8 @@ func parse(source string) (*node, error) {
 
 func parseFully(source string) (*node, error) {
 	// Macros stay calls: each is lowered to a loop of its own, which beats the general expansion.
-	celParser, err := parser.NewParser(parser.EnableOptionalSyntax(true), parser.MaxRecursionDepth(value.MaxDepth),
+	celParser, err := parser.NewParser(parser.EnableOptionalSyntax(true), parser.EnableIdentEscapeSyntax(true),
+		parser.MaxRecursionDepth(value.MaxDepth),
 		parser.ErrorRecoveryLimit(1), parser.ErrorReportingLimit(2))
 	if err != nil {
 		return nil, err

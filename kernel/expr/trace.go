@@ -61,6 +61,9 @@ func NumberTrace(whole bool) *Trace {
 	return Trace{kinds: kindDouble, outside: kindDouble, whole: whole}.sealed()
 }
 
+// IntegerTrace describes a declared integer from the environment, where that is an int.
+func IntegerTrace() *Trace { return Trace{kinds: kindInt, outside: kindInt, whole: true}.sealed() }
+
 // MapTrace describes a map with just these fields.
 func MapTrace(fields map[string]*Trace) *Trace { return Trace{kinds: kindMap, fields: fields}.sealed() }
 

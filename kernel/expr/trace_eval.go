@@ -13,7 +13,11 @@ func (e *Expr) Trace(scope TraceScope) (*Trace, []Problem) {
 }
 
 // tracer evaluates an expression over traces in place of values. Of a checker it uses only the reports.
-type tracer struct{ checker }
+type tracer struct {
+	checker
+	// followed counts the nodes in the bodies of the functions that have been traced.
+	followed int64
+}
 
 func traceOfKinds(kinds kind) *Trace { return Trace{kinds: kinds}.sealed() }
 
@@ -185,6 +189,9 @@ func describeOutside(n *node, t *Trace) string {
 }
 
 func (t *tracer) traceCall(n *node, args []*Trace, scope TraceScope) *Trace {
+	if n.function() != nil {
+		return t.traceFunction(n, args)
+	}
 	overloads := candidates(n)
 	if isFallback(n) {
 		return Either(args...)
@@ -200,9 +207,9 @@ func (t *tracer) traceCall(n *node, args []*Trace, scope TraceScope) *Trace {
 		t.checkArguments(n, overloads, args)
 	}
 	switch first := args[0]; n.name {
-	case "dyn", "of", "value", "slice", "sort", "reverse", "distinct":
+	case "dyn", "of", "value", "slice", "sort", "reverse", "distinct", "compact":
 		return first
-	case "default":
+	case "default", "merge":
 		return Either(args...)
 	case "coalesce", "min", "max":
 		return first.Member()
@@ -218,7 +225,8 @@ func (t *tracer) traceCall(n *node, args []*Trace, scope TraceScope) *Trace {
 		if removesMarks(n) {
 			return traceOfKinds(result)
 		}
-	case "md5", "sha1", "sha256", "sha512", "hmac", "hex", "base64", "base64Encode", "bytesToBase64", "uuidv3", "uuidv5", "nowIso", "today", "avg":
+	case "md5", "sha1", "sha256", "sha512", "hmac", "hex", "base64", "base64Encode", "bytesToBase64", "uuidv3", "uuidv5", "nowIso", "today", "avg",
+		"dateIn", "isoIn", "fixed", "formatDuration":
 		return traceOfKinds(result)
 	}
 	switch origin := firstText(args); {

@@ -18,6 +18,8 @@ type Validation struct {
 	Resolve schema.Resolver
 	// ConvertsNumbers is set for an outputType, after which a number may be an int.
 	ConvertsNumbers bool
+	// DeclaresIntegers is set where a declared integer becomes an int.
+	DeclaresIntegers bool
 	// Work counts the subschemas that have been applied.
 	Work int
 
@@ -64,8 +66,17 @@ func (v *Validation) depthIn(s schema.Subschema) (depth int) {
 // narrowOwn applies the keywords of one schema object, without those that bring in others.
 func (v *Validation) narrowOwn(t *Trace, s schema.Subschema) *Trace {
 	allowed, keywords := allowedKinds(s), s.Node
+	switch name, _ := schema.ValueType(keywords); name {
+	case schema.DurationType, schema.TimestampType, schema.Uint64Type:
+		return nil
+	case schema.URLType, schema.BytesType:
+		return t.Reshaped()
+	}
 	narrowed := Trace{kinds: t.possibleKinds() & allowed, outside: t.outside & allowed}
 	narrowed.whole = t.whole || slices.Contains(typeNames(keywords), "integer")
+	if names := typeNames(keywords); v.DeclaresIntegers && slices.Contains(names, "integer") && !slices.Contains(names, "number") {
+		narrowed.kinds, narrowed.outside = asInt(narrowed.kinds), asInt(narrowed.outside)
+	}
 	if v.ConvertsNumbers && allowed != kindDyn && allowed&kindNumber != 0 {
 		narrowed.kinds, narrowed.outside = 0, 0
 	}
@@ -102,6 +113,13 @@ func (v *Validation) narrowOwn(t *Trace, s schema.Subschema) *Trace {
 	}
 	narrowed.rest = Either(rest...)
 	return narrowed.sealed()
+}
+
+func asInt(k kind) kind {
+	if k&kindDouble == 0 {
+		return k
+	}
+	return k&^kindDouble | kindInt
 }
 
 func allowedKinds(s schema.Subschema) kind {

@@ -112,10 +112,13 @@ func (w *sourceWriter) access(n *node) {
 		mark = "?"
 	}
 	w.write(n.args[0], levelMember)
-	if n.op == opSelect {
-		w.WriteString("." + mark + n.name)
-	} else {
+	switch {
+	case n.op != opSelect:
 		w.sequence("["+mark, n.args[1:], "]")
+	case isPlainName(n.name):
+		w.WriteString("." + mark + n.name)
+	default:
+		w.WriteString("." + mark + "`" + n.name + "`")
 	}
 }
 

@@ -29,6 +29,7 @@ const (
 	InputInvalid          = "ERR_INPUT_INVALID"
 	OutputInvalid         = "ERR_OUTPUT_INVALID"
 	ContractUnresolvable  = "ERR_CONTRACT_UNRESOLVABLE"
+	FunctionFailed        = "ERR_FUNCTION_FAILED"
 	Cancelled             = "ERR_INVOKE_CANCELLED"
 	StepTimeout           = "ERR_STEP_TIMEOUT"
 	StatusBeforeStart     = "ERR_OBSERVED_STATE_BEFORE_START"

@@ -74,6 +74,9 @@ var severities = map[string]Severity{
 	"SCHEMA_VIOLATION":             SeverityError,
 	"URL_INVALID":                  SeverityError,
 	"HOST_PATH_RELATIVE":           SeverityError,
+	"HOST_PATH_UNTYPED_SOURCE":     SeverityTolerable,
+	"HOST_PATH_CONTENT_MISMATCH":   SeverityError,
+	"HOST_PATH_ENTRY_MISMATCH":     SeverityError,
 	"DEPENDENT_SCHEMA_MISMATCH":    SeverityTolerable,
 	"UNRESOLVED_REFERENCE":         SeverityError,
 	"INVALID_REFERENCE_FORM":       SeverityTolerable,
@@ -102,6 +105,7 @@ var severities = map[string]Severity{
 	"CEL_UNKNOWN_FUNCTION":                  SeverityError,
 	"CEL_WRONG_CALL_FORM":                   SeverityError,
 	"CEL_TYPE_ERROR":                        SeverityError,
+	"CEL_INVALID_ARGUMENT":                  SeverityError,
 	"CEL_TYPE_DOUBTFUL":                     SeverityWarning,
 	"INTERPOLATION_HOLE_NOT_CONVERTIBLE":    SeverityError,
 	"SQL_PARAMETER_QUOTED":                  SeverityError,
@@ -113,6 +117,19 @@ var severities = map[string]Severity{
 	"BINDING_FIELD_AMBIGUOUS":               SeverityTolerable,
 	"OBSERVED_STATE_IN_STARTUP_FIELD":       SeverityError,
 	"OBSERVED_STATE_NEVER_RUN":              SeverityError,
+
+	// Functions
+	"FUNCTION_UNRESOLVED":            SeverityError,
+	"FUNCTION_NOT_EXPORTED":          SeverityError,
+	"FUNCTION_NOT_CALLABLE":          SeverityError,
+	"FUNCTION_ARITY_MISMATCH":        SeverityError,
+	"FUNCTION_ARGUMENT_MISMATCH":     SeverityTolerable,
+	"FUNCTION_RETURN_MISMATCH":       SeverityTolerable,
+	"FUNCTION_OPTIONAL_NOT_TRAILING": SeverityError,
+	"FUNCTION_TYPE_NAME_FORM":        SeverityError,
+	"FUNCTION_CALL_UNBOUND":          SeverityError,
+	"FUNCTION_NAME_RESERVED":         SeverityError,
+	"CALLABLE_DEFINITION_INVALID":    SeverityError,
 
 	// Contracts and failures
 	"CONTRACT_INPUTS_MISMATCH":           SeverityError,

@@ -63,6 +63,39 @@ schema:
     destination: { type: string }
     encoding: { enum: [json, pretty] }
 ---
+kind: Telo.Abstract
+metadata: { name: Callable }
+---
+kind: Telo.Definition
+metadata: { name: Function }
+capability: Self.Callable
+schema:
+  type: object
+  required: [body]
+  additionalProperties: false
+  properties:
+    params:
+      type: array
+      items:
+        type: object
+        required: [name, schema]
+        additionalProperties: false
+        properties:
+          name: { type: string, pattern: "^[A-Za-z_][A-Za-z0-9_]*$" }
+          description: { type: string }
+          schema: { type: [object, string] }
+          nullable: { type: boolean }
+          optional: { type: boolean }
+    returns:
+      type: object
+      required: [schema]
+      additionalProperties: false
+      properties:
+        description: { type: string }
+        schema: { type: [object, string] }
+        nullable: { type: boolean }
+    body: {}
+---
 kind: Telo.Definition
 metadata: { name: JsonSchema }
 capability: Self.Type

@@ -87,6 +87,9 @@ func (m *moduleCompiler) schemaDocument(node *manifest.Node) *value.Map {
 func (m *moduleCompiler) setCanonical(object *value.Map, field manifest.Field) bool {
 	text := field.Value.Text()
 	switch {
+	case (field.Key == "pattern" || field.Key == "patternProperties") && m.module.Speaks(RE2Patterns):
+		object.Set(schema.RE2Keyword, true)
+		return false
 	case field.Key == "$ref" && strings.HasPrefix(text, "telo:"):
 		object.Set(field.Key, m.canonicalReference(text, field.Value.At))
 	case field.Key == "x-telo-ref":

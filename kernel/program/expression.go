@@ -56,7 +56,7 @@ func (m *moduleCompiler) expression(node *manifest.Node, owner string) *Expr {
 		m.expressions[key], compiled.Parts = single, []*expr.Expr{single}
 	}
 	m.substitute(node, compiled)
-	return m.specialize(compiled)
+	return m.specialize(compiled, owner)
 }
 
 func holdsExpression(node *manifest.Node) bool {

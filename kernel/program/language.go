@@ -24,15 +24,18 @@ var (
 	MarkedAnnotations = Since("0.128.0")
 )
 
-// DeclaredIntegers makes a CEL int of a number that is declared `integer`, in variables, secrets, `self`
-// and `request`. Before, it was a double there.
-var DeclaredIntegers = Since("0.102.0")
-
-// PlainJSON writes values for outside readers in the forms that value types read back. See value.AppendPlainJSON.
-var PlainJSON = Since("0.92.0")
-
-// DurationDays lets duration() read the units d and w, at which it failed before.
-var DurationDays = Since("0.130.0")
-
 // JoinedRules adds a kind's own rules to those that it inherits, which they replaced before.
 var JoinedRules = Since("0.126.0")
+
+// Changes to values. docs/types.md explains them.
+var (
+	// PlainJSON writes values for outside readers in the forms that value types read back. See value.AppendPlainJSON.
+	PlainJSON = Since("0.92.0")
+	// DeclaredIntegers makes a CEL int of a number that is declared `integer`, in variables, secrets, `self`
+	// and `request`. Before, it was a double there.
+	DeclaredIntegers = Since("0.93.0")
+	// DurationDays lets duration() read the units d and w, at which it failed before.
+	DurationDays = Since("0.130.0")
+	// RE2Patterns reads the patterns of schemas and of matches() as RE2. Before, they were ECMAScript.
+	RE2Patterns = Since("0.135.0")
+)

@@ -28,6 +28,8 @@ type moduleCompiler struct {
 	typeLinks []typeLink
 	// unlinked is the work that waits for the names of inline resources.
 	unlinked []func()
+	// calling is the chain of functions whose bodies are being compiled.
+	calling []*Resource
 }
 
 func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node) {
@@ -58,6 +60,7 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 	for _, document := range resources {
 		m.declareNamed(module.Block, document)
 	}
+	m.lowerFunctions()
 
 	for _, kind := range module.Kinds {
 		m.readKind(kind)

@@ -140,7 +140,8 @@ type Resource struct {
 	// own block or an enclosing one.
 	Needs []*Resource
 
-	schemas []fieldSchema
+	schemas  []fieldSchema
+	function *function
 }
 
 // fieldSchema is a schema in a field of a resource, such as a route's. Its controller compiles it.

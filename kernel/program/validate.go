@@ -18,6 +18,7 @@ const (
 
 // validate checks the module's schemas, and each of its documents against its kind's.
 func (m *moduleCompiler) validate() {
+	m.finishFunctions()
 	m.decodeLiterals()
 	if m.Validators == nil {
 		return

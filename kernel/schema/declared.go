@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"path"
 	"slices"
 	"strconv"
 
@@ -87,8 +86,8 @@ func (c *converter) buildURL(n *node, v any) (any, bool) {
 	return n.value.read(v)
 }
 
-// DeclareNumbers makes an int64 of each whole number that is declared integer, and a uint64 of each
-// Telo.Uint64. Unlike Normalize it reaches every place, and converts nothing to a double.
+// DeclareNumbers gives each number its declared type, where that loses nothing: int64 for integer,
+// uint64 for Telo.Uint64, and a double for number. Unlike Normalize, it reaches every place.
 func (s *Schema) DeclareNumbers(v any, charge value.Charge) (any, error) {
 	if s == nil || !s.numeric {
 		return v, nil
@@ -100,58 +99,37 @@ func (s *Schema) DeclareNumbers(v any, charge value.Charge) (any, error) {
 	return validator.convert(v, charge, (*converter).declareNumber)
 }
 
+// Conform checks v, fills its defaults and declares its numbers, as the signature of a function does.
+func (s *Schema) Conform(v any, charge value.Charge) (any, error) {
+	validator, err := s.validator()
+	if err != nil {
+		return nil, err
+	}
+	if v, err = validator.apply(v, charge); err != nil {
+		return nil, err
+	}
+	return s.DeclareNumbers(v, charge)
+}
+
 func (*converter) declareNumber(n *node, v any) (any, bool) {
-	if n.value != nil && n.value.name == Uint64Type {
+	_, isDouble := v.(float64)
+	_, isInt := v.(int64)
+	switch {
+	case n.value != nil && n.value.name == Uint64Type:
 		return toUnsigned(v)
+	case n.form == integerType && !isInt && !mayBeRounded(v):
+		return value.AsInt(v)
+	case n.form == numberType && !isDouble:
+		double, isNumber := value.AsFloat(v)
+		return double, isNumber && value.Equal(double, v)
 	}
-	if _, isDouble := v.(float64); !isDouble || n.form != integerType || mayBeRounded(v) {
-		return nil, false
-	}
-	return value.AsInt(v)
+	return nil, false
 }
 
 func toUnsigned(v any) (any, bool) {
 	_, already := v.(uint64)
 	unsigned, fits := value.AsUint(v)
 	return unsigned, fits && !already
-}
-
-// ResolvePaths makes the relative host paths in v start from an absolute folder.
-func (v *Validator) ResolvePaths(x any, folder string) (any, error) {
-	if !v.hostPaths {
-		return x, nil
-	}
-	return v.convert(x, nil, func(c *converter, n *node, member any) (any, bool) {
-		text, _ := member.(string)
-		if !c.binds(n) || n.value.name != HostPathType || text == "" || IsAbsolute(text) {
-			return nil, false
-		}
-		return path.Join(folder, text), true
-	})
-}
-
-// HostEntry is a host path whose schema says what it must name.
-type HostEntry struct {
-	// At leads to the path in its value.
-	At   []string
-	Path string
-	// Entry is "file" or "directory".
-	Entry string
-}
-
-// HostEntries returns the host paths of a valid value that must name a file, or a directory.
-func (v *Validator) HostEntries(x any) ([]HostEntry, error) {
-	if !v.hostPaths {
-		return nil, nil
-	}
-	var entries []HostEntry
-	_, err := v.convert(x, nil, func(c *converter, n *node, member any) (any, bool) {
-		if text, isText := member.(string); isText && c.binds(n) && n.value.entry != "" && IsAbsolute(text) {
-			entries = append(entries, HostEntry{At: slices.Clone(c.path), Path: text, Entry: n.value.entry})
-		}
-		return nil, false
-	})
-	return entries, err
 }
 
 // converter offers each part of a value to leaf, once for every schema that applies to it.

@@ -61,6 +61,9 @@ func (d dialect) rewrite(given *value.Map) *value.Map {
 	if valueType != "" {
 		keepValueType(given, kept, valueType)
 	}
+	if given.At(RE2Keyword) == true {
+		markPatterns(kept)
+	}
 	if d == draft7Dialect && kept.Has("$schema") {
 		kept.Set("$schema", draft2019)
 	}

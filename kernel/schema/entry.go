@@ -132,6 +132,7 @@ func (c *coder) valueRules(rules *valueRules) {
 	c.flags(&rules.nullable)
 	c.text(&rules.name)
 	c.text(&rules.entry)
+	c.text(&rules.mediaType)
 	c.link(&rules.scheme)
 	if since := c.uint(rules.since); c.reading {
 		rules.since = since

@@ -10,7 +10,6 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/kernel/schema/ecma"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -51,7 +50,7 @@ func (e *patternEngine) compile(source string) (jsonschema.Regexp, error) {
 		return nil, err
 	}
 	start := time.Now()
-	_, err := ecma.Compile(source, "u")
+	err := (&pattern{source: source}).compile()
 	e.spent += time.Since(start)
 	e.checked[source] = err == nil
 	return libraryPattern(source), err
@@ -101,7 +100,7 @@ func libraryError(err error) error {
 			}
 		}
 	}
-	message = strings.Join(strings.Fields(strings.ReplaceAll(message, localBase, "")), " ")
+	message = strings.Join(strings.Fields(strings.NewReplacer(localBase, "", re2Mark, "").Replace(message)), " ")
 	if half := 2 * maxQuoted; len(message) > 2*half {
 		message = strings.ToValidUTF8(message[:half]+"…"+message[len(message)-half:], "")
 	}

@@ -1,11 +1,6 @@
 package schema
 
-import (
-	"slices"
-	"sync"
-
-	"github.com/telo-operator/telo-operator/kernel/schema/ecma"
-)
+import "slices"
 
 // maxNodes leaves room for the copies of a subschema that dynamic references call for.
 const maxNodes = 4 * maxSubschemas
@@ -136,20 +131,4 @@ func (l *listRules) item(position int) *node {
 		return l.prefix[position]
 	}
 	return l.rest
-}
-
-// pattern is compiled on first use, which keeps loading an entry cheap.
-type pattern struct {
-	source   string
-	once     sync.Once
-	compiled *ecma.Regexp
-	err      error
-}
-
-func (p *pattern) match(text string) (bool, error) {
-	p.once.Do(func() { p.compiled, p.err = ecma.Compile(p.source, "u") })
-	if p.err != nil {
-		return false, p.err
-	}
-	return p.compiled.MatchString(text)
 }

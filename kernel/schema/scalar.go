@@ -23,23 +23,12 @@ func (w *walker) text(rules *textRules, text string) verdict {
 		}
 	}
 	if rules.pattern != nil && !w.match(rules.pattern, text) {
-		result = w.failText(text, "pattern", rules.pattern.source)
+		result = w.failText(text, "pattern", rules.pattern.String())
 	}
 	if rules.format != "" && (!w.spendOnMatch(text) || !textFormat(rules.format)(text)) {
 		result = w.failText(text, "format", rules.format)
 	}
 	return result
-}
-
-func (w *walker) match(p *pattern, text string) bool {
-	if !w.spendOnMatch(text) {
-		return false
-	}
-	matched, err := p.match(text)
-	if err != nil {
-		w.abort(err)
-	}
-	return matched
 }
 
 func (w *walker) number(rules *numberRules, v any) verdict {

@@ -15,7 +15,7 @@ import (
 )
 
 // version is part of every key and entry. Raise it when either changes its form or its meaning.
-const version = 4
+const version = 5
 
 // localBase is the address of the schema given to New, so that a bare name in a $ref resolves.
 const localBase = "telo-schema:///"

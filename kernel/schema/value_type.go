@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"time"
 
@@ -39,6 +38,7 @@ const SinceKeyword = "x-telo-since"
 // The canonical form keeps a value type's arguments under these keywords.
 const (
 	entryKeyword  = "x-telo-entry"
+	mediaKeyword  = "x-telo-media"
 	schemeKeyword = "x-telo-scheme"
 )
 
@@ -50,6 +50,8 @@ type valueRules struct {
 	since uint64
 	// entry is what a host path names if it exists: "file", "directory" or "" for either.
 	entry string
+	// mediaType is what such a file must hold, or "" for anything.
+	mediaType string
 	// scheme, unless it is nil, judges the scheme of a URL.
 	scheme *node
 }
@@ -81,22 +83,12 @@ func TypedIn(keywords *value.Map, version string) bool {
 	return packVersion(keywords.Text(SinceKeyword)) <= packVersion(version)
 }
 
-var absolutePath = regexp.MustCompile(`^(?:/|[A-Za-z]:[/\\]|\\\\)`)
-
-// IsAbsolute judges a path alike on every system, so that a check holds wherever the manifest runs.
-func IsAbsolute(path string) bool { return absolutePath.MatchString(path) }
-
 // read returns the instance that a value from outside stands for, if it is one's plain form.
 func (r *valueRules) read(v any) (any, bool) {
 	text, isText := v.(string)
 	switch r.name {
 	case DurationType:
-		if millis, isWhole := value.AsInt(v); isWhole {
-			const most = int64(math.MaxInt64 / time.Millisecond)
-			return time.Duration(millis) * time.Millisecond, -most <= millis && millis <= most
-		}
-		span, err := value.ParseDuration(text)
-		return span, err == nil
+		return ReadDuration(v)
 	case TimestampType:
 		instant, err := value.ParseTimestamp(text)
 		return instant, err == nil
@@ -156,9 +148,47 @@ func (w *walker) valueSlot(n *node, v any) (any, verdict) {
 		return v, no
 	}
 	if span, isSpan := v.(time.Duration); isSpan && n.number != nil {
-		return v, w.number(n.number, float64(span)/float64(time.Millisecond))
+		return v, w.span(n.number, span)
 	}
 	return v, yes
+}
+
+// DurationBounds names the parameters of Telo.Duration.
+var DurationBounds = []string{"minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum"}
+
+func milliseconds(span time.Duration) float64 { return float64(span) / float64(time.Millisecond) }
+
+// span holds a duration to bounds that count milliseconds.
+func (w *walker) span(bounds *numberRules, span time.Duration) verdict {
+	result, millis := yes, milliseconds(span)
+	refuse := func(keyword, phrase string, bound any) {
+		limit, _ := value.AsFloat(bound)
+		result = w.failNumber(span, keyword, phrase, time.Duration(limit*float64(time.Millisecond)))
+	}
+	if bounds.minimum != nil && !ordered(bounds.minimum, millis, 0) {
+		refuse("minimum", "must be >= ", bounds.minimum)
+	}
+	if bounds.above != nil && !ordered(bounds.above, millis, -1) {
+		refuse("exclusiveMinimum", "must be > ", bounds.above)
+	}
+	if bounds.maximum != nil && !ordered(millis, bounds.maximum, 0) {
+		refuse("maximum", "must be <= ", bounds.maximum)
+	}
+	if bounds.below != nil && !ordered(millis, bounds.below, -1) {
+		refuse("exclusiveMaximum", "must be < ", bounds.below)
+	}
+	return result
+}
+
+// ReadDuration reads a duration as a manifest writes it: as text, or as whole milliseconds.
+func ReadDuration(v any) (time.Duration, bool) {
+	if millis, isWhole := value.AsInt(v); isWhole {
+		const most = int64(math.MaxInt64 / time.Millisecond)
+		return time.Duration(millis) * time.Millisecond, -most <= millis && millis <= most
+	}
+	text, _ := v.(string)
+	span, err := value.ParseDuration(text)
+	return span, err == nil
 }
 
 // refinement checks a type whose values are plain text or numbers.
@@ -223,7 +253,7 @@ func (s subschema) lowerValueType(n *node) {
 	}
 	n.mode = valueSlot
 	n.value = &valueRules{
-		name: name, since: packVersion(s.source.Text(SinceKeyword)), entry: s.source.Text(entryKeyword),
+		name: name, since: packVersion(s.source.Text(SinceKeyword)), entry: s.source.Text(entryKeyword), mediaType: s.source.Text(mediaKeyword),
 		nullable: s.source.At("nullable") == true || slices.Contains(typeNames(s.source), "null"),
 	}
 	if s.source.Has(schemeKeyword) {
@@ -249,6 +279,14 @@ func keepValueType(given, kept *value.Map, name string) {
 	}
 	if entry := arguments.Text("entry"); entry != "" && name == HostPathType {
 		kept.Set(entryKeyword, entry)
+	}
+	if mediaType := arguments.Text("mediaType"); slices.Contains(MediaTypes, mediaType) && name == HostPathType {
+		kept.Set(mediaKeyword, mediaType)
+	}
+	for _, keyword := range DurationBounds {
+		if bound, reads := ReadDuration(arguments.At(keyword)); reads && name == DurationType {
+			kept.Set(keyword, milliseconds(bound))
+		}
 	}
 	if scheme := arguments.Map("scheme"); scheme != nil && name == URLType {
 		kept.Set(schemeKeyword, scheme)

@@ -65,6 +65,9 @@ func tag(v any) any {
 		return value.MapOf(timestampTag, v.UTC().Format(time.RFC3339Nano))
 	case time.Duration:
 		return value.MapOf(durationTag, v.String())
+	case *value.URL:
+		// Every place that takes a URL reads its text.
+		return v.String()
 	case []any:
 		return tagAll(v)
 	case *value.Map:
