@@ -33,7 +33,7 @@ func (d shippedDisk) Stat(name string) (fs.FileInfo, error) {
 	if file, shipped := d.program.ShippedFile(name); shipped {
 		return fs.Stat(file.Bundle.Files, file.Path)
 	}
-	return stat(d.Disk, name)
+	return fs.Stat(d.Disk, name)
 }
 
 func (d shippedDisk) Lstat(name string) (fs.FileInfo, error) {
