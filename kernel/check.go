@@ -11,7 +11,7 @@ import (
 
 // Check finds, before anything runs, a mistake that a kind's schema cannot express and that its controller
 // would refuse. The resource fits that schema. Its configuration has no defaults yet, and may hold
-// expressions, which a check leaves to the controller.
+// expressions, which a check leaves to the controller. It may join several errors.
 type Check func(declared *program.Resource) error
 
 // checkText returns a check of one field, which is made if the field is written as text.
@@ -55,9 +55,12 @@ func CheckDurations(fields ...string) Check {
 
 // check makes the check of the built-in kind whose controller serves a resource, if it has one.
 func (rt *Runtime) check(declared *program.Resource) error {
-	for kind := declared.Kind; kind != nil && kind.Body == nil; kind = kind.Parent {
+	for kind := declared.Kind; kind != nil; kind = kind.Parent {
 		if check, found := rt.checks[kind.Module.Builtin][kind.Name]; found {
 			return check(declared)
+		}
+		if kind.Body != nil && kind.Body.Block.Definition == kind {
+			break
 		}
 	}
 	return nil

@@ -13,8 +13,18 @@ func Since(version string) Change { return program.Since(version) }
 
 // Follows reports whether the import of the resource's kind pins a version that has a change. An import
 // without a pin follows none. Ask when the resource is created, not on each call.
-func (r *Resource) Follows(change Change) bool { return r.node.decl.Follows(change) }
+func (r *Resource) Follows(change Change) bool { return r.pinned().Follows(change) }
 
 // Predates reports whether the import of the resource's kind pins a version from before a change. It is
 // for the changes that an import without a pin already has.
-func (r *Resource) Predates(change Change) bool { return r.node.decl.Predates(change) }
+func (r *Resource) Predates(change Change) bool { return r.pinned().Predates(change) }
+
+// pinned returns the declaration whose pin counts. In a kind's body, a resource of the same module has that of
+// the body's instance.
+func (r *Resource) pinned() *program.Resource {
+	declared := r.node.decl
+	if body := declared.Block.Definition; body != nil && body.Body.Block == declared.Block && body.Module.Builtin != nil && body.Module == declared.Kind.Module {
+		return r.node.in.owner.decl
+	}
+	return declared
+}

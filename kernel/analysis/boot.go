@@ -50,7 +50,18 @@ func (c *checker) checkWithModule(s *subject) {
 	if c.broken[s.Name] || s.Forwards {
 		return
 	}
-	switch err := c.moduleCheck(s.Resource); {
+	err := c.moduleCheck(s.Resource)
+	several := []error{err}
+	if joined, isJoined := err.(interface{ Unwrap() []error }); isJoined {
+		several = joined.Unwrap()
+	}
+	for _, err := range several {
+		c.reportRefusal(s, err)
+	}
+}
+
+func (c *checker) reportRefusal(s *subject, err error) {
+	switch {
 	case fault.CodeOf(err) == ScriptInvalid:
 		c.aboutBoot(s).warn(ScriptInvalid, fault.From(err).At, "%s", err)
 	case err != nil:

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/modules/codec"
 	"github.com/telo-operator/telo-operator/modules/crud"
+	"github.com/telo-operator/telo-operator/modules/datamodel"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 	"github.com/telo-operator/telo-operator/modules/httpserver"
 	"github.com/telo-operator/telo-operator/modules/sql/sqltest"
@@ -35,10 +37,40 @@ func (f *freePort) Listen(ctx context.Context, network, _ string) (net.Listener,
 	return listener, err
 }
 
-func TestRoutes(t *testing.T) {
+// client sends requests to an application's server.
+type client struct {
+	*sqltest.App
+	t       *testing.T
+	address string
+}
+
+func withCrud(db sqltest.Database, crudPin, httpPin string) sqltest.Database {
+	return db.With("Crud", "builtin:crud"+crudPin, crud.Module, datamodel.Module).
+		With("Http", "builtin:http-server"+httpPin, httpserver.Module, httpdispatch.Module, codec.Module)
+}
+
+// serve starts an application that has a `server`, with crud at a pin such as "@0.37.0".
+func serve(t *testing.T, db sqltest.Database, crudPin, httpPin, resources string) client {
+	t.Helper()
+	app := withCrud(db, crudPin, httpPin).New(t, resources)
+	network := &freePort{Network: app.Host.Network}
+	app.Host.Network = network
+	app.Start()
+	app.Call("server", `{}`)
+	return client{app, t, "http://" + network.address}
+}
+
+func each(t *testing.T, test func(*testing.T, sqltest.Database)) {
+	t.Helper()
+	t.Run("sqlite", func(t *testing.T) { test(t, sqltest.Memory()) })
+	t.Run("postgres", func(t *testing.T) {
+		test(t, sqltest.Postgres(sqltest.CreateDatabase(t, os.Getenv("TELO_TEST_POSTGRES_URL")).String()))
+	})
+}
+
+func TestTheRoutesOfAResource(t *testing.T) {
 	sqltest.Each(t, os.Getenv("TELO_TEST_POSTGRES_URL"), func(t *testing.T, db sqltest.Database) {
-		db = db.With("Crud", "builtin:crud", crud.Module).With("Http", "builtin:http-server", httpserver.Module, httpdispatch.Module, codec.Module)
-		app := db.New(t, `
+		app := serve(t, db, "@0.12.0", "", `
 kind: Http.Server
 metadata: { name: server }
 port: 80
@@ -64,10 +96,6 @@ mounts:
       model:
         kind: Telo.JsonSchema
         schema: { type: object, properties: { group: { type: string }, shoeSize: { type: integer } } }`)
-		network := &freePort{Network: app.Host.Network}
-		app.Host.Network = network
-		app.Start()
-		app.Call("server", `{}`)
 		key := map[string]string{"sqlite": "INTEGER", "postgres": "BIGSERIAL"}[db.Engine]
 		app.Rows(`CREATE TABLE "user" (id ` + key + ` PRIMARY KEY, "group" TEXT UNIQUE, shoe_size INTEGER CHECK (shoe_size < 99))`)
 
@@ -78,6 +106,13 @@ mounts:
 			{"POST", "", `{"id\") values (9) --":9}`, `500`},
 			{"POST", "/by-hand", `{"group":"a","size":1}`, `409`},
 			{"POST", "/by-hand", `{"group":"b","size":99}`, `500`},
+			{"POST", "", `{"group":"a"}`, `409 {"error":"conflict"}`},
+			{"POST", "", `{"shoeSize":99}`, `400 {"error":"invalid"}`},
+			{"PUT", "/2", `{"group":"a"}`, `409`},
+			{"PUT", "/2", `{"shoeSize":99999999999}`, `400`},
+			{"GET", "/9223372036854775808", ``, `404`},
+			{"PUT", "/9223372036854775808", `{"shoeSize":1}`, `404`},
+			{"DELETE", "/9223372036854775808", ``, `404`},
 			{"PUT", "/1", `{"shoeSize":42}`, `200 {"shoeSize":42}`},
 			{"PUT", "/1", `{}`, `200 {}`},
 			{"PUT", "/1", `{"id":5}`, `200 {}`},
@@ -88,23 +123,27 @@ mounts:
 			{"DELETE", "/1", ``, `404`},
 			{"GET", "", ``, `200 [{"id":2,"group":null,"shoeSize":null}]`},
 		} {
-			answer := send(t, step[0], "http://"+network.address+"/users"+step[1], step[2])
+			answer, _ := app.send(step[0], "/users"+step[1], step[2])
 			assert.True(t, strings.HasPrefix(answer, step[3]), "%v: %s", step, answer)
 		}
 	})
 }
 
-func send(t *testing.T, method, url, body string) string {
-	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	require.NoError(t, err)
+// send returns the status and the body as one text. headers holds names and values in turn.
+func (c client) send(method, path, body string, headers ...string) (string, http.Header) {
+	c.t.Helper()
+	request, err := http.NewRequestWithContext(c.t.Context(), method, c.address+path, strings.NewReader(body))
+	require.NoError(c.t, err)
 	if body != "" {
 		request.Header.Set("Content-Type", "application/json")
 	}
+	for pair := range slices.Chunk(headers, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
 	response, err := http.DefaultClient.Do(request)
-	require.NoError(t, err)
+	require.NoError(c.t, err)
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	require.NoError(t, err)
-	return fmt.Sprintf("%d %s", response.StatusCode, answer)
+	require.NoError(c.t, err)
+	return fmt.Sprintf("%d %s", response.StatusCode, answer), response.Header
 }

@@ -1,11 +1,10 @@
 kind: Telo.Application
 metadata: { name: Library }
 imports:
-  Crud: builtin:crud
+  Crud: builtin:crud@0.38.0
   SQLite: builtin:sqlite
-  Http: builtin:http-server
+  Http: builtin:http-server@0.44.2
   Client: builtin:http-client
-  Run: builtin:run
   Console: builtin:console
 ports:
   http: { env: PORT, default: 18481 }
@@ -16,41 +15,58 @@ targets:
 kind: SQLite.Connection
 metadata: { name: db }
 ---
+kind: SQLite.Table
+metadata: { name: bookTable }
+table: books
+columns:
+  id: { type: integer, primaryKey: true, identity: always }
+  title: { type: text, nullable: false }
+  page_count: { type: integer }
+---
 kind: SQLite.Schema
 metadata: { name: schema }
 connection: !ref db
-migrations:
-  001_books: { statement: "CREATE TABLE books (id INTEGER PRIMARY KEY, title TEXT, page_count INTEGER)" }
+tables: [!ref bookTable]
 ---
-kind: Crud.Resource
+kind: Telo.JsonSchema
+metadata: { name: NewBook }
+schema:
+  type: object
+  required: [title]
+  additionalProperties: false
+  properties: { title: { type: string }, pageCount: { type: integer } }
+---
+kind: Telo.JsonSchema
+metadata: { name: Book }
+extends: NewBook
+schema: { type: object, required: [id], properties: { id: { type: integer } } }
+---
+kind: Crud.Collection
 metadata: { name: books }
-connection: !ref db
-singular: book
-plural: books
-model:
-  kind: Telo.JsonSchema
-  schema:
-    type: object
-    required: [title]
-    additionalProperties: false
-    properties: { title: { type: string }, pageCount: { type: integer } }
+table: !ref bookTable
+model: !ref Book
+schemas: { list: !ref Book, create: !ref NewBook, update: !ref NewBook }
+query:
+  filters: [{ property: pageCount, operator: gte }]
+  sort: [{ property: title }]
 ---
 # A real service lists its server in the application's own `targets`. This one lives only while the steps run.
-kind: Run.Sequence
+kind: Telo.Sequence
 metadata: { name: main }
 with:
   - kind: Http.Server
     metadata: { name: server }
-    host: 127.0.0.1
-    port: !cel ports.http
-    mounts: [{ path: /books, mount: !ref books }]
+    listen: { address: 127.0.0.1, port: !cel ports.http }
+    mounts:
+      - path: /books
+        mount: { kind: Crud.Api, connection: !ref db, collection: !ref books, singular: book, plural: books }
 targets:
   - !ref server
 steps:
   - name: add
     invoke: { kind: Client.Request }
-    inputs: { method: POST, url: "http://localhost:${{ ports.http }}/books", body: { title: Emma, pageCount: 474 } }
-  - name: get
+    inputs: { method: POST, url: !interpolate "http://localhost:${{ ports.http }}/books", body: { title: Emma, pageCount: 474 } }
+  - name: list
     invoke: { kind: Client.Request }
-    inputs: { url: "http://localhost:${{ ports.http }}/books/1" }
-  - { name: print, invoke: !ref Console.writeLine, inputs: { output: !cel json(steps.get.result.body) } }
+    inputs: { url: !interpolate "http://localhost:${{ ports.http }}/books?pageCount.gte=400&sort=title" }
+  - { name: print, invoke: !ref Console.writeLine, inputs: { output: !cel json(steps.list.result.body) } }

@@ -82,6 +82,9 @@ func (p parsers) find(contentType string, in *intake) parser {
 	case isDeclared || strings.HasPrefix(essence, "multipart/"):
 		return streamParser
 	}
+	if _, catchesAll := p["*"]; essence == "application/merge-patch+json" && !catchesAll {
+		return parser{parse: jsonBody}
+	}
 	return p["*"]
 }
 

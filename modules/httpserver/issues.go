@@ -21,16 +21,12 @@ type invalidPart struct {
 func (p *invalidPart) Error() string { return p.location + p.violation.String() }
 
 func (p *invalidPart) response(x *exchange) httpdispatch.Response {
-	path, message := slices.Clone(p.violation.Path), p.violation.Message
-	switch p.violation.Keyword {
-	case "required":
-		path, message = append(path, p.violation.Property), "is a required property"
-	case "additionalProperties":
-		path = append(path, p.violation.Property)
+	path, message := pathOf(p.violation), p.violation.Message
+	if p.violation.Keyword == "required" {
+		message = "is a required property"
 	}
 	if x.server.problems {
-		keyword, params := issueOf(p.violation)
-		issue := value.MapOf("pointer", pointerTo(p.location, path), "keyword", keyword, "params", params)
+		issue := Issue("/"+p.location, p.violation)
 		return httpdispatch.Problem{
 			Status: http.StatusBadRequest, Detail: "The request is not valid.", Code: fault.InputInvalid, Data: value.MapOf("issues", []any{issue}),
 		}.Response()
@@ -44,11 +40,25 @@ func (p *invalidPart) response(x *exchange) httpdispatch.Response {
 		"error", "ValidationError", "message", "Request validation failed", "status", float64(http.StatusBadRequest), "details", []any{detail}))
 }
 
+// Issue returns a violation as a problem lists it, with its pointer after a prefix such as "/body".
+func Issue(prefix string, v schema.Violation) *value.Map {
+	keyword, params := issueOf(v)
+	return value.MapOf("pointer", pointerTo(prefix, pathOf(v)), "keyword", keyword, "params", params)
+}
+
+// pathOf leads on to a property that is missing or unknown.
+func pathOf(v schema.Violation) []string {
+	if v.Keyword == "required" || v.Keyword == "additionalProperties" {
+		return append(slices.Clone(v.Path), v.Property)
+	}
+	return v.Path
+}
+
 var pointerToken = strings.NewReplacer("~", "~0", "/", "~1")
 
-func pointerTo(location string, path []string) string {
+func pointerTo(prefix string, path []string) string {
 	var pointer strings.Builder
-	pointer.WriteString("/" + location)
+	pointer.WriteString(prefix)
 	for _, name := range path {
 		pointer.WriteString("/" + pointerToken.Replace(name))
 	}

@@ -49,9 +49,23 @@ func explain(err error, args []any) error {
 		violation := sql.Violation{Sort: violations[refusal.Code], Constraint: refusal.ConstraintName, Table: refusal.TableName, Column: refusal.ColumnName}
 		return violation.Failure(message)
 	case strings.HasPrefix(refusal.Code, dataException):
-		return sql.Refusal(withoutQuoted(refusal.Message), args)
+		return explainData(refusal, args)
 	}
 	return sql.Refusal(refusal.Message, args)
+}
+
+// boundValue finds the parameter in the context of an error, which the server gives if it could not read one.
+var boundValue = regexp.MustCompile(`^[^\n"]*\$\d`)
+
+// explainData tells a value that does not fit from the other data exceptions, such as a division by zero.
+func explainData(refusal *pgconn.PgError, args []any) error {
+	const tooLong, outOfRange = "22001", "22003"
+	err := sql.Refusal(withoutQuoted(refusal.Message), args)
+	context := refusal.Where[strings.LastIndexByte(refusal.Where, '\n')+1:]
+	if refusal.Code == tooLong || refusal.Code == outOfRange || boundValue.MatchString(context) {
+		return sql.Unfit(err)
+	}
+	return err
 }
 
 // explainConnecting says why the last attempt failed. pgx's own message, and often the server's, repeat

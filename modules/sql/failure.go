@@ -33,6 +33,17 @@ func (v Violation) Failure(message string) error {
 	return &fault.Error{Code: fault.Internal, Message: message, Data: data, Selectable: true}
 }
 
+// ErrUnfit matches the error for a value that the database cannot take as the type that it needs, such as a
+// number that is out of range.
+var ErrUnfit = errors.New("a value does not fit its type")
+
+// Unfit marks an error as ErrUnfit, and keeps its message.
+func Unfit(err error) error { return unfit{err} }
+
+type unfit struct{ error }
+
+func (unfit) Is(target error) bool { return target == ErrUnfit }
+
 // Violated returns the sort of constraint that a statement's error is about, or "".
 func Violated(err error) string {
 	if failure, found := errors.AsType[*fault.Error](err); found && failure.Code == fault.Internal {

@@ -201,7 +201,7 @@ func (p *prepared) bindValue(position int, v any) error {
 		return p.BindInt64(position, v)
 	case uint64:
 		if v > math.MaxInt64 {
-			return fmt.Errorf("value %d is past the largest integer that SQLite holds", position)
+			return sql.Unfit(fmt.Errorf("value %d is past the largest integer that SQLite holds", position))
 		}
 		return p.BindInt64(position, int64(v))
 	case string:

@@ -13,6 +13,7 @@ import (
 	"github.com/telo-operator/telo-operator/modules/console"
 	"github.com/telo-operator/telo-operator/modules/crud"
 	"github.com/telo-operator/telo-operator/modules/crypto"
+	"github.com/telo-operator/telo-operator/modules/datamodel"
 	"github.com/telo-operator/telo-operator/modules/effect"
 	"github.com/telo-operator/telo-operator/modules/fs"
 	"github.com/telo-operator/telo-operator/modules/gzip"
@@ -64,6 +65,7 @@ func Modules() []kernel.Module {
 		console.Module,
 		crud.Module,
 		crypto.Module,
+		datamodel.Module,
 		effect.Module,
 		fs.Module,
 		gzip.Module,

@@ -1,0 +1,15 @@
+package crud
+
+import "github.com/telo-operator/telo-operator/kernel"
+
+// servedVersions leaves out those whose Resource took a Crud.Model, a form that Telo gave up within a month.
+const servedVersions = ">=0.3.0 <0.24.0 || >=0.33.0 <0.39.0"
+
+// What the pinned version changes.
+var (
+	// Collection and Api replaced Resource. An import without a pin has all three.
+	resourceRemoved = kernel.Since("0.33.0")
+	// In OpenAPI, PATCH is the operation `update` and PUT is `replace`. Before, PUT was `update`. An import
+	// without a pin has this change.
+	patchIsUpdate = kernel.Since("0.38.0")
+)
