@@ -128,8 +128,8 @@ func TestEveryCodeHasASeverity(t *testing.T) {
 		}
 	}
 	for _, match := range code.FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
-		// This one is only ever thrown.
-		if match[1] != "ERR_SCHEMA_PROJECTION_UNRESOLVED" {
+		// The first is only ever thrown, and the second is a library's own.
+		if match[1] != "ERR_SCHEMA_PROJECTION_UNRESOLVED" && match[1] != "SHOP_LABEL" {
 			assert.NotEmpty(t, severities[match[1]], match[1])
 		}
 	}

@@ -21,12 +21,14 @@ type Diagnostic struct {
 	SourceLine string
 	// Tolerated is set where Telo lets the problem pass. It matters only if the code is tolerable.
 	Tolerated bool
+	// Advice is set for a warning whose code a library has chosen.
+	Advice bool
 }
 
 // IsWarning reports whether the application may run despite the problem.
 func (d Diagnostic) IsWarning() bool {
 	severity := severities[d.Code]
-	return severity == SeverityWarning || (severity == SeverityTolerable && d.Tolerated)
+	return d.Advice || severity == SeverityWarning || (severity == SeverityTolerable && d.Tolerated)
 }
 
 func (d Diagnostic) String() string {

@@ -208,6 +208,13 @@ var severities = map[string]Severity{
 	"REPEAT_NUMERIC_KEY":       SeverityError,
 	"REF_MEMBER_INVALID":       SeverityError,
 
+	// Migrations
+	"MIGRATION_FAILED":                SeverityError,
+	"MIGRATION_MATCH_OVERLAPS_SCHEMA": SeverityError,
+	"MIGRATION_TYPE_UNKNOWN":          SeverityError,
+	"MIGRATION_KIND_FOREIGN":          SeverityError,
+	"MIGRATION_BINDING_INVALID":       SeverityError,
+
 	// Annotations
 	"X_TELO_REF_UNRESOLVED":              SeverityTolerable,
 	"X_TELO_REF_MISSING_KIND":            SeverityTolerable,

@@ -238,6 +238,40 @@ schema:
       properties:
         kinds: { type: array, items: { type: string } }
         resources: { type: array, items: { not: { enum: [variables, secrets] } } }
+    migrations:
+      type: object
+      propertyNames: { pattern: "^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$" }
+      additionalProperties:
+        type: object
+        required: [reason, rules]
+        additionalProperties: false
+        properties:
+          reason: { type: string }
+          severity: { enum: [info, hint, warning] }
+          rules:
+            type: array
+            minItems: 1
+            items:
+              type: object
+              required: [rewrite, match]
+              additionalProperties: false
+              properties:
+                rewrite: &ownName { type: string, pattern: '^Self\.\w+$' }
+                match: { $ref: "#/$defs/Matcher" }
+                resolve:
+                  type: object
+                  additionalProperties: { type: object, required: [at], additionalProperties: false, properties: { at: &pointer { type: string, pattern: ^/ }, before: *ownName } }
+                remove: { type: array, items: *pointer }
+                move: &transfers { type: object, additionalProperties: *pointer }
+                copy: *transfers
+                set: { type: object }
+  $defs:
+    Matcher:
+      type: [object, boolean]
+      propertyNames: { enum: [type, required, const, enum, properties, items] }
+      properties:
+        properties: { type: object, additionalProperties: { $ref: "#/$defs/Matcher" } }
+        items: { $ref: "#/$defs/Matcher" }
 ---
 kind: Telo.Abstract
 metadata: { name: Application }

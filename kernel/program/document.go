@@ -62,7 +62,7 @@ func (m *moduleCompiler) readAs(reading schema.Reading, node *manifest.Node) any
 		return object
 	case node.Tag == manifest.TagRef:
 		return m.shapeReference(node)
-	case node.Tag == manifest.TagCEL:
+	case node.Tag == manifest.TagCEL || node.Tag == manifest.TagInterpolate:
 		if condition := m.expression(node, ""); condition != nil {
 			condition.Phase = Runtime
 			return condition

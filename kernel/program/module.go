@@ -56,6 +56,7 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 	for _, document := range resources {
 		m.declareScopedImports(ctx, document)
 	}
+	resources, module.migrations = m.migrate(resources), readMigrations(module)
 	m.Modules = append(m.Modules, module)
 	for _, document := range resources {
 		m.declareNamed(module.Block, document)
@@ -82,6 +83,7 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 	m.finishTypes()
 	m.order(module.Block)
 	m.validate()
+	m.checkMigrations()
 	m.weigh()
 }
 

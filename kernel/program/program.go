@@ -64,6 +64,7 @@ type Module struct {
 	exportedKinds map[string]kindLink
 	kindsByName   map[string]*Kind
 	typesByName   map[string]*Type
+	migrations    []*migrationRule
 	// present lists the optional inputs that a choice has found present, each as its section and its name.
 	present [][2]string
 }
