@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/telo-operator/telo-operator/effects"
-	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/logging"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -26,19 +25,16 @@ type App struct {
 	root    *container
 	ports   *value.Map
 
-	secrets Redactor
+	// parent is the application that runs this one, if any does.
+	parent *App
+	*usage
+
+	secrets *Redactor
 	logs    *logging.Router
 	events  eventBus
 	holds   effects.Counter
 	shared  sync.Map
 
-	// nodes counts the live resources, which bodies and scopes add to at run time.
-	nodes      atomic.Int64
-	inFlight   atomic.Int64
-	items      atomic.Int64
-	processors *expr.Processors
-	memory     expr.Memory
-	stored     expr.Memory
 	// undoing is set for good once unwinding has begun.
 	undoing atomic.Bool
 	// failed ends with the error of the first service that fails while it serves.
@@ -52,6 +48,10 @@ type App struct {
 // New prepares a boot of a compiled application, and reads its variables, secrets and ports from the
 // host's environment. Nothing has started when it returns.
 func (rt *Runtime) New(compiled *program.Program, host Host) (*App, error) {
+	return rt.newApp(compiled, host, nil)
+}
+
+func (rt *Runtime) newApp(compiled *program.Program, host Host, parent *App) (*App, error) {
 	if problems := compiled.Diagnostics.Errors(); len(problems) > 0 {
 		return nil, &fault.Error{Code: fault.ManifestInvalid, Message: problems[0].Message, Resource: problems[0].Resource, At: problems[0].At}
 	}
@@ -60,11 +60,15 @@ func (rt *Runtime) New(compiled *program.Program, host Host) (*App, error) {
 		notRunnable := fault.New(fault.ManifestInvalid, "a Telo.Library cannot be run; import it from a Telo.Application")
 		return nil, fault.Locate(notRunnable, root.Name, root.Document.At)
 	}
-	app := &App{runtime: rt, program: compiled, host: host.withDefaults()}
+	app := &App{runtime: rt, program: compiled, host: host.withDefaults(), parent: parent}
 	app.host.Disk = withShippedFiles(app.host.Disk, compiled)
-	app.limit(app.host.Limits)
+	if parent != nil {
+		app.usage, app.secrets = parent.usage, parent.secrets
+	} else {
+		app.usage, app.secrets = newUsage(app.host.Limits), rt.newRedactor(compiled)
+	}
 	app.learnSecrets()
-	app.events.secrets = &app.secrets
+	app.events.secrets = app.secrets
 	app.failed, app.fail = context.WithCancelCause(context.Background())
 	if err := app.selectVariant(); err != nil {
 		return nil, app.secrets.Error(err)
@@ -138,12 +142,19 @@ func (a *App) Calls() int64 { return a.inFlight.Load() }
 func (a *App) Ports() *value.Map { return a.ports }
 
 // Secrets returns what removes the application's secrets from text.
-func (a *App) Secrets() *Redactor { return &a.secrets }
+func (a *App) Secrets() *Redactor { return a.secrets }
 
 // Run takes an application through its whole life: it initializes it, runs its targets, waits until
 // nothing holds it, a service fails or ctx is cancelled, and tears it down. The report is the one
 // before the teardown.
 func (a *App) Run(ctx context.Context) (Report, error) {
+	err := a.Serve(ctx, func() {})
+	report := a.Report()
+	return report, errors.Join(err, a.Teardown(context.WithoutCancel(ctx)))
+}
+
+// Serve is Run without the teardown. It calls started once all the targets have run.
+func (a *App) Serve(ctx context.Context, started func()) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(a.failed, cancel)() //nolint:contextcheck // A failure ends the run too.
@@ -152,11 +163,11 @@ func (a *App) Run(ctx context.Context) (Report, error) {
 		err = a.RunTargets(ctx)
 	}
 	if err == nil {
+		started()
 		select {
 		case <-a.Idle():
 		case <-ctx.Done():
 		}
 	}
-	report := a.Report()
-	return report, errors.Join(cmp.Or(a.Failure(), err), a.Teardown(context.WithoutCancel(ctx)))
+	return cmp.Or(a.Failure(), err)
 }

@@ -36,7 +36,11 @@ type ailments struct {
 	of map[*Resource]Ailment
 }
 
+// ailments returns those of the outermost application, which answers for its children.
 func (a *App) ailments() *ailments {
+	if a.parent != nil {
+		return a.parent.ailments()
+	}
 	return one(&a.shared, func() *ailments { return &ailments{of: map[*Resource]Ailment{}} })
 }
 

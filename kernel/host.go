@@ -68,12 +68,16 @@ type Host struct {
 	// Changed is called when the application's Report may have changed, and Wake when a resource that
 	// is Waiting wants another Init. Neither may block.
 	Changed, Wake func()
+
+	// ancestors counts the applications that this one runs inside.
+	ancestors int
 }
 
 // Child returns the host for an application that this one starts, such as a test. It reaches the same
 // machine under the same limits, and has no part in its parent's command line, input, browser, log,
 // status, ledger or schedules.
 func (h Host) Child() Host {
+	h.ancestors++
 	h.Args, h.Stdin, h.Browse, h.Log, h.Changed = nil, nil, nil, nil, nil
 	h.Durable, h.ClaimTick, h.OwnsCron = Durable{}, nil, nil
 	return h

@@ -1,6 +1,10 @@
 package kernel
 
-import "github.com/telo-operator/telo-operator/kernel/expr"
+import (
+	"sync/atomic"
+
+	"github.com/telo-operator/telo-operator/kernel/expr"
+)
 
 // Pool bounds the memory that the applications of one process take together. Calls and stores are
 // counted apart, so that full stores cannot starve calls.
@@ -19,14 +23,27 @@ func NewPool(bytes, assured int64) *Pool {
 	}
 }
 
-func (a *App) limit(limits Limits) {
+// usage is what counts against an application's limits. Its children share it.
+type usage struct {
+	// nodes counts the live resources, which bodies and scopes add to at run time.
+	nodes      atomic.Int64
+	inFlight   atomic.Int64
+	items      atomic.Int64
+	processors *expr.Processors
+	memory     expr.Memory
+	stored     expr.Memory
+}
+
+func newUsage(limits Limits) *usage {
+	u := &usage{}
 	if limits.Processors > 0 {
-		a.processors = expr.NewProcessors(limits.Processors)
+		u.processors = expr.NewProcessors(limits.Processors)
 	}
-	a.memory = expr.Memory{Of: "an application's calls together", Limit: limits.BytesInFlight}
-	a.stored = expr.Memory{Of: "an application's configurations and in-memory stores and databases", Limit: limits.StoreBytes}
+	u.memory = expr.Memory{Of: "an application's calls together", Limit: limits.BytesInFlight}
+	u.stored = expr.Memory{Of: "an application's configurations and in-memory stores and databases", Limit: limits.StoreBytes}
 	if pool := limits.Pool; pool != nil {
-		a.memory.Within, a.memory.Assured = &pool.calls, pool.assured
-		a.stored.Within, a.stored.Assured = &pool.stores, pool.assured
+		u.memory.Within, u.memory.Assured = &pool.calls, pool.assured
+		u.stored.Within, u.stored.Assured = &pool.stores, pool.assured
 	}
+	return u
 }

@@ -77,7 +77,7 @@ func (r *Resource) Runtime() *Runtime { return r.app.runtime }
 func (r *Resource) Program() *program.Program { return r.app.program }
 
 // Secrets returns what removes the application's secrets from text, and learns new ones.
-func (r *Resource) Secrets() *Redactor { return &r.app.secrets }
+func (r *Resource) Secrets() *Redactor { return r.app.secrets }
 
 // File resolves a path that the configuration names, relative to the module that holds the resource.
 // It reaches the files that came with the manifests; Host.Disk reaches those of the working folder.

@@ -67,12 +67,7 @@ func NewRuntime(modules ...Module) *Runtime {
 // Compile compiles and checks the manifest at entry, and bakes its validators into the host's cache.
 // The program can be booted if its diagnostics hold no error.
 func (rt *Runtime) Compile(ctx context.Context, entry manifest.Source, host Host) *program.Program {
-	options := rt.compileOptions(host)
-	compiled := presentable(rt.compiler.Compile(ctx, entry, options))
-	if len(compiled.Diagnostics.Errors()) == 0 {
-		compiled.Bake(options.Validators)
-	}
-	return compiled
+	return newFamily(rt, rt.compileOptions(host)).compile(ctx, entry)
 }
 
 // CompileModules compiles each of the runtime's modules with all the checks that a user's library

@@ -10,19 +10,23 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// learnSecrets tells the redactor the secrets of the environment, before anything can read them.
-func (a *App) learnSecrets() {
+// newRedactor returns a redactor that knows no secret yet, and takes the program's manifests for public.
+func (rt *Runtime) newRedactor(compiled *program.Program) *Redactor {
 	// The manifests are read only once a message seems to hold a part of a secret.
 	manifests := sync.OnceValue(func() string {
 		var lines []string
-		for _, source := range a.program.Sources {
+		for _, source := range compiled.Sources {
 			lines = append(lines, source.Lines()...)
 		}
 		return strings.ToLower(strings.Join(lines, "\n"))
 	})
-	a.secrets.published = func(text string) bool {
-		return strings.Contains(manifests(), text) || strings.Contains(a.runtime.vocabulary(), text)
-	}
+	return &Redactor{published: func(text string) bool {
+		return strings.Contains(manifests(), text) || strings.Contains(rt.vocabulary(), text)
+	}}
+}
+
+// learnSecrets tells the redactor the secrets of the environment, before anything can read them.
+func (a *App) learnSecrets() {
 	for _, name := range a.host.SecretEnv {
 		a.secrets.Add(a.host.Env[name])
 	}

@@ -22,7 +22,7 @@ func (a *App) startLogging() error {
 	if a.host.Log == nil {
 		fallback = logging.NewWriter(a.host.Stderr, logging.Format{}, a.host.Env)
 	}
-	a.logs = logging.NewRouter(fallback, &a.secrets)
+	a.logs = logging.NewRouter(fallback, a.secrets)
 	document := a.program.Root.Document
 	ctx, release := a.budgeted(context.Background())
 	defer release()

@@ -53,8 +53,21 @@ func (g *gatherer) program(ctx context.Context, compiled *program.Program) error
 		if err := g.modules(ctx, variant.Modules); err != nil {
 			return err
 		}
+		for _, child := range variant.Children {
+			if err := g.child(ctx, child); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
+}
+
+func (g *gatherer) child(ctx context.Context, child *program.Program) error {
+	if g.followed[child.Root.Source.Path] {
+		return nil
+	}
+	g.followed[child.Root.Source.Path] = true
+	return g.program(ctx, child)
 }
 
 func (g *gatherer) modules(ctx context.Context, modules []*program.Module) error {

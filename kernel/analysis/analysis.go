@@ -121,6 +121,7 @@ func (c *checker) checkResource(s *subject) {
 	c.checkImportInputs(s)
 	c.checkSupplied(s)
 	c.checkFunction(s)
+	c.checkChildInputs(s)
 	c.checkWithModule(s)
 	c.checkExpressions(s)
 	c.checkBindings(s)

@@ -33,6 +33,8 @@ type Program struct {
 	Variants []*Program
 	// Settings is what a variant assumes of those inputs.
 	Settings []Setting
+	// Children holds the application that each resource such as App.Instance runs.
+	Children map[*Resource]*Program
 }
 
 // Module is an application or a library.

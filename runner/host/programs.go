@@ -129,7 +129,7 @@ func (p *programs) release(s *source) {
 		p.evict(s)
 	})
 	// Only an undo comes back for a program, so one without actions is not worth its memory.
-	if s.result == nil || !declares(s.result.program, actionKind) {
+	if s.result == nil || !s.result.program.Declares(actionKind) {
 		p.evict(s)
 	} else if len(p.spare) > maxSpare {
 		p.evict(p.spare[0])
@@ -219,7 +219,7 @@ func (c *compiled) compile(ctx context.Context, runtime *kernel.Runtime, s *sour
 	for _, warning := range text.First(c.program.Diagnostics.Warnings()) {
 		c.warnings = append(c.warnings, text.Clip(warning.String(), text.MaxMessage))
 	}
-	c.hasCron = declares(c.program, cronKind)
+	c.hasCron = c.program.Declares(cronKind)
 	if fetched := fetcher.Snapshot(); len(fetched) > 0 {
 		return c.addImports(fetched, fetcher.Manifests())
 	}
@@ -254,20 +254,6 @@ func compileGuarded(ctx context.Context, runtime *kernel.Runtime, entry manifest
 		}
 	}()
 	return runtime.Compile(ctx, entry, host), nil
-}
-
-// declares reports whether any configuration of a program has a resource of a kind.
-func declares(compiled *program.Program, kind string) bool {
-	for _, variant := range compiled.Configurations() {
-		for _, module := range variant.Modules {
-			for r := range module.Resources() {
-				if r.Kind != nil && r.Kind.Is(kind) {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }
 
 // hasService reports whether the targets of the configuration that is booted include a service.

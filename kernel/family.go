@@ -1,0 +1,112 @@
+package kernel
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/program"
+)
+
+// maxFamily bounds the different applications that one compilation reads.
+const maxFamily = 32
+
+// family compiles an application with those that it runs. They are compiled along with it, so that `check`
+// sees their mistakes, and so that all they import is fetched once, for the whole revision.
+type family struct {
+	runtime *Runtime
+	options program.Options
+	// members holds nil for an application that is being compiled, and line the chain of those.
+	members map[manifest.Source]*program.Program
+	line    []string
+}
+
+func newFamily(runtime *Runtime, options program.Options) *family {
+	return &family{runtime: runtime, options: options, members: map[manifest.Source]*program.Program{}}
+}
+
+func (f *family) compile(ctx context.Context, entry manifest.Source) *program.Program {
+	entry = entry.Manifest()
+	f.members[entry], f.line = nil, append(f.line, entry.String())
+	options := f.options
+	options.Analyze = func(configuration *program.Program) fault.Diagnostics {
+		problems := f.addChildren(ctx, configuration)
+		return append(problems, f.options.Analyze(configuration)...)
+	}
+	compiled := presentable(f.runtime.compiler.Compile(ctx, entry, options))
+	if len(compiled.Diagnostics.Errors()) == 0 {
+		compiled.Bake(f.options.Validators)
+	}
+	f.members[entry], f.line = compiled, f.line[:len(f.line)-1]
+	return compiled
+}
+
+// addChildren compiles the applications that the program's resources name, and returns their errors.
+func (f *family) addChildren(ctx context.Context, parent *program.Program) (problems fault.Diagnostics) {
+	parent.Children = map[*program.Resource]*program.Program{}
+	seen := map[*program.Program]bool{}
+	for _, declared := range childDeclarations(parent) {
+		field, _ := declared.Kind.ChildField()
+		child, err := f.child(ctx, declared, declared.Config.At(field))
+		if err != nil {
+			problems.Errorf(fault.CodeOf(err), declared.Name, declared.Node.Locate(field), "%s/%s: %s", declared.KindName, declared.Name, err)
+			continue
+		}
+		if child.Root != nil {
+			parent.Children[declared] = child
+		}
+		if !seen[child] {
+			seen[child] = true
+			problems = append(problems, child.Diagnostics.Errors()...)
+			parent.Sources = append(parent.Sources, slices.DeleteFunc(slices.Clone(child.Sources), func(source manifest.Source) bool {
+				return slices.Contains(parent.Sources, source)
+			})...)
+		}
+	}
+	return problems
+}
+
+// childDeclarations returns the resources that name an application, and that a boot can reach.
+func childDeclarations(parent *program.Program) (found []*program.Resource) {
+	used := parent.UsedBodies()
+	for _, module := range parent.Modules {
+		if module.Builtin != nil {
+			continue
+		}
+		fields := map[*program.Kind]string{}
+		for declared := range module.Resources() {
+			field, known := fields[declared.Kind]
+			if !known {
+				field, _ = declared.Kind.ChildField()
+				fields[declared.Kind] = field
+			}
+			if within := declared.Block.Definition; field != "" && declared.Config.Has(field) && (within == nil || used[within.Body]) {
+				found = append(found, declared)
+			}
+		}
+	}
+	return found
+}
+
+func (f *family) child(ctx context.Context, declared *program.Resource, written any) (*program.Program, error) {
+	reference, isText := written.(string)
+	if !isText {
+		return nil, fault.New("INVALID_IMPORT_SOURCE", "an application's source is plain text, because it is read before anything runs")
+	}
+	source, err := program.FindApplication(ctx, declared.Block.Module, reference, f.options.Fetcher)
+	if err != nil {
+		return nil, err
+	}
+	child, known := f.members[source]
+	switch {
+	case known && child == nil:
+		return nil, fault.New(fault.CircularDependency, "applications run each other: %s → %s", strings.Join(f.line, " → "), source)
+	case !known && len(f.members) >= maxFamily:
+		return nil, fault.Limit("an application and those that it runs may be %d different ones", maxFamily)
+	case !known:
+		child = f.compile(ctx, source)
+	}
+	return child, child.CheckIsApplication()
+}
