@@ -18,7 +18,7 @@ var definitions string
 // Module is the module "assert".
 var Module = kernel.Module{
 	Name:     "assert",
-	Versions: "<0.20.0",
+	Versions: "<0.23.0",
 	Manifest: definitions,
 	Controllers: map[string]kernel.Controller{
 		"Equals":        kernel.Stateless(equals),

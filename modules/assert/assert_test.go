@@ -63,6 +63,8 @@ func TestValues(t *testing.T) {
 		{"equals", `actual: !cel secrets.token, expected: !cel secrets.token`, ""},
 		{"equals", `actual: "1", expected: 1`, `expected 1, got "1"`},
 		{"equals", `actual: [!cel secrets.token], expected: []`, "expected [], got"},
+		{"equals", `actual: {a: [1, {b: 2}], c: 3}, expected: {a: [1, {b: 3}], d: 4}`, "a[1].b: expected 3, got 2; d: missing, expected 4; c: unexpected, got 3"},
+		{"equals", `actual: !cel "range(13)", expected: !cel "range(13).map(i, -1)"`, "expected -1, got 9; and 3 more"},
 		{"matches", `actual: Price 5, pattern: '(?<=price )\d', flags: i`, ""},
 		{"matches", `actual: Price, pattern: price`, `"Price" does not match /price/`},
 		{"contains", `actual: haystack, value: hay`, ""},

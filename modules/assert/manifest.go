@@ -40,6 +40,7 @@ type manifestConfig struct {
 	Expect struct {
 		Errors, Warnings []expectedDiagnostic
 		LoadError        string
+		runExpectation
 	}
 }
 
@@ -68,6 +69,9 @@ func (m *manifestCheck) Run(ctx context.Context) error {
 		m.checkLoadError(v, reported)
 	} else {
 		m.checkDiagnostics(v, reported)
+	}
+	if err := m.checkRun(ctx, v, compiled); err != nil {
+		return err
 	}
 	if v.failures != nil {
 		for _, d := range reported {

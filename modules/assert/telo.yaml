@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Assert
-  version: 0.18.0
+  version: 0.22.1
   description: Checks for tests. One that does not hold fails with `ERR_ASSERTION_FAILED`.
 exports:
   kinds: [ModuleContext, Schema, Events, Manifest, Equals, Matches, Contains]
@@ -72,7 +72,7 @@ schema:
 kind: Telo.Definition
 metadata:
   name: Manifest
-  description: Compiles another manifest, as `telo check` does, and checks what is reported.
+  description: Compiles another manifest, as `telo check` does, and checks what is reported. It can run it too.
 capability: Telo.Runnable
 schema:
   type: object
@@ -80,7 +80,7 @@ schema:
   properties:
     source: { type: string, description: "The manifest's path, relative to this one." }
     expect:
-      description: What must be reported.
+      description: What must happen.
       type: object
       properties:
         errors:
@@ -97,6 +97,9 @@ schema:
           type: array
           items: *diagnostic
         loadError: { type: string, description: A part of the message with which loading must fail. }
+        runs: { type: boolean, description: "Run it too, which must succeed." }
+        stdout: { type: string, description: "Run it too, which must succeed and print exactly this." }
+        runFails: { type: string, description: "Run it too, which must fail with this text in its error or on standard error." }
 ---
 kind: Telo.Definition
 metadata:

@@ -19,7 +19,7 @@ func equals(_ context.Context, r *kernel.Resource, inputs struct{ Actual, Expect
 	if value.Equal(inputs.Actual, inputs.Expected) {
 		v.pass("%s", v.show(inputs.Actual))
 	} else {
-		v.fail("expected %s, got %s", v.show(inputs.Expected), v.show(inputs.Actual))
+		v.failDifferences(inputs.Actual, inputs.Expected)
 	}
 	return true, v.announce()
 }

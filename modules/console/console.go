@@ -8,6 +8,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/internal/flow"
 )
 
 //go:embed telo.yaml
@@ -16,10 +17,11 @@ var manifest string
 // Module is the module "console".
 var Module = kernel.Module{
 	Name:     "console",
-	Versions: "<0.19.0",
+	Versions: "<0.20.0",
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
 		"WriteLine":   kernel.Stateless(writeLine),
+		"Write":       kernel.Stateless(write),
 		"ReadLine":    kernel.Stateless(readLine),
 		"WriteStream": kernel.Stateless(writeStream),
 		"StreamWait":  kernel.Configured(newStreamWait),
@@ -32,6 +34,14 @@ func writeLine(_ context.Context, r *kernel.Resource, inputs struct{ Output stri
 		return nil, err
 	}
 	r.Emit("LineWritten", value.MapOf("line", inputs.Output))
+	return inputs.Output, nil
+}
+
+func write(_ context.Context, r *kernel.Resource, inputs struct{ Output any }) (any, error) {
+	content, _ := flow.Bytes(inputs.Output)
+	if _, err := r.Host().Stdout.Write(content); err != nil {
+		return nil, fault.Throw("ERR_STDOUT_WRITE_FAILED", "cannot write to standard output: %w", err)
+	}
 	return inputs.Output, nil
 }
 

@@ -1,11 +1,11 @@
 kind: Telo.Library
 metadata:
   name: Console
-  version: 0.17.4
+  version: 0.19.4
   description: Standard input and output, with markup for colours.
 exports:
-  kinds: [WriteLine, ReadLine, WriteStream, StreamWait]
-  resources: [writeLine, readLine]
+  kinds: [WriteLine, Write, ReadLine, WriteStream, StreamWait]
+  resources: [writeLine, write, readLine]
 ---
 kind: Telo.Definition
 metadata:
@@ -19,6 +19,23 @@ inputType:
   additionalProperties: false
   properties:
     output: { type: string, description: "The text, which may hold markup." }
+---
+kind: Telo.Definition
+metadata:
+  name: Write
+  description: Prints text or bytes exactly, with no markup and no line break, and returns them.
+capability: Telo.Invocable
+throws:
+  codes:
+    ERR_STDOUT_WRITE_FAILED: { description: Standard output refused the write. }
+    ERR_OUTPUT_NOT_TEXT: { description: "Never thrown here, since bytes can be written too." }
+schema: { type: object, additionalProperties: false }
+inputType:
+  type: object
+  required: [output]
+  additionalProperties: false
+  properties:
+    output: { description: What to print., anyOf: [{ type: string }, { x-telo-type: Telo.Bytes }] }
 ---
 kind: Telo.Definition
 metadata:
@@ -78,6 +95,9 @@ outputType:
 ---
 kind: Self.WriteLine
 metadata: { name: writeLine }
+---
+kind: Self.Write
+metadata: { name: write }
 ---
 kind: Self.ReadLine
 metadata: { name: readLine }

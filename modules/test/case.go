@@ -6,25 +6,25 @@ import (
 	"maps"
 	"path"
 	"strings"
-	"sync"
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/envfile"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/modules/internal/transcript"
 )
-
-const maxOutputBytes = 1 << 20
 
 type testCase struct {
 	parent *kernel.Resource
 	name   string
 	source manifest.Source
+	// env is laid over the suite's environment.
+	env map[string]string
 }
 
 // runAndReport shows what the test prints as it goes if live is set, and otherwise only if it fails.
 func (t testCase) runAndReport(ctx context.Context, live bool) (passed bool, err error) {
-	parent, output := t.parent.Host(), &transcript{}
+	parent, output := t.parent.Host(), &transcript.Transcript{}
 	host := parent.Child()
 	if !live {
 		host.Stdout, host.Stderr = output, output
@@ -58,6 +58,7 @@ func (t testCase) run(ctx context.Context, host kernel.Host) (problems []string)
 	var app *kernel.App
 	if err == nil {
 		maps.Copy(env, host.Env)
+		maps.Copy(env, t.env)
 		host.Env = env
 		app, err = t.parent.Runtime().New(compiled, host)
 	}
@@ -68,28 +69,4 @@ func (t testCase) run(ctx context.Context, host kernel.Host) (problems []string)
 		return []string{fault.Describe(err)}
 	}
 	return nil
-}
-
-// transcript keeps the start of what a test prints. It is safe for concurrent use.
-type transcript struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (t *transcript) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.text = append(t.text, p[:min(len(p), maxOutputBytes-len(t.text))]...)
-	return len(p), nil
-}
-
-func (t *transcript) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.text) < maxOutputBytes {
-		return string(t.text)
-	}
-	// The last line may end inside a secret, which could then not be removed.
-	whole := string(t.text[:strings.LastIndexByte(string(t.text), '\n')+1])
-	return whole + "  (the rest of the output is left out)\n"
 }

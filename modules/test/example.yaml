@@ -14,3 +14,4 @@ metadata: { name: suite }
 include: ["checks/*.yaml"]
 exclude: ["checks/slow-*"]
 concurrency: 2
+allowEmpty: true

@@ -25,6 +25,8 @@ const (
 type suiteConfig struct {
 	Selection
 	Concurrency int
+	AllowEmpty  *bool
+	Env         map[string]string
 }
 
 type suite struct {
@@ -34,7 +36,10 @@ type suite struct {
 }
 
 func newSuite(_ context.Context, r *kernel.Resource, config suiteConfig) (kernel.Instance, error) {
-	config.Filter = cmp.Or(filterIn(r.Host().Args), config.Filter)
+	if !r.Follows(ignoresCommandLine) {
+		config.Filter = cmp.Or(filterIn(r.Host().Args), config.Filter)
+	}
+	config.AllowEmpty = cmp.Or(config.AllowEmpty, new(!r.Follows(refusesEmpty)))
 	config.Concurrency = min(cmp.Or(config.Concurrency, defaultConcurrency), maxConcurrency)
 	return &suite{suiteConfig: config, r: r}, nil
 }
@@ -51,6 +56,9 @@ func (s *suite) Run(ctx context.Context) error {
 	tests, err := s.tests(running)
 	if err != nil {
 		return err
+	}
+	if len(tests) == 0 && !*s.AllowEmpty {
+		return fault.Throw("ERR_ASSERTION_FAILED", "no tests found; set `allowEmpty` if that is right")
 	}
 	if len(tests) == 0 {
 		_, err := fmt.Fprintf(s.r.Host().Stderr, "Test.Suite.%s: no tests found\n", s.r.Name())
@@ -84,7 +92,7 @@ func (s *suite) tests(running []manifest.Source) ([]testCase, error) {
 			return nil, err
 		}
 		if !slices.Contains(running, source) {
-			tests = append(tests, testCase{parent: s.r, name: name, source: source})
+			tests = append(tests, testCase{parent: s.r, name: name, source: source, env: s.Env})
 		}
 	}
 	return tests, nil

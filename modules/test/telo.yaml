@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Test
-  version: 0.10.3
+  version: 0.14.1
   description: Runs other manifests as tests.
 exports:
   kinds: [Suite]
@@ -18,9 +18,17 @@ schema:
       description: Patterns of the tests, from this manifest's folder. By default `**/tests/*.yaml`.
       type: array
       items: { type: string }
+      x-telo-eval: compile
     exclude:
       description: Patterns of files that are not tests. By default `**/__fixtures__/**`.
       type: array
       items: { type: string }
-    filter: { type: string, description: Only tests whose path holds this text run. The command line overrides it. }
-    concurrency: { type: integer, minimum: 1, description: How many tests run at once. By default 3. }
+      x-telo-eval: compile
+    filter: { type: string, description: Only tests whose path holds this text run., x-telo-eval: compile }
+    concurrency: { type: integer, minimum: 1, description: How many tests run at once. By default 3., x-telo-eval: compile }
+    allowEmpty: { type: boolean, description: Whether a suite that finds no test passes., x-telo-eval: compile }
+    env:
+      description: Environment variables for every test, which win over all others.
+      type: object
+      additionalProperties: { type: string }
+      x-telo-eval: compile

@@ -19,7 +19,7 @@ var definitions string
 // Module is the module "test".
 var Module = kernel.Module{
 	Name:        "test",
-	Versions:    "<0.12.0",
+	Versions:    "<0.15.0",
 	Manifest:    definitions,
 	Controllers: map[string]kernel.Controller{"Suite": kernel.Configured(newSuite)},
 }

@@ -1,6 +1,7 @@
 package test_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -66,4 +67,24 @@ func TestTheOnlyTestPrintsAsItGoes(t *testing.T) {
 
 func TestSuitesThatMatchEachOtherEnd(t *testing.T) {
 	assert.Regexp(t, `PASS tests/good.yaml .*\nPASS nested.yaml .*\n$`, newSuite(t, "include: ['/*.yaml']").Output())
+}
+
+func TestTheSuitesEnvWinsOverAllOthers(t *testing.T) {
+	assert.Contains(t, newSuite(t, `filter: !cel "'go' + 'od'", env: { B: host }`).Output(), "PASS")
+	assert.ErrorContains(t, newSuite(t, "filter: good, env: { B: suite }").Run(), "1 of 1 tests failed")
+}
+
+func TestWhatThePinChanges(t *testing.T) {
+	run := func(version, config string, args ...string) error {
+		suite := strings.Replace(suiteOf(config), "builtin:test", "builtin:test@"+version, 1)
+		f := kerneltest.New(t, suite+"-- tests/broken.yaml --\nkind: [\n", test.Module)
+		f.Host.Args = args
+		return f.Run()
+	}
+	require.NoError(t, run("0.10.3", "", "nothing"))
+	require.ErrorContains(t, run("0.14.1", "", "nothing"), "1 of 1 tests failed")
+	require.NoError(t, run("0.13.1", "filter: nothing"))
+	require.ErrorContains(t, run("0.13.1", "filter: nothing, allowEmpty: false"), "no tests found")
+	require.ErrorContains(t, run("0.14.1", "filter: nothing"), "no tests found")
+	require.NoError(t, run("0.14.1", "filter: nothing, allowEmpty: true"))
 }

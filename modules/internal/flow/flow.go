@@ -53,6 +53,13 @@ func Controller(handle Handler) kernel.Controller {
 	}
 }
 
+// Configured is Controller for a kind whose configuration is decoded into a C.
+func Configured[C any](handle func(ctx context.Context, call Call, config C) (any, error)) kernel.Controller {
+	return kernel.Configured(func(_ context.Context, r *kernel.Resource, config C) (kernel.Instance, error) {
+		return Stage{Resource: r, Handle: func(ctx context.Context, call Call) (any, error) { return handle(ctx, call, config) }}, nil
+	})
+}
+
 // Invalid returns the error for input of the wrong shape. It names the resource, since an item's
 // failure surfaces wherever the stream is read.
 func Invalid(r *kernel.Resource, format string, args ...any) error {

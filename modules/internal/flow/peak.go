@@ -24,3 +24,20 @@ func (p *peak) next(ctx context.Context) value.Charge {
 		return expr.Spend(ctx, 0, growth)
 	}
 }
+
+// Held charges for the one value that a stage keeps from item to item: the call pays for the largest.
+type Held struct{ peak }
+
+// Replace charges for the value that is kept from now on, and for the work of measuring it.
+func (h *Held) Replace(ctx context.Context, kept any) error {
+	if expr.BudgetOf(ctx) == nil {
+		return nil
+	}
+	size := value.Size(kept, value.MaxBytes)
+	if _, isText := kept.(string); !isText {
+		if err := expr.Spend(ctx, size/bytesPerWork, 0); err != nil {
+			return err
+		}
+	}
+	return h.next(ctx)(size)
+}

@@ -62,12 +62,22 @@ type handle struct {
 // modules under their libraries' names. As in kerneltest.New, other files may follow the resources.
 func New(t testing.TB, resources string, modules ...kernel.Module) *App {
 	t.Helper()
+	return Pinned(t, "", resources, modules...)
+}
+
+// Pinned is New with the import of the first module pinned to a version, unless that is empty.
+func Pinned(t testing.TB, version, resources string, modules ...kernel.Module) *App {
+	t.Helper()
 	a := &App{t: t, handles: map[string]handle{}}
 	modules = append(modules, a.probe())
 	var text strings.Builder
 	text.WriteString("kind: Telo.Application\nmetadata: { name: Test }\nimports:\n")
-	for _, module := range modules {
-		fmt.Fprintf(&text, "  %s: builtin:%s\n", libraryName.FindStringSubmatch(module.Manifest)[1], module.Name)
+	for i, module := range modules {
+		reference := "builtin:" + module.Name
+		if i == 0 && version != "" {
+			reference += "@" + version
+		}
+		fmt.Fprintf(&text, "  %s: %s\n", libraryName.FindStringSubmatch(module.Manifest)[1], reference)
 	}
 	text.WriteString("---\nkind: Probe.Body\nmetadata: { name: body }\n")
 	for _, match := range resourceName.FindAllStringSubmatch(resources, -1) {
