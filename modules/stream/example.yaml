@@ -14,4 +14,4 @@ targets:
     invoke: { kind: Stream.Collect }
     inputs: { input: !cel steps.pieces.result.output }
   - invoke: !ref Console.writeLine
-    inputs: { output: "Lengths: ${{ steps.all.result.items.map(piece, piece.length) }}" }
+    inputs: { output: !interpolate "Lengths: ${{ steps.all.result.items.map(piece, string(piece.length)).join(', ') }}" }

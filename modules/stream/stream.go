@@ -1,4 +1,4 @@
-// Package stream turns lists into streams and back, and cuts bytes to one size.
+// Package stream makes, transforms, joins and collects streams.
 package stream
 
 import (
@@ -19,13 +19,20 @@ var manifest string
 // Module is the module "stream".
 var Module = kernel.Module{
 	Name:     "stream",
-	Versions: "<0.12.0",
+	Versions: "<0.16.0",
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
 		"Of":      kernel.Stateless(of),
 		"Collect": flow.Controller(collect),
 		"Chunk":   newChunk,
+		"Map":     flow.Configured(mapItems),
+		"FlatMap": flow.Configured(flatMap),
+		"Scan":    flow.Configured(scan),
+		"Tap":     flow.Configured(tap),
+		"Recover": flow.Configured(recoverFailure),
+		"Concat":  kernel.Configured(newConcat),
 	},
+	Checks: map[string]kernel.Check{"Concat": checkConcat},
 }
 
 func of(_ context.Context, r *kernel.Resource, inputs *value.Map) (any, error) {
