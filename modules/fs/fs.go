@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"sync"
 	"syscall"
@@ -21,7 +22,7 @@ var manifest string
 // Module is the module "fs".
 var Module = kernel.Module{
 	Name:     "fs",
-	Versions: "<0.11.0",
+	Versions: "<0.17.0",
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
 		"File":              controller(folder.read),
@@ -32,6 +33,8 @@ var Module = kernel.Module{
 		"TreeSnapshot":      controller(folder.snapshot),
 		"TreeSync":          controller(folder.sync),
 		"FileRemoval":       controller(folder.remove),
+		"Move":              controller(folder.move),
+		"Copy":              controller(folder.copy),
 	},
 }
 
@@ -41,6 +44,8 @@ type folder struct {
 	disk     kernel.Disk
 	cwd      string
 	locks    *locks
+	// terse leaves out the fields of results that the pinned version lacks.
+	terse, sortsByPath bool
 }
 
 // locks keeps an application's parallel calls from losing an edit or reading half a write.
@@ -54,10 +59,12 @@ func (l *locks) of(name string) *sync.RWMutex {
 func controller[In any](operation func(folder, context.Context, In) (any, error)) kernel.Controller {
 	return func(_ context.Context, r *kernel.Resource) (kernel.Instance, error) {
 		f := folder{
-			resource: r,
-			disk:     r.Host().Disk,
-			cwd:      filepath.Clean(r.Config().Text("cwd")),
-			locks:    kernel.Shared(r, func() *locks { return new(locks) }),
+			resource:    r,
+			disk:        r.Host().Disk,
+			cwd:         filepath.Clean(r.Config().Text("cwd")),
+			locks:       kernel.Shared(r, func() *locks { return new(locks) }),
+			terse:       r.Predates(richerResults),
+			sortsByPath: r.Follows(richerResults),
 		}
 		return kernel.Func[In](func(ctx context.Context, inputs In) (any, error) { return operation(f, ctx, inputs) }), nil
 	}
@@ -92,6 +99,9 @@ func failed(action, name string, err error) error {
 	}
 	if located, hasPath := errors.AsType[*fs.PathError](err); hasPath {
 		err = located.Err
+	}
+	if renamed, hasPaths := errors.AsType[*os.LinkError](err); hasPaths {
+		err = renamed.Err
 	}
 	code := codeOf(err)
 	if code == "" {

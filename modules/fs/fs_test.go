@@ -26,6 +26,7 @@ func workspace(t *testing.T) *moduletest.App {
 	for name, kind := range map[string]string{
 		"read": "File", "write": "FileWrite", "edit": "FileEdit", "list": "DirectoryListing",
 		"create": "DirectoryCreation", "snapshot": "TreeSnapshot", "sync": "TreeSync", "remove": "FileRemoval",
+		"move": "Move", "copy": "Copy",
 	} {
 		documents = append(documents, fmt.Sprintf("kind: Filesystem.%s\nmetadata: { name: %s }\ncwd: ./work\n", kind, name))
 	}
@@ -49,10 +50,10 @@ func paths(result any) (found []string) {
 func TestWritingAndReading(t *testing.T) {
 	f := started(t)
 	assert.Equal(t, `{"bytesWritten":2}`, f.JSON("write", "path", "x/y/z", "content", "é", "createParents", true))
-	assert.JSONEq(t, `{"content":"é","size":2}`, f.JSON("read", "path", filepath.Join(f.Dir, "work/x/y/z")))
+	assert.JSONEq(t, `{"content":"é","size":2,"sha256":"4a99557e4033c3539de2eb65472017cad5f9557f7a0625a09f1c3f6e2ba69c4c"}`, f.JSON("read", "path", filepath.Join(f.Dir, "work/x/y/z")))
 	for _, content := range []any{"/2E=", "_2\nE", []byte{255, 'a'}} {
 		f.Result("write", "path", "raw", "content", content, "encoding", "base64")
-		assert.JSONEq(t, `{"content":"/2E=","size":2}`, f.JSON("read", "path", "raw", "encoding", "base64"))
+		assert.Equal(t, []any{"/2E=", int64(2)}, f.Call("read", "path", "raw", "encoding", "base64").Values()[:2])
 	}
 	assert.ErrorContains(t, f.Failure("read", "path", "raw"), "not valid UTF-8")
 }
@@ -112,7 +113,7 @@ func TestTrees(t *testing.T) {
 
 	assert.Equal(t, `{"written":1,"deleted":3}`,
 		f.JSON("sync", "write", moduletest.Parse(t, `[{"path":"n/new","content":"a"}]`), "delete", []any{"a.txt", "absent", "up"}))
-	assert.JSONEq(t, `{"files":[{"path":"n/new","hash":"ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"}]}`,
+	assert.JSONEq(t, `{"files":[{"path":"n/new","hash":"ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb","size":1}],"missing":[]}`,
 		f.JSON("snapshot", "exclude", []any{"a"}))
 
 	assert.Equal(t, `{"created":true}`, f.JSON("create", "path", "p/q", "createParents", true))

@@ -1,21 +1,29 @@
 kind: Telo.Library
 metadata:
   name: Filesystem
-  version: 0.9.4
-  description: Reading, writing, listing and removing files and folders.
+  version: 0.16.0
+  description: Reading, writing, listing, moving, copying and removing files and folders.
 exports:
-  kinds: [File, FileWrite, FileEdit, DirectoryListing, DirectoryCreation, TreeSnapshot, TreeSync, FileRemoval]
+  kinds: [File, FileWrite, FileEdit, DirectoryListing, DirectoryCreation, TreeSnapshot, TreeSync, FileRemoval, Move, Copy]
 ---
 kind: Telo.Definition
 metadata:
   name: File
   description: Reads a whole file.
 capability: Telo.Invocable
+throws:
+  codes:
+    ERR_FILE_TOO_LARGE: { description: "The file is larger than `maxBytes`. The data is `path`, `maxBytes` and `size`." }
 schema:
   type: object
   additionalProperties: false
   properties:
-    cwd: { type: string, x-telo-eval: compile, description: The folder that relative paths start from. }
+    cwd:
+      description: The folder that relative paths start from.
+      type: string
+      x-telo-type: { name: Telo.HostPath, entry: directory }
+      x-telo-since: 0.11.0
+      x-telo-eval: compile
 inputType:
   type: object
   additionalProperties: false
@@ -23,6 +31,7 @@ inputType:
   properties:
     path: { type: string, minLength: 1, description: The file. }
     encoding: { type: string, enum: [utf8, base64], default: utf8, description: How to turn its bytes into text. }
+    maxBytes: { type: integer, minimum: 0, description: The largest file that is read. }
 outputType:
   type: object
   additionalProperties: false
@@ -30,17 +39,26 @@ outputType:
   properties:
     content: { type: string, description: The text. }
     size: { type: integer, description: How many bytes the file has. }
+    sha256: { type: string, description: The digest of its bytes in hexadecimal. }
 ---
 kind: Telo.Definition
 metadata:
   name: FileWrite
   description: Creates a file, or replaces all that it holds.
 capability: Telo.Invocable
+throws:
+  codes:
+    ERR_FILE_TOO_LARGE: { description: "The content is larger than `maxBytes`, and the file is as it was. The data is `path`, `maxBytes` and, unless it is a stream, `size`." }
 schema:
   type: object
   additionalProperties: false
   properties:
-    cwd: { type: string, x-telo-eval: compile, description: The folder that relative paths start from. }
+    cwd:
+      description: The folder that relative paths start from.
+      type: string
+      x-telo-type: { name: Telo.HostPath, entry: directory }
+      x-telo-since: 0.11.0
+      x-telo-eval: compile
 inputType:
   type: object
   additionalProperties: false
@@ -48,10 +66,11 @@ inputType:
   properties:
     path: { type: string, minLength: 1, description: The file. }
     content:
-      description: Text or bytes.
-      anyOf: [{ type: string }, { x-telo-type: Telo.Bytes }]
+      description: Text, bytes, or a stream of bytes, which is never held in memory.
+      anyOf: [{ type: string }, { x-telo-type: Telo.Bytes }, { x-telo-type: { name: Telo.Stream, of: Telo.Bytes } }]
     encoding: { type: string, enum: [utf8, base64], default: utf8, description: How `content` is written if it is text. }
     createParents: { type: boolean, default: false, description: Also creates the folders that lead to it. }
+    maxBytes: { type: integer, minimum: 0, description: The most that is written. }
 outputType:
   type: object
   additionalProperties: false
@@ -68,7 +87,12 @@ schema:
   type: object
   additionalProperties: false
   properties:
-    cwd: { type: string, x-telo-eval: compile, description: The folder that relative paths start from. }
+    cwd:
+      description: The folder that relative paths start from.
+      type: string
+      x-telo-type: { name: Telo.HostPath, entry: directory }
+      x-telo-since: 0.11.0
+      x-telo-eval: compile
 inputType:
   type: object
   additionalProperties: false
@@ -88,24 +112,33 @@ outputType:
 kind: Telo.Definition
 metadata:
   name: DirectoryListing
-  description: Lists a folder in the order of its names.
+  description: Lists a folder, whole or page by page.
 capability: Telo.Invocable
 schema:
   type: object
   additionalProperties: false
   properties:
-    cwd: { type: string, x-telo-eval: compile, description: The folder that relative paths start from. }
+    cwd:
+      description: The folder that relative paths start from.
+      type: string
+      x-telo-type: { name: Telo.HostPath, entry: directory }
+      x-telo-since: 0.11.0
+      x-telo-eval: compile
 inputType:
   type: object
   additionalProperties: false
   properties:
-    path: { type: string, minLength: 1, description: The folder. The default is `cwd`. }
-    recursive: { type: boolean, default: false, description: Lists each inner folder after its own entry. }
+    path: { type: string, description: The folder. The default is `cwd`. }
+    recursive: { type: boolean, default: false, description: Lists what inner folders hold too. }
+    exclude: { type: array, items: { type: string }, description: Names of files and folders to leave out wherever they are. }
+    limit: { type: integer, minimum: 1, description: The most entries in a page. Pages are in the order of whole paths. }
+    cursor: { type: string, description: The `nextCursor` of the page before. }
 outputType:
   type: object
   additionalProperties: false
   required: [entries]
   properties:
+    nextCursor: { type: string, description: Present if more entries follow. }
     entries:
       description: What the folder holds.
       type: array
@@ -128,7 +161,12 @@ schema:
   type: object
   additionalProperties: false
   properties:
-    cwd: { type: string, x-telo-eval: compile, description: The folder that relative paths start from. }
+    cwd:
+      description: The folder that relative paths start from.
+      type: string
+      x-telo-type: { name: Telo.HostPath, entry: directory }
+      x-telo-since: 0.11.0
+      x-telo-eval: compile
 inputType:
   type: object
   additionalProperties: false
@@ -146,18 +184,24 @@ outputType:
 kind: Telo.Definition
 metadata:
   name: TreeSnapshot
-  description: Hashes every regular file under a folder.
+  description: Hashes files, and every regular file under folders.
 capability: Telo.Invocable
 schema:
   type: object
   additionalProperties: false
   properties:
-    cwd: { type: string, x-telo-eval: compile, description: The folder that relative paths start from. }
+    cwd:
+      description: The folder that relative paths start from.
+      type: string
+      x-telo-type: { name: Telo.HostPath, entry: directory }
+      x-telo-since: 0.11.0
+      x-telo-eval: compile
 inputType:
   type: object
   additionalProperties: false
   properties:
-    path: { type: string, minLength: 1, description: The folder. The default is `cwd`. }
+    paths: { type: array, items: { type: string }, description: The files and folders. The default is `cwd`. }
+    path: { type: string, minLength: 1, description: "The older form: one folder, which must exist." }
     exclude: { type: array, items: { type: string }, description: Names of files and folders to leave out wherever they are. }
 outputType:
   type: object
@@ -174,6 +218,8 @@ outputType:
         properties:
           path: { type: string, description: The way to it from `cwd`. }
           hash: { type: string, description: Its SHA-256 in hexadecimal. }
+          size: { type: integer, description: How many bytes it has. }
+    missing: { type: array, items: { type: string }, description: Those of `paths` at which there is nothing. }
 ---
 kind: Telo.Definition
 metadata:
@@ -184,7 +230,12 @@ schema:
   type: object
   additionalProperties: false
   properties:
-    cwd: { type: string, x-telo-eval: compile, description: The folder that relative paths start from. }
+    cwd:
+      description: The folder that relative paths start from.
+      type: string
+      x-telo-type: { name: Telo.HostPath, entry: directory }
+      x-telo-since: 0.11.0
+      x-telo-eval: compile
 inputType:
   type: object
   additionalProperties: false
@@ -223,7 +274,12 @@ schema:
   type: object
   additionalProperties: false
   properties:
-    cwd: { type: string, x-telo-eval: compile, description: The folder that relative paths start from. }
+    cwd:
+      description: The folder that relative paths start from.
+      type: string
+      x-telo-type: { name: Telo.HostPath, entry: directory }
+      x-telo-since: 0.11.0
+      x-telo-eval: compile
 inputType:
   type: object
   additionalProperties: false
@@ -237,3 +293,76 @@ outputType:
   required: [removed]
   properties:
     removed: { type: boolean, description: Always true. }
+---
+kind: Telo.Definition
+metadata:
+  name: Move
+  description: Renames a file or a folder. It replaces nothing.
+capability: Telo.Invocable
+throws:
+  codes:
+    ERR_PATH_NOT_FOUND: { description: The source does not exist. }
+    ERR_PATH_EXISTS: { description: The destination exists. }
+    ERR_MOVE_INTO_ITSELF: { description: "The destination is the source, or inside it." }
+    ERR_MOVE_CROSS_DEVICE: { description: The two paths are on different file systems. }
+schema:
+  type: object
+  additionalProperties: false
+  properties:
+    cwd:
+      description: The folder that relative paths start from.
+      type: string
+      x-telo-type: { name: Telo.HostPath, entry: directory }
+      x-telo-since: 0.11.0
+      x-telo-eval: compile
+inputType:
+  type: object
+  additionalProperties: false
+  required: [path, destination]
+  properties:
+    path: { type: string, minLength: 1, description: The source. }
+    destination: { type: string, minLength: 1, description: The new path. The folders that lead to it are created. }
+outputType:
+  type: object
+  additionalProperties: false
+  required: [moved, destination]
+  properties:
+    moved: { type: string, description: The same `path`. }
+    destination: { type: string, description: The same `destination`. }
+---
+kind: Telo.Definition
+metadata:
+  name: Copy
+  description: Copies a file or a folder, wholly or not at all. It replaces nothing.
+capability: Telo.Invocable
+throws:
+  codes:
+    ERR_PATH_NOT_FOUND: { description: The source does not exist. }
+    ERR_PATH_EXISTS: { description: The destination exists. }
+    ERR_COPY_INTO_ITSELF: { description: "The destination is the source, or inside it." }
+    ERR_COPY_UNSUPPORTED_ENTRY: { description: The source has a symbolic link or a special file. }
+schema:
+  type: object
+  additionalProperties: false
+  properties:
+    cwd:
+      description: The folder that relative paths start from.
+      type: string
+      x-telo-type: { name: Telo.HostPath, entry: directory }
+      x-telo-since: 0.11.0
+      x-telo-eval: compile
+inputType:
+  type: object
+  additionalProperties: false
+  required: [path, destination]
+  properties:
+    path: { type: string, minLength: 1, description: The source. }
+    destination: { type: string, minLength: 1, description: The new path. The folders that lead to it are created. }
+outputType:
+  type: object
+  additionalProperties: false
+  required: [copied, destination, files]
+  properties:
+    copied: { type: string, description: The same `path`. }
+    destination: { type: string, description: The same `destination`. }
+    files: { type: integer, description: How many files were copied. }

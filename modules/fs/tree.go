@@ -2,8 +2,6 @@ package fs
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,10 +11,9 @@ import (
 	"syscall"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
-	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// What a call is charged for a folder's entry, and for each block that it hashes.
+// What a call is charged for a folder's entry, and for each block that it hashes or copies.
 const (
 	entryWork, entryBytes = 100, 256
 	blockWork, blockSize  = 10_000, 1 << 20
@@ -60,65 +57,64 @@ func (f folder) entries(dir string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
-type listInputs struct {
-	Path      string
-	Recursive bool
+// inspector tells what is at a path. It reads the folder above, because opening the path would follow a
+// link, or wait for the writer of a pipe. It reads each folder once.
+type inspector struct {
+	folder
+	listed map[string][]fs.DirEntry
 }
 
-func (f folder) list(ctx context.Context, inputs listInputs) (any, error) {
-	listed := []any{}
-	err := f.walk(ctx, f.resolve(inputs.Path), func(name string, entry fs.DirEntry) (bool, error) {
-		info, err := entry.Info()
-		if err != nil {
-			return false, failed("stat", name, err)
+func (f folder) newInspector() inspector {
+	return inspector{folder: f, listed: map[string][]fs.DirEntry{}}
+}
+
+func (i inspector) lstat(name string) (fs.FileInfo, error) {
+	dir, base := filepath.Dir(name), filepath.Base(name)
+	entries, known := i.listed[dir]
+	if !known {
+		var err error
+		if entries, err = i.entries(dir); err != nil {
+			return i.stat(name)
 		}
-		kind := "other"
-		if entry.IsDir() {
-			kind = "directory"
-		} else if entry.Type().IsRegular() {
-			kind = "file"
-		}
-		listed = append(listed, value.MapOf("name", entry.Name(), "path", f.relative(name), "type", kind, "size", info.Size()))
-		return inputs.Recursive, nil
-	})
-	return value.MapOf("entries", listed), err
+		i.listed[dir] = entries
+	}
+	at, found := slices.BinarySearchFunc(entries, base, func(entry fs.DirEntry, base string) int { return strings.Compare(entry.Name(), base) })
+	if !found {
+		// No folder lists `.` or `..`, and some file systems ignore case.
+		return i.stat(name)
+	}
+	return entries[at].Info()
 }
 
-type snapshotInputs struct {
-	Path    string
-	Exclude []string
-}
-
-func (f folder) snapshot(ctx context.Context, inputs snapshotInputs) (any, error) {
-	var files []*value.Map
-	err := f.walk(ctx, f.resolve(inputs.Path), func(name string, entry fs.DirEntry) (bool, error) {
-		if excluded := slices.Contains(inputs.Exclude, entry.Name()); excluded || !entry.Type().IsRegular() {
-			return !excluded, nil
-		}
-		hash, err := f.hash(ctx, name)
-		files = append(files, value.MapOf("path", f.relative(name), "hash", hash))
-		return false, failed("read", name, err)
-	})
-	slices.SortFunc(files, func(a, b *value.Map) int { return strings.Compare(a.Text("path"), b.Text("path")) })
-	return value.MapOf("files", value.List(files)), err
-}
-
-func (f folder) hash(ctx context.Context, name string) (string, error) {
-	f.locks.of(name).RLock()
-	defer f.locks.of(name).RUnlock()
+func (f folder) stat(name string) (fs.FileInfo, error) {
 	file, err := f.disk.Open(name)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer file.Close()
-	digest := sha256.New()
-	for err == nil {
-		if _, err = io.CopyN(digest, file, blockSize); err == nil {
-			err = errors.Join(context.Cause(ctx), expr.Spend(ctx, blockWork, 0))
-		}
+	return file.Stat()
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// meter returns a reader that charges for what is read from a file, and stops when the call is cancelled.
+func meter(ctx context.Context, file io.Reader) io.Reader {
+	return metered{Reader: file, spend: func(bytes int) error {
+		return errors.Join(context.Cause(ctx), expr.Spend(ctx, int64(bytes)*blockWork/blockSize, 0))
+	}}
+}
+
+type metered struct {
+	io.Reader
+	spend func(bytes int) error
+}
+
+func (m metered) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	if stopped := m.spend(n); stopped != nil {
+		return 0, stopped
 	}
-	if !errors.Is(err, io.EOF) {
-		return "", err
-	}
-	return hex.EncodeToString(digest.Sum(nil)), nil
+	return n, err
 }
