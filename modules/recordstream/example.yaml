@@ -17,10 +17,12 @@ targets:
     invoke: { kind: Stream.Collect }
     inputs: { input: !cel steps.missed.result.output }
   - invoke: !ref Console.writeLine
-    inputs: { output: "Missed: ${{ steps.all.result.items.map(entry, entry.data) }}" }
+    inputs: { output: !interpolate "Missed: ${{ steps.all.result.items.map(entry, entry.data).join(', ') }}" }
 ---
 kind: Records.Journal
 metadata: { name: history }
+store: { kind: Records.MemoryJournalStore }
+retention: 1h
 ---
 kind: Records.JournalSink
 metadata: { name: write }

@@ -1,181 +1,121 @@
 package recordstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"strings"
-	"sync"
+	"time"
 
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
-	"github.com/telo-operator/telo-operator/modules/internal/flow"
-	"github.com/telo-operator/telo-operator/modules/internal/memory"
 )
 
-var errClosed = errors.New("the stream has been closed")
+const defaultWriterTimeout = 30 * time.Second
 
+var errNoStore = errors.New("a journal needs a `store`, such as a MemoryJournalStore")
+
+type journalConfig struct {
+	Store                                     *kernel.Ref
+	Retention, MarkerRetention, WriterTimeout *time.Duration
+}
+
+// journal is a store with the rules for its keys.
 type journal struct {
-	kernel.NoInit
-	r       *kernel.Resource
-	account *memory.Account
-
-	mu   sync.Mutex
-	logs map[string]*log
+	*store
+	// retention is nil if ended keys are kept, and markerRetention if markers are.
+	retention, markerRetention *time.Duration
+	writerTimeout              time.Duration
+	// sharesKeys is set for a journal without a `store`, in which several sinks may fill one key.
+	sharesKeys bool
 }
 
-// log is what a journal has under one key.
-type log struct {
-	records []any
-	// end is io.EOF or the sink's failure, once the sink is done.
-	end     error
-	changed signal
-	// A log that no sink has opened exists only while readers wait for it.
-	opened  bool
-	waiting int
+func newJournal(ctx context.Context, r *kernel.Resource, config journalConfig) (_ kernel.Instance, err error) {
+	j := &journal{
+		retention: config.Retention, markerRetention: cmp.Or(config.MarkerRetention, config.Retention),
+		writerTimeout: *cmp.Or(config.WriterTimeout, new(defaultWriterTimeout)), sharesKeys: config.Store == nil,
+	}
+	if j.writerTimeout <= 0 {
+		return nil, errors.New("`writerTimeout` must be more than zero")
+	}
+	if *cmp.Or(config.Retention, new(time.Duration)) < 0 || *cmp.Or(config.MarkerRetention, new(time.Duration)) < 0 {
+		return nil, errors.New("a retention cannot be negative")
+	}
+	if config.Store == nil {
+		j.store, err = newStore(ctx, r)
+	} else {
+		j.store, err = kernel.As[*store](config.Store)
+	}
+	return j, err
 }
 
-func newJournal(ctx context.Context, r *kernel.Resource) (kernel.Instance, error) {
-	account, err := memory.Open(ctx, r)
-	return &journal{r: r, account: account, logs: map[string]*log{}}, err
-}
-
-func (j *journal) logOf(key string) *log {
-	if j.logs[key] == nil {
-		j.logs[strings.Clone(key)] = &log{}
+func checkJournal(declared *program.Resource) error {
+	if declared.Follows(storeRequired) && !declared.Config.Has("store") {
+		return fault.New("SCHEMA_VIOLATION", "%w", errNoStore)
 	}
-	return j.logs[key]
-}
-
-func (j *journal) open(key string) (*log, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if found := j.logs[key]; found == nil || !found.opened {
-		if err := j.account.Take(int64(len(key)) + memory.EntryOverhead); err != nil {
-			return nil, err
-		}
-	}
-	opened := j.logOf(key)
-	opened.opened = true
-	return opened, nil
-}
-
-func (j *journal) append(to *log, record any) error {
-	size, err := memory.Size(record)
-	if err != nil {
-		return err
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if to.end != nil {
-		return errors.New("the key is already finished")
-	}
-	if err := j.account.Take(size); err != nil {
-		return err
-	}
-	to.records = append(to.records, record)
-	to.changed.raise()
 	return nil
 }
 
-// finish ends a log. The first end stands, so a second sink cannot spoil a complete one.
-func (j *journal) finish(l *log, end error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if l.end == nil {
-		l.end = end
-		l.changed.raise()
-	}
-}
-
-// after returns the record that follows an id, and waits for it if need be.
-func (j *journal) after(ctx context.Context, key string, id int64, closed <-chan struct{}) (any, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	l := j.logOf(key)
-	l.waiting++
-	defer func() {
-		if l.waiting--; l.waiting == 0 && !l.opened {
-			delete(j.logs, key)
-		}
-	}()
-	for id >= int64(len(l.records)) {
-		if l.end != nil {
-			return nil, l.end
-		}
-		changed := l.changed.next()
-		j.mu.Unlock()
-		err := j.wait(ctx, changed, closed)
-		j.mu.Lock()
-		if err != nil {
-			return nil, err
-		}
-	}
-	return l.records[id], nil
-}
-
-func (j *journal) wait(ctx context.Context, changed, closed <-chan struct{}) error {
-	select {
-	case <-changed:
-		return nil
-	case <-closed:
-		return errClosed
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-j.r.Context().Done():
-		return context.Cause(j.r.Context())
-	}
-}
-
-type journalConfig struct{ Journal *kernel.Ref }
-
-func newJournalSink(_ context.Context, r *kernel.Resource, config journalConfig) (kernel.Instance, error) {
-	j, err := kernel.As[*journal](config.Journal)
-	return flow.Stage{Resource: r, Handle: j.drain}, err
-}
-
-func (j *journal) drain(ctx context.Context, call flow.Call) (any, error) {
-	key := call.Inputs.Text("key")
-	if key == "" {
-		return nil, flow.Invalid(call.Resource, "'key' must be a non-empty string")
-	}
-	l, err := j.open(key)
-	if err != nil {
+func journalOf(r *kernel.Resource) (*journal, error) {
+	var config struct{ Journal *kernel.Ref }
+	if err := value.Decode(r.Config(), &config); err != nil {
 		return nil, err
 	}
-	for count := int64(0); ; count++ {
-		record, err := flow.Next(ctx, call.Input)
-		if err == nil {
-			if err = j.append(l, record); err == nil {
-				continue
-			}
-			err = fmt.Errorf("cannot append to '%s': %w", key, err)
-		}
-		j.finish(l, err)
-		if errors.Is(err, io.EOF) {
-			return value.MapOf("key", key, "count", count), nil
-		}
-		return nil, err
+	return kernel.As[*journal](config.Journal)
+}
+
+// onJournal returns the controller of a kind that is one operation, which runs under the store's lock.
+func onJournal[In any](operation func(*journal, context.Context, In) (any, error)) kernel.Controller {
+	return func(_ context.Context, r *kernel.Resource) (kernel.Instance, error) {
+		j, err := journalOf(r)
+		return kernel.Func[In](func(ctx context.Context, inputs In) (any, error) {
+			j.mu.Lock()
+			defer j.mu.Unlock()
+			return operation(j, ctx, inputs)
+		}), err
 	}
 }
 
-type cursor struct {
-	Key    string
-	FromID int64 `telo:"fromId"`
+type keyInputs struct{ Key string }
+
+func (j *journal) removeKey(_ context.Context, inputs keyInputs) (any, error) {
+	l := j.find(inputs.Key)
+	if l.state != unknown && l.state != removed {
+		j.remove(l)
+	}
+	return value.MapOf("outcome", string(l.state)), nil
 }
 
-func newJournalSource(_ context.Context, r *kernel.Resource, config journalConfig) (kernel.Instance, error) {
-	j, err := kernel.As[*journal](config.Journal)
-	return kernel.Func[cursor](func(_ context.Context, at cursor) (any, error) {
-		if at.Key == "" {
-			return nil, flow.Invalid(r, "'key' must be a non-empty string")
+func (j *journal) cancelKey(_ context.Context, inputs keyInputs) (any, error) {
+	l := j.find(inputs.Key)
+	switch l.state {
+	case open:
+		l.writer.cancelled = true
+		if l.writer.stop != nil {
+			l.writer.stop(errCancelled(l.key))
 		}
-		closed := make(chan struct{})
-		return flow.Output(value.NewStream(func(ctx context.Context) (any, error) {
-			record, err := j.after(ctx, at.Key, at.FromID, closed)
-			at.FromID++
-			return value.MapOf("id", value.Whole(at.FromID), "data", record), err
-		}, func() { close(closed) })), nil
-	}), err
+		return value.MapOf("outcome", "requested"), nil
+	case finished, failed:
+		return value.MapOf("outcome", "ended"), nil
+	}
+	return value.MapOf("outcome", string(l.state)), nil
+}
+
+func (j *journal) expire(ctx context.Context, _ *value.Map) (any, error) {
+	var count int64
+	now := j.now()
+	for _, l := range j.logs {
+		j.settle(l)
+		isPast := func(limit *time.Duration) bool { return limit != nil && now.Sub(l.since) >= *limit }
+		switch {
+		case l.state == removed && isPast(j.markerRetention):
+			j.forget(l)
+		case (l.state == finished || l.state == failed) && isPast(j.retention):
+			j.remove(l)
+			count++
+		}
+	}
+	return value.MapOf("count", count), expr.Spend(ctx, int64(len(j.logs)), 0)
 }

@@ -20,16 +20,24 @@ var manifest string
 // Module is the module "record-stream".
 var Module = kernel.Module{
 	Name:     "record-stream",
-	Versions: "<0.17.0",
+	Versions: "<0.22.0",
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
-		"ExtractText":   kernel.Configured(newExtractText),
-		"Tee":           flow.Controller(split),
-		"OnComplete":    kernel.Configured(newOnComplete),
-		"Journal":       newJournal,
-		"JournalSink":   kernel.Configured(newJournalSink),
-		"JournalSource": kernel.Configured(newJournalSource),
+		"ExtractText":        kernel.Configured(newExtractText),
+		"Tee":                flow.Controller(split),
+		"OnComplete":         kernel.Configured(newOnComplete),
+		"EndHandler":         flow.Configured(watchEnd),
+		"MemoryJournalStore": func(ctx context.Context, r *kernel.Resource) (kernel.Instance, error) { return newStore(ctx, r) },
+		"Journal":            kernel.Configured(newJournal),
+		"JournalClaim":       onJournal((*journal).claim),
+		"JournalSink":        newJournalSink,
+		"JournalSource":      newJournalSource,
+		"JournalRead":        onJournal((*journal).read),
+		"JournalCancel":      onJournal((*journal).cancelKey),
+		"JournalRemoval":     onJournal((*journal).removeKey),
+		"JournalExpiry":      onJournal((*journal).expire),
 	},
+	Checks: map[string]kernel.Check{"Journal": checkJournal},
 }
 
 type rules struct {
