@@ -32,6 +32,9 @@ func renderPage(compiled *program.Program, versions []string, folder fs.FS) stri
 	if example := optional(folder, "example.yaml"); example != "" {
 		fmt.Fprintf(p, "\n## Example\n\n```yaml\n%s```\n", example)
 	}
+	if child := optional(folder, "example-child.yaml"); child != "" {
+		fmt.Fprintf(p, "\nWith `example-child.yaml` beside it:\n\n```yaml\n%s```\n", child)
+	}
 	if output := optional(folder, "example.out"); output != "" {
 		fmt.Fprintf(p, "\nIt prints:\n\n```text\n%s```\n", output)
 	}

@@ -17,7 +17,7 @@ var manifest string
 // Module is the module "cache".
 var Module = kernel.Module{
 	Name:     "cache",
-	Versions: "<0.14.0",
+	Versions: "<0.16.0",
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
 		"Lookup": kernel.Configured(newLookup),

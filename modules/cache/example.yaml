@@ -3,7 +3,6 @@ metadata: { name: Prices }
 imports:
   Cache: builtin:cache
   Memory: builtin:cache-memory
-  Run: builtin:run
   Console: builtin:console
 targets:
   - name: first
@@ -13,7 +12,7 @@ targets:
     invoke: !ref price
     inputs: { key: tea }
   - invoke: !ref Console.writeLine
-    inputs: { output: "${{ steps.first.result.state }}, then ${{ steps.second.result.state }}: ${{ steps.second.result.value }}" }
+    inputs: { output: !interpolate "${{ steps.first.result.state }}, then ${{ steps.second.result.state }}: ${{ steps.second.result.value }}" }
 ---
 kind: Memory.Store
 metadata: { name: store }
@@ -24,6 +23,6 @@ store: !ref store
 ttl: 5m
 invoke: !ref quote
 ---
-kind: Run.Value
+kind: Telo.Value
 metadata: { name: quote }
-value: "${{ inputs.key }} costs 3"
+value: !interpolate "${{ inputs.key }} costs 3"

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Cache
-  version: 0.12.3
+  version: 0.15.0
   description: Values kept under a key for a while. An entry is first fresh, then stale, then gone.
 exports:
   kinds: [Store, Lookup, Entry, View]
@@ -49,8 +49,20 @@ schema:
   additionalProperties: false
   properties:
     store: { description: The store to write., x-telo-ref: { kind: Self.Store, use: dependency } }
-    ttl: { description: "How long the entry is fresh, such as `5m`.", type: string, default: 0s }
-    staleTtl: { description: How long it is stale after that., type: string, default: 0s }
+    ttl:
+      description: "How long the entry is fresh, such as `5m`."
+      type: string
+      x-telo-type: Telo.Duration
+      x-telo-since: 0.14.0
+      minimum: 0
+      default: 0s
+    staleTtl:
+      description: How long it is stale after that.
+      type: string
+      x-telo-type: Telo.Duration
+      x-telo-since: 0.14.0
+      minimum: 0
+      default: 0s
 inputType:
   type: object
   required: [key, value]
@@ -83,8 +95,20 @@ schema:
         use:
           by: /revalidate
           cases: { background: [call, detached], sync: call, off: call }
-    ttl: { description: "How long a result is fresh, such as `5m`.", type: string, default: 0s }
-    staleTtl: { description: How long it is stale after that., type: string, default: 0s }
+    ttl:
+      description: "How long a result is fresh, such as `5m`."
+      type: string
+      x-telo-type: Telo.Duration
+      x-telo-since: 0.14.0
+      minimum: 0
+      default: 0s
+    staleTtl:
+      description: How long it is stale after that.
+      type: string
+      x-telo-type: Telo.Duration
+      x-telo-since: 0.14.0
+      minimum: 0
+      default: 0s
     revalidate:
       description: >-
         What a stale entry leads to. `sync` computes it again, and answers with the old value only if that fails.

@@ -21,7 +21,7 @@ var manifest string
 // Module is the module "cache-memory".
 var Module = kernel.Module{
 	Name:        "cache-memory",
-	Versions:    "<0.10.0",
+	Versions:    "<0.12.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Store": kernel.Configured(newStore)},
 }

@@ -13,7 +13,7 @@ targets:
     invoke: !ref get
     inputs: { key: old }
   - invoke: !ref Console.writeLine
-    inputs: { output: "The older entry is a ${{ steps.old.result.state }}" }
+    inputs: { output: !interpolate "The older entry is a ${{ steps.old.result.state }}" }
 ---
 kind: Memory.Store
 metadata: { name: store }

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: CacheMemory
-  version: 0.8.3
+  version: 0.11.1
   description: A cache store that needs no server.
 imports:
   Cache: builtin:cache

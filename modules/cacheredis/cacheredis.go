@@ -20,7 +20,7 @@ var manifest string
 // Module is the module "cache-redis".
 var Module = kernel.Module{
 	Name:        "cache-redis",
-	Versions:    "<0.12.0",
+	Versions:    "<0.14.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Store": kernel.Configured(newStore)},
 }

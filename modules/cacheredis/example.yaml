@@ -13,7 +13,7 @@ targets:
     invoke: !ref get
     inputs: { key: greeting }
   - invoke: !ref Console.writeLine
-    inputs: { output: "${{ steps.read.result.value }}" }
+    inputs: { output: !cel steps.read.result.value }
 ---
 kind: Redis.Store
 metadata: { name: store }

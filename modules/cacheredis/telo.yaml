@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: CacheRedis
-  version: 0.10.3
+  version: 0.13.2
   description: A cache store that replicas share through Redis.
 imports:
   Cache: builtin:cache
@@ -23,5 +23,11 @@ schema:
     fallback:
       description: A store to use while Redis is down. Without one, the boot and the calls fail meanwhile.
       x-telo-ref: { kind: Cache.Store, use: dependency }
-    connectTimeout: { description: How long connecting may take., type: string, default: 2s }
+    connectTimeout:
+      description: How long connecting may take.
+      type: string
+      x-telo-type: Telo.Duration
+      x-telo-since: 0.13.0
+      minimum: 0
+      default: 2s
     keyPrefix: { description: What is put in front of each key., type: string, default: "" }

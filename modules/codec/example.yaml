@@ -5,7 +5,6 @@ imports:
   Ndjson: builtin:ndjson-codec
   PlainText: builtin:plain-text-codec
   Stream: builtin:stream
-  Run: builtin:run
   Console: builtin:console
 targets:
   - !ref main
@@ -20,16 +19,16 @@ schema:
   properties:
     format: { x-telo-ref: { kind: Codec.Encoder, use: call } }
 resources:
-  - kind: Run.Sequence
+  - kind: Telo.Sequence
     metadata: { name: export }
     steps:
       - { name: rows, invoke: { kind: Stream.Of }, inputs: { items: [{ id: 1 }] } }
       - { name: bytes, invoke: !cel self.format, inputs: { input: !cel steps.rows.result.output } }
       - { name: text, invoke: { kind: PlainText.Decoder }, inputs: { input: !cel steps.bytes.result.output } }
     outputs: { text: !cel steps.text.result.text }
-invoke: { kind: Run.Sequence, name: export }
+invoke: !ref export
 ---
-kind: Run.Sequence
+kind: Telo.Sequence
 metadata: { name: main }
 steps:
   - name: export

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Codec
-  version: 0.8.2
+  version: 0.9.1
   description: What encoders and decoders have in common. Each format is a module that extends these kinds.
 exports:
   kinds: [Encoder, Decoder]

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Collection
-  version: 0.8.3
+  version: 0.9.1
   description: Grouping, sorting, joining and reducing lists with expressions.
 exports:
   kinds: [GroupBy, Summarize, Fold, Sort, Distinct, Chunk, Join]

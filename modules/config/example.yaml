@@ -5,7 +5,7 @@ imports:
   Console: builtin:console
 targets:
   - invoke: !ref Console.writeLine
-    inputs: { output: "Starting ${{ resources.settings.workers }} workers." }
+    inputs: { output: !interpolate "Starting ${{ resources.settings.workers }} workers." }
 ---
 kind: Config.Env
 metadata: { name: settings }

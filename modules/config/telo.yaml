@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Config
-  version: 0.9.3
+  version: 0.10.2
   description: Reads environment variables through resources. An application's own `variables` and `secrets` do the same with less.
 exports:
   kinds: [EnvironmentVariableStore, Variables, Secrets, Env]

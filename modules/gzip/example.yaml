@@ -22,4 +22,4 @@ targets:
     invoke: { kind: Text.Decoder }
     inputs: { input: !cel steps.unpacked.result.output }
   - invoke: !ref Console.writeLine
-    inputs: { output: "${{ steps.text.result.text }}" }
+    inputs: { output: !cel steps.text.result.text }

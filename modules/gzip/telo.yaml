@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Gzip
-  version: 0.8.4
+  version: 0.9.1
   description: Compression with gzip, from stream to stream.
 imports:
   Codec: builtin:codec

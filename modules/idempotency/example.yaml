@@ -11,7 +11,7 @@ targets:
     invoke: !ref once
     inputs: { key: order-17, inputs: { output: Charged } }
   - invoke: !ref Console.writeLine
-    inputs: { output: "The retry was ${{ steps.retry.result.state }}" }
+    inputs: { output: !interpolate "The retry was ${{ steps.retry.result.state }}" }
 ---
 kind: Memory.Store
 metadata: { name: store }

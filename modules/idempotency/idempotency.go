@@ -22,7 +22,7 @@ var manifest string
 // Module is the module "idempotency".
 var Module = kernel.Module{
 	Name:        "idempotency",
-	Versions:    "<0.12.0",
+	Versions:    "<0.13.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Once": kernel.Configured(newOnce)},
 	Checks:      map[string]kernel.Check{"Once": kernel.CheckDurations("claimTtl", "ttl")},

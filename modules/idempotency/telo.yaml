@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Idempotency
-  version: 0.10.0
+  version: 0.12.3
   description: Work that must not be repeated when its caller retries.
 imports:
   KvStore: builtin:kv-store
@@ -25,10 +25,16 @@ schema:
     claimTtl:
       description: How long a key stays taken after its holder has died, such as `30s`. A running body renews its claim.
       type: string
+      x-telo-type: Telo.Duration
+      x-telo-since: 0.12.0
+      minimum: 0
       x-telo-eval: compile
     ttl:
       description: How long a result is kept, such as `24h`. After that the body may run again.
       type: string
+      x-telo-type: Telo.Duration
+      x-telo-since: 0.12.0
+      minimum: 0
       x-telo-eval: compile
     invoke:
       description: The body.

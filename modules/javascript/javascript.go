@@ -27,7 +27,7 @@ var manifest string
 // Module is the module "javascript".
 var Module = kernel.Module{
 	Name:        "javascript",
-	Versions:    "<0.14.0",
+	Versions:    "<0.15.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Script": kernel.Configured(newScript)},
 	Checks:      map[string]kernel.Check{"Script": kernel.CheckScript(checkSyntax)},

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: JavaScript
-  version: 0.12.3
+  version: 0.14.1
   description: Logic written in JavaScript, for what expressions cannot say.
 exports:
   kinds: [Script]

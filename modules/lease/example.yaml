@@ -12,7 +12,7 @@ targets:
     invoke: !ref job
     inputs: { key: catalog, holder: bob, inputs: { duration: 1h } }
   - invoke: !ref Console.writeLine
-    inputs: { output: "Busy: ${{ steps.second.result.holder }} has the lease" }
+    inputs: { output: !interpolate "Busy: ${{ steps.second.result.holder }} has the lease" }
   - invoke: !ref job
     inputs: { op: cancel, key: catalog }
 ---

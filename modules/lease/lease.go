@@ -24,7 +24,7 @@ var manifest string
 // Module is the module "lease".
 var Module = kernel.Module{
 	Name:        "lease",
-	Versions:    ">=0.6.0 <0.15.0",
+	Versions:    ">=0.6.0 <0.16.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Critical": kernel.Configured(newCritical)},
 	Checks:      map[string]kernel.Check{"Critical": kernel.CheckDurations("ttl")},

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Lease
-  version: 0.13.0
+  version: 0.15.4
   description: Work that only one caller at a time may do.
 imports:
   KvStore: builtin:kv-store
@@ -24,6 +24,9 @@ schema:
     ttl:
       description: How long a lease lasts after its holder has died, such as `5m`. A running body renews it.
       type: string
+      x-telo-type: Telo.Duration
+      x-telo-since: 0.15.0
+      minimum: 0
       x-telo-eval: compile
     detach: { description: "Whether to return at once, while the body runs on with the lease.", type: boolean, default: false }
     invoke:

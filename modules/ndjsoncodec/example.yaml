@@ -16,4 +16,4 @@ targets:
     invoke: { kind: Text.Decoder }
     inputs: { input: !cel steps.lines.result.output }
   - invoke: !ref Console.writeLine
-    inputs: { output: "${{ steps.text.result.text }}" }
+    inputs: { output: !cel steps.text.result.text }

@@ -23,12 +23,14 @@ var Module = kernel.Module{
 }
 
 func encode(_ context.Context, call flow.Call) (any, error) {
-	return flow.Output(call.Frames(line, failureLine)), nil
-}
-
-func line(item any, charge value.Charge) ([]byte, error) {
-	encoded, err := value.AppendJSONCharged(nil, item, charge)
-	return append(encoded, '\n'), err
+	appendJSON := value.AppendJSONCharged
+	if call.Follows(plainJSON) {
+		appendJSON = value.AppendPlainJSON
+	}
+	return flow.Output(call.Frames(func(item any, charge value.Charge) ([]byte, error) {
+		encoded, err := appendJSON(nil, item, charge)
+		return append(encoded, '\n'), err
+	}, failureLine)), nil
 }
 
 func failureLine(failure *fault.Error) []byte {

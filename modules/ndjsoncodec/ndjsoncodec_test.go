@@ -52,3 +52,10 @@ func TestTheLargestLineCountsAgainstTheBudget(t *testing.T) {
 	assert.Contains(t, string(lastLine(rows...)), "xxx")
 	assert.Contains(t, string(lastLine(rows)), "the memory of one call")
 }
+
+func TestThePinDecidesHowBytesAreWritten(t *testing.T) {
+	for version, want := range map[string]string{"": `"/w=="`, "0.9.4": `"/w=="`, "0.10.1": `"_w"`} {
+		app := moduletest.Pinned(t, version, "kind: NdjsonCodec.Encoder\nmetadata: { name: lines }", ndjsoncodec.Module, codec.Module).Boot()
+		assert.Equal(t, want+"\n", app.Text(app.Pipe("lines", value.StreamOf([]byte{255}))), version)
+	}
+}

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: NdjsonCodec
-  version: 0.9.4
+  version: 0.10.1
   description: Newline-delimited JSON.
 imports:
   Codec: builtin:codec

@@ -16,4 +16,4 @@ targets:
     invoke: { kind: Octet.Decoder }
     inputs: { input: !cel steps.bytes.result.output }
   - invoke: !ref Console.writeLine
-    inputs: { output: "${{ size(steps.whole.result.bytes) }} bytes" }
+    inputs: { output: !interpolate "${{ size(steps.whole.result.bytes) }} bytes" }

@@ -16,7 +16,7 @@ var manifest string
 // Module is the module "octet-codec".
 var Module = kernel.Module{
 	Name:        "octet-codec",
-	Versions:    "<0.12.0",
+	Versions:    "<0.13.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Encoder": flow.Controller(encode), "Decoder": flow.Controller(decode)},
 }

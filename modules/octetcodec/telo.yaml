@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: OctetCodec
-  version: 0.10.4
+  version: 0.12.1
   description: Bytes as they are.
 imports:
   Codec: builtin:codec

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: PlainTextCodec
-  version: 0.10.4
+  version: 0.11.1
   description: Text as UTF-8.
 imports:
   Codec: builtin:codec

@@ -12,7 +12,7 @@ targets:
     invoke: !ref attempts
     inputs: { key: ann }
   - invoke: !ref Console.writeLine
-    inputs: { output: "allowed: ${{ steps.first.result.allowed }}, then ${{ steps.second.result.allowed }}" }
+    inputs: { output: !interpolate "allowed: ${{ steps.first.result.allowed }}, then ${{ steps.second.result.allowed }}" }
 ---
 kind: Memory.Store
 metadata: { name: counts }

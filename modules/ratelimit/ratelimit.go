@@ -20,7 +20,7 @@ var manifest string
 // Module is the module "rate-limit".
 var Module = kernel.Module{
 	Name:     "rate-limit",
-	Versions: "<0.14.0",
+	Versions: "<0.16.0",
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
 		"Guard":  controller(limiter.guard),

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: RateLimit
-  version: 0.12.4
+  version: 0.15.0
   description: Limits on requests and on spending, for each key. A refusal is a result, not an error.
 imports:
   Cache: builtin:cache
@@ -20,7 +20,13 @@ schema:
   properties:
     store: { description: Where requests are counted., x-telo-ref: { kind: Cache.Store, use: dependency } }
     limit: { description: The most requests in one window., type: integer, minimum: 1, x-telo-eval: compile }
-    window: { description: "The window's length, such as `1m`.", type: string, x-telo-eval: compile }
+    window:
+      description: "The window's length, such as `1m`."
+      type: string
+      x-telo-type: Telo.Duration
+      x-telo-since: 0.14.0
+      minimum: 0
+      x-telo-eval: compile
 inputType:
   type: object
   required: [key]
@@ -48,7 +54,13 @@ schema:
   properties:
     store: { description: Where spending is counted., x-telo-ref: { kind: Cache.Store, use: dependency } }
     limit: { description: The most that may be reserved in one window., type: integer, minimum: 1, x-telo-eval: compile }
-    window: { description: "The window's length, such as `1h`. It starts with the key's first use.", type: string, x-telo-eval: compile }
+    window:
+      description: "The window's length, such as `1h`. It starts with the key's first use."
+      type: string
+      x-telo-type: Telo.Duration
+      x-telo-since: 0.14.0
+      minimum: 0
+      x-telo-eval: compile
 inputType:
   type: object
   required: [op, key, amount]

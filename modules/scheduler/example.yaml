@@ -2,7 +2,6 @@ kind: Telo.Application
 metadata: { name: Report }
 imports:
   Schedule: builtin:scheduler
-  Run: builtin:run
   Console: builtin:console
 targets:
   # Once now, and then each morning for as long as the application runs.
@@ -15,7 +14,7 @@ cron: 30 7 * * MON-FRI
 timezone: Europe/Lisbon
 invoke: !ref report
 ---
-kind: Run.Sequence
+kind: Telo.Sequence
 metadata: { name: report }
 steps:
   - name: send

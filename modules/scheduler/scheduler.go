@@ -24,7 +24,7 @@ var manifest string
 // Module is the module "scheduler".
 var Module = kernel.Module{
 	Name:     "scheduler",
-	Versions: "<0.10.0",
+	Versions: "<0.13.0",
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
 		"Interval": kernel.Configured(newInterval),

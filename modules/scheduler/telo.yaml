@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Scheduler
-  version: 0.8.3
+  version: 0.12.3
   description: Recurring work. A schedule starts when it is run as a target.
 exports:
   kinds: [Interval, Cron]
@@ -16,7 +16,13 @@ schema:
   required: [every, invoke]
   additionalProperties: false
   properties:
-    every: { description: "The period, such as `30s`.", type: string, x-telo-eval: compile }
+    every:
+      description: "The period, such as `30s`."
+      type: string
+      x-telo-type: Telo.Duration
+      x-telo-since: 0.12.0
+      exclusiveMinimum: 0
+      x-telo-eval: compile
     invoke:
       description: What each tick calls.
       type: object

@@ -63,7 +63,7 @@ func (h *localHost) prepare(ctx context.Context, c command) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	child.Dir = within(child.Dir, h.Cwd)
+	child.Dir = within(within(child.Dir, h.Cwd), c.Cwd)
 	overlay := h.Env.Merge(c.Env)
 	child.Env = slices.DeleteFunc(child.Env, func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")

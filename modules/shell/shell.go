@@ -20,7 +20,7 @@ var manifest string
 // Module is the module "shell".
 var Module = kernel.Module{
 	Name:     "shell",
-	Versions: "<0.13.0",
+	Versions: "<0.14.0",
 	Manifest: manifest,
 	Controllers: map[string]kernel.Controller{
 		"LocalHost":     kernel.Configured(newLocalHost),
@@ -34,6 +34,7 @@ type command struct {
 	Command   string
 	Args      []string
 	Env       *value.Map
+	Cwd       string
 	Stdin     string
 	TimeoutMs int64
 }

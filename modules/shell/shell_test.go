@@ -164,3 +164,10 @@ func TestGrandchildrenDie(t *testing.T) {
 		})
 	}
 }
+
+func TestACallsFolderStartsFromTheHosts(t *testing.T) {
+	f, _ := started(t)
+	assert.Equal(t, "here\n", f.Call("run", "command", "cat work/note", "cwd", "..").Text("stdout"))
+	assert.Equal(t, "here\n", f.Call("run", "args", []any{"cat", "work/note"}, "cwd", f.Dir).Text("stdout"))
+	assert.Error(t, f.Failure("run", "command", "true", "cwd", "gone"))
+}

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Shell
-  version: 0.11.4
+  version: 0.13.2
   description: Running other programs.
 exports:
   kinds: [Host, Command, CommandStream, LocalHost]
@@ -57,6 +57,7 @@ inputType:
       description: Variables laid over those of the host. Null removes one.
       type: object
       additionalProperties: { type: [string, "null"] }
+    cwd: { type: string, minLength: 1, description: "The folder to start in. A relative one starts from the host's." }
     stdin: { type: string, description: All of the program's input. }
     timeoutMs: { type: integer, minimum: 1, description: How many milliseconds it may take before it is killed. }
 outputType:
@@ -100,6 +101,7 @@ inputType:
       description: Variables laid over those of the host. Null removes one.
       type: object
       additionalProperties: { type: [string, "null"] }
+    cwd: { type: string, minLength: 1, description: "The folder to start in. A relative one starts from the host's." }
     stdin: { type: string, description: All of the program's input. }
     timeoutMs: { type: integer, minimum: 1, description: How many milliseconds it may take before it is killed. }
 outputType:

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,6 +31,10 @@ func TestEveryModulesExamplePrintsWhatItsPageSays(t *testing.T) {
 			require.NoError(t, err)
 			want, err := os.ReadFile(filepath.Join(folder, "example.out"))
 			require.NoError(t, err)
+
+			if child, err := os.ReadFile(filepath.Join(folder, "example-child.yaml")); err == nil {
+				example = slices.Concat(example, []byte("-- example-child.yaml --\n"), child)
+			}
 
 			f := kerneltest.New(t, string(example), standard.Modules()...)
 			for _, name := range serverVariable.FindAllString(string(example), -1) {

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Starlark
-  version: 0.12.1
+  version: 0.13.3
   description: Logic written in Starlark, a dialect of Python that reaches nothing but its inputs.
 exports:
   kinds: [Script]

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Tar
-  version: 0.8.4
+  version: 0.9.1
   description: Tar archives as streams. Nothing here touches the disk.
 exports:
   kinds: [Extract, Pack]

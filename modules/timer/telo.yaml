@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Timer
-  version: 0.8.3
+  version: 0.10.0
   description: Waiting.
 exports:
   kinds: [Delay]
@@ -18,8 +18,11 @@ inputType:
   additionalProperties: false
   properties:
     duration:
-      description: A number with `ms`, `s`, `m` or `h`.
+      description: "How long, such as `250ms` or `2h`."
       type: string
+      x-telo-type: Telo.Duration
+      x-telo-since: 0.10.0
+      minimum: 0
       pattern: '^\s*\d+(\.\d+)?\s*(ms|s|m|h)\s*$'
     value: { description: Anything to pass through. }
 outputType:

@@ -16,7 +16,7 @@ var manifest string
 // Module is the module "timer".
 var Module = kernel.Module{
 	Name:        "timer",
-	Versions:    "<0.10.0",
+	Versions:    "<0.11.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Delay": kernel.Stateless(delay)},
 }

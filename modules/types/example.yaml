@@ -2,7 +2,6 @@ kind: Telo.Application
 metadata: { name: TypeExample }
 imports:
   Type: builtin:type
-  Run: builtin:run
   Console: builtin:console
 targets:
   - name: welcome
@@ -20,7 +19,7 @@ schema:
     name: { type: string }
     room: { type: string, default: the lobby }
 ---
-kind: Run.Value
+kind: Telo.Value
 metadata: { name: welcome }
 inputType: !ref Guest
-value: "${{ inputs.name }} waits in ${{ inputs.room }}."
+value: !interpolate "${{ inputs.name }} waits in ${{ inputs.room }}."

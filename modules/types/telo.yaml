@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: Type
-  version: 0.12.1
+  version: 0.13.2
   description: The older name of `Telo.JsonSchema`, which needs no import.
 exports:
   kinds: [JsonSchema]

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: YAML
-  version: 0.10.3
+  version: 0.11.1
   description: Reading YAML at run time.
 exports:
   kinds: [Parse]
