@@ -27,9 +27,9 @@ func (c *checker) checkDefinition(kind *program.Kind) {
 	if kind.Abstract {
 		return
 	}
-	if throwsFlag(kind, "inherit") && !slices.ContainsFunc(c.slotsOf(kind), func(slot *program.Slot) bool { return slot.Steps }) {
+	if throwsFlag(kind, "inherit") && !c.hasSteps(kind) && !slices.ContainsFunc(c.slotsOf(kind), isCalled) {
 		c.aboutKind(kind).fail("INHERIT_WITHOUT_STEP_CONTEXT", kind.Node.Locate("throws", "inherit"),
-			"throws.inherit takes its codes from steps, and the schema has no list whose items are telo://manifest#/$defs/Step")
+			"throws.inherit takes its codes from steps or from what the kind calls, and the schema has no such reference and no list whose items are telo://manifest#/$defs/Step")
 	}
 	d.checkDispatcher("provide", "Telo.Provider", "PROVIDE_ON_NON_PROVIDER", "invoke", "run")
 	d.checkDispatcher("mount", "Telo.Mount", "MOUNT_ON_NON_MOUNT", "invoke", "run", "provide")

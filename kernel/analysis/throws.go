@@ -106,6 +106,8 @@ func (c *checker) thrownBy(resource *program.Resource, from *program.Module) *th
 		switch {
 		case !throwsFlag(s.Kind, "inherit"):
 			c.relayBodies(result, s, from)
+		case !c.hasSteps(s.Kind):
+			c.relayCalls(result, s, from)
 		case s.standing&(inStep|scoped) != 0:
 			result.unbounded = true
 			// Telo gives up on steps that are written in place. Their codes can be named all the same.
@@ -124,6 +126,27 @@ func (c *checker) relayBodies(result *thrown, s *subject, from *program.Module) 
 			result.addRelayed(c.thrownBy(field.target(), from).possible())
 		}
 	}
+}
+
+// relayCalls adds the codes of all that a kind without steps inherits from, such as the sources of a stream.
+func (c *checker) relayCalls(result *thrown, s *subject, from *program.Module) {
+	for _, p := range s.places {
+		if p.target() != nil && isCalled(p.slot) {
+			result.addRelayed(c.thrownBy(p.target(), from).possible())
+		}
+	}
+}
+
+func (c *checker) hasSteps(kind *program.Kind) bool {
+	return slices.ContainsFunc(c.slotsOf(kind), func(slot *program.Slot) bool { return slot.Steps })
+}
+
+// isCalled tells a slot whose target's failure reaches the caller of the resource, or the reader of its stream.
+func isCalled(slot *program.Slot) bool {
+	return slices.ContainsFunc(refAnnotations(slot), func(annotation *value.Map) bool {
+		uses := asTexts(annotation.At("use"))
+		return slices.Contains(uses, "call") || slices.Contains(uses, "trigger.consumer")
+	})
 }
 
 func (c *checker) thrownBySteps(s *subject, from *program.Module) *thrown {
