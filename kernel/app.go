@@ -24,6 +24,12 @@ type App struct {
 	host    Host
 	root    *container
 	ports   *value.Map
+	// arguments is nil unless the application binds its command line.
+	arguments *commandLine
+	// needs holds what fulfils the needs that no import supplies, by their paths. An absent one is nil.
+	needs map[string]*Need
+	// showsDisplay is set if a caught error has the field `displayMessage`.
+	showsDisplay bool
 
 	// parent is the application that runs this one, if any does.
 	parent *App
@@ -45,8 +51,8 @@ type App struct {
 	mu sync.Mutex
 }
 
-// New prepares a boot of a compiled application, and reads its variables, secrets and ports from the
-// host's environment. Nothing has started when it returns.
+// New prepares a boot of a compiled application, and reads its inputs from the host's command line and
+// environment. Nothing has started when it returns.
 func (rt *Runtime) New(compiled *program.Program, host Host) (*App, error) {
 	return rt.newApp(compiled, host, nil)
 }
@@ -70,18 +76,22 @@ func (rt *Runtime) newApp(compiled *program.Program, host Host, parent *App) (*A
 	app.learnSecrets()
 	app.events.secrets = app.secrets
 	app.failed, app.fail = context.WithCancelCause(context.Background())
+	if err := app.readArguments(); err != nil {
+		return nil, err
+	}
 	if err := app.selectVariant(); err != nil {
 		return nil, app.secrets.Error(err)
 	}
+	app.showsDisplay = app.program.ReadsDisplayMessages || root.Speaks(program.DisplayMessages)
 	inputs, err := app.readEnvironment()
 	if err != nil {
 		return nil, app.secrets.Error(err)
 	}
-	app.ports = inputs.ports
 	app.root = app.newModuleContainer(app.program.Root, inputs, nil)
 	if err := app.startLogging(); err != nil {
 		return nil, app.secrets.Error(err)
 	}
+	app.warnOfOrphans()
 	return app, nil
 }
 

@@ -41,6 +41,8 @@ type node struct {
 	decl *program.Resource
 	// name is the declared name, or what a computed one gave.
 	name string
+	// underRoot is set on the owner of a shared library, whose name does not depend on who imports it.
+	underRoot bool
 	// live is the initialized incarnation. Only this is read by calls.
 	live atomic.Pointer[Resource]
 
@@ -75,7 +77,9 @@ func (a *App) newModuleContainer(module *program.Module, inputs moduleInputs, ow
 		With("ports", inputs.ports.Clone()).
 		With("secrets", inputs.secrets).
 		With("variables", inputs.variables)
-	return a.newContainer(module.Block, nil, owner, scope)
+	c := a.newContainer(module.Block, nil, owner, scope)
+	inputs.given.install(c)
+	return c
 }
 
 // containerOf returns the container whose resources a scope sees.
@@ -121,7 +125,7 @@ func (c *container) module() *container {
 func (n *node) path() string {
 	owner := n.in.owner
 	switch {
-	case owner == nil:
+	case owner == nil || n.underRoot:
 		return n.name
 	case n.in.block.Definition != nil:
 		return owner.path()

@@ -92,6 +92,8 @@ func (rt *Runtime) controllerOf(r *Resource) (Controller, error) {
 		return newImport, nil
 	case declared.Declares != nil:
 		return newInert, nil
+	case declared.Kind.NeedType != nil:
+		return newFulfilment, nil
 	case declared.Kind.Body != nil:
 		return newBody, nil
 	}

@@ -3,11 +3,13 @@ package kernel
 // coreControllers serve the kinds that every module knows as Telo.<Name>.
 func coreControllers() map[string]Controller {
 	return map[string]Controller{
-		"Sequence":    Configured(newSequence),
-		"Value":       Configured(newValue),
-		"OpenUrl":     newURLOpener,
-		"Function":    newFunction,
-		"ConsoleSink": Configured(newConsoleSink),
-		"FileSink":    Configured(newFileSink),
+		"Sequence":         Configured(newSequence),
+		"Value":            Configured(newValue),
+		"OpenUrl":          newURLOpener,
+		"TextTranslations": newInert,
+		"LogTraceSink":     newInert,
+		"ConsoleSink":      Configured(newConsoleSink),
+		"FileSink":         Configured(newFileSink),
+		"Function":         newFunction,
 	}
 }

@@ -55,7 +55,7 @@ func (r *Resource) leave(ctx context.Context, err error) error {
 	if ctx.Err() != nil && !fault.From(err).Thrown {
 		err = cancellation(ctx)
 	}
-	return r.node.locate(err)
+	return r.node.locate(r.withDeclaredDisplay(err))
 }
 
 // invoke calls the resource, or runs one that can only be run.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"maps"
 	"net"
 	"os/exec"
 	"runtime"
@@ -25,6 +26,11 @@ type Host struct {
 	SecretEnv []string
 	// Args are the command-line arguments after the manifest's path.
 	Args []string
+	// Supplied are the inputs that a parent application gives by name.
+	Supplied Supplied
+	// StateDir is the folder for the needs of type Telo.DurableDirectory, unless Env names one. It is
+	// empty on a host that keeps no files.
+	StateDir string
 	// WorkDir is the absolute name of the working folder. Disk takes a path inside it as it takes the
 	// relative one. It need not exist outside Disk.
 	WorkDir string
@@ -75,11 +81,13 @@ type Host struct {
 
 // Child returns the host for an application that this one starts, such as a test. It reaches the same
 // machine under the same limits, and has no part in its parent's command line, input, browser, log,
-// status, ledger or schedules.
+// status, ledger or schedules, nor in the state directory, the seed and the addresses that answer its needs.
 func (h Host) Child() Host {
 	h.ancestors++
 	h.Args, h.Stdin, h.Browse, h.Log, h.Changed = nil, nil, nil, nil, nil
 	h.Durable, h.ClaimTick, h.OwnsCron = Durable{}, nil, nil
+	h.Supplied, h.StateDir, h.Env = Supplied{}, "", maps.Clone(h.Env)
+	maps.DeleteFunc(h.Env, func(name, _ string) bool { return strings.HasPrefix(name, hostValuePrefix) })
 	return h
 }
 

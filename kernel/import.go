@@ -18,33 +18,53 @@ type importedModule struct {
 }
 
 func newImport(ctx context.Context, r *Resource) (Instance, error) {
-	library := r.node.decl.Import
-	variables, err := suppliedInputs("variables", library.Variables, r.config)
+	inputs, err := inputsOfImport(r)
 	if err != nil {
 		return nil, err
 	}
-	secrets, err := suppliedInputs("secrets", library.Secrets, r.config)
+	boot := ownLibrary
+	if r.node.decl.Import.Shared {
+		boot = shareLibrary
+	}
+	imported, err := boot(ctx, r, inputs)
 	if err != nil {
 		return nil, err
 	}
-	err = cmp.Or(r.app.acceptSupplied(library, "variables", library.Variables, variables),
-		r.app.acceptSupplied(library, "secrets", library.Secrets, secrets))
-	if err != nil {
-		return nil, err
-	}
-	r.app.secrets.AddFields(secrets)
-	inputs := moduleInputs{variables: variables, secrets: secrets}
+	r.child = imported.container
+	r.app.mu.Lock()
+	r.node.inner = r.child
+	r.app.mu.Unlock()
+	return imported, nil
+}
+
+// ownLibrary makes an instance of the import's library that lives and ends with the import.
+func ownLibrary(ctx context.Context, r *Resource, inputs moduleInputs) (*importedModule, error) {
 	logPolicy, err := r.node.in.logPolicy.Narrow(r.config.Map("logging"))
 	if err != nil {
 		return nil, err
 	}
-	r.child = r.app.newModuleContainer(library, inputs, r.node)
-	r.child.logPolicy = logPolicy
-	r.app.mu.Lock()
-	r.node.inner = r.child
-	r.app.mu.Unlock()
-	_, err = r.adopt(ctx, "import "+r.Name(), r.child)
-	return &importedModule{container: r.child, inputs: inputs}, err
+	inside := r.app.newModuleContainer(r.node.decl.Import, inputs, r.node)
+	inside.logPolicy = logPolicy
+	_, err = r.adopt(ctx, "import "+r.Name(), inside)
+	return &importedModule{container: inside, inputs: inputs}, err
+}
+
+func inputsOfImport(r *Resource) (inputs moduleInputs, err error) {
+	library := r.node.decl.Import
+	if inputs.variables, err = suppliedInputs("variables", library.Variables, r.config); err != nil {
+		return inputs, err
+	}
+	if inputs.secrets, err = suppliedInputs("secrets", library.Secrets, r.config); err != nil {
+		return inputs, err
+	}
+	err = cmp.Or(r.app.acceptSupplied(library, "variables", library.Variables, inputs.variables),
+		r.app.acceptSupplied(library, "secrets", library.Secrets, inputs.secrets))
+	if err != nil {
+		return inputs, err
+	}
+	r.app.secrets.AddFields(inputs.secrets)
+	inputs.given, err = givenBy(r)
+	return inputs, err
 }
 
 // suppliedInputs lays the importer's values over the library's defaults. A null takes the default too.

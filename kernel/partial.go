@@ -32,6 +32,9 @@ func (r *Resource) Identity() string {
 	var names []string
 	for n := r.node; n != nil; n = n.in.owner {
 		names = append(names, n.name)
+		if n.underRoot {
+			break
+		}
 	}
 	slices.Reverse(names)
 	return strings.Join(names, ".")

@@ -57,6 +57,9 @@ func (r *Resource) reading() any {
 	if imported, isImport := r.instance.(*importedModule); isImport {
 		return imported
 	}
+	if _, isAbsent := r.instance.(absent); isAbsent {
+		return nil
+	}
 	snapshot, status := r.snapshot.Load(), r.status.Load()
 	switch {
 	case r.node.decl.Kind.Status == nil:

@@ -27,8 +27,16 @@ func (r *Resource) Named(name string) (*Ref, bool) {
 // Name returns the reference as written.
 func (ref *Ref) Name() string { return ref.decl.Name }
 
-// Declaration returns what the compiler knows of the target.
-func (ref *Ref) Declaration() *program.Resource { return ref.decl.Target }
+// Declaration returns what the compiler knows of the target, or of the resource that a library has
+// borrowed under the target's name.
+func (ref *Ref) Declaration() *program.Resource {
+	if target := ref.decl.Target; target != nil && target.Given != nil {
+		if lent, err := ref.Resource(); err == nil {
+			return lent.node.decl
+		}
+	}
+	return ref.decl.Target
+}
 
 // In returns the reference as an open scope sees it. One to a scoped resource resolves only this way.
 func (ref *Ref) In(scope *expr.Scope) *Ref {

@@ -83,7 +83,7 @@ func (h *Rehearsal) construct(ctx context.Context, r *Resource, controller Contr
 var ErrUnknown = errors.New("what it declares depends on a value that is not known yet")
 
 func (h *Rehearsal) runs(n *node) bool {
-	if n.nests() {
+	if n.nests() || n.decl.Kind.NeedType != nil {
 		return true
 	}
 	for kind := n.decl.Kind; kind != nil; kind = kind.Parent {

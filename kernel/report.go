@@ -73,7 +73,7 @@ func rankOf(state State) int {
 func (a *App) Report() Report {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	builder := reportBuilder{app: a, roots: map[*node]*node{}}
+	builder := reportBuilder{app: a, roots: map[*node]*node{}, added: map[*container]bool{}}
 	builder.add(a.root, false)
 	slices.SortStableFunc(builder.Resources, func(x, y ResourceReport) int { return cmp.Compare(rankOf(x.State), rankOf(y.State)) })
 	return builder.Report
@@ -83,10 +83,16 @@ type reportBuilder struct {
 	Report
 	app   *App
 	roots map[*node]*node
+	// added keeps a shared library from being reported for each of its imports.
+	added map[*container]bool
 }
 
 // add reports a container. Of one that was discarded, only what went wrong is still true.
 func (b *reportBuilder) add(c *container, discarded bool) {
+	if b.added[c] {
+		return
+	}
+	b.added[c] = true
 	for _, n := range c.nodes {
 		if n.inner != nil {
 			b.add(n.inner, discarded || n.current == nil)

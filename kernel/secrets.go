@@ -30,6 +30,7 @@ func (a *App) learnSecrets() {
 	for _, name := range a.host.SecretEnv {
 		a.secrets.Add(a.host.Env[name])
 	}
+	a.secrets.AddFields(a.host.Supplied.Secrets)
 	for _, secret := range a.program.Root.Secrets {
 		a.secrets.Add(a.host.Env[secret.Env])
 	}

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -88,11 +87,11 @@ func newFileSink(ctx context.Context, r *Resource, config sinkConfig) (Instance,
 
 // attachSink sends the log to out, if the application lists the resource among its sinks.
 func (r *Resource) attachSink(ctx context.Context, out io.Writer, format logging.Format) error {
-	listed := slices.ContainsFunc(r.app.program.Root.Document.Refs, func(ref *program.Ref) bool { return ref.Target == r.node.decl })
-	if !listed {
-		return nil
+	listed, err := r.isListedSink(ctx)
+	if !listed || err != nil {
+		return err
 	}
-	_, err := r.Effect(ctx, "log sink", func(context.Context) (effects.Inverse, error) {
+	_, err = r.Effect(ctx, "log sink", func(context.Context) (effects.Inverse, error) {
 		detach := r.app.logs.Attach(logging.NewWriter(out, format, r.app.host.Env))
 		return func(context.Context) error {
 			detach()
@@ -100,4 +99,21 @@ func (r *Resource) attachSink(ctx context.Context, out io.Writer, format logging
 		}, nil
 	})
 	return err
+}
+
+// isListedSink reports whether `logging.sinks` names the resource, bare or as `{sink, when}` that holds.
+func (r *Resource) isListedSink(ctx context.Context) (bool, error) {
+	for _, entry := range r.app.program.Root.Document.Config.Map("logging").List("sinks") {
+		gate, isGated := entry.(*value.Map)
+		if isGated {
+			entry = gate.At("sink")
+		}
+		if ref, isRef := entry.(*program.Ref); !isRef || ref.Target != r.node.decl {
+			continue
+		}
+		if wanted, err := NewTemplate(gate.At("when")).Holds(ctx, r.app.root.scope); wanted || err != nil {
+			return wanted, err
+		}
+	}
+	return false, nil
 }

@@ -30,6 +30,8 @@ type stepForm interface {
 type flow struct {
 	scope   *expr.Scope
 	results **value.Map
+	// caught is the failure that the enclosing `catch` handles, or nil.
+	caught error
 }
 
 func (f flow) variables() *expr.Scope { return f.scope.With("steps", *f.results) }
@@ -90,10 +92,12 @@ func (s *Step) DecodeValue(written any) (err error) {
 		s.form, err = decodeForm[tryStep](fields)
 	case fields.Has("throw"):
 		s.form, err = decodeForm[throwStep](fields)
+	case fields.Has("rethrow"):
+		s.form = rethrowStep{}
 	case fields.Has("value"):
 		s.form, err = decodeForm[valueStep](fields)
 	default:
-		err = errors.New("a step needs one of invoke, value, if, while, switch, try and throw")
+		err = errors.New("a step needs one of invoke, value, if, while, switch, try, throw and rethrow")
 	}
 	return err
 }
@@ -120,12 +124,12 @@ func (s valueStep) execute(ctx context.Context, f flow, name string) error {
 }
 
 type branch struct {
-	If   Template
+	If   predicate
 	Then Steps
 }
 
 type ifStep struct {
-	If     Template
+	If     predicate
 	Then   Steps
 	Elseif []branch
 	Else   Steps
@@ -133,11 +137,11 @@ type ifStep struct {
 
 func (s ifStep) execute(ctx context.Context, f flow, _ string) error {
 	for _, candidate := range append([]branch{{If: s.If, Then: s.Then}}, s.Elseif...) {
-		verdict, err := candidate.If.Eval(ctx, f.variables())
+		holds, err := candidate.If.isTrue(ctx, f.variables())
 		if err != nil {
 			return err
 		}
-		if value.Truthy(verdict) {
+		if holds {
 			return candidate.Then.execute(ctx, f)
 		}
 	}
@@ -145,15 +149,15 @@ func (s ifStep) execute(ctx context.Context, f flow, _ string) error {
 }
 
 type whileStep struct {
-	While Template
+	While predicate
 	Do    Steps
 }
 
 func (s whileStep) execute(ctx context.Context, f flow, _ string) error {
 	ctx, turn := expr.NewTurn(ctx)
 	for ; ; turn.Next(*f.results) {
-		verdict, err := s.While.Eval(ctx, f.variables())
-		if err != nil || !value.Truthy(verdict) {
+		holds, err := s.While.isTrue(ctx, f.variables())
+		if err != nil || !holds {
 			return err
 		}
 		if err := s.Do.execute(ctx, f); err != nil {

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/message"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -21,16 +23,46 @@ func (s throwStep) execute(ctx context.Context, f flow, name string) error {
 		return fault.Throw("INVALID_THROW_STEP", "step '%s': throw.code must be text that is not empty", name).
 			WithData(value.MapOf("step", name, "code", fields.At("code")))
 	}
-	return fault.Throw(code, "%s", cmp.Or(fields.Text("message"), code)).WithData(fields.At("data"))
+	display, shown, err := s.display(fields, f)
+	if err != nil {
+		return err
+	}
+	thrown := fault.Throw(code, "%s", cmp.Or(fields.Text("message"), shown, code)).WithData(fields.At("data"))
+	thrown.Display = display
+	return thrown
+}
+
+// display returns the record of the step's `displayMessage`, or nil, and its text with the data filled in.
+func (s throwStep) display(fields *value.Map, f flow) (record any, shown string, _ error) {
+	evaluated := fields.At("displayMessage")
+	if evaluated == nil {
+		return nil, "", nil
+	}
+	written, _ := s.Throw.written.(*value.Map)
+	if isComputed := written == nil || !program.IsWrittenOut(written.At("displayMessage")); isComputed && !message.IsRecord(evaluated) {
+		return nil, "", fault.Throw("ERR_TEXT_ARGUMENT_COMPUTED", "displayMessage must be written out, or be that of a caught error; put computed values in `data`")
+	}
+	text := message.TextOf(evaluated, containerOf(f.scope).block.Module.Lang)
+	shown, err := formatDisplay(text, fields.At("data"))
+	return text.Record(), shown, err
+}
+
+type rethrowStep struct{}
+
+func (rethrowStep) execute(_ context.Context, f flow, name string) error {
+	if f.caught == nil {
+		return fault.Throw("ERR_RETHROW_WITHOUT_CAUGHT_ERROR", "step '%s' stands outside a `catch`, so it has nothing to rethrow", name)
+	}
+	return f.caught
 }
 
 type tryStep struct {
-	When                Template
+	When                predicate
 	Try, Catch, Finally Steps
 }
 
 func (s tryStep) execute(ctx context.Context, f flow, name string) error {
-	if wanted, err := s.When.Holds(ctx, f.variables()); !wanted || err != nil {
+	if wanted, err := s.When.allows(ctx, f.variables()); !wanted || err != nil {
 		return err
 	}
 	seeing := func(err error) flow {
@@ -38,7 +70,9 @@ func (s tryStep) execute(ctx context.Context, f flow, name string) error {
 	}
 	err := s.Try.execute(ctx, f)
 	if s.Catch != nil && Catchable(ctx, err) {
-		err = s.Catch.execute(ctx, seeing(err))
+		handling := seeing(err)
+		handling.caught = err
+		err = s.Catch.execute(ctx, handling)
 	}
 	if s.Finally == nil {
 		return err
@@ -77,8 +111,8 @@ func Caught(ctx context.Context, err error, step string) any {
 	if err == nil {
 		return nil
 	}
-	failure := fault.From(err)
-	if call := callOf(ctx); call != nil {
+	failure, call := fault.From(err), callOf(ctx)
+	if call != nil {
 		failure = call.app.secrets.Error(err)
 	}
 	if !failure.Thrown && failure.Code != fault.LimitExceeded {
@@ -89,5 +123,11 @@ func Caught(ctx context.Context, err error, step string) any {
 		caught.Set("data", failure.Data)
 	}
 	caught.Set("step", step)
+	if call != nil && call.app.showsDisplay {
+		caught.Set("displayMessage", nil)
+		if text, has := displayOf(failure); has {
+			caught.Set("displayMessage", text.Record())
+		}
+	}
 	return caught
 }

@@ -15,13 +15,43 @@ import (
 )
 
 type invokeStep struct {
-	Invoke                       *Ref
-	When, Inputs, Retry, Timeout Template
+	Invoke          *Ref
+	When            predicate
+	Inputs, Timeout Template
+	Retry           stepRetry
+}
+
+// stepRetry is a step's `retry`. Its `retryAfter` is kept apart, because it is evaluated after each failure.
+type stepRetry struct{ policy, after Template }
+
+func (r *stepRetry) DecodeValue(written any) error {
+	if fields, _ := written.(*value.Map); fields.Has("retryAfter") {
+		r.after, written = NewTemplate(fields.At("retryAfter")), fields.Without("retryAfter")
+	}
+	r.policy = NewTemplate(written)
+	return nil
+}
+
+// wait returns how long to wait after a failure: what it asks for through `retryAfter`, or else the backoff.
+func (r stepRetry) wait(ctx context.Context, policy RetryPolicy, retries int, scope *expr.Scope) (time.Duration, error) {
+	asked, err := r.after.Eval(ctx, scope)
+	if err != nil || asked == nil {
+		return policy.Backoff(retries), err
+	}
+	wait, isDuration := asked.(time.Duration)
+	if written, isConstant := r.after.Constant(); isConstant {
+		wait, err = value.AsDuration(written)
+		isDuration = err == nil
+	}
+	if !isDuration || wait < 0 {
+		return 0, fault.Throw("ERR_INVALID_VALUE", "retry.retryAfter must give null or a duration that is not negative, and gave %s", value.TypeName(asked))
+	}
+	return min(wait, policy.longest()), nil
 }
 
 func (s invokeStep) execute(ctx context.Context, f flow, name string) error {
 	variables := f.variables()
-	if wanted, err := s.When.Holds(ctx, variables); !wanted || err != nil {
+	if wanted, err := s.When.allows(ctx, variables); !wanted || err != nil {
 		return err
 	}
 	inputs, err := s.Inputs.Inputs(ctx, variables)
@@ -33,7 +63,7 @@ func (s invokeStep) execute(ctx context.Context, f flow, name string) error {
 	}
 	target := s.Invoke.In(f.scope)
 	var result any
-	if s.Retry.IsSet() || s.Timeout.IsSet() {
+	if s.Retry.policy.IsSet() || s.Timeout.IsSet() {
 		result, err = s.persist(ctx, target, inputs, variables, name)
 	} else {
 		result, err = target.Invoke(ctx, inputs)
@@ -46,7 +76,7 @@ func (s invokeStep) execute(ctx context.Context, f flow, name string) error {
 
 // persist invokes with the step's retry policy, and its timeout on each attempt.
 func (s invokeStep) persist(ctx context.Context, target *Ref, inputs *value.Map, variables *expr.Scope, name string) (any, error) {
-	policy, err := Eval[RetryPolicy](ctx, s.Retry, variables)
+	policy, err := Eval[RetryPolicy](ctx, s.Retry.policy, variables)
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +89,13 @@ func (s invokeStep) persist(ctx context.Context, target *Ref, inputs *value.Map,
 		if retries >= policy.Attempts || !Catchable(ctx, err) || !policy.covers(fault.CodeOf(err)) {
 			return result, err
 		}
-		if target.from.app.host.Clock.Sleep(ctx, policy.Backoff(retries)) != nil {
-			return nil, cancellation(ctx)
+		failure := Caught(ctx, err, name)
+		wait, err := s.Retry.wait(ctx, policy, retries, variables.With("error", failure))
+		if err != nil {
+			return nil, err
+		}
+		if target.from.app.host.Clock.Sleep(ctx, wait) != nil {
+			return nil, fault.From(cancellation(ctx)).WithData(value.MapOf("pendingFailure", failure))
 		}
 	}
 }
@@ -110,16 +145,17 @@ type RetryPolicy struct {
 // Backoff returns how long to wait when a call has been retried so many times already.
 func (p RetryPolicy) Backoff(retries int) time.Duration {
 	first := *cmp.Or(p.InitialDelay, p.Delay, new(250*time.Millisecond))
-	longest := *cmp.Or(p.MaxDelay, new(32*time.Second))
 	if first == 0 {
 		return 0
 	}
-	delay := min(float64(first)*math.Pow(cmp.Or(p.Factor, 2), float64(retries)), float64(longest))
+	delay := min(float64(first)*math.Pow(cmp.Or(p.Factor, 2), float64(retries)), float64(p.longest()))
 	if p.Jitter != "none" {
 		delay *= rand.Float64() //nolint:gosec // Jitter needs no secrecy.
 	}
 	return time.Duration(delay)
 }
+
+func (p RetryPolicy) longest() time.Duration { return *cmp.Or(p.MaxDelay, new(32*time.Second)) }
 
 // covers leaves out the failures that would repeat exactly.
 func (p RetryPolicy) covers(code string) bool {

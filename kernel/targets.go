@@ -14,7 +14,7 @@ import (
 // a step that invokes one.
 type target struct {
 	Ref  *Ref
-	When Template
+	When predicate
 	Name string
 	call *invokeStep
 }
@@ -31,7 +31,7 @@ func decodeTarget(written any) (t target, err error) {
 		return t, err
 	}
 	// The gate is evaluated once, by the target.
-	t.Ref, t.call.When = t.call.Invoke, Template{}
+	t.Ref, t.call.When = t.call.Invoke, predicate{}
 	if t.Ref == nil {
 		return t, fault.New(fault.ManifestInvalid, "a target is a !ref, or a map with `ref` or `invoke`")
 	}
@@ -79,7 +79,7 @@ func (a *App) runTarget(ctx context.Context, t target, f flow, kept *keeper, ope
 	ctx, release := a.budgeted(ctx)
 	defer release()
 	callOf(ctx).locals.lingering = open
-	if wanted, err := t.When.Holds(ctx, f.variables()); !wanted || err != nil {
+	if wanted, err := t.When.allows(ctx, f.variables()); !wanted || err != nil {
 		return err
 	}
 	r, err := t.Ref.Resource()

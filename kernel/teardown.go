@@ -126,17 +126,20 @@ func (r *Resource) unwind(ctx context.Context) []effects.Refusal {
 // resource has recorded so far.
 func (r *Resource) adopt(ctx context.Context, reason string, child *container) (*effects.Effect, error) {
 	return r.Effect(ctx, reason, func(context.Context) (effects.Inverse, error) {
-		return func(ctx context.Context) error {
-			var described []string
-			for _, failure := range child.teardown(ctx) {
-				described = append(described, fault.From(failure).Resource+": "+failure.Error())
-			}
-			if described != nil {
-				return errors.New(strings.Join(described, "; "))
-			}
-			return nil
-		}, nil
+		return child.unwind, nil
 	})
+}
+
+// unwind is the teardown of a container as the inverse of one effect.
+func (c *container) unwind(ctx context.Context) error {
+	var described []string
+	for _, failure := range c.teardown(ctx) {
+		described = append(described, fault.From(failure).Resource+": "+failure.Error())
+	}
+	if described != nil {
+		return errors.New(strings.Join(described, "; "))
+	}
+	return nil
 }
 
 // Recover retries the inverses that have refused. A withheld resource whose inverses all succeed is

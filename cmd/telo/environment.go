@@ -82,6 +82,18 @@ func (o *object) setVariables(env map[string]string) error {
 	return nil
 }
 
+// arguments returns spec.args.
+func (o *object) arguments() (args []string, _ error) {
+	for _, entry := range o.spec.Get("args").Elements() {
+		text, isText := entry.Scalar.(string)
+		if !isText {
+			return nil, failAt(entry.At, "an argument must be text; put it in quotes")
+		}
+		args = append(args, text)
+	}
+	return args, nil
+}
+
 // objectDisk lets a TeloApplication read its own files as it would in a cluster. What it has written
 // to the working folder comes first.
 type objectDisk struct {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -15,17 +14,18 @@ import (
 const usage = `Run, check, pack and publish Telo manifests.
 
 Usage:
-  telo [run] PATH [ARG...]           run an application
-  telo check PATH... [-o json]       report every problem, and run nothing
-  telo pack PATH [--name N] [-n NS]  print the TeloApplication for a cluster
-  telo publish PATH oci://HOST/NAME  push a library, and print its pinned import
-  telo runner FLAG...                run a namespace's applications for the manager
+  telo [run] [FLAG...] PATH [ARG...]    run an application
+  telo check PATH... [-o json]          report every problem, and run nothing
+  telo pack PATH [FLAG...] [-- ARG...]  print the TeloApplication for a cluster
+  telo needs report PATH [-o json]      list what the environment must fulfil
+  telo publish PATH oci://HOST/NAME     push a library, and print its pinned import
+  telo runner FLAG...                   run a namespace's applications for the manager
 
 PATH is a manifest, a folder that holds telo.yaml, an https:// or oci:// reference,
 a file that holds a TeloApplication, or - for standard input.
 
 Flags:
-  -o, --output FORMAT   text or json, for check and pack
+  -o, --output FORMAT   text or json, for check, pack and needs
       --strict          fail on warnings too, for check
       --name NAME       the object's name, for pack; by default from metadata.name
   -n, --namespace NAME  the object's namespace, for pack
@@ -95,7 +95,17 @@ func (o *options) parseVerb(flags *pflag.FlagSet) error {
 		o.verb = (*command).pack
 		flags.StringVar(&o.name, "name", "", "")
 		flags.StringVarP(&o.namespace, "namespace", "n", "", "")
-		return o.parsePaths(flags, rest[1:])
+		err := o.parsePaths(flags, rest[1:])
+		if dash := flags.ArgsLenAtDash(); dash > 0 {
+			o.paths, o.args = o.paths[:dash], o.paths[dash:]
+		}
+		return err
+	case "needs":
+		o.verb = (*command).reportNeeds
+		if flags.Arg(1) != "report" {
+			return errors.New("write: telo needs report PATH")
+		}
+		return o.parsePaths(flags, rest[2:])
 	case "publish":
 		o.verb = (*command).publish
 		flags.BoolVar(&o.force, "force", false, "")
@@ -109,8 +119,8 @@ func (o *options) parseVerb(flags *pflag.FlagSet) error {
 	if flags.NArg() == 0 {
 		return nil
 	}
-	o.paths = []string{flags.Arg(0)}
-	return o.parseArgs(flags, flags.Args()[1:])
+	o.paths, o.args = []string{flags.Arg(0)}, flags.Args()[1:]
+	return nil
 }
 
 func (o *options) parsePaths(flags *pflag.FlagSet, args []string) error {
@@ -120,21 +130,28 @@ func (o *options) parsePaths(flags *pflag.FlagSet, args []string) error {
 	return err
 }
 
-// parseArgs gives the application what follows its path, except our own switches before a `--`.
-func (o *options) parseArgs(flags *pflag.FlagSet, args []string) error {
-	var own []string
-	for i, arg := range args {
-		if arg == "--" {
-			o.args = append(o.args, args[i+1:]...)
-			break
-		}
-		if slices.Contains([]string{"--verbose", "--no-cache-write", "--help", "--version"}, arg) {
-			own = append(own, arg)
-		} else {
-			o.args = append(o.args, arg)
+// ownSwitches takes telo's own switches out of the words after the path, up to a `--`. That is for an
+// application which does not bind its command line; any other gets all the words.
+func (o *options) ownSwitches() {
+	words := o.args
+	o.args = nil
+	for i, word := range words {
+		switch word {
+		case "--":
+			o.args = append(o.args, words[i+1:]...)
+			return
+		case "--verbose":
+			o.verbose = true
+		case "--no-cache-write":
+			o.noCacheWrite = true
+		case "--help":
+			o.verb = printing(usage)
+		case "--version":
+			o.verb = printing(version.String() + "\n")
+		default:
+			o.args = append(o.args, word)
 		}
 	}
-	return flags.Parse(own)
 }
 
 func printing(text string) func(*command, context.Context) error {

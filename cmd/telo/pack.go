@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
@@ -28,6 +29,9 @@ func (c *command) pack(ctx context.Context) error {
 	case !a.Root.IsApplication:
 		return fmt.Errorf("%s is a Telo.Library; pack the application that imports it", a.given)
 	}
+	if err := kernel.CheckArguments(a.Root, c.args); err != nil {
+		return err
+	}
 	name, err := c.objectName(a.Root)
 	if err != nil {
 		return err
@@ -41,6 +45,7 @@ func (c *command) pack(ctx context.Context) error {
 		return err
 	}
 	packed := newPackedObject(name, c.namespace, entry, files)
+	packed.Spec.Args = c.args
 	needsServerSide, err := packed.checkSize(files, with.fetcher.Snapshot())
 	if err != nil {
 		return err
@@ -51,7 +56,7 @@ func (c *command) pack(ctx context.Context) error {
 	if needsServerSide {
 		c.stderr.printf("The object is too large for a client-side apply: use kubectl apply --server-side.\n")
 	}
-	c.reportNeededVariables(a.Root)
+	c.reportNeededVariables(a.Program)
 	return nil
 }
 
@@ -102,14 +107,30 @@ func (c *command) bundle(ctx context.Context, given manifest.Source, reached map
 	}
 }
 
-func (c *command) reportNeededVariables(root *program.Module) {
+func (c *command) reportNeededVariables(compiled *program.Program) {
+	root := compiled.Root
 	var needed []string
 	for _, input := range slices.Concat(root.Variables, root.Ports, root.Secrets) {
-		if line := input.Env; !input.HasDefault {
-			if slices.Contains(root.Secrets, input) {
-				line += " (a secret)"
-			}
-			needed = append(needed, line)
+		switch {
+		case input.HasDefault:
+		case input.Section == "secrets":
+			needed = append(needed, input.Env+" (a secret)")
+		case input.Arg != nil:
+			needed = append(needed, input.Env+" (or its argument, in spec.args)")
+		default:
+			needed = append(needed, input.Env)
+		}
+	}
+	for _, need := range compiled.OpenNeeds() {
+		switch other := kernel.HostVariable(need.Kind); {
+		case need.Given.Optional:
+		case need.Kind.ID == program.DurableDirectory:
+			c.stderr.printf("The need '%s' takes a volume of %s: set volumeClaimName in the TeloRunner or in spec.dedicated.\n",
+				printable(need.Path), need.Given.Need.Parameters.Text("size"))
+		case other != "":
+			needed = append(needed, fmt.Sprintf("%s, or %s (the need '%s')", need.Variables(), other, need.Path))
+		default:
+			needed = append(needed, fmt.Sprintf("%s (the need '%s')", need.Variables(), need.Path))
 		}
 	}
 	if needed != nil {

@@ -49,6 +49,7 @@ type packedMetadata struct {
 }
 
 type packedSpec struct {
+	Args         []string            `json:"args,omitempty"         yaml:"args,omitempty"`
 	ManifestPath string              `json:"manifestPath,omitempty" yaml:"manifestPath,omitempty"`
 	Manifest     fileText            `json:"manifest,omitempty"     yaml:"manifest,omitempty"`
 	Files        map[string]fileText `json:"files,omitempty"        yaml:"files,omitempty"`

@@ -29,6 +29,10 @@ const (
 	assuredPart = 512
 )
 
+// stateDir holds the folders of an application's durable directories, among its other files. Users' data
+// lies under this name, and a static server hides it.
+const stateDir = ".telo"
+
 const useDedicated = "give the application a pod of its own with spec.dedicated"
 
 var errProcesses = errors.New("a shared application may not start programs; " + useDedicated)
@@ -116,6 +120,9 @@ func (c *Confiner) Open(boot Boot) (*Sandbox, error) {
 		}
 	}
 	s.host.WorkDir = state.workDir()
+	if state != nil {
+		s.host.StateDir = stateDir
+	}
 	s.host.Stdout, s.host.Stderr, s.host.Log = &s.output.stdout, &s.output.stderr, s.output.handler()
 	return s, nil
 }

@@ -43,6 +43,7 @@ type checker struct {
 	thrown      memo[thrownKey, *thrown]
 	driven      memo[*subject, *thrown]
 	coverages   memo[*subject, coverage]
+	observed    memo[observedKey, bool]
 	rules       memo[rulesKey, []*rule]
 	// effort counts the work on expressions that does not grow with their text.
 	effort     int
@@ -73,6 +74,7 @@ func Check(compiled *program.Program, validators *schema.Cache, moduleCheck func
 	c.checkZoneRequirements()
 	c.checkZoneRegions()
 	c.checkVersions()
+	c.checkOpenNeeds()
 	c.checkUnused()
 	c.checkSketches()
 	return c.diagnostics
@@ -104,6 +106,8 @@ func (c *checker) checkModule(module *program.Module) {
 	c.checkModuleNames(module)
 	c.checkModuleMetadata(module)
 	c.checkRequires(module)
+	c.checkRestrictions(module)
+	c.checkNeeds(module)
 	c.checkDefaults(module)
 	c.checkInputTypes(module)
 	c.checkTypes(module)
@@ -111,6 +115,7 @@ func (c *checker) checkModule(module *program.Module) {
 		c.checkDefinition(kind)
 		c.checkAnnotations(kind)
 		c.checkKindMetadata(kind)
+		c.checkDeclaredDisplays(kind)
 	}
 }
 
@@ -122,6 +127,9 @@ func (c *checker) checkResource(s *subject) {
 	c.checkSupplied(s)
 	c.checkFunction(s)
 	c.checkChildInputs(s)
+	c.checkSharedLibrary(s)
+	c.checkFulfilment(s)
+	c.checkCatalog(s)
 	c.checkWithModule(s)
 	c.checkExpressions(s)
 	c.checkBindings(s)
@@ -130,6 +138,8 @@ func (c *checker) checkResource(s *subject) {
 	c.checkRules(s)
 	for _, p := range s.places {
 		c.checkReference(p)
+		c.checkSupply(p)
+		c.checkStepForm(p)
 		c.checkCall(p)
 		c.checkValueType(p)
 		c.checkHostPath(p)

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -90,7 +91,7 @@ func (c *checker) checkDefaults(module *program.Module) {
 			// checkInputTypes reports a relative path in a library.
 			resolved, _ := validator.ResolvePaths(input.Default, "/")
 			if _, err := validator.Apply(resolved); err != nil {
-				c.aboutModule(module).warn("DEFAULT_INVALID", input.At, "the default of '%s' breaks its own schema, so the boot fails unless %s is set: %s", input.Name, input.Env, err)
+				c.aboutModule(module).warn("DEFAULT_INVALID", input.At, "the default of '%s' breaks its own schema, so the boot fails unless %s is set: %s", input.Name, cmp.Or(input.Env, "its argument"), err)
 			}
 		}
 	}

@@ -119,7 +119,7 @@ func bodyNames(body *program.Body) []string {
 
 func (d definition) checkImplementation() {
 	// The controllers of a built-in module are Go values, which its manifest does not list.
-	hasController := d.Module.Builtin != nil || len(d.Node.Get("controllers").Elements()) > 0
+	hasController := d.Module.Builtin != nil || d.NeedType != nil || len(d.Node.Get("controllers").Elements()) > 0
 	inherits := false
 	for ancestor := d.Parent; ancestor != nil && !inherits; ancestor = ancestor.Parent {
 		inherits = !ancestor.Abstract

@@ -26,7 +26,7 @@ func (c *checker) checkDependentSchema(p *place) {
 		holder = p.owner.root
 	}
 	source := c.subjects[holder.at(anchor).target()]
-	if source == nil {
+	if source == nil || source.Given != nil {
 		return
 	}
 	against, origin, found := c.schemaFrom(source, pointer)

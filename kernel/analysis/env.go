@@ -22,12 +22,15 @@ type envKey struct {
 	// guided is set where Telo has a context. Elsewhere it checks no field of a variable.
 	guided      bool
 	readsStatus bool
+	// suppliesNeed is set under the `needs` of an import, which may be computed from other resources.
+	suppliesNeed bool
 }
 
 func (c *checker) envAt(p *place, e *program.Expr) expr.Env {
 	key := envKey{
 		context: contextOf(p), closed: p.stepList != nil || p.phase == program.Startup || (p.phase == program.Never && p.owner.standing == inBody),
 		guided: c.isGuided(p), readsStatus: len(statusReads(e)) > 0,
+		suppliesNeed: p.owner.Import != nil && len(e.Path) > 0 && e.Path[0] == "needs",
 	}
 	if catch := p.nearest(errorContextKeyword); catch != nil {
 		key.failure = asMap(catch.annotation(errorContextKeyword))
@@ -114,6 +117,8 @@ func (s *subject) opener() *subject {
 func (c *checker) addGlobals(variables map[string]expr.Type, s *subject, key envKey) {
 	g := *c.globalsOf(s.module())
 	switch {
+	case key.suppliesNeed:
+		g.variables, g.secrets = withTypedFields(g.variables), withTypedFields(g.secrets)
 	case s.Import != nil:
 		// What an import is given cannot wait for a resource, nor for a port.
 		nothing := expr.Type{Schema: objectOf(nil, false), TypedFields: true}

@@ -109,6 +109,17 @@ func (p *place) keepsGeneratedValues() bool {
 
 // checkFit compares the result of an expression with the field that it fills.
 func (c *checker) checkFit(p *place, result expr.Type, env expr.Env) {
+	wanted := p.suppliedField()
+	if p.isPredicate() {
+		wanted = typed("boolean")
+	}
+	if wanted != nil {
+		for _, problem := range result.Fit(expr.Type{Schema: wanted}, env) {
+			problem.MayRun = false
+			c.about(p.owner, documents).problem(problem, p.position(), "CEL at '"+p.String()+"' ")
+		}
+		return
+	}
 	if !p.hasOneSchema() || p.slot.Kinds != nil {
 		return
 	}

@@ -256,7 +256,10 @@ func (v visit) step(step *place, scope expr.TraceScope) (after expr.TraceScope, 
 			scope = scope.With("steps", scope.Get("steps").With(written.Text("name"), expr.MapTrace(map[string]*expr.Trace{"result": result})))
 		}
 		v.throw(fields.Field("throw"))
-		return scope, !written.Has("throw")
+		if written.Has("rethrow") {
+			v.throw(scope.Get("error"))
+		}
+		return scope, !written.Has("throw") && !written.Has("rethrow")
 	}
 	return v.branches(branches, scope)
 }

@@ -22,8 +22,8 @@ func (c *checker) globalsOf(module *program.Module) *globals {
 	return c.globals.get(module, func() *globals {
 		readings, isRoot := c.readings(module), module == c.program.Root
 		return &globals{
-			variables: inputsType(module.Variables, c.supplied(module, "variables")),
-			secrets:   inputsType(module.Secrets, c.supplied(module, "secrets")),
+			variables: inputsType(module, module.Variables, c.supplied(module, "variables")),
+			secrets:   inputsType(module, module.Secrets, c.supplied(module, "secrets")),
 			ports:     portsType(module.Ports), module: metadataType(module.Metadata),
 			resources: expr.Type{Schema: objectOf(readings, false), Loose: !isRoot},
 			statuses:  expr.Type{Schema: objectOf(readings, true), Loose: !isRoot},
@@ -45,10 +45,14 @@ func (c *checker) supplied(library *program.Module, section string) any {
 }
 
 // inputsType is open if nothing is declared, as in Telo.
-func inputsType(inputs []*program.Input, unlisted any) expr.Type {
+func inputsType(module *program.Module, inputs []*program.Input, unlisted any) expr.Type {
 	properties := value.NewMap(len(inputs))
 	for _, input := range inputs {
-		properties.Set(input.Name, expr.Type{Schema: input.Declaration})
+		declared := input.Declaration
+		if input.HasDefault && input.Default == nil && declared.Text("type") == "object" && module.Speaks(program.NullableInputs) {
+			declared = declared.With("type", []any{"object", "null"})
+		}
+		properties.Set(input.Name, expr.Type{Schema: declared})
 	}
 	return expr.Type{Schema: objectOf(properties, len(inputs) == 0).With(expr.UnlistedKeyword, unlisted)}
 }
@@ -120,6 +124,9 @@ func (c *checker) readings(module *program.Module) *value.Map {
 
 func readingOf(resource *program.Resource) *value.Map {
 	library := resource.Import
+	if resource.Given != nil && resource.Given.Optional {
+		return readingOfKind(resource.Kind).With("type", []any{"object", "null"})
+	}
 	if library == nil {
 		return readingOfResource(resource)
 	}
@@ -130,8 +137,11 @@ func readingOf(resource *program.Resource) *value.Map {
 	return objectOf(exports, true)
 }
 
-// readingOfKind knows only the observed state: no schema describes the rest of a snapshot.
+// readingOfKind knows only the fields of a need, and observed state: no schema describes the rest of a snapshot.
 func readingOfKind(kind *program.Kind) *value.Map {
+	if kind != nil && kind.NeedType != nil {
+		return readingOfNeed(kind.NeedType)
+	}
 	if kind == nil || kind.Status == nil {
 		return value.NewMap(0)
 	}

@@ -53,9 +53,12 @@ func (c *checker) checkStatusReads(p *place, e *program.Expr) bool {
 	return true
 }
 
-// canStart is true for what a library exports, since an importer may start it.
+// canStart is true for what a library exports or borrows, since an importer may start it.
 func (c *checker) canStart(resource *program.Resource) bool {
 	if exported := c.program.Root.Exports[resource.Name]; exported != nil && exported.Target == resource {
+		return true
+	}
+	if resource.Given != nil {
 		return true
 	}
 	s := c.subjects[resource]

@@ -66,7 +66,7 @@ func isNeverCalled(kind *program.Kind) bool {
 		return false
 	case kind.Is(program.Provider):
 		// No provider of this runtime can be called, though one with a controller for Telo may.
-		return kind.Module.Builtin != nil
+		return kind.Module.Builtin != nil || kind.NeedType != nil
 	}
 	return slices.Contains([]string{"Telo.Mount", "Telo.Type", "Telo.Template", "Telo.Sink"}, kind.Capability.QualifiedName())
 }

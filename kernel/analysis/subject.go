@@ -83,7 +83,7 @@ func (c *checker) addSubjects(module *program.Module) {
 		if resource.Import != nil {
 			c.importers[resource.Import] = append(c.importers[resource.Import], s)
 		}
-		if c.checks(module) {
+		if c.checks(module) && resource.Given == nil {
 			c.checked = append(c.checked, s)
 		}
 	}

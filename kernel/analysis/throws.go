@@ -93,7 +93,7 @@ func declaredCodes(kind *program.Kind) []manifest.Field {
 // thrownBy returns what a resource throws, as seen from a module.
 func (c *checker) thrownBy(resource *program.Resource, from *program.Module) *thrown {
 	s, key := c.subjects[resource], thrownKey{resource, from}
-	if s == nil || c.broken[s.Name] || len(declaredCodes(s.Kind)) > maxThrown {
+	if s == nil || s.Given != nil || c.broken[s.Name] || len(declaredCodes(s.Kind)) > maxThrown {
 		return &thrown{untracked: true}
 	}
 	return c.thrown.get(key, func() *thrown {
@@ -156,6 +156,12 @@ func (c *checker) thrownBySteps(s *subject, from *program.Module) *thrown {
 			stepThrows{c, from, fieldsOfSteps(list).invoke, nil}.addList(result, list.value)
 		}
 	}
+	// Telo came to count a sequence's targets only later, so their codes may be named, and need not.
+	for _, target := range s.root.at("targets").items() {
+		if target.target() != nil {
+			result.addRelayed(c.thrownBy(target.target(), from).possible())
+		}
+	}
 	return result
 }
 
@@ -182,6 +188,8 @@ func (w stepThrows) addStep(result *thrown, step *value.Map) {
 		w.addCall(result, step)
 	case step.Map("throw") != nil:
 		w.addCode(result, step.Map("throw").At("code"))
+	case step.Has("rethrow") && w.caught != nil:
+		result.add(w.caught)
 	case step.Has("catch"):
 		handler := w
 		handler.caught = &thrown{}

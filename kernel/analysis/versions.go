@@ -23,7 +23,7 @@ func (c *checker) checkRequires(module *program.Module) {
 	for _, axis := range requires.Entries() {
 		switch {
 		case axis.Key == "telo":
-			report.checkRange("requires.telo", axis.Value)
+			report.checkRange(requiresInvalid, "requires.telo", axis.Value)
 		case axis.Key != "host":
 			report.failUnknown(requiresInvalid, axis.At, "'requires.%s' is not a known axis: there are 'telo' and 'host'", axis.Key, []string{"telo", "host"})
 		case axis.Value.Shape != manifest.Map:
@@ -32,7 +32,7 @@ func (c *checker) checkRequires(module *program.Module) {
 	}
 	for _, axis := range requires.Get("host").Entries() {
 		if axis.Key == "node" {
-			report.checkRange("requires.host.node", axis.Value)
+			report.checkRange(requiresInvalid, "requires.host.node", axis.Value)
 		} else {
 			report.failUnknown(requiresInvalid, axis.At, "'requires.host.%s' is not a known host axis: there is only 'node'", axis.Key, []string{"node"})
 		}
@@ -48,10 +48,10 @@ type bound struct {
 }
 
 // checkRange wants comparisons with whole versions, which some version meets all of.
-func (r reporter) checkRange(path string, node *manifest.Node) {
+func (r reporter) checkRange(code, path string, node *manifest.Node) {
 	terms := strings.Fields(strings.ReplaceAll(node.Text(), ",", " "))
 	if len(terms) == 0 {
-		r.fail(requiresInvalid, node.At, "'%s' must be a version range in quotes, such as '>=0.80.0'", path)
+		r.fail(code, node.At, "'%s' must be a version range in quotes, such as '>=0.80.0'", path)
 	}
 	var lowest, highest bound
 	for _, term := range terms {
@@ -61,7 +61,7 @@ func (r reporter) checkRange(path string, node *manifest.Node) {
 		own := bound{version: version, strict: len(operator) == 1}
 		switch {
 		case err != nil:
-			r.fail(requiresInvalid, node.At, "'%s': '%s' is not a comparison with a three-part version; a range is one or more of those, as in '>=0.80.0 <2.0.0'", path, term)
+			r.fail(code, node.At, "'%s': '%s' is not a comparison with a three-part version; a range is one or more of those, as in '>=0.80.0 <2.0.0'", path, term)
 			return
 		case strings.HasPrefix(operator, ">"):
 			lowest = tighter(lowest, own, 1)
@@ -69,7 +69,7 @@ func (r reporter) checkRange(path string, node *manifest.Node) {
 			highest = tighter(highest, own, -1)
 		default:
 			meant := fmt.Sprintf(">=%s", version)
-			r.fixedBy(meant).fail(requiresInvalid, node.At, "'%s': '%s' is not accepted, because it ties the module to one release; write '%s'", path, term, meant)
+			r.fixedBy(meant).fail(code, node.At, "'%s': '%s' is not accepted, because it ties the module to one release; write '%s'", path, term, meant)
 			return
 		}
 	}
@@ -77,7 +77,7 @@ func (r reporter) checkRange(path string, node *manifest.Node) {
 		return
 	}
 	if order := lowest.version.Compare(highest.version); order > 0 || (order == 0 && (lowest.strict || highest.strict)) {
-		r.fail(requiresInvalid, node.At, "'%s': '%s' admits no version", path, node.Text())
+		r.fail(code, node.At, "'%s': '%s' admits no version", path, node.Text())
 	}
 }
 

@@ -61,6 +61,8 @@ type Error struct {
 	Message string
 	// Data is the payload of a thrown error.
 	Data any
+	// Display is the record of the text that a person is shown for it, or nil.
+	Display any
 	// Thrown marks an error that a manifest is meant to handle: it reaches a route's catches.
 	Thrown bool
 	// Selectable marks a failure that is not thrown, and that reaches those of a route's catches that

@@ -19,6 +19,9 @@ import (
 //go:embed core.yaml
 var coreManifest string
 
+//go:embed core_needs.yaml
+var coreNeeds string
+
 // Builtin is a module that a binary carries.
 type Builtin struct {
 	// Name is the last part of its reference, such as "http-server".
@@ -43,7 +46,7 @@ type Compiler struct {
 // NewCompiler returns a compiler that knows the given modules.
 func NewCompiler(builtins []*Builtin) *Compiler {
 	c := &Compiler{
-		core:     &Builtin{Name: "telo", Manifest: coreManifest},
+		core:     &Builtin{Name: "telo", Manifest: coreManifest + coreNeeds},
 		builtins: builtins,
 		compiled: map[*Builtin]func() *Program{},
 	}
@@ -153,6 +156,9 @@ func (c *compilation) compileRoot(ctx context.Context, builtin *Builtin) {
 	if c.Root != nil && c.Analyze != nil {
 		c.Diagnostics = append(c.Diagnostics, c.Analyze(c.Program)...)
 	}
+	for key := range c.expressions {
+		c.ReadsDisplayMessages = c.ReadsDisplayMessages || strings.Contains(key.text, "displayMessage")
+	}
 }
 
 // adopt adds a built-in module, and those that it imports, to the program.
@@ -164,6 +170,7 @@ func (c *compilation) adopt(builtin *Builtin) *Module {
 		}
 	}
 	c.Diagnostics = append(c.Diagnostics, compiled.Diagnostics.Errors()...)
+	c.ReadsDisplayMessages = c.ReadsDisplayMessages || compiled.ReadsDisplayMessages
 	return compiled.Root
 }
 

@@ -96,6 +96,35 @@ schema:
         nullable: { type: boolean }
     body: {}
 ---
+kind: Telo.Abstract
+metadata: { name: TraceSink }
+capability: Self.Sink
+---
+kind: Telo.Definition
+metadata: { name: LogTraceSink }
+extends: Self.TraceSink
+schema:
+  additionalProperties: false
+  properties:
+    level: { $ref: "telo://manifest#/$defs/LogLevel", x-telo-eval: compile }
+---
+kind: Telo.Abstract
+metadata: { name: Translations }
+capability: Self.Provider
+schema:
+  required: [lang]
+  properties:
+    lang: { $ref: "telo://manifest#/$defs/Language" }
+---
+kind: Telo.Definition
+metadata: { name: TextTranslations }
+extends: Self.Translations
+schema:
+  required: [texts]
+  additionalProperties: false
+  properties:
+    texts: { $ref: "telo://manifest#/$defs/TextCatalog/properties/texts" }
+---
 kind: Telo.Definition
 metadata: { name: JsonSchema }
 capability: Self.Type
@@ -195,6 +224,19 @@ schema:
     inputs: { x-telo-eval: runtime }
     result: { x-telo-eval: runtime }
 ---
+kind: Telo.Abstract
+metadata: { name: NeedType }
+schema:
+  required: [fields]
+  additionalProperties: false
+  properties:
+    fields: { type: object, additionalProperties: { type: object } }
+    required: &names { type: array, items: { type: string } }
+    parameters: { type: object }
+    version: { enum: [semver] }
+    features: *names
+    supply: { enum: [root] }
+---
 kind: Telo.Definition
 metadata: { name: Import }
 schema:
@@ -206,6 +248,8 @@ schema:
     integrity: { type: string }
     variables: { type: object, x-telo-eval: compile }
     secrets: { type: object, x-telo-eval: compile }
+    needs: { type: object, x-telo-eval: compile }
+    resources: { type: object }
     runtime: { type: [string, array], items: { type: string } }
     logging:
       $ref: "telo://manifest#/$defs/Logging"
@@ -225,6 +269,26 @@ schema:
     layers: {}
     filesIntegrity: {}
     requires: { type: object }
+    lifecycle: { enum: [shared, isolated] }
+    lang: { $ref: "telo://manifest#/$defs/Language" }
+    # These two describe the code of controllers, which is never loaded.
+    native: {}
+    sources: {}
+    needs:
+      type: object
+      additionalProperties:
+        type: object
+        required: [kind]
+        additionalProperties: false
+        properties:
+          kind: { type: string }
+          description: { type: string }
+          optional: { type: boolean }
+          version: { type: string }
+          features: { type: array, items: { type: string } }
+          parameters: { type: object }
+          env: { type: object, additionalProperties: { type: string, minLength: 1 } }
+    restrictions: {}
 ---
 kind: Telo.Abstract
 metadata: { name: Library }
@@ -233,6 +297,13 @@ schema:
   properties:
     variables: { type: object }
     secrets: { type: object }
+    resources:
+      type: object
+      additionalProperties:
+        type: object
+        required: [kind]
+        additionalProperties: false
+        properties: { kind: { type: string }, description: { type: string }, optional: { type: boolean } }
     exports:
       type: object
       properties:
@@ -278,16 +349,33 @@ metadata: { name: Application }
 extends: Self.Module
 schema:
   properties:
-    lifecycle: { enum: [shared, isolated] }
-    variables: &fromEnvironment
+    variables:
+      type: object
+      additionalProperties:
+        type: object
+        required: [type]
+        if: { required: [arg] }
+        else: { required: [env] }
+        properties:
+          env: { type: string }
+          type: &inputType { enum: [string, integer, number, boolean, object, array] }
+          arg: &argument
+            type: [string, object]
+            pattern: &flag "^[A-Za-z0-9][A-Za-z0-9-]*$"
+            additionalProperties: false
+            properties:
+              flag: { type: string, pattern: *flag }
+              short: { type: string, pattern: "^[A-Za-z]$" }
+              position: { type: integer, minimum: 0 }
+            if: { required: [position] }
+            then: { maxProperties: 1 }
+            else: { required: [flag] }
+    secrets:
       type: object
       additionalProperties:
         type: object
         required: [env, type]
-        properties:
-          env: { type: string }
-          type: { enum: [string, integer, number, boolean, object, array] }
-    secrets: *fromEnvironment
+        properties: { env: { type: string }, type: *inputType }
     ports:
       type: object
       additionalProperties:
@@ -296,9 +384,29 @@ schema:
         additionalProperties: false
         properties:
           env: { type: string }
+          arg: *argument
           protocol: { enum: [tcp, udp] }
           default: { type: integer, minimum: 1, maximum: 65535 }
     logging: { $ref: "telo://manifest#/$defs/Logging", x-telo-eval: compile }
+    tracing:
+      type: object
+      x-telo-eval: compile
+      additionalProperties: false
+      properties:
+        sinks:
+          type: array
+          items:
+            type: object
+            x-telo-ref: &traceSink { kind: Self.TraceSink, use: dependency }
+            required: [sink]
+            additionalProperties: false
+            properties: { sink: { type: object, x-telo-ref: *traceSink }, when: { type: boolean } }
+    translations:
+      type: object
+      required: [catalogs]
+      additionalProperties: false
+      properties:
+        catalogs: { type: array, items: { type: object, x-telo-ref: { kind: Self.Translations, use: dependency } } }
     targets:
       type: array
       x-telo-step-context: { invoke: invoke, outputType: outputType }
@@ -357,7 +465,14 @@ schema:
       properties:
         level: { $ref: "#/$defs/LogLevel" }
         attributes: { type: object }
-        sinks: { type: array, items: { type: object, x-telo-ref: { kind: Self.LogSink, use: dependency } } }
+        sinks:
+          type: array
+          items:
+            type: object
+            x-telo-ref: &logSink { kind: Self.LogSink, use: dependency }
+            required: [sink]
+            additionalProperties: false
+            properties: { sink: { type: object, x-telo-ref: *logSink }, when: { type: boolean } }
         redact:
           type: object
           additionalProperties: false
@@ -373,15 +488,35 @@ schema:
             thereafter: { type: integer, minimum: 0 }
             tick: { $ref: "#/$defs/Duration" }
             sampleErrors: { type: boolean }
+    Language: { type: string, pattern: "^[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*$" }
+    # Package message reads what stands inside a message.
+    Message: &message { type: [string, object] }
+    Text: *message
+    TextRecord: &record
+      type: object
+      additionalProperties: false
+      properties: { text: {}, context: { type: [string, "null"] }, lang: { type: string }, computed: { type: boolean } }
+    TextCatalog:
+      type: object
+      required: [lang, texts]
+      properties:
+        lang: { $ref: "#/$defs/Language" }
+        texts:
+          type: array
+          items:
+            type: object
+            required: [text, translation]
+            additionalProperties: false
+            properties: { text: *message, context: { type: string, minLength: 1 }, translation: *message }
     RetryAttempts: { type: integer, minimum: 0, default: 0 }
     # Open, because a kind may add properties beside its reference to this.
     RetryPolicy:
       type: object
       properties: &retryFields
         attempts: { type: integer, minimum: 0 }
-        initialDelay: { type: integer, minimum: 0 }
+        initialDelay: &delay { anyOf: [{ type: integer, minimum: 0 }, { x-telo-type: Telo.Duration, minimum: 0 }] }
         factor: { type: number, minimum: 1 }
-        maxDelay: { type: integer, minimum: 0 }
+        maxDelay: *delay
         jitter: { enum: [none, full] }
         delay: { type: string, pattern: '^[0-9]+(\.[0-9]+)?\s*(ms|s|m|h)$' }
     InvokeStep:
@@ -395,13 +530,23 @@ schema:
           x-telo-ref: { kind: Self.Executable, use: call, inputs: /inputs }
         inputs: { type: object }
         when: { type: [boolean, string] }
-        timeout: { type: integer, minimum: 1 }
+        timeout: { anyOf: [{ type: integer, minimum: 1 }, { x-telo-type: Telo.Duration, exclusiveMinimum: 0 }] }
         retry:
           type: object
           additionalProperties: false
           properties:
             <<: *retryFields
             nonRetryable: { type: array, items: { type: string } }
+            retryAfter:
+              x-telo-error-context: &caught
+                type: object
+                additionalProperties: false
+                properties:
+                  code: { type: string }
+                  message: { type: string }
+                  step: { type: string }
+                  data: {}
+                  displayMessage: { <<: *record, type: [object, "null"] }
     Step:
       type: object
       required: [name]
@@ -432,10 +577,7 @@ schema:
             try: *steps
             catch:
               <<: *steps
-              x-telo-error-context: &caught
-                type: object
-                additionalProperties: false
-                properties: { code: { type: string }, message: { type: string }, step: { type: string }, data: {} }
+              x-telo-error-context: *caught
             finally:
               <<: *steps
               x-telo-error-context: { <<: *caught, type: [object, "null"] }
@@ -444,6 +586,8 @@ schema:
             throw:
               type: object
               required: [code]
-              properties: { code: { type: string }, message: { type: string }, data: {} }
+              properties: { code: { type: string }, message: { type: string }, displayMessage: { type: [string, object, "null"] }, data: {} }
+        - required: [rethrow]
+          properties: { rethrow: { type: object, additionalProperties: false } }
         - required: [value]
           properties: { value: {} }

@@ -51,6 +51,8 @@ type Kind struct {
 	// copies that no instance has, which only the checks read.
 	Origin   *Kind
 	Sketches []*Kind
+	// NeedType is set for a kind that a Telo.NeedType declares.
+	NeedType *NeedType
 
 	parent kindLink
 	// typeBase is the `base` of a kind whose resources are types.
@@ -90,21 +92,23 @@ func (r *Resource) Unimplemented() *fault.Error {
 	return nil
 }
 
-func (m *moduleCompiler) declareKind(node *manifest.Node) {
+// declareKind returns nil for a kind that has no name of its own.
+func (m *moduleCompiler) declareKind(node *manifest.Node) *Kind {
 	name := node.Get("metadata").Get("name").Text()
 	if name == "" {
 		m.Diagnostics.Errorf("MISSING_KIND_OR_NAME", "", node.At, "a kind needs `metadata.name`")
-		return
+		return nil
 	}
 	if other, taken := m.module.kindsByName[name]; taken {
 		m.Diagnostics.Errorf("DUPLICATE_RESOURCE_NAME", name, node.At, "the kind '%s' is already defined at %s", name, other.Node.At)
-		return
+		return nil
 	}
 	node = m.respellDefinition(name, node)
 	kind := &Kind{ID: m.module.ID + "/" + name, Name: name, Module: m.module, Node: node, Abstract: node.Get("kind").Text() == abstractKind}
 	m.module.Kinds = append(m.module.Kinds, kind)
 	m.module.kindsByName[name] = kind
 	m.unread[kind] = true
+	return kind
 }
 
 // readKind resolves a kind's ancestry and its schema. It returns false for a kind that is being
@@ -220,6 +224,9 @@ func (m *moduleCompiler) finishKind(kind *Kind) {
 	}
 	if node := kind.Node.Get("outputType"); node != nil {
 		kind.Output = m.typeField(site, node)
+	}
+	if kind.NeedType != nil {
+		m.finishNeedType(kind)
 	}
 	m.declareBody(kind)
 }

@@ -39,3 +39,17 @@ var (
 	// RE2Patterns reads the patterns of schemas and of matches() as RE2. Before, they were ECMAScript.
 	RE2Patterns = Since("0.135.0")
 )
+
+// Changes to steps and to an application's inputs. docs/manifests.md and docs/inputs.md explain them.
+var (
+	// DeclaredArguments refuses a command line that no `arg` binds, and leaves --help to the application.
+	DeclaredArguments = Since("0.100.0")
+	// BooleanPredicates refuses a `when`, `if` or `while` that gives anything but a boolean.
+	BooleanPredicates = Since("0.114.0")
+	// WholeStepValues makes ints of the whole numbers that are written in the `value` of a step.
+	WholeStepValues = Since("0.114.0")
+	// DisplayMessages puts `displayMessage` in every `error`. Before, it is there if an expression reads it.
+	DisplayMessages = Since("0.114.0")
+	// NullableInputs has `check` ask for a guard before a field of an input whose default is null is read.
+	NullableInputs = Since("0.114.0")
+)

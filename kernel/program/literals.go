@@ -38,7 +38,7 @@ func (m *moduleCompiler) decodeLiterals() {
 	}
 	m.decodeCalls(module.Document)
 	for resource := range module.Resources() {
-		if resource.Kind == nil || resource.Declares != nil {
+		if resource.Kind == nil || resource.Declares != nil || resource.Given != nil {
 			continue
 		}
 		m.decodeAt(resource, nil, resource.Kind.Schema, resource.PinnedVersion())

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -147,7 +148,7 @@ func (c *compilation) readModule(source manifest.Source) (header *manifest.Node,
 	}
 	// This comes first, because a module for a newer Telo would fail in confusing ways.
 	_, err = requiredLanguage(header)
-	return header, rest, err
+	return header, rest, cmp.Or(err, checkRestrictions(header))
 }
 
 // includes returns the documents of the partial files that a module lists.
@@ -175,7 +176,7 @@ func (c *compilation) readPartial(file manifest.Source, from fault.Position) []*
 	}
 	return slices.DeleteFunc(documents, func(document *manifest.Node) bool {
 		kind := document.Get("kind").Text()
-		reserved := slices.Contains([]string{applicationKind, libraryKind, importKind, definitionKind}, kind)
+		reserved := slices.Contains([]string{applicationKind, libraryKind, importKind, definitionKind, needTypeKind, keyedTranslationsKind}, kind)
 		if reserved {
 			c.Diagnostics.Errorf(LoadFailed, "", document.At, "%s is not allowed in partial files; move it to the file that includes this one", kind)
 		}
@@ -189,6 +190,7 @@ func (c *compilation) newModule(source manifest.Source, builtin *Builtin, header
 	module := &Module{
 		Name:          header.Get("metadata").Get("name").Text(),
 		IsApplication: header.Get("kind").Text() == applicationKind,
+		Lang:          cmp.Or(header.Get("lang").Text(), "und"),
 		Builtin:       builtin,
 		Source:        source,
 		Metadata:      header.Get("metadata").Object(),

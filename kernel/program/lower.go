@@ -177,6 +177,8 @@ func (l *lowering) lowerField(field manifest.Field, holder place) any {
 		document := l.lower(field.Value, at)
 		l.resource.schemas = append(l.resource.schemas, fieldSchema{document: document, path: DottedPath(at.path), at: field.At})
 		return document
+	case isValueOfStep(field.Key, holder) && l.module.Speaks(WholeStepValues):
+		return withWholeNumbers(l.lower(field.Value, at))
 	}
 	return l.lower(field.Value, at)
 }

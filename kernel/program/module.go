@@ -49,6 +49,10 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 			m.declareImport(ctx, document.Get("metadata").Get("name").Text(), document.At, document)
 		case definitionKind, abstractKind:
 			m.declareKind(document)
+		case needTypeKind:
+			m.declareNeedType(document)
+		case keyedTranslationsKind:
+			m.declareKeyedTranslations(document)
 		default:
 			resources = append(resources, document)
 		}
@@ -57,6 +61,7 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 		m.declareScopedImports(ctx, document)
 	}
 	resources, module.migrations = m.migrate(resources), readMigrations(module)
+	m.declareGiven()
 	m.Modules = append(m.Modules, module)
 	for _, document := range resources {
 		m.declareNamed(module.Block, document)
@@ -69,6 +74,7 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 	for _, kind := range module.Kinds {
 		m.finishKind(kind)
 	}
+	m.resolveGiven()
 	m.markExpanding()
 	for _, kind := range module.Kinds {
 		m.lowerBody(kind)
@@ -78,6 +84,7 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 	for _, link := range m.unlinked {
 		link()
 	}
+	m.checkSupplies()
 	m.readExports()
 	m.projectContracts()
 	m.finishTypes()
@@ -138,29 +145,32 @@ func (m *moduleCompiler) declareScopedImports(ctx context.Context, resource *man
 func (m *moduleCompiler) lowerDocument() {
 	module, document := m.module, m.module.Document
 	document.Kind = m.core.kindsByName[strings.TrimPrefix(document.KindName, "Telo.")]
+	lowered := []string{"targets", "logging", "tracing", "translations"}
 	evaluated := &manifest.Node{Shape: manifest.Map, At: document.At}
 	for _, field := range document.Node.Fields {
-		if field.Key == "targets" || field.Key == "logging" {
+		if slices.Contains(lowered, field.Key) {
 			evaluated.Fields = append(evaluated.Fields, field)
 		}
 	}
 	m.lowerConfig(document, evaluated)
 	m.lowerBlock(module.Block)
-	m.refuseEmbeds(document.Node.Without("imports", "targets", "logging"))
+	m.refuseEmbeds(document.Node.Without("imports").Without(lowered...))
 	module.Variables, module.Secrets, module.Ports = m.inputs("variables"), m.inputs("secrets"), m.inputs("ports")
+	m.checkArguments()
 }
 
 func (m *moduleCompiler) inputs(section string) []*Input {
 	var inputs []*Input
 	for _, entry := range m.module.Document.Node.Get(section).Entries() {
 		declaration, _ := m.data(entry.Value).(*value.Map)
-		input := &Input{Name: entry.Key, At: entry.At, Env: declaration.Text("env"), Declaration: declaration}
+		input := &Input{Section: section, Name: entry.Key, At: entry.At, Env: declaration.Text("env"), Declaration: declaration}
 		input.Default, input.HasDefault = declaration.Get("default")
+		input.Arg = m.argumentOf(input, entry.Value)
 		switch {
 		case section == "ports":
 			input.Schema = m.newSchema(value.MapOf("type", "integer", "minimum", 1.0, "maximum", 65535.0), "", entry.At)
 		case m.module.IsApplication:
-			input.Schema = m.newSchema(declaration.Without("env", "default"), "", entry.At)
+			input.Schema = m.newSchema(declaration.Without("env", "arg", "default"), "", entry.At)
 		case declaration.Has("env"):
 			m.Diagnostics.Errorf("LIBRARY_ENV_KEY_REJECTED", m.module.Name, entry.Value.Locate("env"),
 				"%s/%s: 'env:' is only permitted on Telo.Application entries; the importer passes the value", section, entry.Key)
@@ -188,6 +198,8 @@ func (m *moduleCompiler) readExports() {
 		name, before := entry.Text(), len(m.Diagnostics)
 		if name == "" {
 			m.Diagnostics.Errorf("INVALID_EXPORT", module.Name, entry.At, "an export is a plain name, such as db or Alias.db")
+		} else if own := module.Block.Lookup(name); own != nil && own.Given != nil && !own.IsNeed() {
+			m.Diagnostics.Errorf("RESOURCE_INPUT_EXPORTED", module.Name, entry.At, "'%s' is borrowed from the importer, so the library cannot export it", name)
 		} else if ref := m.findResource(module.Block, name, module.Name, entry.At); ref.Target != nil {
 			module.Exports[name[strings.IndexByte(name, '.')+1:]] = ref
 		} else if !strings.Contains(name, ".") && len(m.Diagnostics) > before {

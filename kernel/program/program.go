@@ -35,6 +35,8 @@ type Program struct {
 	Settings []Setting
 	// Children holds the application that each resource such as App.Instance runs.
 	Children map[*Resource]*Program
+	// ReadsDisplayMessages is set if an expression mentions an error's `displayMessage`.
+	ReadsDisplayMessages bool
 }
 
 // Module is an application or a library.
@@ -49,11 +51,18 @@ type Module struct {
 	Builtin  *Builtin
 	Source   manifest.Source
 	Metadata *value.Map
-	// Document is the module's first document. Its Config holds `targets` and `logging`.
+	// Document is the module's first document. Its Config holds the fields that may name resources.
 	Document *Resource
 	Block    *Block
 
+	// Lang is the language of the module's texts.
+	Lang string
+	// Shared is set for a library of which an application has one instance, however often it is imported.
+	Shared bool
+
 	Variables, Secrets, Ports []*Input
+	// Needs and Borrowed are resources of Block: the entries of `needs` and of `resources`.
+	Needs, Borrowed []*Resource
 	// Imports are resources of Block, by alias.
 	Imports map[string]*Resource
 	Kinds   []*Kind
@@ -73,10 +82,14 @@ type Module struct {
 
 // Input is a declared variable, secret or port.
 type Input struct {
-	Name string
-	At   fault.Position
+	// Section is "variables", "secrets" or "ports".
+	Section string
+	Name    string
+	At      fault.Position
 	// Env is the environment variable that an application reads it from.
-	Env        string
+	Env string
+	// Arg is nil unless the command line can give it.
+	Arg        *Argument
 	Default    any
 	HasDefault bool
 	// Declaration is the entry as written.
@@ -84,6 +97,8 @@ type Input struct {
 	// Schema is nil in a library, which takes its importer's values as they are.
 	Schema *schema.Schema
 }
+
+func (i *Input) String() string { return i.Section + "." + i.Name }
 
 // Block is a set of resources that are booted together: those of a module, of a `with` scope or of
 // a templated kind's body.
@@ -121,6 +136,9 @@ type Resource struct {
 	KindImport *Resource
 	// BodyVia leads, import by import, to the module that defines the body of a templated kind.
 	BodyVia []*Resource
+
+	// Given is set for an entry of the module's `needs` or `resources`.
+	Given *Given
 
 	// Config is the document without `kind` and `metadata`.
 	Config *value.Map
@@ -234,8 +252,13 @@ func (p *Program) Schemas() iter.Seq[*schema.Schema] {
 			for _, input := range slices.Concat(module.Variables, module.Secrets, module.Ports) {
 				schemas = append(schemas, input.Schema)
 			}
+			for _, need := range module.Needs {
+				for _, field := range need.Kind.NeedType.Fields {
+					schemas = append(schemas, field.Schema)
+				}
+			}
 			for resource := range module.Resources() {
-				if resource.Kind != nil {
+				if resource.Kind != nil && resource.Given == nil {
 					schemas = append(schemas, resource.Kind.Schema, resource.Kind.Status.schema(),
 						resource.Input.schema(), resource.Output.schema())
 				}

@@ -25,6 +25,9 @@ const (
 func (m *moduleCompiler) projectContracts() {
 	for resource := range m.module.Resources() {
 		resource.Input, resource.Output = m.projectType(resource, resource.Input), m.projectType(resource, resource.Output)
+		if element, declared := resource.Config.At("elementType").(*Type); declared && resource.Output == nil && resource.Kind.Is("builtin.run/Projection") {
+			resource.Output = m.listOf(element)
+		}
 		m.checkOwnProjection(resource)
 	}
 }
@@ -94,6 +97,21 @@ func projectionRule(kind *Kind) *value.Map {
 	return nil
 }
 
+// listOf returns the type of a list of elements. Their `$defs` move up, to where local references look for them.
+func (m *moduleCompiler) listOf(element *Type) *Type {
+	m.followBareReferences(element)
+	list := value.MapOf("type", "array")
+	if items, isMap := element.Document.(*value.Map); isMap {
+		list.Set("items", items.Without("$defs", "definitions", "$id"))
+		for _, keyword := range []string{"$defs", "definitions"} {
+			if items.Has(keyword) {
+				list.Set(keyword, items.At(keyword))
+			}
+		}
+	}
+	return m.newType(&Type{At: element.At, Document: list, owner: element.owner})
+}
+
 func (m *moduleCompiler) projectType(resource *Resource, declared *Type) *Type {
 	if declared == nil {
 		return nil
@@ -140,7 +158,7 @@ func slotAt(slot *Slot, path []string) *Slot {
 // projectionAt returns nil where the reference is not known before the application runs.
 func (m *moduleCompiler) projectionAt(resource *Resource, pointer string) *value.Map {
 	ref, isRef := schema.AtPointer(resource.Config, schema.PointerKeys(pointer)...).(*Ref)
-	if !isRef || ref.Target == nil || ref.Target.Kind == nil {
+	if !isRef || ref.Target == nil || ref.Target.Kind == nil || ref.Target.Given != nil {
 		return nil
 	}
 	if rule := projectionRule(ref.Target.Kind); rule != nil {

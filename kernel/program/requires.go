@@ -52,3 +52,16 @@ func admittedVersions(versions string) []*semver.Version {
 	slices.SortFunc(candidates, (*semver.Version).Compare)
 	return slices.DeleteFunc(candidates, func(candidate *semver.Version) bool { return !VersionIn(candidate.String(), versions) })
 }
+
+// RangeWithin reports whether every version in a range of plain bounds is in another. Every version is in
+// the empty range.
+func RangeWithin(inner, outer string) bool {
+	// Two ranges can differ only at their bounds, and beyond them all.
+	edges := []string{"0.0.0", "999999999.0.0"}
+	for term := range strings.FieldsSeq(inner + " " + outer) {
+		if bound, err := semver.NewVersion(strings.TrimLeft(term, "<>=")); err == nil {
+			edges = append(edges, bound.String(), bound.IncPatch().String())
+		}
+	}
+	return !slices.ContainsFunc(edges, func(edge string) bool { return VersionIn(edge, inner) && !VersionIn(edge, outer) })
+}

@@ -42,7 +42,7 @@ func (m *moduleCompiler) validate() {
 		m.compileSchema(input.Schema, schemaCompileError, module.Name, input.At)
 	}
 	for resource := range module.Resources() {
-		if resource.Kind != nil && !resource.Forwards {
+		if resource.Kind != nil && !resource.Forwards && resource.Given == nil {
 			code := configCode
 			if definition := resource.Block.Definition; definition != nil && resource.Node == definition.Node.Get("base") {
 				code = baseCode
@@ -134,6 +134,9 @@ func baseCode(_ *Kind, violation schema.Violation) string {
 
 // configCode tells a problem with a schema that the kind borrows from one with its own.
 func configCode(kind *Kind, violation schema.Violation) string {
+	if code := fulfilmentCode(violation); kind.NeedType != nil && code != "" {
+		return code
+	}
 	slot := kind.Slots
 	for _, key := range violation.Path {
 		slot = cmp.Or(slot.Field(key), slot.Item())

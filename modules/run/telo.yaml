@@ -25,7 +25,7 @@ schema:
       x-telo-error-context:
         type: object
         additionalProperties: false
-        properties: { code: { type: string }, message: { type: string }, step: { type: string }, data: {} }
+        properties: { code: { type: string }, message: { type: string }, step: { type: string }, data: {}, displayMessage: {} }
       items:
         type: object
         properties:
@@ -131,6 +131,9 @@ schema:
   properties:
     inputType: { $ref: "telo://Telo/Value#/properties/inputType" }
     outputType: { $ref: "telo://Telo/Value#/properties/outputType" }
+    elementType:
+      description: The type that the result of each item must have. An `outputType`, which describes the whole list, replaces it.
+      x-telo-ref: { kind: Telo.Type, use: schema }
     collection:
       description: The list.
       type: array
@@ -151,7 +154,7 @@ schema:
     outputs:
       description: The result for one item. Without it, that is `steps`.
       type: object
-      x-telo-value-schema-from: outputType
+      x-telo-value-schema-from: elementType
       x-telo-context: *seesItem
 ---
 kind: Telo.Definition

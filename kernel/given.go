@@ -1,0 +1,98 @@
+package kernel
+
+import (
+	"fmt"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// The node of a need or of a borrowed resource is live from the start, and has no incarnation of its own.
+// So a boot passes over it, and a teardown leaves what it stands for to its owner.
+
+// absent is the instance of an optional need or resource that nobody has given. It reads as null.
+type absent struct{ NoInit }
+
+// given holds what a module gets for its `needs` and `resources`, by name. What is absent has no entry.
+type given struct {
+	needs    map[string]*Need
+	borrowed map[string]*Resource
+}
+
+// install makes the nodes of a module's container stand for what it is given.
+func (g given) install(c *container) {
+	module := c.block.Module
+	for _, declared := range module.Needs {
+		if need := g.needs[declared.Name]; need != nil {
+			c.nodes[declared.Index].hold(need, need.Fields)
+		} else {
+			c.nodes[declared.Index].hold(absent{}, nil)
+		}
+	}
+	for _, declared := range module.Borrowed {
+		if lent := g.borrowed[declared.Name]; lent != nil {
+			c.nodes[declared.Index].live.Store(lent)
+		} else {
+			c.nodes[declared.Index].hold(absent{}, nil)
+		}
+	}
+}
+
+func (n *node) hold(instance Instance, snapshot *value.Map) {
+	r := newResource(n)
+	r.instance = instance
+	r.snapshot.Store(snapshot)
+	n.live.Store(r)
+}
+
+// givenBy reads what an import hands its library.
+func givenBy(r *Resource) (given, error) {
+	library := r.node.decl.Import
+	if len(library.Needs)+len(library.Borrowed) == 0 {
+		return given{}, nil
+	}
+	path := r.Path()
+	if library.Shared {
+		path = library.Name
+	}
+	g := given{needs: map[string]*Need{}, borrowed: map[string]*Resource{}}
+	for _, declared := range library.Needs {
+		need := r.app.needs[path+"."+declared.Name]
+		if supplied, isSupplied := r.config.Map("needs").Get(declared.Name); isSupplied {
+			var err error
+			source := fmt.Sprintf("the import '%s' (%s)", r.Path(), r.node.at())
+			if need, err = r.app.supplyNeed(declared, path+"."+declared.Name, source, supplied); err != nil {
+				return g, err
+			}
+		}
+		g.needs[declared.Name] = need
+	}
+	for name, lent := range r.config.Map("resources").All() {
+		ref, isRef := lent.(*Ref)
+		if !isRef {
+			return g, fault.New(fault.ManifestInvalid, "resources.%s takes a !ref to a resource", name)
+		}
+		var err error
+		if g.borrowed[name], err = ref.Resource(); err != nil {
+			return g, err
+		}
+	}
+	return g, nil
+}
+
+// difference names the first of a library's needs or resources in which two imports differ, or "".
+func (g given) difference(other given, library *program.Module) string {
+	for _, declared := range library.Needs {
+		own, theirs := g.needs[declared.Name], other.needs[declared.Name]
+		if (own == nil) != (theirs == nil) || (own != nil && !value.Equal(own.Fields, theirs.Fields)) {
+			return "needs." + declared.Name
+		}
+	}
+	for _, declared := range library.Borrowed {
+		if g.borrowed[declared.Name] != other.borrowed[declared.Name] {
+			return "resources." + declared.Name
+		}
+	}
+	return ""
+}

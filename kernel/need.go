@@ -1,0 +1,158 @@
+package kernel
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// NeedUnmet is the code of a need that nobody fulfils, or whose fulfilment is not what it asks for.
+const NeedUnmet = "ERR_NEED_UNMET"
+
+// Need is the instance behind a reference to a need or to a fulfilment: As[*Need](ref).
+type Need struct {
+	NoInit
+	// Fields are the values that were handed over.
+	Fields *value.Map
+	// Need is what the outermost of the needs that pass these values on asks for. It asks for nothing
+	// where a reference names a fulfilment.
+	program.Need
+
+	kind *program.Kind
+	// path names that outermost need, and is empty if there is none. source tells where the values came from.
+	path, source string
+	port         int
+}
+
+// Snapshot makes the fields readable as resources.<name>.<field>.
+func (n *Need) Snapshot() (*value.Map, error) { return n.Fields, nil }
+
+// Port returns the number of the port that an address need names, or zero.
+func (n *Need) Port() int { return n.port }
+
+// Observe compares what the need asks for with what a controller has found behind its fields: a
+// version such as "16.4.0", and the features that are present.
+func (n *Need) Observe(version string, features []string) error {
+	unmet := func(required, actual any, format string, args ...any) error {
+		return fault.New(NeedUnmet, "the need '%s' (%s), from %s, %s", n.path, n.kind.QualifiedName(), n.source, fmt.Sprintf(format, args...)).
+			WithData(value.MapOf("need", n.path, "type", n.kind.QualifiedName(), "required", required, "actual", actual))
+	}
+	// A range admits no prerelease, though a server's beta is of the version that it announces.
+	if release, _, _ := strings.Cut(version, "-"); !program.VersionIn(release, n.Version) {
+		return unmet(n.Version, version, "requires version %s, and has %s", n.Version, version)
+	}
+	missing := slices.DeleteFunc(slices.Clone(n.Features), func(wanted string) bool { return slices.Contains(features, wanted) })
+	if len(missing) > 0 {
+		return unmet(value.List(n.Features), value.List(features), "requires the features %s, and lacks %s", strings.Join(n.Features, ", "), strings.Join(missing, ", "))
+	}
+	return nil
+}
+
+// newFulfilment is the controller of every need type.
+func newFulfilment(_ context.Context, r *Resource) (Instance, error) {
+	need := &Need{Fields: r.config.Map("fields").Clone(), kind: r.node.decl.Kind, source: fmt.Sprintf("'%s' (%s)", r.Path(), r.node.at())}
+	return need, r.app.admitNeed(need)
+}
+
+// supplyNeed makes what an importer or a parent application hands over the fulfilment of a need. That
+// is a reference to a need or a fulfilment, or a map of fields. It returns nil for an absent need.
+func (a *App) supplyNeed(declared *program.Resource, path, source string, supplied any) (*Need, error) {
+	need := &Need{Need: *declared.Given.Need, kind: declared.Kind, path: path, source: source}
+	if ref, isRef := supplied.(*Ref); isRef {
+		r, err := ref.Resource()
+		if err != nil {
+			return nil, err
+		}
+		supplied = r.instance
+	}
+	var err error
+	switch supplied := supplied.(type) {
+	case absent:
+		if !declared.Given.Optional {
+			return nil, fault.New(NeedUnmet, "the need '%s' is required, and %s passes on one that is absent", path, source)
+		}
+		return nil, nil
+	case standIn:
+		need.Fields = value.NewMap(0)
+		for _, name := range declared.Kind.NeedType.FieldNames() {
+			need.Fields.Set(name, NewUnknown())
+		}
+	case *Need:
+		if supplied.kind.QualifiedName() != declared.Kind.QualifiedName() {
+			return nil, fault.New(fault.ManifestInvalid, "the need '%s' is a %s, and %s gives it a %s", path, declared.Kind.QualifiedName(), source, supplied.kind.QualifiedName())
+		}
+		need.Fields, need.source, need.port = supplied.Fields, supplied.source, supplied.port
+		if supplied.path != "" {
+			need.Need, need.path = supplied.Need, supplied.path
+		}
+	case *value.Map:
+		need.Fields, err = a.acceptFields(need, supplied)
+	default:
+		err = fault.New(fault.ManifestInvalid, "the need '%s' takes a !ref to a need or a fulfilment, or a map of fields", path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return need, a.admitNeed(need)
+}
+
+// acceptFields checks the fields that are supplied one by one. A null leaves a field out.
+func (a *App) acceptFields(need *Need, supplied *value.Map) (*value.Map, error) {
+	t := need.kind.NeedType
+	for _, name := range supplied.Keys() {
+		if t.Field(name) == nil {
+			return nil, fault.New(fault.ManifestInvalid, "the need '%s' has no field '%s'%s", need.path, name, fault.Hint(name, t.FieldNames()))
+		}
+	}
+	fields := value.NewMap(len(t.Fields))
+	for _, field := range t.Fields {
+		v := supplied.At(field.Name)
+		if v == nil {
+			v = field.Default
+		}
+		switch {
+		case v == nil && field.Required:
+			return nil, fault.New(needPartial, "the need '%s' requires the field '%s', which %s leaves out", need.path, field.Name, need.source)
+		case v == nil:
+			continue
+		case field.Sensitive:
+			a.hide(v)
+		}
+		if a.host.Rehearsal == nil || !HoldsUnknown(v) {
+			var err error
+			if v, err = a.acceptInput(&field.Input, v); err != nil {
+				return nil, fault.New(fault.ManifestInvalid, "the field '%s' of the need '%s': %s", field.Name, need.path, err.Error())
+			}
+		}
+		fields.Set(field.Name, v)
+	}
+	return fields, nil
+}
+
+// admitNeed is the last step for every fulfilment, wherever its values came from.
+func (a *App) admitNeed(need *Need) error {
+	for _, field := range need.kind.NeedType.Fields {
+		if field.Sensitive {
+			a.hide(need.Fields.At(field.Name))
+		}
+	}
+	if a.host.Rehearsal != nil {
+		return nil
+	}
+	if need.kind.ID == program.DurableDirectory {
+		return a.prepareDirectory(need)
+	}
+	return checkGenerated(need)
+}
+
+// hide makes a secret of a value's text, which covers a URL too.
+func (a *App) hide(v any) {
+	if text, err := value.Text(v); err == nil && v != nil {
+		a.secrets.Add(text)
+	}
+}

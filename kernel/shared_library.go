@@ -1,0 +1,78 @@
+package kernel
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+// sharedLibraries holds the one instance of each library with `lifecycle: shared`. Imports are created
+// and unwound by one boot or teardown at a time.
+type sharedLibraries struct {
+	bySource map[manifest.Source]*sharedLibrary
+}
+
+// sharedLibrary lasts until the last of its imports is unwound. Each of those comes after all that it
+// lends the library, and before all that uses it, so the library does too.
+type sharedLibrary struct {
+	*importedModule
+	// first is the path of the import that made it.
+	first   string
+	imports int
+}
+
+// shareLibrary returns the instance of the import's library, making it of inputs if there is none.
+func shareLibrary(ctx context.Context, r *Resource, inputs moduleInputs) (*importedModule, error) {
+	library := r.node.decl.Import
+	all := Shared(r, func() *sharedLibraries { return &sharedLibraries{bySource: map[manifest.Source]*sharedLibrary{}} })
+	shared := all.bySource[library.Source]
+	if shared == nil {
+		owner := &node{in: r.node.in, decl: r.node.decl, name: library.Name, underRoot: true}
+		shared = &sharedLibrary{importedModule: &importedModule{container: r.app.newModuleContainer(library, inputs, owner), inputs: inputs}, first: r.Path()}
+		shared.logPolicy = r.app.root.logPolicy
+	} else if key := shared.difference(inputs); key != "" {
+		return nil, fault.New("ERR_SHARED_LIBRARY_CONFLICT", "the library '%s' is shared, and the imports '%s' and '%s' differ in %s", library.Name, shared.first, r.Path(), key)
+	}
+	_, err := r.Effect(ctx, "import "+r.Name(), func(context.Context) (effects.Inverse, error) {
+		all.bySource[library.Source] = shared
+		shared.imports++
+		// An inverse that refuses is called again.
+		isLast := sync.OnceValue(func() bool {
+			shared.imports--
+			if shared.imports == 0 {
+				delete(all.bySource, library.Source)
+			}
+			return shared.imports == 0
+		})
+		return func(ctx context.Context) error {
+			if !isLast() {
+				return nil
+			}
+			return shared.unwind(ctx)
+		}, nil
+	})
+	return shared.importedModule, err
+}
+
+// difference names the first input that differs from the library's own, or "".
+func (s *sharedLibrary) difference(other moduleInputs) string {
+	differing := func(own, theirs *value.Map) string {
+		names := slices.Concat(own.Keys(), theirs.Keys())
+		if i := slices.IndexFunc(names, func(name string) bool { return !value.Equal(own.At(name), theirs.At(name)) }); i >= 0 {
+			return names[i]
+		}
+		return ""
+	}
+	if name := differing(s.inputs.variables, other.variables); name != "" {
+		return "variables." + name
+	}
+	if name := differing(s.inputs.secrets, other.secrets); name != "" {
+		return "secrets." + name
+	}
+	return s.inputs.given.difference(other.given, s.block.Module)
+}
