@@ -15,6 +15,8 @@ var ErrUncaught = errors.New("no entry of `catches` applies")
 // Failure is an error that a handler threw, from which the transport has removed secrets.
 type Failure struct {
 	*fault.Error
+	// Variable is the value of `error`.
+	Variable *value.Map
 	// Detail returns its text for people, in the client's language, or "". It is called only if that is
 	// needed, because the response then varies by language.
 	Detail func() string
@@ -26,11 +28,7 @@ func (f Failure) problem(status int) Problem {
 
 // Catch renders a failure. scope holds `request`, and accept is the Accept header.
 func (o Outcomes) Catch(ctx context.Context, scope *expr.Scope, failure Failure, accept string) (Response, error) {
-	fields := value.MapOf("code", failure.Code, "message", failure.Message)
-	if failure.Data != nil {
-		fields.Set("data", failure.Data)
-	}
-	scope = scope.With("error", fields)
+	scope = scope.With("error", failure.Variable)
 	// Each entry has a `problem` of its own, with its status.
 	scopeOf := func(outcome *Outcome) *expr.Scope {
 		if outcome.readsProblem {
@@ -56,6 +54,6 @@ func (o Outcomes) Catch(ctx context.Context, scope *expr.Scope, failure Failure,
 		if o.rules.Problems {
 			return failure.problem(outcome.Status).Response(), nil
 		}
-		return Plain(0, value.MapOf("error", fields)), nil
+		return Plain(0, value.MapOf("error", failure.Variable.Without("displayMessage"))), nil
 	})
 }

@@ -1,7 +1,7 @@
 kind: Telo.Library
 metadata:
   name: HttpDispatch
-  version: 0.19.0
+  version: 0.19.1
   description: Cookies, and the schemas that HTTP transports share through `x-telo-schema-from`.
 imports:
   Codec: builtin:codec
@@ -75,11 +75,14 @@ schema: { type: string, pattern: "^[ -:<-~]+$" }
 kind: Telo.Definition
 metadata:
   name: Request
-  description: Holds `$defs/Matcher`, which says what requests a route takes.
+  description: Holds `$defs/Matcher` and `$defs/Hostname`, which say what requests a route takes.
 capability: Telo.Type
 schema:
   type: object
   $defs:
+    Hostname:
+      description: A public address of the application, or a pattern of them.
+      x-telo-ref: { kind: [Telo.PublicUrl, Telo.PublicHostPattern], use: dependency }
     Matcher:
       description: The requests that a route takes.
       type: object

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 )
@@ -40,10 +41,7 @@ func (b *bodyTooLarge) response(x *exchange) httpdispatch.Response {
 		if x.request.ContentLength >= 0 {
 			data.Set("contentLength", x.request.ContentLength)
 		}
-		response = x.coded(httpdispatch.Problem{
-			Status: http.StatusRequestEntityTooLarge, Code: "ERR_REQUEST_BODY_TOO_LARGE", Data: data,
-			Detail: fmt.Sprintf("The request body is larger than the %d bytes this server accepts.", b.limit),
-		})
+		response = x.coded(http.StatusRequestEntityTooLarge, fault.Throw("ERR_REQUEST_BODY_TOO_LARGE", "%s", b.Error()).WithData(data))
 	}
 	// The rest of the body is still on its way.
 	response.Headers = value.MapOf("Connection", "close")

@@ -49,7 +49,14 @@ func (x *exchange) mayCatch(ctx context.Context, failure error) bool {
 // catch is for a failure that mayCatch allows.
 func (x *exchange) catch(ctx context.Context, outcomes httpdispatch.Outcomes, scope *expr.Scope, failure error) error {
 	thrown := x.server.r.Secrets().Error(failure)
-	response, err := outcomes.Catch(ctx, scope, httpdispatch.Failure{Error: thrown, Detail: func() string { return x.detailOf(thrown) }}, x.header("Accept"))
+	variable := value.MapOf("code", thrown.Code, "message", thrown.Message)
+	setIfGiven(variable, "data", thrown.Data)
+	// The kernel leaves the field out for an application that does not know of it.
+	if caught, _ := kernel.Caught(ctx, failure, "").(*value.Map); caught.Has("displayMessage") {
+		variable.Set("displayMessage", caught.At("displayMessage"))
+	}
+	described := httpdispatch.Failure{Error: thrown, Variable: variable, Detail: func() string { return x.detailOf(thrown) }}
+	response, err := outcomes.Catch(ctx, scope, described, x.header("Accept"))
 	if errors.Is(err, httpdispatch.ErrUncaught) {
 		return failure
 	}
@@ -58,5 +65,3 @@ func (x *exchange) catch(ctx context.Context, outcomes httpdispatch.Outcomes, sc
 	}
 	return x.send(ctx, response)
 }
-
-func (x *exchange) detailOf(*fault.Error) string { return "" }

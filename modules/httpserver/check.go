@@ -57,10 +57,14 @@ func checkServer(declared *program.Resource) error {
 	if err := cmp.Or(checkSocket(declared), checkProxy(declared), checkScope(declared)); err != nil {
 		return err
 	}
+	if rejectsEveryName(declared.Config) {
+		return brokenRule(declared, errNoHostnames, "unknownHosts")
+	}
 	if err := checkCall(declared, declared.Config.Map("notFoundHandler"), "invoke", outcomeRules(declared)); err != nil {
 		return fault.Locate(fmt.Errorf("notFoundHandler.%w", err), "", declared.Node.Locate("notFoundHandler"))
 	}
-	// A router of the routes that are sure to be mounted refuses a malformed path, and a route that is declared twice.
+	// A router of the routes that are sure to serve every host refuses a malformed path, and a route that is
+	// declared twice.
 	routes := router{}
 	for i, entry := range declared.Config.List("mounts") {
 		mounted, _ := entry.(*value.Map)
@@ -68,7 +72,7 @@ func checkServer(declared *program.Resource) error {
 			return fault.Locate(fmt.Errorf("guard: %w", err), "", declared.Node.Locate("mounts", strconv.Itoa(i), "guard"))
 		}
 		ref, _ := mounted.At("mount").(*program.Ref)
-		isSure := program.IsWrittenOut(mounted.Without("guard")) && mounted.At("when") != false
+		isSure := program.IsWrittenOut(mounted.Without("guard")) && mounted.At("when") != false && !mounted.Has("hostnames")
 		if isSure && ref != nil && ref.Target != nil && ref.Target.Kind.Is("builtin.http-server/Api") && ref.Target.Kind.Body == nil {
 			if err := checkRoutes(routes, mountPrefix(mounted.Text("path")), ref.Target); err != nil {
 				return err

@@ -25,9 +25,16 @@ var details = []detail{
 	{"clientCertificate", declaredCookies, (*exchange).clientCertificate},
 }
 
-// host returns the host that the client asked for, in lower case and without a port or a final dot.
+// languageDetail is there only for the expressions that name it, because the response then varies by it.
+var languageDetail = detail{name: "lang", read: func(x *exchange, _ context.Context) any { return x.language() }}
+
+// host returns the host that the client asked for.
 func (x *exchange) host() string {
-	host := x.nearestForwarded("X-Forwarded-Host", x.request.Host)
+	return bareHost(x.nearestForwarded("X-Forwarded-Host", x.request.Host))
+}
+
+// bareHost returns a host in lower case, without a port or a final dot.
+func bareHost(host string) string {
 	if _, port, err := net.SplitHostPort(host); err == nil {
 		host = host[:len(host)-len(port)-1]
 	}

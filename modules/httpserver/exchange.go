@@ -20,6 +20,8 @@ type exchange struct {
 	// route is nil if none matched. params are the values of its parameters.
 	route  *route
 	params []string
+	// lang is empty until a language has been chosen.
+	lang string
 	// admitted is set once the route's guard has let the request through.
 	admitted bool
 	// parse is set if the request has a body, and received holds one that is buffered until it is parsed.
@@ -50,7 +52,7 @@ func (s *server) handle(serving context.Context, w http.ResponseWriter, request 
 		x.target = request.URL.RequestURI()
 	}
 	x.path, x.query, _ = strings.Cut(x.target, "?")
-	x.route, x.params = s.site.router.find(request.Method, x.path)
+	x.route, x.params = x.findRoute()
 	if request.ContentLength != 0 {
 		// This also bounds how long net/http spends on skipping a body that nobody read.
 		x.readBy(time.Now().Add(stallTimeout))
@@ -90,6 +92,14 @@ func (x *exchange) answer(ctx context.Context) {
 func (x *exchange) process(ctx context.Context) error {
 	if !utf8.ValidString(x.target) || !utf8.ValidString(unescapePath(x.path)) {
 		return errBadURL
+	}
+	if x.server.languages.preferred.IsSet() {
+		if err := x.call(ctx, readPreferences); err != nil {
+			return err
+		}
+	}
+	if err := x.checkHost(); err != nil {
+		return err
 	}
 	if x.route != nil && x.route.guard != nil {
 		if err := x.call(ctx, x.route.guard.check); !x.admitted {

@@ -42,13 +42,13 @@ type answerable interface {
 }
 
 // coded words a failure that has a code, as the server's version does.
-func (x *exchange) coded(problem httpdispatch.Problem) httpdispatch.Response {
+func (x *exchange) coded(status int, failure *fault.Error) httpdispatch.Response {
 	if x.server.problems {
-		return problem.Response()
+		return httpdispatch.Problem{Status: status, Detail: x.detailOf(failure), Code: failure.Code, Data: failure.Data}.Response()
 	}
-	fields := value.MapOf("code", problem.Code, "message", problem.Detail)
-	setIfGiven(fields, "data", problem.Data)
-	return httpdispatch.Plain(problem.Status, value.MapOf("error", fields))
+	fields := value.MapOf("code", failure.Code, "message", failure.Message)
+	setIfGiven(fields, "data", failure.Data)
+	return httpdispatch.Plain(status, value.MapOf("error", fields))
 }
 
 // fail answers with an error. What went wrong inside goes to the log, and never to the client.
@@ -80,14 +80,13 @@ func (x *exchange) fail(ctx context.Context, err error) {
 // internalError tells of a thrown error only its code, and the text that its author wrote for people.
 func (x *exchange) internalError(failure *fault.Error) httpdispatch.Response {
 	const opaque = "Internal Server Error"
-	if !failure.Thrown {
+	switch {
+	case !failure.Thrown:
 		return (&refusal{status: http.StatusInternalServerError, message: opaque}).response(x)
+	case x.server.problems:
+		return httpdispatch.Problem{Status: http.StatusInternalServerError, Detail: x.detailOf(failure), Code: failure.Code}.Response()
 	}
-	problem := httpdispatch.Problem{Status: http.StatusInternalServerError, Code: failure.Code, Detail: opaque}
-	if x.server.problems {
-		problem.Detail = x.detailOf(failure)
-	}
-	return x.coded(problem)
+	return x.coded(http.StatusInternalServerError, fault.Throw(failure.Code, opaque))
 }
 
 func (x *exchange) report(ctx context.Context, message string, err error) {

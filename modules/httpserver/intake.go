@@ -60,6 +60,9 @@ func (in *intake) want(r *kernel.Resource, written any, whole bool) {
 			in.details = append(in.details, d)
 		}
 	}
+	if httpdispatch.Names(written, "request", languageDetail.name) {
+		in.details = append(in.details, languageDetail)
+	}
 }
 
 func (in *intake) parts() map[string]*part {

@@ -27,9 +27,7 @@ func (p *invalidPart) response(x *exchange) httpdispatch.Response {
 	}
 	if x.server.problems {
 		issue := Issue("/"+p.location, p.violation)
-		return httpdispatch.Problem{
-			Status: http.StatusBadRequest, Detail: "The request is not valid.", Code: fault.InputInvalid, Data: value.MapOf("issues", []any{issue}),
-		}.Response()
+		return x.coded(http.StatusBadRequest, fault.Throw(fault.InputInvalid, "%s", p.Error()).WithData(value.MapOf("issues", []any{issue})))
 	}
 	place := strings.Join(path, ".")
 	if x.server.ofBodies == schema.Exact {

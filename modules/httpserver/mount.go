@@ -17,15 +17,16 @@ type mount interface {
 }
 
 type mountConfig struct {
-	Path    string
-	Mount   *kernel.Ref
-	When    *bool
-	Guard   *value.Map
-	Logging struct{ Level *logging.Level }
+	Path      string
+	Hostnames []*kernel.Ref
+	Mount     *kernel.Ref
+	When      *bool
+	Guard     *value.Map
+	Logging   struct{ Level *logging.Level }
 }
 
 // mountPoint is one entry of a server's `mounts`. It is the only way for a mount to add a route, so that
-// none escapes the entry's guard.
+// none escapes the entry's guard or its hostnames.
 type mountPoint struct {
 	server *server
 	name   string
@@ -44,17 +45,26 @@ func (s *server) attach(ctx context.Context, entry mountConfig) error {
 	if err != nil {
 		return err
 	}
-	at := &mountPoint{server: s, name: entry.Mount.Name(), prefix: mountPrefix(entry.Path), sites: []*site{s.site}}
-	if at.guard, err = newGuard(ctx, s.r, entry.Guard); err == nil {
+	at, err := s.mountPointOf(ctx, entry)
+	if err == nil {
 		err = mounted.attach(at)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot mount '%s': %w", at.name, err)
+		return fmt.Errorf("cannot mount '%s': %w", entry.Mount.Name(), err)
 	}
 	if level := entry.Logging.Level; level != nil {
 		s.log.setFloor(at.prefix, slog.Level(*level))
 	}
 	return nil
+}
+
+func (s *server) mountPointOf(ctx context.Context, entry mountConfig) (_ *mountPoint, err error) {
+	at := &mountPoint{server: s, name: entry.Mount.Name(), prefix: mountPrefix(entry.Path)}
+	if at.sites, err = s.sitesOf(entry.Hostnames); err != nil {
+		return nil, fmt.Errorf("hostnames: %w", err)
+	}
+	at.guard, err = newGuard(ctx, s.r, entry.Guard)
+	return at, err
 }
 
 // add adds a route under a path that has the prefix already.
@@ -86,13 +96,6 @@ func (at *mountPoint) document(route documentedRoute) {
 			to.documented = append(to.documented, route)
 		}
 	}
-}
-
-// site holds the routes of a server.
-type site struct {
-	router router
-	// documented holds the routes of APIs, in the order written.
-	documented []documentedRoute
 }
 
 // mountPrefix returns a mount's path as it stands before those of its routes.

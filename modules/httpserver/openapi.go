@@ -41,7 +41,12 @@ func (s *server) document(url string, routes []documentedRoute) *value.Map {
 		preflight := value.MapOf(strconv.Itoa(s.cors.OptionsSuccessStatus), value.MapOf("description", "CORS preflight"))
 		paths.Set("/{*}", paths.Map("/{*}").With("options", value.MapOf("responses", preflight)))
 	}
-	document := value.MapOf("openapi", "3.0.0").Merge(s.OpenAPI)
+	version := "3.0.0"
+	if slices.ContainsFunc(routes, func(route documentedRoute) bool { return route.method == "QUERY" }) {
+		// No earlier version has that method.
+		version = "3.2.0"
+	}
+	document := value.MapOf("openapi", version).Merge(s.OpenAPI)
 	document.Set("components", s.OpenAPI.Map("components").With("schemas", schemas.named))
 	document.Set("paths", paths)
 	if !document.Has("servers") {

@@ -51,7 +51,7 @@ func (r *reference) attach(at *mountPoint) error {
 // rendered serves one form of the server's OpenAPI document.
 func rendered(contentType string, render func(document *value.Map) ([]byte, error)) func(context.Context, *exchange) error {
 	return func(ctx context.Context, x *exchange) error {
-		body, err := render(x.server.document(x.publicURL(), x.server.site.documented))
+		body, err := render(x.server.document(x.publicURL(), x.server.hosts.documented(x.host())))
 		if err != nil {
 			return err
 		}

@@ -23,6 +23,7 @@ type serverConfig struct {
 	BaseURL                    string     `telo:"baseUrl"`
 	OpenAPI                    *value.Map `telo:"openapi"`
 	Mounts                     []mountConfig
+	UnknownHosts               string
 	ContentTypeParsers         []parserConfig
 	MaxBodyBytes               int64
 	CORS                       *corsConfig `telo:"cors"`
@@ -42,25 +43,29 @@ type server struct {
 	// tls is nil for plain HTTP.
 	tls *tls.Config
 	// proxies is how many hops of X-Forwarded-For are believed.
-	proxies  int
-	parsers  parsers
-	cors     *cors
-	notFound *operation
-	catches  *catcher
-	buffers  sync.Pool
-	clients  *clientShare
+	proxies   int
+	parsers   parsers
+	cors      *cors
+	notFound  *operation
+	catches   *catcher
+	languages languages
+	buffers   sync.Pool
+	clients   *clientShare
 
 	// Init builds the rest, which is fixed from then on.
-	site *site
-	log  *accessLog
+	hosts hosts
+	log   *accessLog
 }
 
 func newServer(ctx context.Context, r *kernel.Resource, config serverConfig) (_ kernel.Instance, err error) {
 	s := &server{serverConfig: config, manners: mannersOf(r.Declaration()), r: r, proxies: config.trustedProxies(), parsers: newParsers(config.ContentTypeParsers)}
-	s.clients = clientShareOf(r)
+	s.clients, s.languages = clientShareOf(r), newLanguages(r)
 	s.buffers.New = func() any { return new([]byte) }
 	if s.ForwardedClientCertificate != nil && s.proxies == 0 {
 		return nil, errUntrustedCertificate
+	}
+	if rejectsEveryName(r.Config()) {
+		return nil, errNoHostnames
 	}
 	if s.socket, err = config.resolve(r); err != nil {
 		return nil, err
@@ -93,14 +98,14 @@ func (c proxyConfig) trustedProxies() int {
 }
 
 func (s *server) Init(ctx context.Context) error {
-	s.site, s.log = &site{router: router{}}, newAccessLog(s.r)
+	s.hosts, s.log = newHosts(), newAccessLog(s.r)
 	for _, entry := range s.Mounts {
 		if err := s.attach(ctx, entry); err != nil {
 			return err
 		}
 	}
 	if s.OpenAPI != nil && s.r.Predates(referenceIsAMount) {
-		return (&reference{implied: true}).attach(&mountPoint{server: s, prefix: "/reference", sites: []*site{s.site}})
+		return (&reference{implied: true}).attach(&mountPoint{server: s, prefix: "/reference", sites: []*site{s.hosts.general, s.hosts.unclaimed}})
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ metadata:
   name: HttpServer
   version: 0.44.2
   description: Serves HTTP. A server mounts APIs, static files and a reference page under paths.
+lang: en
 imports:
   HttpDispatch: builtin:http-dispatch
   Codec: builtin:codec
@@ -14,6 +15,16 @@ metadata:
   name: Server
   description: Listens on a port and serves its mounts, from when it is run as a target.
 capability: Telo.Service
+throws:
+  codes:
+    ERR_REQUEST_BODY_TOO_LARGE:
+      description: The server answers 413, because the body is past `maxBodyBytes`. No `catches` see it.
+      displayMessage: The request body is larger than the {$maxBodyBytes} bytes this server accepts.
+      data: { type: object, required: [maxBodyBytes], properties: { maxBodyBytes: { type: integer }, contentLength: { type: integer } } }
+    ERR_HOST_NOT_SERVED:
+      description: The server answers 421, because of `unknownHosts`. No `catches` see it.
+      displayMessage: This server does not serve the host {$host}.
+      data: { type: object, required: [host], properties: { host: { type: string } } }
 schema:
   type: object
   required: [mounts]
@@ -109,6 +120,11 @@ schema:
         additionalProperties: false
         properties:
           path: { description: "The prefix of its paths. By default, none.", type: string }
+          hostnames:
+            description: The hosts that it answers, as references to the application's `needs`. By default, all.
+            type: array
+            minItems: 1
+            items: { x-telo-schema-from: HttpDispatch.Request/$defs/Hostname }
           mount:
             description: An API, static files, a reference page, or a kind made of one.
             x-telo-ref: { kind: Telo.Mount, use: dependency, throwsThrough: true }
@@ -139,6 +155,7 @@ schema:
                         path: &text { type: string }
                         method: *text
                         ip: *text
+                        lang: *text
                         host: *text
                         cookies: &texts { type: object, additionalProperties: *text }
                         tls: &tls { type: [object, "null"], additionalProperties: false, properties: { protocol: *text } }
@@ -169,7 +186,7 @@ schema:
                     error: &error
                       type: object
                       additionalProperties: false
-                      properties: { code: *text, message: *text, data: *open }
+                      properties: { code: *text, message: *text, data: *open, displayMessage: { type: [object, "null"] } }
                     problem: &problem
                       type: object
                       additionalProperties: false
@@ -201,9 +218,27 @@ schema:
           request:
             type: object
             additionalProperties: false
-            properties: { path: *text, method: *text, ip: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate }
+            properties: { path: *text, method: *text, ip: *text, lang: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate }
           error: *error
           problem: *problem
+    unknownHosts:
+      description: "`reject` answers 421 for a host that no mount's `hostnames` match, unless it is an IP address."
+      type: string
+      enum: [serve, reject]
+      default: serve
+      x-telo-eval: compile
+    preferredLanguages:
+      description: Computes from `request` the languages to try before those of Accept-Language.
+      type: array
+      items: *text
+      x-telo-context:
+        type: object
+        additionalProperties: false
+        properties:
+          request:
+            type: object
+            additionalProperties: false
+            properties: { query: *open, headers: *open, path: *text, method: *text, ip: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate }
     contentTypeParsers:
       description: Media types of request bodies to accept, beside JSON, plain text and multipart.
       type: array
@@ -269,6 +304,7 @@ schema:
                   path: *text
                   method: *text
                   ip: *text
+                  lang: *text
                   host: *text
                   cookies: *texts
                   tls: *tls
@@ -350,6 +386,7 @@ schema:
                     path: &text { type: string }
                     method: *text
                     ip: *text
+                    lang: *text
                     host: *text
                     cookies: &texts { type: object, additionalProperties: *text }
                     tls: &tls { type: [object, "null"], additionalProperties: false, properties: { protocol: *text } }
@@ -386,7 +423,7 @@ schema:
                 request: &request
                   type: object
                   x-telo-context-from: request/schema
-                  properties: { path: *text, method: *text, ip: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate }
+                  properties: { path: *text, method: *text, ip: *text, lang: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate }
                 result: { type: object, additionalProperties: true, x-telo-context-ref-from: handler/outputType }
             items:
               type: object
@@ -448,7 +485,7 @@ schema:
                 error: &error
                   type: object
                   additionalProperties: false
-                  properties: { code: *text, message: *text, data: *open }
+                  properties: { code: *text, message: *text, data: *open, displayMessage: { type: [object, "null"] } }
                 problem: &problem
                   type: object
                   additionalProperties: false
@@ -490,7 +527,7 @@ schema:
           request:
             type: object
             additionalProperties: false
-            properties: { path: *text, method: *text, ip: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate }
+            properties: { path: *text, method: *text, ip: *text, lang: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate }
           error: *error
           problem: *problem
 ---
