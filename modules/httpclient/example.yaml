@@ -1,25 +1,27 @@
 kind: Telo.Application
 metadata: { name: Orders }
-imports: { Http: builtin:http-client, Server: builtin:http-server, Run: builtin:run, Console: builtin:console }
+imports: { Http: builtin:http-client@0.25.0, Server: builtin:http-server@0.44.2, Console: builtin:console }
 ports:
   http: { env: PORT, default: 18472 }
+secrets:
+  token: { env: SHOP_TOKEN, type: string, default: for-this-example }
 targets:
   - !ref main
 ---
 kind: Http.Client
 metadata: { name: shop }
-baseUrl: "http://localhost:${{ ports.http }}"
+baseUrl: !interpolate "http://localhost:${{ ports.http }}"
+credential: { kind: Http.BearerToken, token: !cel secrets.token }
 retry: { attempts: 3 }
 throwOnHttpError: true
 ---
-kind: Run.Sequence
+kind: Telo.Sequence
 metadata: { name: main }
 with:
   # This stands in for somebody else's API.
   - kind: Server.Server
     metadata: { name: server }
-    host: 127.0.0.1
-    port: !cel ports.http
+    listen: { address: 127.0.0.1, port: !cel ports.http }
     mounts:
       - mount:
           kind: Server.Api
@@ -34,4 +36,4 @@ steps:
     inputs: { method: POST, url: /orders, body: { item: tea } }
   - name: print
     invoke: !ref Console.writeLine
-    inputs: { output: "${{ steps.order.result.status }}: order ${{ steps.order.result.body.id }}" }
+    inputs: { output: !interpolate "${{ steps.order.result.status }}: order ${{ steps.order.result.body.id }}" }

@@ -4,13 +4,16 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"net/url"
 	"os"
 	"regexp"
+	"strings"
 	"syscall"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 var errTimeout = errors.New("the request timed out")
@@ -57,4 +60,35 @@ func has[E error](err error) bool {
 func isAlert(err error) bool {
 	operation, found := errors.AsType[*net.OpError](err)
 	return has[tls.AlertError](err) || found && operation.Op == "remote error"
+}
+
+// statusError describes a response that is no success.
+func (c *call) statusError(answer *response, body any) *fault.Error {
+	data := value.MapOf("status", int64(answer.status), "url", displayed(c.url), "headers", answer.headers, "body", body)
+	return fault.Throw("ERR_HTTP_STATUS", "HTTP %d error from %s", answer.status, displayed(c.url)).WithData(data)
+}
+
+// maxExcerptBytes is enough for a server's explanation.
+const maxExcerptBytes = 8 << 10
+
+// refusal is the error of `throwOnHttpError`. Its message, which is logged, quotes nothing of the response.
+func (c *call) refusal(ctx context.Context, answer *response) error {
+	if !c.throwsStatus {
+		return errors.New(c.statusError(answer, nil).Message)
+	}
+	var excerpt []byte
+	// The status is the error, so a body that cannot be read only makes for a shorter excerpt.
+	switch body := answer.body.(type) {
+	case nil:
+	case []byte:
+		excerpt = body
+	case *value.Stream:
+		ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+		defer cancel()
+		excerpt, _ = io.ReadAll(io.LimitReader(body.Reader(ctx), maxExcerptBytes))
+	default:
+		text, _ := value.Text(body)
+		excerpt = []byte(text)
+	}
+	return c.statusError(answer, strings.ToValidUTF8(string(excerpt[:min(len(excerpt), maxExcerptBytes)]), ""))
 }

@@ -33,7 +33,7 @@ type message struct {
 	payload any
 }
 
-func newMessage(inputs *value.Map, client clientConfig, charge value.Charge) (m message, err error) {
+func newMessage(inputs *value.Map, client clientConfig, asJSON func(any) ([]byte, error)) (m message, err error) {
 	if err := value.Decode(inputs, &m.callInputs); err != nil {
 		return m, err
 	}
@@ -43,7 +43,7 @@ func newMessage(inputs *value.Map, client clientConfig, charge value.Charge) (m 
 	m.Method = strings.ToUpper(cmp.Or(m.Method, http.MethodGet))
 	m.Query, m.Headers, m.defaults = asTexts(m.Query, unchanged), asTexts(m.Headers, strings.ToLower), asTexts(client.Headers, strings.ToLower)
 	declared := cmp.Or(m.Headers.Text(contentType), m.defaults.Text(contentType))
-	implied, err := m.encodeBody(declared, charge)
+	implied, err := m.encodeBody(declared, asJSON)
 	if declared == "" && implied != "" {
 		m.defaults.Set(contentType, implied)
 	}
@@ -51,7 +51,7 @@ func newMessage(inputs *value.Map, client clientConfig, charge value.Charge) (m 
 }
 
 // encodeBody sets the payload, and returns the media type that suits it.
-func (m *message) encodeBody(declaredType string, charge value.Charge) (mediaType string, err error) {
+func (m *message) encodeBody(declaredType string, asJSON func(any) ([]byte, error)) (mediaType string, err error) {
 	const binary = "application/octet-stream"
 	switch body := m.Body.(type) {
 	case nil:
@@ -73,7 +73,7 @@ func (m *message) encodeBody(declaredType string, charge value.Charge) (mediaTyp
 			return declaredType, nil
 		}
 	}
-	text, err := value.AppendJSONCharged(nil, m.Body, charge)
+	text, err := asJSON(m.Body)
 	if err != nil {
 		return "", err
 	}

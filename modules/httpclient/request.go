@@ -3,7 +3,6 @@ package httpclient
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -11,6 +10,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -30,7 +30,7 @@ type request struct {
 	// preset holds the inputs that the resource gives, in the fields of the same names or in `inputs`.
 	preset []kernel.Template
 
-	throwsStatus, parsesSuffixedJSON bool
+	throwsStatus, parsesSuffixedJSON, sendsPlainJSON bool
 
 	// Init sets the rest.
 	client    clientConfig
@@ -52,6 +52,7 @@ func newRequest(_ context.Context, r *kernel.Resource, config requestConfig) (ke
 	return &request{
 		requestConfig: config, r: r, log: r.Logger(), preset: preset,
 		throwsStatus: r.Follows(statusIsThrown), parsesSuffixedJSON: r.Follows(suffixedJSON),
+		sendsPlainJSON: r.Declaration().FollowsOr(plainJSON, program.PlainJSON),
 	}, nil
 }
 
@@ -98,7 +99,7 @@ func (q *request) Invoke(ctx context.Context, inputs *value.Map) (any, error) {
 	sending, turn := expr.NewTurn(ctx)
 	defer turn.End(nil)
 	var err error
-	c.message, err = newMessage(merged.Merge(inputs), q.client, expr.Charge(sending))
+	c.message, err = newMessage(merged.Merge(inputs), q.client, q.jsonWriter(expr.Charge(sending)))
 	if fault.CodeOf(err) == fault.LimitExceeded {
 		return nil, err
 	} else if err != nil {
@@ -108,6 +109,15 @@ func (q *request) Invoke(ctx context.Context, inputs *value.Map) (any, error) {
 		return nil, c.notReplayable()
 	}
 	return c.perform(ctx)
+}
+
+func (q *request) jsonWriter(charge value.Charge) func(any) ([]byte, error) {
+	return func(body any) ([]byte, error) {
+		if q.sendsPlainJSON {
+			return value.AppendPlainJSON(nil, body, charge)
+		}
+		return value.AppendJSONCharged(nil, body, charge)
+	}
 }
 
 func (c *call) perform(ctx context.Context) (any, error) {
@@ -124,12 +134,8 @@ func (c *call) perform(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	if *c.ThrowOnHTTPError && !answer.succeeded {
-		answer.discard()
-		failure := c.statusError(answer)
-		if !c.throwsStatus {
-			return nil, errors.New(failure.Message)
-		}
-		return nil, failure
+		defer answer.discard()
+		return nil, c.refusal(ctx, answer)
 	}
 	result := value.MapOf("status", int64(answer.status), "headers", answer.headers, "body", answer.body)
 	if answer.cookies != nil {
@@ -157,12 +163,6 @@ func (c *call) authenticated(ctx context.Context, refresh bool) (*response, erro
 			slog.Float64("http.client.request.duration", c.r.Host().Clock.Now().Sub(started).Seconds()))
 	}
 	return answer, err
-}
-
-// statusError is the error for a response that is no success.
-func (c *call) statusError(answer *response) *fault.Error {
-	data := value.MapOf("status", int64(answer.status), "url", displayed(c.url), "headers", answer.headers, "body", answer.bufferedBody())
-	return fault.Throw("ERR_HTTP_STATUS", "HTTP %d error from %s", answer.status, displayed(c.url)).WithData(data)
 }
 
 func (c *call) notReplayable() error {

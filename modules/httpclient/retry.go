@@ -105,7 +105,7 @@ func (c *call) retryable(ctx context.Context, answer *response, ofNetwork error)
 	if again, err := c.classify(ctx, "retryOn", c.RetryOn, answer, isTransient(answer.status)); !again {
 		return nil, err
 	}
-	return c.statusError(answer), nil
+	return c.statusError(answer, answer.bufferedBody()), nil
 }
 
 func isTransient(status int) bool {

@@ -164,11 +164,11 @@ capability: Telo.Invocable
 throws:
   codes:
     ERR_HTTP_STATUS:
-      description: With `throwOnHttpError`, the response is no `success`. The data has its `status`, `url`, `headers` and `body`.
-      x-telo-since: 0.22.0
-    ERR_HTTP_BODY_NOT_REPLAYABLE: { description: "The body is a stream, and would have to be sent twice.", x-telo-since: 0.22.0 }
-    ERR_HTTP_CLASSIFIER_INVALID: { description: "`success` or `retryOn` gives neither a list nor a boolean.", x-telo-since: 0.22.0 }
-    ERR_INVOKE_CANCELLED: { description: The call was cancelled., x-telo-since: 0.22.0 }
+      description: With `throwOnHttpError`, the response is no `success`. The data has its `status`, `url`, `headers`, and the first 8 KiB of its `body` as text.
+      x-telo-since: 0.23.0
+    ERR_HTTP_BODY_NOT_REPLAYABLE: { description: "The body is a stream, and would have to be sent twice.", x-telo-since: 0.23.0 }
+    ERR_HTTP_CLASSIFIER_INVALID: { description: "`success` or `retryOn` gives neither a list nor a boolean.", x-telo-since: 0.23.0 }
+    ERR_INVOKE_CANCELLED: { description: The call was cancelled., x-telo-since: 0.23.0 }
 inputType:
   type: object
   additionalProperties: false

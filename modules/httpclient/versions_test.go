@@ -23,11 +23,21 @@ func TestAFailedStatusIsThrownWithItsResponse(t *testing.T) {
 		_, err := pinnedCaller(t, version, url, "throwOnHttpError: true", "").try("url", "/a")
 		assert.Equal(t, fault.Internal, fault.CodeOf(err))
 	}
-	_, err := pinnedCaller(t, "0.22.0", url, "throwOnHttpError: true", "").try("url", "/a?key=private")
-	thrown := fault.From(err)
-	data, _ := thrown.Data.(*value.Map)
-	assert.True(t, thrown.Thrown)
-	assert.Equal(t, []any{"ERR_HTTP_STATUS", int64(409), url + "/a", `{"code":"TAKEN"}`}, []any{thrown.Code, data.At("status"), data.At("url"), data.At("body")})
+	for _, responseType := range []string{"json", "bytes", "stream"} {
+		_, err := pinnedCaller(t, "0.25.0", url, "throwOnHttpError: true", "").try("url", "/a?key=private", "responseType", responseType)
+		thrown := fault.From(err)
+		data, _ := thrown.Data.(*value.Map)
+		assert.True(t, thrown.Thrown)
+		assert.Equal(t, []any{"ERR_HTTP_STATUS", int64(409), url + "/a", `{"code":"TAKEN"}`}, []any{thrown.Code, data.At("status"), data.At("url"), data.At("body")})
+	}
+}
+
+func TestAPinDecidesHowBytesAreSentInJSON(t *testing.T) {
+	url := serve(t, describe())
+	for version, want := range map[string]string{"": "+/8=", "0.22.2": "+/8=", "0.23.0": "-_8"} {
+		sent := pinnedCaller(t, version, url, "", "").call("url", "/", "method", "POST", "body", value.MapOf("b", []byte{0xfb, 0xff}))
+		assert.Equal(t, `POST /|{"b":"`+want+`"}`, sent.At("body"))
+	}
 }
 
 func TestAMediaTypeThatEndsInJSONIsParsed(t *testing.T) {

@@ -1,19 +1,12 @@
 kind: Telo.Application
-metadata: { name: Endpoints }
+metadata: { name: Sessions }
 imports: { HttpDispatch: builtin:http-dispatch, Console: builtin:console }
 targets:
-  - invoke: { kind: Self.Announcer, request: { method: GET, path: /health } }
+  - invoke: !ref Console.writeLine
+    inputs: { output: !interpolate "${{ resources.session.name }} for ${{ resources.session.path }}" }
 ---
-kind: Telo.Definition
-metadata: { name: Announcer }
-capability: Telo.Invocable
-schema:
-  type: object
-  properties:
-    # The field takes what the `request` of a route does.
-    request: { x-telo-schema-from: HttpDispatch.Request/$defs/Matcher }
-resources:
-  - kind: Console.WriteLine
-    metadata: { name: print }
-invoke: { kind: Console.WriteLine, name: print }
-inputs: { output: "${{ self.request.method }} ${{ self.request.path }}" }
+# A response sets it with `cookies: [{ cookie: !ref session, value: !cel result.id, maxAge: 8h }]`.
+kind: HttpDispatch.HostCookie
+metadata: { name: session }
+name: session
+sameSite: Strict

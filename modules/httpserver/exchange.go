@@ -94,7 +94,7 @@ func (x *exchange) process(ctx context.Context) error {
 		return errBadURL
 	}
 	if x.server.languages.preferred.IsSet() {
-		if err := x.call(ctx, readPreferences); err != nil {
+		if err := x.call(ctx, readPreferences); err != nil || x.reply.Status != 0 {
 			return err
 		}
 	}

@@ -1,7 +1,7 @@
 kind: Telo.Application
 metadata: { name: Upload }
 imports:
-  Multipart: builtin:multipart
+  Multipart: builtin:multipart@0.5.0
   Console: builtin:console
 targets:
   - name: form
@@ -14,4 +14,4 @@ targets:
     invoke: { kind: Multipart.Decoder }
     inputs: { input: !cel steps.form.result.output, contentType: !cel steps.form.result.contentType }
   - invoke: !ref Console.writeLine
-    inputs: { output: "${{ steps.received.result.parts[1].filename }}" }
+    inputs: { output: !cel "steps.received.result.parts[1].filename" }
