@@ -35,7 +35,7 @@ func (i *instance) isOneOf(names ...string) bool {
 // request describes what a route gets, once its schemas have passed it.
 func (v visit) request(route *place) *expr.Trace {
 	parts := map[string]*expr.Trace{}
-	validation := expr.Validation{DeclaresIntegers: v.in.module().Speaks(program.DeclaredIntegers)}
+	validation := expr.Validation{DeclaresIntegers: declaresIntegers(route)}
 	for _, name := range []string{"path", "ip", "params", "query", "headers", "body"} {
 		part := expr.RequestTrace(expr.Origin{Name: "request." + name, At: route.position()})
 		document := route.at("request", "schema", name).value
@@ -48,6 +48,15 @@ func (v visit) request(route *place) *expr.Trace {
 		parts[name] = v.narrow(part, program.ExpandShorthand(document), validation)
 	}
 	return expr.MapTrace(parts)
+}
+
+// declaresIntegers reports whether the integers of a route's request are CEL ints. A built-in kind says
+// from which version of its module they are.
+func declaresIntegers(route *place) bool {
+	if since := route.at("request").annotationText("x-telo-integers-since"); since != "" && route.owner.Kind.Module.Builtin != nil {
+		return route.owner.FollowsOr(program.Since(since), program.DeclaredIntegers)
+	}
+	return route.owner.module().Speaks(program.DeclaredIntegers)
 }
 
 // withLowerNames spells the properties of a schema, or of the type that it names, as a request has its headers.

@@ -199,7 +199,7 @@ func TestValueTypesAreSentAsText(t *testing.T) {
         query: { type: object, properties: { wait: { x-telo-type: Telo.Duration } } }
         body: { type: object, properties: { at: { x-telo-type: Telo.Timestamp }, n: { type: integer } } }
     returns:
-      - { status: 200, content: { application/json: { body: { then: !cel request.body.at + request.query.wait, wait: !cel request.query.wait, n: !cel "int(request.body.n) * 2" } } } }
+      - { status: 200, content: { application/json: { body: { then: !cel request.body.at + request.query.wait, wait: !cel request.query.wait, n: !cel request.body.n * 2 } } } }
 `)
 	s.Rewrite("mounts: [", "mounts: [{ path: /docs, mount: { kind: Http.Reference } }, ")
 	assert.Equal(t, `{"then":"2030-01-01T01:30:00Z","wait":"5400s","n":4}`, s.start().post("/?wait=90m", `{"at":"2030-01-01T00:00:00Z","n":2}`).body)
