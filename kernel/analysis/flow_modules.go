@@ -36,7 +36,7 @@ func (i *instance) isOneOf(names ...string) bool {
 func (v visit) request(route *place) *expr.Trace {
 	parts := map[string]*expr.Trace{}
 	validation := expr.Validation{DeclaresIntegers: declaresIntegers(route)}
-	for _, name := range []string{"path", "ip", "params", "query", "headers", "body"} {
+	for _, name := range []string{"path", "ip", "params", "query", "headers", "body", "cookies", "host", "clientCertificate"} {
 		part := expr.RequestTrace(expr.Origin{Name: "request." + name, At: route.position()})
 		document := route.at("request", "schema", name).value
 		if name == "headers" {

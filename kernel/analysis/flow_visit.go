@@ -92,7 +92,7 @@ func (v visit) bind(bindings *place, scope expr.TraceScope) expr.TraceScope {
 func (v visit) enter(p *place, scope expr.TraceScope) expr.TraceScope {
 	for name, variable := range asMap(p.annotation(contextKeyword)).Map("properties").All() {
 		switch declared := asMap(variable); {
-		case declared.Text(contextFromKeyword) == requestSchema:
+		case declared.Text(contextFromKeyword) == requestSchema, name == "request" && v.in.isOneOf("http-server/Server", "http-server/Api"):
 			scope = scope.With(name, v.request(p.parent))
 		case declared.Has(elementFromKeyword):
 			scope = scope.With(name, v.collection(declared.Text(elementFromKeyword), scope).Member())
