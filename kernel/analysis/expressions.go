@@ -109,7 +109,7 @@ func (p *place) keepsGeneratedValues() bool {
 
 // checkFit compares the result of an expression with the field that it fills.
 func (c *checker) checkFit(p *place, result expr.Type, env expr.Env) {
-	wanted := p.suppliedField()
+	wanted := cmp.Or(p.suppliedField(), p.childDeclaration())
 	if p.isPredicate() {
 		wanted = typed("boolean")
 	}

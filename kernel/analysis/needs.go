@@ -59,7 +59,8 @@ func (c *checker) isObserved(need *program.Resource, constraint string) bool {
 	return c.observed.get(observedKey{need, constraint}, func() bool {
 		return slices.ContainsFunc(c.referrers[need], func(p *place) bool {
 			if supplied := p.suppliedNeed(); supplied != nil {
-				return c.isObserved(supplied, constraint)
+				// A child application is checked on its own.
+				return p.owner.child != nil || c.isObserved(supplied, constraint)
 			}
 			return slices.ContainsFunc(refAnnotations(p.slot), func(annotation *value.Map) bool {
 				return slices.Contains(asTexts(annotation.At("observes")), constraint)

@@ -37,6 +37,8 @@ type subject struct {
 	// host is the place that an inline or scoped resource is written in.
 	host *place
 	root *place
+	// child is the root of the application that the resource runs, if it runs one.
+	child *program.Module
 	// places holds the root and all under it, in the order written.
 	places []*place
 
@@ -73,6 +75,9 @@ func (c *checker) addSubjects(module *program.Module) {
 			return
 		}
 		s := &subject{Resource: resource, host: hosts[resource]}
+		if child := c.program.Children[s.Resource]; child != nil {
+			s.child = child.Root
+		}
 		s.standing = c.standingOf(s, exports[resource])
 		s.root = rootPlace(s)
 		s.root.walk(func(p *place) {

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -21,7 +22,7 @@ func (p *place) given(section string) *program.Resource {
 	return nil
 }
 
-func (p *place) suppliedNeed() *program.Resource { return p.given("needs") }
+func (p *place) suppliedNeed() *program.Resource { return cmp.Or(p.given("needs"), p.childNeed()) }
 
 func (c *checker) checkSupply(p *place) {
 	report, target := c.about(p.owner, everywhere), p.target()

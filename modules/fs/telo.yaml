@@ -13,7 +13,7 @@ metadata:
 capability: Telo.Invocable
 throws:
   codes:
-    ERR_FILE_TOO_LARGE: { description: "The file is larger than `maxBytes`. The data is `path`, `maxBytes` and `size`." }
+    ERR_FILE_TOO_LARGE: { x-telo-since: 0.12.0, description: "The file is larger than `maxBytes`. The data is `path`, `maxBytes` and `size`." }
 schema:
   type: object
   additionalProperties: false
@@ -48,7 +48,7 @@ metadata:
 capability: Telo.Invocable
 throws:
   codes:
-    ERR_FILE_TOO_LARGE: { description: "The content is larger than `maxBytes`, and the file is as it was. The data is `path`, `maxBytes` and, unless it is a stream, `size`." }
+    ERR_FILE_TOO_LARGE: { x-telo-since: 0.15.0, description: "The content is larger than `maxBytes`, and the file is as it was. The data is `path`, `maxBytes` and, unless it is a stream, `size`." }
 schema:
   type: object
   additionalProperties: false

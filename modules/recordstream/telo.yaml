@@ -240,11 +240,11 @@ metadata:
 capability: Telo.Invocable
 throws:
   codes:
-    ERR_INVALID_INPUT: { description: "The input is no stream, or the key is empty." }
-    ERR_JOURNAL_KEY_BUSY: { description: "The key has another writer, is finished, or has failed and `resume` is off." }
-    ERR_JOURNAL_KEY_REMOVED: { description: "The key was removed." }
-    ERR_JOURNAL_CANCELLED: { description: "`JournalCancel` has stopped it." }
-    ERR_JOURNAL_WRITER_LOST: { description: "Never thrown by a sink here; readers get it for a claim that no sink took up." }
+    ERR_INVALID_INPUT: { x-telo-since: 0.17.0, description: "The input is no stream, or the key is empty." }
+    ERR_JOURNAL_KEY_BUSY: { x-telo-since: 0.17.0, description: "The key has another writer, is finished, or has failed and `resume` is off." }
+    ERR_JOURNAL_KEY_REMOVED: { x-telo-since: 0.17.0, description: "The key was removed." }
+    ERR_JOURNAL_CANCELLED: { x-telo-since: 0.21.0, description: "`JournalCancel` has stopped it." }
+    ERR_JOURNAL_WRITER_LOST: { x-telo-since: 0.17.0, description: "Never thrown by a sink here; readers get it for a claim that no sink took up." }
 schema:
   type: object
   required: [journal]
@@ -275,7 +275,7 @@ metadata:
 capability: Telo.Invocable
 throws:
   codes:
-    ERR_JOURNAL_KEY_REMOVED: { description: "The key was removed." }
+    ERR_JOURNAL_KEY_REMOVED: { x-telo-since: 0.17.0, description: "The key was removed." }
 schema:
   type: object
   required: [journal]

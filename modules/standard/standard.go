@@ -3,10 +3,12 @@ package standard
 
 import (
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/modules/app"
 	"github.com/telo-operator/telo-operator/modules/assert"
 	"github.com/telo-operator/telo-operator/modules/cache"
 	"github.com/telo-operator/telo-operator/modules/cachememory"
 	"github.com/telo-operator/telo-operator/modules/cacheredis"
+	"github.com/telo-operator/telo-operator/modules/channel"
 	"github.com/telo-operator/telo-operator/modules/codec"
 	"github.com/telo-operator/telo-operator/modules/collection"
 	"github.com/telo-operator/telo-operator/modules/config"
@@ -55,10 +57,12 @@ import (
 // Modules returns the standard library.
 func Modules() []kernel.Module {
 	return []kernel.Module{
+		app.Module,
 		assert.Module,
 		cache.Module,
 		cachememory.Module,
 		cacheredis.Module,
+		channel.Module,
 		codec.Module,
 		collection.Module,
 		config.Module,
