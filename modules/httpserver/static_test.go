@@ -1,6 +1,7 @@
 package httpserver_test
 
 import (
+	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -102,4 +103,41 @@ mounts: [{ mount: { kind: Http.Static, root: public } }]
 		return answer.header.Get("Etag")
 	}
 	assert.NotEqual(t, tagOf("one"), tagOf("two"))
+}
+
+// confined is a disk that has only one folder, as a runner's has.
+type confined struct {
+	kernel.Disk
+	files fs.FS
+}
+
+func (d confined) Open(name string) (fs.File, error)      { return d.files.Open(name[1:]) }
+func (d confined) Lstat(name string) (fs.FileInfo, error) { return fs.Lstat(d.files, name[1:]) }
+func (d confined) ReadLink(name string) (string, error)   { return fs.ReadLink(d.files, name[1:]) }
+
+func TestAnAbsoluteRootIsOnTheDiskOfAnApplicationWhoseManifestsAreNot(t *testing.T) {
+	s := &site{t: t, client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+	bundle := &manifest.Bundle{Files: fstest.MapFS{"telo.yaml": {Data: []byte(`kind: Telo.Application
+metadata: { name: Test }
+imports: { Http: builtin:http-server@0.44.2 }
+targets: [!ref server ]
+---
+{ kind: Http.Server, metadata: { name: server }, listen: { port: 8080 }, mounts: [{ mount: { kind: Http.Static, root: /state/public } }] }
+`)}}}
+	host := kernel.Host{Network: s, Disk: confined{files: fstest.MapFS{
+		"state/shop.db":       {Data: []byte("private")},
+		"state/public/a.txt":  {Data: []byte("written")},
+		"state/public/inside": {Data: []byte("a.txt"), Mode: fs.ModeSymlink},
+		"state/public/out":    {Data: []byte("../shop.db"), Mode: fs.ModeSymlink},
+	}}}
+	runtime := kernel.NewRuntime(httpserver.Module, httpdispatch.Module, codec.Module)
+	app, err := runtime.New(runtime.Compile(t.Context(), manifest.Source{Bundle: bundle, Path: "telo.yaml"}, host), host)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, app.Teardown(t.Context())) }()
+	require.NoError(t, app.Init(t.Context()))
+	require.NoError(t, app.RunTargets(t.Context()))
+
+	assert.Equal(t, "200 written", s.get("/a.txt").String())
+	assert.Equal(t, "200 written", s.get("/inside").String())
+	assert.Equal(t, 404, s.get("/out").status)
 }
