@@ -4,36 +4,44 @@ import (
 	"slices"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 // This file finds the other resources that a rule compares one with.
 
-// peersOf returns the entries of the referrer's collection, apart from the one that holds ref, and that one.
-func (t trial) peersOf(ref *place, data *resolver) (peers, entry any) {
-	collection := ref.owner.root.at(t.peers.keys()...)
-	if collection.value != nil && collection.object() == nil && !isList(collection.value) {
-		return unknown(), unknown()
-	}
-	// The entry of another collection is the nearest item of a list, or else the reference itself.
+// bindPeers adds `entry`, which holds ref, and `peers`, the other entries of the referrer's collection.
+func (t trial) bindPeers(variables *value.Map, ref *place, data *resolver) {
 	own, depth, path := ref, len(t.peers), ref.path()
 	inside := len(path) > depth && slices.Equal(path[:depth], t.peers.keys())
 	if inside {
 		own = ref.owner.root.at(path[:depth+1]...)
 	}
+	// The entry of another collection is the nearest item of a list, or else the reference itself.
 	for p := ref; !inside && p != nil; p = p.parent {
 		if p.isItem() {
 			own = p
 			break
 		}
 	}
-	others := []any{}
-	for key, member := range members(collection.value) {
+	variables.Set("entry", data.resolve(own.value, nil, true))
+
+	// Listing each entry's peers takes quadratic time, which most rules need only for a few entries.
+	if !slices.ContainsFunc(t.uses, func(use expr.Use) bool { return use.Path[0] == "peers" && t.happens(use, variables) }) {
+		variables.Set("peers", []any{})
+		return
+	}
+	collection, peers := ref.owner.root.at(t.peers.keys()...).value, []any{}
+	if _, computed := collection.(*program.Expr); computed {
+		variables.Set("peers", collection)
+		return
+	}
+	for key, member := range members(collection) {
 		if !inside || key != own.key {
-			others = append(others, data.resolve(member, nil, true))
+			peers = append(peers, data.resolve(member, nil, true))
 		}
 	}
-	return others, data.resolve(own.value, nil, true)
+	variables.Set("peers", peers)
 }
 
 // coReferrersOf returns the others of a kind whose reference at the rule's pointer names what ref does.

@@ -127,11 +127,15 @@ func members(data any) iter.Seq2[string, any] {
 // usesUnknown reports whether the rule's verdict may depend on what only running will tell. Once the
 // budget is spent it says no, and leaves it to the evaluation to report that.
 func (t trial) usesUnknown(variables *value.Map) bool {
-	isAbsent := func(path []string) bool {
-		return schema.AtPointer(variables, path...) == nil && !t.reachesUnknown(variables, path, expr.Surface)
-	}
 	return slices.ContainsFunc(t.uses, func(use expr.Use) bool {
-		return !slices.ContainsFunc(use.Needs, isAbsent) && t.reachesUnknown(variables, use.Path, use.Depth)
+		return t.happens(use, variables) && t.reachesUnknown(variables, use.Path, use.Depth)
+	})
+}
+
+// happens reports whether the condition may get as far as a use.
+func (t trial) happens(use expr.Use, variables *value.Map) bool {
+	return !slices.ContainsFunc(use.Needs, func(path []string) bool {
+		return variables.Has(path[0]) && schema.AtPointer(variables, path...) == nil && !t.reachesUnknown(variables, path, expr.Surface)
 	})
 }
 

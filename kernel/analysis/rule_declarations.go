@@ -169,7 +169,7 @@ func (r *ruleReader) readReferrerScope(read *rule) {
 		}
 		return
 	}
-	if read.referrer = r.readKind("referrer", referrer, referrer.At); read.referrer == nil {
+	if read.referrer = r.readKind("referrer", referrer, referrer.At); read.referrer == nil || cmp.Or(peers, coReferrers) == nil {
 		return
 	}
 	var roots []*program.Slot
@@ -220,7 +220,9 @@ func (r *ruleReader) readPointer(field string, written *manifest.Node, roots []*
 		return nil, nil
 	}
 	slots := r.slotsAt(roots, path, field == "resolve")
-	if len(slots) == 0 {
+	if len(slots) == 0 && !r.affordsLooking(1) {
+		r.refuse(written.At, "'%s' takes too long to follow; simplify the pointer", field)
+	} else if len(slots) == 0 {
 		r.refuse(written.At, "'%s' points at '%s', which this kind's schema does not declare", field, written.Text())
 	}
 	return path, slots

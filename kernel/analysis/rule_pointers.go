@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 )
@@ -134,8 +135,11 @@ func (c *checker) slotsUnder(slot *program.Slot, key string, crossing bool) []*p
 	if crossing && slot.TakesType {
 		return []*program.Slot{slot}
 	}
+	if !c.affordsLooking(1 + len(slot.Fields)) {
+		return nil
+	}
 	holders := []*program.Slot{slot}
-	if crossing && slot.Kinds != nil {
+	if crossing && slot.Kinds != nil && c.affordsLooking(len(c.kindsByID)) {
 		for _, kind := range c.kindsByID {
 			if kind.Slots != nil && slices.ContainsFunc(slot.Kinds, kind.Is) {
 				holders = append(holders, kind.Slots)
@@ -152,6 +156,11 @@ func (c *checker) slotsUnder(slot *program.Slot, key string, crossing bool) []*p
 		}
 	}
 	return under
+}
+
+// affordsLooking charges the rules' budget for looking at so many kinds or fields.
+func (c *checker) affordsLooking(count int) bool {
+	return expr.Spend(c.budgeted(), 4*int64(count), 0) == nil
 }
 
 func distinctSlots(slots []*program.Slot) []*program.Slot {

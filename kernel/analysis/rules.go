@@ -104,8 +104,7 @@ func (c *checker) applyReferrerRule(r *rule, s *subject) {
 		seen[referrer] = r.peers == nil
 		variables := value.MapOf("self", s.asData(), "referrer", referrer.asData())
 		if r.peers != nil {
-			peers, entry := t.peersOf(ref, data)
-			variables = variables.Merge(value.MapOf("peers", peers, "entry", entry))
+			t.bindPeers(variables, ref, data)
 		}
 		if r.coReferrers != nil {
 			variables.Set("coReferrers", t.coReferrersOf(ref, isReferrer, data))

@@ -129,10 +129,18 @@ func (c *checker) relayBodies(result *thrown, s *subject, from *program.Module) 
 }
 
 // relayCalls adds the codes of all that a kind without steps inherits from, such as the sources of a stream.
+// From the version that a built-in kind names in x-telo-since, they must be caught as the target's own must.
 func (c *checker) relayCalls(result *thrown, s *subject, from *program.Module) {
+	since := s.Kind.Node.Get("throws").Get("x-telo-since").Text()
+	passesOn := since != "" && s.Kind.Module.Builtin != nil && s.Follows(program.Since(since))
 	for _, p := range s.places {
-		if p.target() != nil && isCalled(p.slot) {
-			result.addRelayed(c.thrownBy(p.target(), from).possible())
+		if p.target() == nil || !isCalled(p.slot) {
+			continue
+		}
+		if called := c.thrownBy(p.target(), from); passesOn {
+			result.add(&thrown{codes: called.codes, relayed: called.relayed, untracked: called.untracked || called.unbounded})
+		} else {
+			result.addRelayed(called.possible())
 		}
 	}
 }

@@ -69,6 +69,7 @@ metadata:
   name: Transaction
   description: Calls a resource, and keeps what its statements on the connection did only if it succeeds.
 capability: Telo.Invocable
+throws: { inherit: true, x-telo-since: 0.26.1 }
 schema:
   type: object
   required: [connection, steps]
