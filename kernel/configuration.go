@@ -17,6 +17,9 @@ func (rt *Runtime) Configure(compiled *program.Program, host Host) (*program.Pro
 	}
 	reader := &App{runtime: rt, program: compiled, host: host.withDefaults()}
 	reader.learnSecrets()
+	if err := reader.readArguments(); err != nil {
+		return nil, err
+	}
 	if err := reader.selectVariant(); err != nil {
 		return nil, reader.secrets.Error(err)
 	}

@@ -84,6 +84,14 @@ type TeloApplicationSpec struct {
 	// +optional
 	PullSecrets []Reference `json:"pullSecrets,omitempty"`
 
+	// Args are the application's command line, which the `arg` of its variables and ports reads. They
+	// win over the environment, and are taken as they are: $(NAME) is not expanded.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=4096
+	// +optional
+	Args []string `json:"args,omitempty"`
+
 	// Env and EnvFrom are the application's whole environment. Env wins over EnvFrom.
 	// +listType=map
 	// +listMapKey=name

@@ -41,6 +41,9 @@ func Contents(spec *v1alpha1.TeloApplicationSpec, read Sources, files map[string
 	contents.Files, contents.Env, contents.Sensitive = files, env.Values, slices.Sorted(maps.Keys(env.Sensitive))
 	// Ledgers hold this digest, and a job runs again if it changes. So its parts stay as they are, the last included.
 	contents.Spec = Digest(contents.Entry, files, spec.Env, spec.EnvFrom, contents.ServiceAccount, nil)
+	if len(spec.Args) > 0 {
+		contents.Args, contents.Spec = spec.Args, Digest(contents.Spec, spec.Args)
+	}
 	// The id is public, and so it is salted.
 	contents.ID = Digest(contents.Spec, env.Values, read.Salt())
 	if contents.Runner != "" || contents.Pods != nil {

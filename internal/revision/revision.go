@@ -36,6 +36,8 @@ type Settings struct {
 	// Entry is the manifest's path among the files.
 	Entry          string `json:"entry"`
 	ServiceAccount string `json:"serviceAccount"`
+	// Args are the application's command line.
+	Args []string `json:"args,omitempty"`
 	// Sensitive names the variables that come from Secrets.
 	Sensitive []string `json:"sensitive,omitempty"`
 	// Runner names a TeloRunner, and is empty for the default one.

@@ -57,6 +57,7 @@ func (a *application) newKernel(ctx context.Context, s setup) (*instance, error)
 		return nil, err
 	}
 	s.compiled(result)
+	host.Args = s.source.contents.Args
 	host.SecretEnv = slices.Concat(s.source.contents.Sensitive, s.sensitive)
 	host.Validators, host.Durable, host.Changed, host.Wake = result.validators, s.durable, s.changed, s.wake
 	host.ClaimTick, host.OwnsCron, host.Served = a.ticks.claim, a.ticks.ownsCron, a.metrics.Served

@@ -71,6 +71,16 @@ spec:
             description: TeloApplicationSpec is an application's files, its environment,
               and how it is operated.
             properties:
+              args:
+                description: |-
+                  Args are the application's command line, which the `arg` of its variables and ports reads. They
+                  win over the environment, and are taken as they are: $(NAME) is not expanded.
+                items:
+                  maxLength: 4096
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
               binaryFiles:
                 additionalProperties:
                   format: byte
