@@ -14,7 +14,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 .PHONY: build
-build: ## Build bin/manager and bin/telo
+build: ## Build bin/manager, bin/telo and bin/kubectl-telo
 	go build -o bin/ ./cmd/...
 
 .PHONY: generate
@@ -58,7 +58,7 @@ demo: kubernetes ## Run the operator on a local control plane; ONCE=1 exits afte
 
 .PHONY: image
 image: ## Build IMAGE into dist/image.tar, without Docker; PUSH=1 also pushes it
-	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -w' -o dist/linux-$(ARCH)/ ./cmd/...
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -w' -o dist/linux-$(ARCH)/ ./cmd/manager ./cmd/telo
 	go -C hack/tools run ./image --binaries "$(CURDIR)/dist/linux-$(ARCH)" --arch $(ARCH) \
 		--tag $(IMAGE) --output "$(CURDIR)/dist/image.tar" $(if $(PUSH),--push)
 

@@ -64,6 +64,8 @@ func (a *App) readSetting(setting program.Setting) (any, error) {
 	switch address, isURL := v.(*value.URL); {
 	case err != nil:
 		return nil, fmt.Errorf("%s.%s: %w", setting.Section, setting.Name, err)
+	case a.host.Rehearsal != nil && IsUnknown(v):
+		return nil, fmt.Errorf("the manifests choose by %s, and %w", setting.Key(), ErrUnknown)
 	case setting.OfPresence:
 		return v != nil, nil
 	case isURL && setting.Member != "":

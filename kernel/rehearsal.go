@@ -22,6 +22,8 @@ type Rehearsal struct {
 	Variable func(name string) string
 	// Skipped is told of a resource that was to run, and has a stand-in because of an unknown.
 	Skipped func(r *Resource, cause error)
+	// Derived learns each text that an expression makes of a secret, however little of that is left in it.
+	Derived Redactor
 
 	// unknowns counts the evaluations that have given one.
 	unknowns atomic.Int64
@@ -32,7 +34,7 @@ type standIn struct{ NoInit }
 
 func (standIn) Snapshot() (*value.Map, error) { return value.MapOf(UnknownFields, NewUnknown()), nil }
 
-func (h *Rehearsal) interceptor() expr.Interceptor {
+func (h *Rehearsal) interceptor(secrets *Redactor) expr.Interceptor {
 	if h == nil {
 		return nil
 	}
@@ -40,14 +42,30 @@ func (h *Rehearsal) interceptor() expr.Interceptor {
 		result, err := evaluateKnown(e, scope, evaluate)
 		if HoldsUnknown(result) {
 			h.unknowns.Add(1)
+		} else if text, isText := result.(string); isText && readsSecret(e, scope, secrets, &h.Derived) {
+			h.Derived.Add(text)
 		}
 		return result, err
 	}
 }
 
+func readsSecret(e *expr.Expr, scope *expr.Scope, redactors ...*Redactor) bool {
+	for _, chain := range e.Paths() {
+		read, _ := readKnown(scope, chain)
+		for leaf := range value.Leaves(spelledOut(read)) {
+			// In quotes, a short secret is not taken for a common word.
+			text := `"` + scalarText(leaf) + `"`
+			if slices.ContainsFunc(redactors, func(r *Redactor) bool { return r.Text(text) != text }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // input returns the unknown for an input whose variable could not be read.
 func (h *Rehearsal) input(input *program.Input) (unknown string, isUnknown bool) {
-	if h == nil {
+	if h == nil || input.Env == "" {
 		return "", false
 	}
 	variable := h.Variable(input.Env)
@@ -101,6 +119,7 @@ func (r *Resource) configureDespiteUnknowns(ctx context.Context) bool {
 	if err != nil {
 		return false
 	}
+	validator = validator.At(r.node.decl.PinnedVersion())
 	written, err := validator.Apply(r.node.decl.Config)
 	if err != nil {
 		return false
@@ -110,12 +129,17 @@ func (r *Resource) configureDespiteUnknowns(ctx context.Context) bool {
 		r.config = value.MapOf("when", when)
 		return true
 	}
-	bound, err := r.node.in.bind(ctx, written)
+	bound, err := r.bindConfig(ctx, written)
 	if err != nil || !HoldsUnknown(bound) {
 		return false
 	}
 	_, err = validator.Apply(bound)
 	violations, _ := errors.AsType[schema.Violations](err)
+	if body := r.node.decl.Kind.Body; body != nil {
+		if bound, err = declareNumbers(body.Block.Module, r.node.decl.Kind.Schema, bound); err != nil {
+			return false
+		}
+	}
 	r.config, _ = bound.(*value.Map)
 	return !slices.ContainsFunc(violations, func(v schema.Violation) bool {
 		return v.Keyword != "type" && v.Value != nil && !HoldsUnknown(v.Value)

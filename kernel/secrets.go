@@ -50,7 +50,7 @@ func (r *Redactor) AddFields(secrets *value.Map) {
 }
 
 func (a *App) newScope() *expr.Scope {
-	return expr.NewScope(a.host.Clock.Now).Hiding(a.secrets.Reveals).Intercepting(a.host.Rehearsal.interceptor())
+	return expr.NewScope(a.host.Clock.Now).Hiding(a.secrets.Reveals).Intercepting(a.host.Rehearsal.interceptor(a.secrets))
 }
 
 // masked returns a template for an error, whose expressions give [REDACTED] for whatever they make of

@@ -92,6 +92,9 @@ func evaluateKnown(e *expr.Expr, scope *expr.Scope, evaluate func() (any, error)
 	// A map or a list that is only handed on keeps what is known of it.
 	isHandedOn := e.Chain() != nil && !slices.ContainsFunc(read, IsUnknown)
 	if !isHandedOn && HoldsUnknown(read) {
+		if readsOnlyDrawn(e, read) {
+			return NewUnknown() + drawnSuffix, nil
+		}
 		inputs, err := value.AppendJSON(nil, spelledOut(read))
 		if varies || err != nil {
 			return NewUnknown(), nil //nolint:nilerr // What is no data cannot be compared.
@@ -104,6 +107,19 @@ func evaluateKnown(e *expr.Expr, scope *expr.Scope, evaluate func() (any, error)
 	}
 	// A real boot draws other values, in the same shape.
 	return value.Rewrite(result, func(leaf any) (any, bool, error) { return NewUnknown() + drawnSuffix, leaf != nil, nil })
+}
+
+// readsOnlyDrawn tells an expression whose value counts as generated, since all that is unknown in it is
+// drawn by the instance or the import that supplies it.
+func readsOnlyDrawn(e *expr.Expr, read []any) bool {
+	for i, chain := range e.Paths() {
+		for leaf := range value.Leaves(spelledOut(read[i])) {
+			if IsUnknown(leaf) && (!IsDrawn(leaf) || chain[0] == "resources") {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // readKnown follows a chain of fields as far as it leads. It fails only for a resource that is not initialized.

@@ -1,14 +1,10 @@
 package main
 
 import (
-	"context"
 	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
-
-	"oras.land/oras-go/v2/registry/remote/auth"
-	"oras.land/oras-go/v2/registry/remote/credentials"
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/local"
@@ -34,7 +30,7 @@ func (c *command) newCompiler() compiler {
 func (c *command) remoteOptions() remote.Options {
 	return remote.Options{
 		Network: local.Host(c.workDir, nil).Network, Proxy: http.ProxyFromEnvironment,
-		Credential: dockerCredential, Cache: c.cacheFolder("libraries"),
+		Credential: remote.DockerCredential, Cache: c.cacheFolder("libraries"),
 	}
 }
 
@@ -59,14 +55,4 @@ func (c *command) reportCache(validators *schema.Cache) {
 	if stats := validators.Stats(); c.verbose {
 		c.stderr.printf("validators: hits=%d misses=%d compiles=%d writes=%d\n", stats.Hits, stats.Misses, stats.Compiles, stats.Writes)
 	}
-}
-
-// dockerCredential finds what `docker login` has stored. Without that, a public library still loads.
-func dockerCredential(ctx context.Context, registry, _ string) (auth.Credential, error) {
-	if store, err := credentials.NewStoreFromDocker(credentials.StoreOptions{}); err == nil {
-		if found, err := credentials.Credential(store)(ctx, registry); err == nil {
-			return found, nil
-		}
-	}
-	return auth.EmptyCredential, nil
 }

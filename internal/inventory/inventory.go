@@ -37,6 +37,7 @@ type Inventory struct {
 type Job struct {
 	Spec    string `json:"spec"`
 	Request string `json:"request,omitempty"`
+	Failed  bool   `json:"failed,omitempty"`
 }
 
 // Entry is one durable effect.
@@ -46,7 +47,9 @@ type Entry struct {
 	Resource    string        `json:"resource"`
 	Description string        `json:"description"`
 	Needs       []string      `json:"needs,omitempty"`
-	Refusing    bool          `json:"refusing,omitempty"`
+	// Group is what Needs has in place of the ids of all the items of one resource.
+	Group    string `json:"group,omitempty"`
+	Refusing bool   `json:"refusing,omitempty"`
 	// Withheld is set for an action whose first `do` has failed, and has yet to be undone.
 	Withheld bool `json:"withheld,omitempty"`
 	// Object is nil for an action.

@@ -17,7 +17,7 @@ import (
 func Take(head *ledger.Head, desired string, salt Salt, last *Inventory) *Inventory {
 	taken := &Inventory{Version: formatVersion, Unsettled: head.Unsettled}
 	if job := head.Job; job != nil {
-		taken.Job = &Job{Spec: job.Spec, Request: job.Request}
+		taken.Job = &Job{Spec: job.Spec, Request: job.Request, Failed: job.Failure != ""}
 	}
 	digests := map[string]*Digest{}
 	for _, entry := range last.Entries {
@@ -26,7 +26,7 @@ func Take(head *ledger.Head, desired string, salt Salt, last *Inventory) *Invent
 	for _, record := range head.Effects {
 		entry := Entry{
 			ID: record.ID, State: record.State, Resource: text.Clip(record.Resource, text.MaxName), Description: text.Clip(record.Description, text.MaxName),
-			Needs: record.Needs, Refusing: record.Refusal != "" && !record.Unfinished, Withheld: record.Failure != "", Object: objectOf(record),
+			Needs: record.Needs, Group: record.Group, Refusing: record.Refusal != "" && !record.Unfinished, Withheld: record.Failure != "", Object: objectOf(record),
 		}
 		switch subject, known := subjectOf(record), digests[record.ID]; {
 		case subject == "":

@@ -46,9 +46,9 @@ func overlay(base *corev1.PodTemplateSpec, patch *runtime.RawExtension) (*corev1
 	}
 	switch container := containerOf(merged); {
 	case container == nil:
-		return nil, fmt.Errorf("it removes the container %s", containerName)
+		return nil, fmt.Errorf("it removes the container %s", ContainerName)
 	case len(container.Args) > 0:
-		return nil, fmt.Errorf("the args of the container %s are the operator's to set", containerName)
+		return nil, fmt.Errorf("the args of the container %s are the operator's to set", ContainerName)
 	}
 	return merged, nil
 }

@@ -123,7 +123,7 @@ func isReady(pod *corev1.Pod) bool {
 
 func statusOf(pod *corev1.Pod) corev1.ContainerStatus {
 	for _, status := range pod.Status.ContainerStatuses {
-		if status.Name == containerName {
+		if status.Name == ContainerName {
 			return status
 		}
 	}

@@ -21,9 +21,11 @@ import (
 // KeptFile is the key of the Secret that has Identity.KeptName.
 const KeptFile = "revision"
 
+// ContainerName is that of the container in which the runner runs.
+const ContainerName = "telo"
+
 const (
-	containerName = "telo"
-	probesName    = "telo-probes"
+	probesName = "telo-probes"
 
 	certificateFolder = "/etc/telo/tls"
 	keptFolder        = "/etc/telo/kept"
@@ -129,7 +131,7 @@ func (r Runner) base() *corev1.PodTemplateSpec {
 		ObjectMeta: metav1.ObjectMeta{
 			Labels: r.Labels(),
 			// `kubectl logs` then finds the runner among sidecars.
-			Annotations: map[string]string{"kubectl.kubernetes.io/default-container": containerName},
+			Annotations: map[string]string{"kubectl.kubernetes.io/default-container": ContainerName},
 		},
 		Spec: corev1.PodSpec{
 			Containers:   []corev1.Container{r.container()},
@@ -178,7 +180,7 @@ func (r Runner) container() corev1.Container {
 		resources = withDefaults(resources, r.LimitRanges)
 	}
 	return corev1.Container{
-		Name: containerName, Image: r.Image, ImagePullPolicy: corev1.PullIfNotPresent, Command: []string{"telo"},
+		Name: ContainerName, Image: r.Image, ImagePullPolicy: corev1.PullIfNotPresent, Command: []string{"telo"},
 		Ports: []corev1.ContainerPort{
 			{Name: probesName, ContainerPort: runner.ProbePort},
 			{Name: "telo-control", ContainerPort: runner.ControlPort},
@@ -224,7 +226,7 @@ func mountClaim(template *corev1.PodTemplateSpec, claim string) {
 // containerOf returns the runner's own container, or nil.
 func containerOf(template *corev1.PodTemplateSpec) *corev1.Container {
 	for i := range template.Spec.Containers {
-		if container := &template.Spec.Containers[i]; container.Name == containerName {
+		if container := &template.Spec.Containers[i]; container.Name == ContainerName {
 			return container
 		}
 	}

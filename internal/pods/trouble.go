@@ -88,7 +88,7 @@ func (id Identity) diagnoseContainer(pod *corev1.Pod, status corev1.ContainerSta
 		return ""
 	}
 	subject, these := "a pod", fmt.Sprintf("-n %s -l %s", id.Namespace, labels.FormatLabels(id.selector()))
-	if status.Name != containerName {
+	if status.Name != ContainerName {
 		subject = "a pod's container " + status.Name
 	}
 	if waiting := status.State.Waiting; waiting != nil {
@@ -102,7 +102,7 @@ func (id Identity) diagnoseContainer(pod *corev1.Pod, status corev1.ContainerSta
 	}
 	switch exits, last := exitsOf(status); {
 	case last == nil:
-	case status.Name == containerName && (last.Reason == outOfMemory || last.ExitCode == killed):
+	case status.Name == ContainerName && (last.Reason == outOfMemory || last.ExitCode == killed):
 		return fmt.Sprintf("a pod %s; %s", describeExit(last), id.memoryRemedy())
 	case last.Reason == "StartError":
 		return fmt.Sprintf("%s cannot start: %s", subject, anonymous(pod, last.Message))
