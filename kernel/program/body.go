@@ -26,7 +26,7 @@ type Body struct {
 	needs func() []*Resource
 	// expands is set if each instance gets a body of its own, and broken if none can.
 	expands, broken bool
-	// site is that of the body's expressions, in a body that one instance has.
+	// site is that of the body's expressions, while a body that one instance has is lowered.
 	site site
 }
 

@@ -193,11 +193,15 @@ func (x *expander) choose(choice *manifest.Node, at spot) *manifest.Node {
 
 // decide returns the value of a condition, a selector or a key.
 func (x *expander) decide(node *manifest.Node) (any, error) {
+	before := len(x.Diagnostics)
 	e := x.expression(node, "")
-	switch {
+	switch problems := x.Diagnostics[before:].Errors(); {
 	case e == nil:
 		return node.Value(), nil
-	case len(e.Parts) == 0:
+	case x.families == nil && len(problems) > 0 && problems[0].Code == "FUNCTION_UNRESOLVED":
+		x.Diagnostics = x.Diagnostics[:before]
+		return nil, errors.New("a choice outside a kind's body is made before the module's functions are known, so it cannot call one")
+	case len(e.Parts) == 0 || len(problems) > 0:
 		return nil, errReported
 	case varies(e):
 		return nil, errors.New("a choice must come out the same each time, so it cannot read the clock or draw a random value")

@@ -128,6 +128,8 @@ func (m *moduleCompiler) expandBody(generic *Kind, instance site) *Kind {
 	special.Body.site = instance
 	m.module.Kinds = append(m.module.Kinds, special)
 	m.lowerParts(special)
+	// The program must not keep the compilation alive.
+	special.Body.site = site{}
 	return special
 }
 
