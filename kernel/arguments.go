@@ -11,8 +11,9 @@ import (
 
 // commandLine is the application's arguments, sorted to the inputs that they bind.
 type commandLine struct {
-	// words holds the texts that were given for each input. A boolean's is "true" or "false".
-	words     map[*program.Input][]string
+	// words holds the texts that were given for each input, by its path, which all configurations share.
+	// A boolean's is "true" or "false".
+	words     map[string][]string
 	wantsHelp bool
 	problems  []string
 
@@ -26,7 +27,7 @@ var optionSyntax = regexp.MustCompile(`^-[^0-9]`)
 
 // parseCommandLine goes on past mistakes, so that they can be reported together.
 func parseCommandLine(root *program.Module, args []string) *commandLine {
-	c := &commandLine{words: map[*program.Input][]string{}, bound: root.Arguments()}
+	c := &commandLine{words: map[string][]string{}, bound: root.Arguments()}
 	c.positions = slices.DeleteFunc(slices.Clone(c.bound), func(input *program.Input) bool { return input.Arg.Flag != "" })
 	for len(args) > 0 {
 		word := args[0]
@@ -74,7 +75,7 @@ func (c *commandLine) positional(word string) {
 		return
 	}
 	input := c.positions[0]
-	c.words[input] = append(c.words[input], word)
+	c.words[input.String()] = append(c.words[input.String()], word)
 	if !input.Arg.Repeats {
 		c.positions = c.positions[1:]
 	}
@@ -102,10 +103,10 @@ func (c *commandLine) option(word string, rest []string) []string {
 	case !hasText:
 		text, rest = rest[0], rest[1:]
 	}
-	if len(c.words[input]) > 0 && !input.Arg.Repeats {
+	if len(c.words[input.String()]) > 0 && !input.Arg.Repeats {
 		c.refuse("--%s is given twice", input.Arg.Flag)
 	} else {
-		c.words[input] = append(c.words[input], text)
+		c.words[input.String()] = append(c.words[input.String()], text)
 	}
 	return rest
 }
@@ -133,11 +134,11 @@ func (c *commandLine) refuseUnknown(name string) {
 
 // value returns what the command line gives an input, and whether it does.
 func (c *commandLine) value(input *program.Input) (_ any, isGiven bool, _ error) {
-	if c == nil || c.words[input] == nil {
+	if c == nil || c.words[input.String()] == nil {
 		return nil, false, nil
 	}
-	items := make([]any, len(c.words[input]))
-	for i, word := range c.words[input] {
+	items := make([]any, len(c.words[input.String()]))
+	for i, word := range c.words[input.String()] {
 		var err error
 		if items[i], err = ParseEnvironmentValue(word, input.Arg.Type); err != nil {
 			return nil, true, err

@@ -19,8 +19,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/schema"
 )
 
-// Each file in testdata/choices is compiled once, and booted for each line of its `runs`: an environment, and
-// after `=>` what that prints, or a part of its error.
+// Each file in testdata/choices is compiled once, and booted for each line of its `runs`: an environment and
+// arguments, and after `=>` what that prints, or a part of its error.
 func TestOneProgramServesEveryConfiguration(t *testing.T) {
 	paths, err := filepath.Glob("testdata/choices/*.txtar")
 	require.NoError(t, err)
@@ -56,11 +56,16 @@ func runWith(t *testing.T, compiled *program.Program, host kernel.Host, env stri
 	output := &kerneltest.Buffer{}
 	host.Stdout, host.Env = output, map[string]string{}
 	for assignment := range strings.FieldsSeq(env) {
-		name, text, _ := strings.Cut(assignment, "=")
-		host.Env[name] = text
+		if name, text, _ := strings.Cut(assignment, "="); strings.HasPrefix(name, "-") {
+			host.Args = append(host.Args, assignment)
+		} else {
+			host.Env[name] = text
+		}
 	}
+	configured, _ := bundleRuntime.Configure(compiled, host)
 	app, err := bundleRuntime.New(compiled, host)
 	if err == nil {
+		assert.Same(t, configured, app.Program())
 		_, err = app.Run(t.Context())
 	}
 	return output.String(), err

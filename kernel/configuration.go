@@ -3,6 +3,7 @@ package kernel
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -15,7 +16,7 @@ func (rt *Runtime) Configure(compiled *program.Program, host Host) (*program.Pro
 	if compiled.Variants == nil {
 		return compiled, nil
 	}
-	reader := &App{runtime: rt, program: compiled, host: host.withDefaults()}
+	reader := &App{runtime: rt, program: compiled, host: host.withDefaults(), secrets: rt.newRedactor(compiled)}
 	reader.learnSecrets()
 	if err := reader.readArguments(); err != nil {
 		return nil, err
@@ -46,8 +47,10 @@ func (a *App) selectVariant() error {
 			err = fmt.Errorf("the manifests choose by %s, which has none of the values that they list", setting.Key())
 		}
 		if err != nil {
+			var problems inputProblems
 			root := a.program.Root
-			return fault.Locate(fault.New(fault.ManifestInvalid, "%w", err), root.Name, root.Document.Node.Locate(setting.Section, setting.Name))
+			problems.add(err, root.Document.Node.Locate(strings.Replace(setting.Section, "resources", "needs", 1), setting.Name))
+			return &fault.Error{Code: problems.code, Resource: root.Name, At: problems.at, Message: err.Error()}
 		}
 	}
 	return nil
@@ -55,6 +58,9 @@ func (a *App) selectVariant() error {
 
 // readSetting returns what the host gives for the subject of a setting.
 func (a *App) readSetting(setting program.Setting) (any, error) {
+	if setting.Section == "resources" {
+		return a.isFulfilled(setting.Name)
+	}
 	inputs := a.program.Root.Variables
 	if setting.Section == "secrets" {
 		inputs = a.program.Root.Secrets
@@ -72,6 +78,19 @@ func (a *App) readSetting(setting program.Setting) (any, error) {
 		return address.Members().At(setting.Member), nil
 	}
 	return v, nil
+}
+
+// isFulfilled reports whether the host answers one of the application's optional needs.
+func (a *App) isFulfilled(name string) (bool, error) {
+	// An address is derived from a port. What is wrong with one is reported when all inputs are read.
+	a.ports = value.NewMap(0)
+	for _, port := range a.program.Root.Ports {
+		number, _ := a.readInput(port)
+		a.ports.Set(port.Name, number)
+	}
+	open := a.program.OpenNeeds()
+	need, err := a.readNeed(open[slices.IndexFunc(open, func(need program.OpenNeed) bool { return need.Path == name })], open)
+	return need != nil, err
 }
 
 // Program returns the application's program: the variant that its inputs have selected, if there are any.

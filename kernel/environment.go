@@ -130,6 +130,8 @@ func (a *App) readInput(input *program.Input) (any, error) {
 			return nil, fmt.Errorf("%s %w", source, err)
 		}
 		return a.acceptFrom(source, input, v)
+	case input.Unread && !input.HasDefault:
+		return nil, nil
 	case !input.HasDefault && input.Arg != nil:
 		return nil, fmt.Errorf("argument %s is not given, %s is not set, and there is no default", argumentName(input), source)
 	case !input.HasDefault:

@@ -66,7 +66,7 @@ func (a *App) readNeed(declared program.OpenNeed, open []program.OpenNeed) (*Nee
 		return nil, err
 	case fields.Len() > 0:
 		return a.supplyNeed(declared.Resource, declared.Path, strings.Join(variables, " and "), fields)
-	case declared.Given.Optional:
+	case declared.Given.Optional || declared.Given.Unread:
 		return nil, nil
 	}
 	wanted := declared.Variables()

@@ -51,7 +51,7 @@ func usageText(compiled *program.Program) string {
 	}
 	var positions, flags, environment, needs []string
 	for _, input := range root.Arguments() {
-		arg, notes := input.Arg, describeInput(input)
+		arg, notes := input.Arg, describeInput(compiled, input)
 		switch {
 		case arg.Flag == "":
 			positions = append(positions, argumentName(input)+"\t"+notes)
@@ -63,7 +63,7 @@ func usageText(compiled *program.Program) string {
 	}
 	for _, input := range slices.Concat(root.Variables, root.Ports, root.Secrets) {
 		if input.Arg == nil {
-			environment = append(environment, input.Env+"\t"+describeInput(input))
+			environment = append(environment, input.Env+"\t"+describeInput(compiled, input))
 		}
 	}
 	for _, need := range compiled.OpenNeeds() {
@@ -81,12 +81,14 @@ func usageText(compiled *program.Program) string {
 }
 
 // describeInput never shows the default of a secret.
-func describeInput(input *program.Input) string {
+func describeInput(compiled *program.Program, input *program.Input) string {
 	notes := []string{cmp.Or(input.Declaration.Text("type"), "integer")}
 	if input.Arg != nil && input.Arg.Repeats {
 		notes[0] = input.Arg.Type + ", repeatable"
 	}
 	switch {
+	case !input.HasDefault && compiled.MayLack(input.String()):
+		notes = append(notes, "required in some configurations")
 	case !input.HasDefault:
 		notes = append(notes, "required")
 	case input.Default == nil || input.Section == "secrets":

@@ -113,6 +113,8 @@ func (c *command) reportNeededVariables(compiled *program.Program) {
 	for _, input := range slices.Concat(root.Variables, root.Ports, root.Secrets) {
 		switch {
 		case input.HasDefault:
+		case compiled.MayLack(input.String()):
+			needed = append(needed, input.Env+" (in some configurations)")
 		case input.Section == "secrets":
 			needed = append(needed, input.Env+" (a secret)")
 		case input.Arg != nil:
@@ -124,6 +126,8 @@ func (c *command) reportNeededVariables(compiled *program.Program) {
 	for _, need := range compiled.OpenNeeds() {
 		switch other := kernel.HostVariable(need.Kind); {
 		case need.Given.Optional:
+		case compiled.MayLack("needs."+need.Path) && other == "":
+			needed = append(needed, fmt.Sprintf("%s (the need '%s', in some configurations)", need.Variables(), need.Path))
 		case need.Kind.ID == program.DurableDirectory:
 			c.stderr.printf("The need '%s' takes a volume of %s: set volumeClaimName in the TeloRunner or in spec.dedicated.\n",
 				printable(need.Path), need.Given.Need.Parameters.Text("size"))

@@ -49,7 +49,7 @@ func inputsType(module *program.Module, inputs []*program.Input, unlisted any) e
 	properties := value.NewMap(len(inputs))
 	for _, input := range inputs {
 		declared := input.Declaration
-		if input.HasDefault && input.Default == nil && declared.Text("type") == "object" && module.Speaks(program.NullableInputs) {
+		if input.HasDefault && input.Default == nil && declared.Text("type") == "object" && module.Speaks(program.NullableInputs) && !module.Proves(input.Section, input.Name) {
 			declared = declared.With("type", []any{"object", "null"})
 		}
 		properties.Set(input.Name, expr.Type{Schema: declared})
@@ -124,7 +124,7 @@ func (c *checker) readings(module *program.Module) *value.Map {
 
 func readingOf(resource *program.Resource) *value.Map {
 	library := resource.Import
-	if resource.Given != nil && resource.Given.Optional {
+	if resource.MayBeAbsent() {
 		return readingOfKind(resource.Kind).With("type", []any{"object", "null"})
 	}
 	if library == nil {

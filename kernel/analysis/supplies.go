@@ -33,7 +33,7 @@ func (c *checker) checkSupply(p *place) {
 	case target == nil || target.Kind == nil:
 	case need != nil:
 		c.checkForward(p, need, target)
-	case target.Given != nil && target.Given.Optional:
+	case target.MayBeAbsent():
 		code := map[bool]string{true: "NEED_OPTIONAL_REFERENCED", false: "RESOURCE_INPUT_OPTIONAL_REFERENCED"}[target.IsNeed()]
 		report.fail(code, p.position(), "reference at '%s': '%s' is optional, so it may be absent; refer to it under an !if on `resources.%[2]s != null`", p, target.Name)
 	default:
@@ -92,7 +92,7 @@ func (c *checker) checkForward(p *place, need, passed *program.Resource) {
 	inner, outer := need.Given.Need, passed.Given.Need
 	missing := without(inner.Features, func(feature string) bool { return slices.Contains(outer.Features, feature) })
 	switch {
-	case passed.Given.Optional && !need.Given.Optional:
+	case passed.MayBeAbsent() && !need.Given.Optional:
 		refuse("that is optional, and the library's need is not")
 	case !program.RangeWithin(outer.Version, inner.Version):
 		refuse("the library requires version '%s', so that must ask for a range within it", inner.Version)

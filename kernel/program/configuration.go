@@ -188,17 +188,47 @@ func union(known, more []manifest.Source) []manifest.Source {
 	return known
 }
 
-// excuseUnreadInputs lets a configuration boot without the variables and secrets that only others read.
+// excuseUnreadInputs lets a configuration boot without the variables, secrets and needs that only others use.
 func (c *compilation) excuseUnreadInputs() {
-	if c.Root == nil || c.Settings == nil {
+	root := c.Root
+	if root == nil || c.Settings == nil {
 		return
 	}
-	for section, inputs := range map[string][]*Input{"variables": c.Root.Variables, "secrets": c.Root.Secrets} {
-		for _, input := range inputs {
-			isUnread := slices.ContainsFunc(c.Diagnostics, func(d fault.Diagnostic) bool { return d.Code == unusedDeclaration && d.At == input.At })
-			input.HasDefault = input.HasDefault || (isUnread && !c.Root.Proves(section, input.Name))
+	for _, input := range slices.Concat(root.Variables, root.Secrets) {
+		isUnused := slices.ContainsFunc(c.Diagnostics, func(d fault.Diagnostic) bool { return d.Code == unusedDeclaration && d.At == input.At })
+		input.Unread = isUnused && !root.Proves(input.Section, input.Name)
+	}
+	for _, need := range root.Needs {
+		need.Given.Unread = !root.Proves("resources", need.Name) && !root.uses(need)
+	}
+}
+
+// uses reports whether anything in the module may refer to one of its resources, or read it.
+func (m *Module) uses(resource *Resource) bool {
+	users := slices.AppendSeq([]*Resource{m.Document}, m.Resources())
+	for _, kind := range m.Kinds {
+		if kind.Body != nil && kind.Body.Mapping != nil {
+			users = append(users, kind.Body.Mapping)
 		}
 	}
+	reads := func(e *Expr) bool {
+		return slices.ContainsFunc(e.Reads(), func(read []string) bool {
+			return read[0] == "resources" && (len(read) == 1 || read[1] == resource.Name)
+		})
+	}
+	return slices.ContainsFunc(users, func(user *Resource) bool {
+		return slices.ContainsFunc(user.Exprs, reads) || slices.ContainsFunc(user.Refs, func(ref *Ref) bool { return ref.Target == resource })
+	})
+}
+
+// MayLack reports whether some configuration can start without an input, such as secrets.key or needs.database,
+// that others require.
+func (p *Program) MayLack(path string) bool {
+	return slices.ContainsFunc(p.Variants, func(variant *Program) bool {
+		root := variant.Root
+		return slices.ContainsFunc(slices.Concat(root.Variables, root.Secrets), func(input *Input) bool { return input.Unread && input.String() == path }) ||
+			slices.ContainsFunc(root.Needs, func(need *Resource) bool { return need.Given.Unread && "needs."+need.Name == path })
+	})
 }
 
 func describe(settings []Setting) string {

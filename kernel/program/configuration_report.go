@@ -62,17 +62,9 @@ func mergeDiagnostics(runs []*compilation) fault.Diagnostics {
 // isChosenBy reports whether the input that is declared at a position is read by a choice, or by a part of a
 // kind's body that no instance has.
 func (c *compilation) isChosenBy(at fault.Position) bool {
-	if c.Root == nil {
-		return false
-	}
-	for section, inputs := range map[string][]*Input{"variables": c.Root.Variables, "secrets": c.Root.Secrets, "ports": c.Root.Ports} {
-		for _, input := range inputs {
-			if input.At == at {
-				return c.compilers[c.Root].mentioned[[2]string{section, input.Name}]
-			}
-		}
-	}
-	return false
+	return c.Root != nil && slices.ContainsFunc(slices.Concat(c.Root.Variables, c.Root.Secrets, c.Root.Ports), func(input *Input) bool {
+		return input.At == at && c.compilers[c.Root].mentioned[[2]string{input.Section, input.Name}]
+	})
 }
 
 // condition describes the configurations that have the finding, without the settings that make no difference.

@@ -63,6 +63,10 @@ func (c *compilation) load(ctx context.Context, source manifest.Source, builtin 
 		if suited := c.copyFor(source, from); suited != nil {
 			return suited
 		}
+		if module.Shared {
+			c.Diagnostics.Errorf("SHARED_LIBRARY_CONFLICT", "", from, "the library '%s' is shared, and this import would make it choose otherwise than an earlier one does", module.Name)
+			return nil
+		}
 		if c.copies++; c.copies > maxCopies {
 			c.report(fault.Limit("imports may make libraries choose in %d ways", maxCopies), "", "", from)
 			return nil

@@ -57,6 +57,14 @@ func (u *moduleUse) input(section, name string, at fault.Position) (fact, error)
 	if err == nil {
 		given, err = given.child(name)
 	}
+	if err == nil && section == "resources" && given.node != nil && given.node.Tag == manifest.TagRef {
+		// What the importer passes on may itself be absent.
+		if passed, err := u.importer.input(section, referencedName(given.node), given.node.At); err == nil {
+			return passed, nil
+		} else if u.importer.header().Get("needs").Get(referencedName(given.node)).Get("optional").Value() == true {
+			return fact{}, err
+		}
+	}
 	fallback := declaration.Get("default")
 	if err != nil || fallback == nil {
 		return given, err
@@ -128,4 +136,10 @@ func (m *Module) prove(section, name string) {
 // configuration. The section is variables, secrets or resources.
 func (m *Module) Proves(section, name string) bool {
 	return slices.Contains(m.present, [2]string{section, name})
+}
+
+// MayBeAbsent reports whether the resource is an optional need or an optional resource of a library, which no
+// choice has found present.
+func (r *Resource) MayBeAbsent() bool {
+	return r.Given != nil && r.Given.Optional && !r.Block.Module.Proves("resources", r.Name)
 }

@@ -21,6 +21,8 @@ const (
 // `resources`. Its resource has a kind and no configuration.
 type Given struct {
 	Optional bool
+	// Unread is set in a configuration that does not use the need, and so can start without it.
+	Unread bool
 	// Need is nil for an entry of `resources`, which borrows an instance from the importer.
 	Need *Need
 }

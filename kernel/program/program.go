@@ -92,6 +92,8 @@ type Input struct {
 	Arg        *Argument
 	Default    any
 	HasDefault bool
+	// Unread is set in a configuration that does not read the input, and so can start without it.
+	Unread bool
 	// Declaration is the entry as written.
 	Declaration *value.Map
 	// Schema is nil in a library, which takes its importer's values as they are.
