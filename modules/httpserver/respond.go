@@ -64,9 +64,15 @@ func (x *exchange) encode(body any, contentType string) (encoded []byte, err err
 	buffer, _ := x.server.buffers.Get().(*[]byte)
 	x.reply.buffer = buffer
 	encoded = (*buffer)[:0]
-	if text, isText := body.(string); isText {
+	switch text, isText := body.(string); {
+	case isText:
 		encoded = append(encoded, text...)
-	} else if encoded, err = x.server.appendJSON(encoded, body, x.held.holdBytes); err != nil {
+	case x.server.plainJSON:
+		encoded, err = value.AppendPlainJSON(encoded, body, x.held.holdBytes)
+	default:
+		encoded, err = value.AppendJSONCharged(encoded, body, x.held.holdBytes)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if cap(encoded) <= maxPooledBytes {

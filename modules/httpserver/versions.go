@@ -4,7 +4,6 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/schema"
-	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 )
 
@@ -57,16 +56,12 @@ func scopeRules(p pin) httpdispatch.Rules {
 // manners are how a server reads requests, refuses them and writes JSON. Its pin decides them for all of its mounts.
 type manners struct {
 	// ofText is for the parts of a request that can only be sent as text.
-	ofText, ofBodies        schema.Leniency
-	boundsStreams, problems bool
-	appendJSON              func([]byte, any, value.Charge) ([]byte, error)
+	ofText, ofBodies                   schema.Leniency
+	boundsStreams, problems, plainJSON bool
 }
 
 func mannersOf(p *program.Resource) manners {
-	m := manners{boundsStreams: p.Follows(boundedStreams), problems: p.Follows(problemErrors), appendJSON: value.AppendJSONCharged}
-	if p.FollowsOr(plainJSON, program.PlainJSON) {
-		m.appendJSON = value.AppendPlainJSON
-	}
+	m := manners{boundsStreams: p.Follows(boundedStreams), problems: p.Follows(problemErrors), plainJSON: p.FollowsOr(plainJSON, program.PlainJSON)}
 	if p.Follows(extrasAreRefused) {
 		m.ofText, m.ofBodies = schema.Convert, schema.Convert
 	}
