@@ -21,6 +21,9 @@ const (
 	bcryptPasswordBytes      = 72
 )
 
+// PasswordTooLong is the code of a password that bcrypt would cut short.
+const PasswordTooLong = "ERR_PASSWORD_TOO_LONG"
+
 var errMalformed = errors.New("the hash is malformed")
 
 // storedHash is a password hash as a database keeps it.
@@ -112,7 +115,7 @@ func (s storedHash) matches(password []byte) (bool, error) {
 // checkBcryptLength keeps two passwords that only begin alike from matching.
 func checkBcryptLength(password []byte) error {
 	if len(password) > bcryptPasswordBytes {
-		return fault.Throw("ERR_PASSWORD_TOO_LONG", "bcrypt takes a password of at most %d bytes", bcryptPasswordBytes)
+		return fault.Throw(PasswordTooLong, "bcrypt takes a password of at most %d bytes", bcryptPasswordBytes)
 	}
 	return nil
 }

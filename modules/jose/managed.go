@@ -172,11 +172,7 @@ func (s *managedSet) write(ctx context.Context, next record, version string) (bo
 	if err != nil {
 		return false, err
 	}
-	written := kvstore.Record{Data: string(data), Version: rand.Text()}
-	if version == "" {
-		return s.store.PutIfAbsent(ctx, s.storeKey, written, forever)
-	}
-	return s.store.CompareAndSet(ctx, s.storeKey, version, written, forever)
+	return kvstore.Replace(ctx, s.store, s.storeKey, version, kvstore.Record{Data: string(data), Version: rand.Text()}, forever)
 }
 
 func (s *managedSet) unavailable(cause error) error {

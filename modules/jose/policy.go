@@ -1,6 +1,7 @@
 package jose
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +15,7 @@ import (
 type Policy struct {
 	Algorithms       []gojose.SignatureAlgorithm
 	Issuer, Audience Names
-	Type             string
+	Type             Names
 	ClockTolerance   time.Duration
 	MaxTokenAge      time.Duration
 	RequiredClaims   []string
@@ -29,10 +30,17 @@ func (n *Names) DecodeValue(written any) error {
 		*n = Names{one}
 		return nil
 	}
-	var list []string
-	err := value.Decode(written, &list)
-	*n = append(Names{}, list...)
-	return err
+	list, isList := written.([]any)
+	*n = make(Names, 0, len(list))
+	for _, item := range list {
+		if text, isText := item.(string); isText {
+			*n = append(*n, text)
+		}
+	}
+	if !isList || len(*n) < len(list) {
+		return errors.New("it must be text or a list of texts")
+	}
+	return nil
 }
 
 func (n Names) admitAny(claimed ...any) bool {
@@ -42,13 +50,14 @@ func (n Names) admitAny(claimed ...any) bool {
 	})
 }
 
-func (p Policy) check(header, claims *value.Map, now time.Time) Reason {
+// Check returns why the header and claims of a genuine token do not meet the policy, if they do not.
+func (p Policy) Check(header, claims *value.Map, now time.Time) Reason {
 	seconds, tolerance := float64(now.UnixMilli())/1000, p.ClockTolerance.Seconds()
 	issued, hasIssued := value.AsFloat(claims.At("iat"))
 	begins, hasBeginning := value.AsFloat(claims.At("nbf"))
 	ends, hasEnd := value.AsFloat(claims.At("exp"))
 	switch {
-	case p.Type != "" && mediaType(p.Type) != mediaType(header.Text("typ")):
+	case p.Type != nil && !slices.ContainsFunc(p.Type, func(typ string) bool { return mediaType(typ) == mediaType(header.Text("typ")) }):
 		return WrongType
 	case slices.ContainsFunc(p.RequiredClaims, func(name string) bool { return claims.At(name) == nil }),
 		hasIssued != claims.Has("iat") || hasBeginning != claims.Has("nbf") || hasEnd != claims.Has("exp"),

@@ -52,7 +52,7 @@ func Verify(ctx context.Context, r *kernel.Resource, keys Keys, policy Policy, t
 	}
 	refused, err := checkSignature(ctx, keys, policy.Algorithms, token)
 	if refused == "" && err == nil {
-		refused = policy.check(header, claims, r.Host().Clock.Now())
+		refused = policy.Check(header, claims, r.Host().Clock.Now())
 	}
 	if refused != "" || err != nil {
 		return Verdict{Refused: refused}, err
