@@ -11,6 +11,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/logging"
 	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/tracing"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -37,6 +38,7 @@ type App struct {
 
 	secrets *Redactor
 	logs    *logging.Router
+	tracer  tracing.Tracer
 	events  eventBus
 	holds   effects.Counter
 	shared  sync.Map

@@ -3,11 +3,13 @@ package kernel
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/schema"
+	"github.com/telo-operator/telo-operator/kernel/tracing"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -16,6 +18,8 @@ type contract struct {
 	*program.Type
 	validator *schema.Validator
 	scope     *expr.Scope
+	// marks is set when the contract is first traced.
+	marks atomic.Pointer[[]tracing.Mark]
 }
 
 // bindContracts runs before the controller, so that no instance can be reached unchecked.

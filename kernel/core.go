@@ -7,7 +7,7 @@ func coreControllers() map[string]Controller {
 		"Value":            Configured(newValue),
 		"OpenUrl":          newURLOpener,
 		"TextTranslations": newInert,
-		"LogTraceSink":     newInert,
+		"LogTraceSink":     Configured(newLogTraceSink),
 		"ConsoleSink":      Configured(newConsoleSink),
 		"FileSink":         Configured(newFileSink),
 		"Function":         newFunction,

@@ -6,6 +6,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/tracing"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -30,7 +31,9 @@ func (r *Resource) DetachFrom(caller context.Context, inputs *value.Map, work fu
 	}
 	generation, _ := caller.Value(generationKey{}).(int)
 	generation++
-	ctx, done, err := r.Begin(context.WithValue(r.lifetime, generationKey{}, generation))
+	// The task stays in the trace of what caused it.
+	traced := tracing.With(r.lifetime, tracing.From(caller))
+	ctx, done, err := r.Begin(context.WithValue(traced, generationKey{}, generation))
 	if err != nil {
 		return err
 	}
@@ -47,7 +50,7 @@ func (r *Resource) DetachFrom(caller context.Context, inputs *value.Map, work fu
 			ctx = BeforeWaiting(ctx, sync.OnceFunc(budget.Yield))
 		}
 		if err := r.guard(ctx, work); err != nil && ctx.Err() == nil {
-			r.Logger().Error("Detached work failed", "error", fault.Describe(r.app.shown(r.node.locate(err), fault.ExecutionFailed)))
+			r.Logger().ErrorContext(ctx, "Detached work failed", "error", fault.Describe(r.app.shown(r.node.locate(err), fault.ExecutionFailed)))
 		}
 	}()
 	return nil

@@ -66,6 +66,9 @@ func (r *Resource) invoke(ctx context.Context, inputs *value.Map) (any, error) {
 		}
 		return nil, r.node.locate(fault.New(fault.NotInvokable, "'%s' is a %s, which cannot be invoked", r.Name(), r.node.decl.KindName))
 	}
+	if r.app.tracer.On() {
+		return r.invokeTraced(ctx, inputs)
+	}
 	result, err := r.callInvoke(ctx, inputs)
 	if err != nil {
 		return nil, r.leave(ctx, err)
@@ -121,6 +124,7 @@ func (r *Resource) run(ctx context.Context, through *Ref) error {
 	if !runs || !r.serves("run") {
 		return r.node.locate(fault.New(fault.NotRunnable, "'%s' is a %s, which cannot be run", r.Name(), r.node.decl.KindName))
 	}
+	ctx, span := r.startSpan(ctx, "run")
 	framed, frame := r.effects.Open(ctx)
 	err := r.guard(framed, func(ctx context.Context) error {
 		call, err := r.enter(ctx)
@@ -142,6 +146,7 @@ func (r *Resource) run(ctx context.Context, through *Ref) error {
 			r.app.host.Changed()
 		}
 	}
+	span.Finish(ctx, err)
 	if r.app.events.heard() && (through != nil || len(refusals) > 0) {
 		r.emitRun(through, err, refusals)
 	}

@@ -35,6 +35,9 @@ type Host struct {
 	// relative one. It need not exist outside Disk.
 	WorkDir string
 
+	// Place names the application in a cluster, for the records and spans that it exports.
+	Place Place
+
 	Stdin io.Reader
 	// Stdout and Stderr must be safe for concurrent use.
 	Stdout, Stderr io.Writer
@@ -89,6 +92,11 @@ func (h Host) Child() Host {
 	h.Supplied, h.StateDir, h.Env = Supplied{}, "", maps.Clone(h.Env)
 	maps.DeleteFunc(h.Env, func(name, _ string) bool { return strings.HasPrefix(name, hostValuePrefix) })
 	return h
+}
+
+// Place is the namespace and the name of a TeloApplication. Outside a cluster it is zero.
+type Place struct {
+	Namespace, Application string
 }
 
 // Clock tells and passes the time.

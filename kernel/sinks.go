@@ -6,11 +6,13 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/logging"
 	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/tracing"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -21,7 +23,8 @@ func (a *App) startLogging() error {
 	if a.host.Log == nil {
 		fallback = logging.NewWriter(a.host.Stderr, logging.Format{}, a.host.Env)
 	}
-	a.logs = logging.NewRouter(fallback, a.secrets)
+	a.tracer.Now, a.tracer.Redact = a.host.Clock.Now, a.secrets.Value
+	a.logs = logging.NewRouter(fallback, a.secrets, &a.tracer)
 	document := a.program.Root.Document
 	ctx, release := a.budgeted(context.Background())
 	defer release()
@@ -41,7 +44,12 @@ func (r *Resource) Logger() *slog.Logger { return slog.New(r.Log()) }
 
 // Log returns the resource's log. Its policy is that of the import which brings the resource's
 // kind, if that sets one, and otherwise that of the resource's own module.
-func (r *Resource) Log() *logging.Handler {
+func (r *Resource) Log() *logging.Handler { return r.logTo(r.app.logs) }
+
+// HostLogger returns a logger that passes the application's sinks by. A sink reports its own failures there.
+func (r *Resource) HostLogger() *slog.Logger { return slog.New(r.logTo(r.app.logs.Fallback())) }
+
+func (r *Resource) logTo(router *logging.Router) *logging.Handler {
 	home := r.node.in.module()
 	origin := logging.Origin{Kind: r.node.decl.Kind.QualifiedName(), Name: r.Name(), Module: home.block.Module.Name}
 	if home.owner != nil {
@@ -53,7 +61,7 @@ func (r *Resource) Log() *logging.Handler {
 			policy = library.child.logPolicy
 		}
 	}
-	return r.app.logs.Handler(origin, policy)
+	return router.Handler(origin, policy)
 }
 
 type sinkConfig struct {
@@ -63,9 +71,9 @@ type sinkConfig struct {
 
 func newConsoleSink(ctx context.Context, r *Resource, config sinkConfig) (Instance, error) {
 	if config.Destination == "stdout" {
-		return NoInit{}, r.attachSink(ctx, r.app.host.Stdout, config.Format)
+		return NoInit{}, r.attachWriter(ctx, r.app.host.Stdout, config.Format)
 	}
-	return NoInit{}, r.attachSink(ctx, r.app.host.Stderr, config.Format)
+	return NoInit{}, r.attachWriter(ctx, r.app.host.Stderr, config.Format)
 }
 
 func newFileSink(ctx context.Context, r *Resource, config sinkConfig) (Instance, error) {
@@ -82,17 +90,30 @@ func newFileSink(ctx context.Context, r *Resource, config sinkConfig) (Instance,
 	if err != nil {
 		return nil, err
 	}
-	return NoInit{}, r.attachSink(ctx, file, config.Format)
+	return NoInit{}, r.attachWriter(ctx, file, config.Format)
 }
 
-// attachSink sends the log to out, if the application lists the resource among its sinks.
-func (r *Resource) attachSink(ctx context.Context, out io.Writer, format logging.Format) error {
-	listed, err := r.isListedSink(ctx)
+// AttachLogSink sends the log to a sink until the resource is unwound, if the application lists the resource.
+func (r *Resource) AttachLogSink(ctx context.Context, sink logging.Sink) error {
+	return r.attachSink(ctx, "log sink", func() func() { return r.app.logs.Attach(sink) })
+}
+
+// AttachTraceSink is AttachLogSink for spans. The first such sink turns tracing on.
+func (r *Resource) AttachTraceSink(ctx context.Context, sink tracing.Sink) error {
+	return r.attachSink(ctx, "trace sink", func() func() { return r.app.tracer.Attach(sink) })
+}
+
+func (r *Resource) attachWriter(ctx context.Context, out io.Writer, format logging.Format) error {
+	return r.AttachLogSink(ctx, logging.NewWriter(out, format, r.app.host.Env))
+}
+
+func (r *Resource) attachSink(ctx context.Context, reason string, attach func() (detach func())) error {
+	listed, err := r.IsListedSink(ctx)
 	if !listed || err != nil {
 		return err
 	}
-	_, err = r.Effect(ctx, "log sink", func(context.Context) (effects.Inverse, error) {
-		detach := r.app.logs.Attach(logging.NewWriter(out, format, r.app.host.Env))
+	_, err = r.Effect(ctx, reason, func(context.Context) (effects.Inverse, error) {
+		detach := attach()
 		return func(context.Context) error {
 			detach()
 			return nil
@@ -101,9 +122,10 @@ func (r *Resource) attachSink(ctx context.Context, out io.Writer, format logging
 	return err
 }
 
-// isListedSink reports whether `logging.sinks` names the resource, bare or as `{sink, when}` that holds.
-func (r *Resource) isListedSink(ctx context.Context) (bool, error) {
-	for _, entry := range r.app.program.Root.Document.Config.Map("logging").List("sinks") {
+// IsListedSink reports whether `logging.sinks` or `tracing.sinks` names the resource, bare or as `{sink, when}` that holds.
+func (r *Resource) IsListedSink(ctx context.Context) (bool, error) {
+	document := r.app.program.Root.Document.Config
+	for _, entry := range slices.Concat(document.Map("logging").List("sinks"), document.Map("tracing").List("sinks")) {
 		gate, isGated := entry.(*value.Map)
 		if isGated {
 			entry = gate.At("sink")

@@ -42,7 +42,10 @@ func decodeTarget(written any) (t target, err error) {
 // has finished or, being a service, is serving; or at the first that fails.
 func (a *App) RunTargets(ctx context.Context) error {
 	document := a.program.Root.Document
-	if err := a.runTargets(ctx, document.Config.List("targets")); err != nil {
+	ctx, span := a.tracer.Start(ctx, "run "+document.Name)
+	err := a.runTargets(ctx, document.Config.List("targets"))
+	span.Finish(ctx, err)
+	if err != nil {
 		return a.shown(fault.Locate(err, document.Name, document.Node.Locate("targets")), fault.ExecutionFailed)
 	}
 	return nil

@@ -123,6 +123,7 @@ func (c *Confiner) Open(boot Boot) (*Sandbox, error) {
 	if state != nil {
 		s.host.StateDir = stateDir
 	}
+	s.host.Place = kernel.Place{Namespace: c.options.Namespace, Application: boot.App}
 	s.host.Stdout, s.host.Stderr, s.host.Log = &s.output.stdout, &s.output.stderr, s.output.handler()
 	return s, nil
 }

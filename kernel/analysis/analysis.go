@@ -111,6 +111,7 @@ func (c *checker) checkModule(module *program.Module) {
 	c.checkDefaults(module)
 	c.checkInputTypes(module)
 	c.checkTypes(module)
+	c.checkSpanMarks(module)
 	for _, kind := range module.Kinds {
 		c.checkDefinition(kind)
 		c.checkAnnotations(kind)

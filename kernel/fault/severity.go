@@ -119,6 +119,8 @@ var severities = map[string]Severity{
 	"RESOURCE_RULE_SKIPPED":        SeverityWarning,
 	"REFERRER_RULE_SKIPPED":        SeverityWarning,
 	"INVALID_REDACTION_PATH":       SeverityError,
+	"SPAN_ATTRIBUTE_INVALID":       SeverityTolerable,
+	"SPAN_ATTRIBUTE_MISPLACED":     SeverityTolerable,
 	"LOG_SINK_ON_FULL_UNSUPPORTED": SeverityTolerable,
 
 	// Modules

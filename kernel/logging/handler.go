@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 
+	"github.com/telo-operator/telo-operator/kernel/tracing"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -46,6 +47,9 @@ func (h *Handler) Emit(ctx context.Context, record Record) error {
 	record.Origin, record.Message = h.origin, h.router.secrets.Text(record.Message)
 	if !h.policy.sampler.admits(record) {
 		return nil
+	}
+	if h.router.tracer.On() {
+		record.Span = tracing.From(ctx).IDs()
 	}
 	if h.bound.Len() > 0 {
 		record.Attributes = h.bound.Merge(record.Attributes)
@@ -114,6 +118,9 @@ func (s HandlerSink) Write(ctx context.Context, record Record) error {
 	}
 	for key, v := range record.Attributes.All() {
 		passed.AddAttrs(slog.Any(key, v))
+	}
+	if record.Span.IsValid() {
+		passed.AddAttrs(slog.String("trace_id", record.Span.TraceID().String()), slog.String("span_id", record.Span.SpanID().String()))
 	}
 	return s.Handle(ctx, passed)
 }

@@ -11,6 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/telo-operator/telo-operator/kernel/tracing"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -58,7 +61,18 @@ type Record struct {
 	Message    string
 	Event      string
 	Attributes *value.Map
+	// Span is valid if the record was written in one.
+	Span trace.SpanContext
 }
+
+// severityOfInfo is OpenTelemetry's number for INFO. Its scale has the same steps as that of log/slog.
+const severityOfInfo = 9
+
+// Severity returns the record's level as OpenTelemetry numbers it.
+func (r *Record) Severity() int { return int(r.Level) + severityOfInfo }
+
+// LevelName returns the record's level as a word, such as WARN.
+func (r *Record) LevelName() string { return levelName(r.Level) }
 
 // Sink is a destination of records. It is called in parallel.
 type Sink interface {
@@ -76,6 +90,7 @@ type Secrets interface {
 // Router holds the sinks of one application.
 type Router struct {
 	secrets  Secrets
+	tracer   *tracing.Tracer
 	fallback []Sink
 
 	mu       sync.Mutex
@@ -83,11 +98,14 @@ type Router struct {
 }
 
 // NewRouter returns a router that writes to fallback whenever no sink is attached.
-func NewRouter(fallback Sink, secrets Secrets) *Router {
-	r := &Router{secrets: secrets, fallback: []Sink{fallback}}
+func NewRouter(fallback Sink, secrets Secrets, tracer *tracing.Tracer) *Router {
+	r := &Router{secrets: secrets, tracer: tracer, fallback: []Sink{fallback}}
 	r.attached.Store(new([]Sink))
 	return r
 }
+
+// Fallback returns a router that writes to this one's fallback, whatever is attached here.
+func (r *Router) Fallback() *Router { return NewRouter(r.fallback[0], r.secrets, r.tracer) }
 
 // Attach adds a sink, and returns what removes it.
 func (r *Router) Attach(sink Sink) (detach func()) {

@@ -102,19 +102,19 @@ func (w *Writer) Write(ctx context.Context, record Record) error {
 	return err
 }
 
-// severityOfInfo is OpenTelemetry's number for INFO. Its scale has the same steps as that of log/slog.
-const severityOfInfo = 9
-
 func appendJSON(line []byte, record Record) []byte {
 	line = appendTime(append(line, `{"time":"`...), record.Time)
 	line = append(append(append(line, `","level":"`...), levelName(record.Level)...), `","severity":`...)
-	line = strconv.AppendInt(line, int64(record.Level)+severityOfInfo, 10)
+	line = strconv.AppendInt(line, int64(record.Severity()), 10)
 	line = appendText(line, `,"msg":`, record.Message)
 	line = appendText(line, `,"resource":{"kind":`, record.Kind)
 	line = appendText(line, `,"name":`, record.Name)
 	line = append(appendText(line, `,"id":`, record.Kind+"."+record.Name), '}')
 	if record.Scope != "" {
 		line = appendText(appendText(line, `,"module":`, record.Module), `,"scope":`, record.Scope)
+	}
+	if record.Span.IsValid() {
+		line = appendText(appendText(line, `,"trace_id":`, record.Span.TraceID().String()), `,"span_id":`, record.Span.SpanID().String())
 	}
 	if record.Attributes.Len() > 0 {
 		line = appendSorted(append(line, `,"attributes":`...), record.Attributes)
@@ -178,6 +178,9 @@ func (w *Writer) appendPretty(line []byte, record Record) []byte {
 			return unicode.IsSpace(r) || unicode.IsControl(r) || r == '"' || r == '='
 		}))
 		separator = " "
+	}
+	if record.Span.IsValid() {
+		line = fmt.Appendf(line, "%s%s=%s", separator, w.paint("2", "trace_id"), record.Span.TraceID())
 	}
 	return line
 }

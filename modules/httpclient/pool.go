@@ -78,7 +78,7 @@ func Transport(ctx context.Context, r *kernel.Resource) (http.RoundTripper, erro
 			return nil
 		}, nil
 	})
-	return p.transport, err
+	return traced{p.transport}, err
 }
 
 // ownTransport returns a transport whose connections no other client gets, because they were made with
@@ -98,7 +98,7 @@ func ownTransport(ctx context.Context, r *kernel.Resource, settings *tls.Config)
 			return nil
 		}, nil
 	})
-	return transport, err
+	return traced{transport}, err
 }
 
 // CloseIdleConnections closes the application's connections that carry no request. A server calls it

@@ -11,6 +11,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/logging"
+	"github.com/telo-operator/telo-operator/kernel/tracing"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -58,7 +59,7 @@ func (l *accessLog) received(ctx context.Context, x *exchange) {
 }
 
 func (l *accessLog) completed(x *exchange) {
-	ctx, level := logging.InCrowd(x.request.Context()), slog.LevelInfo
+	ctx, level := logging.InCrowd(tracing.With(x.request.Context(), x.span)), slog.LevelInfo
 	if x.status >= http.StatusInternalServerError {
 		level = slog.LevelError
 	}

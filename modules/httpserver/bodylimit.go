@@ -24,6 +24,8 @@ func (s *server) bodyLimit(in *intake, isStream bool) int64 {
 	return declared
 }
 
+const bodyTooLargeCode = "ERR_REQUEST_BODY_TOO_LARGE"
+
 // bodyTooLarge is the error for a body past its limit. No `catches` see it.
 type bodyTooLarge struct{ limit int64 }
 
@@ -41,7 +43,7 @@ func (b *bodyTooLarge) response(x *exchange) httpdispatch.Response {
 		if x.request.ContentLength >= 0 {
 			data.Set("contentLength", x.request.ContentLength)
 		}
-		response = x.coded(http.StatusRequestEntityTooLarge, fault.Throw("ERR_REQUEST_BODY_TOO_LARGE", "%s", b.Error()).WithData(data))
+		response = x.coded(http.StatusRequestEntityTooLarge, fault.Throw(bodyTooLargeCode, "%s", b.Error()).WithData(data))
 	}
 	// The rest of the body is still on its way.
 	response.Headers = value.MapOf("Connection", "close")

@@ -63,5 +63,6 @@ func (x *exchange) catch(ctx context.Context, outcomes httpdispatch.Outcomes, sc
 	if err != nil {
 		return err
 	}
+	x.failure = failure
 	return x.send(ctx, response)
 }

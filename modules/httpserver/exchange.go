@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/telo-operator/telo-operator/kernel/tracing"
 )
 
 // exchange is one request and its response.
@@ -37,6 +39,10 @@ type exchange struct {
 	// cancelWork is set if a hang-up does not cancel the request by itself.
 	cancelWork context.CancelCauseFunc
 
+	// span is nil unless tracing is on. failure is the error that decided the response, if one did.
+	span    *tracing.Span
+	failure error
+
 	id uint64
 	// status is zero until the response has begun.
 	status int
@@ -63,9 +69,11 @@ func (s *server) handle(serving context.Context, w http.ResponseWriter, request 
 		ctx, x.cancelWork = outlastHangUp(ctx, serving)
 		defer x.cancelWork(nil)
 	}
+	ctx = x.startSpan(ctx)
 	s.log.received(ctx, x)
 	started := host.Clock.Now()
 	x.answer(ctx)
+	x.finishSpan(ctx)
 	x.ended = host.Clock.Now()
 	if x.elapsed = x.ended.Sub(started); host.Served != nil {
 		host.Served(x.status, x.elapsed)

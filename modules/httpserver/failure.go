@@ -53,6 +53,7 @@ func (x *exchange) coded(status int, failure *fault.Error) httpdispatch.Response
 
 // fail answers with an error. What went wrong inside goes to the log, and never to the client.
 func (x *exchange) fail(ctx context.Context, err error) {
+	x.failure = err
 	if x.status != 0 {
 		if x.broken = true; ctx.Err() == nil {
 			x.report(ctx, "A response failed after it had begun", err)
@@ -61,6 +62,7 @@ func (x *exchange) fail(ctx context.Context, err error) {
 	}
 	if x.upload != nil {
 		err = x.upload.blame(err)
+		x.failure = err
 	}
 	if refused, isOverload := errors.AsType[overload](err); isOverload {
 		x.report(ctx, "A request was refused", refused.limit)

@@ -41,11 +41,12 @@ func (c *Connection) Claim(thing, owner string) string {
 // Execute runs a statement, in the transaction that ctx has open on this connection if there is one.
 func (c *Connection) Execute(ctx context.Context, statement Statement) (result Result, _ error) {
 	clock := c.resource.Host().Clock
-	began := clock.Now()
+	began, span := clock.Now(), c.startSpan(ctx, statement)
 	err := c.WithSession(ctx, func(session Session) (err error) {
 		result, err = session.Execute(ctx, statement)
 		return err
 	})
+	span.Finish(ctx, err)
 	if err == nil && c.log.Enabled(ctx, slog.LevelDebug) {
 		c.log.DebugContext(ctx, "Statement executed", "db.query.text", statement.Text,
 			"db.response.returned_rows", len(result.Rows), "db.client.operation.duration", clock.Now().Sub(began).Seconds())

@@ -5,6 +5,11 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/modules/app"
 	"github.com/telo-operator/telo-operator/modules/assert"
+	"github.com/telo-operator/telo-operator/modules/auth"
+	"github.com/telo-operator/telo-operator/modules/authbasic"
+	"github.com/telo-operator/telo-operator/modules/authbearer"
+	"github.com/telo-operator/telo-operator/modules/authsignature"
+	"github.com/telo-operator/telo-operator/modules/authz"
 	"github.com/telo-operator/telo-operator/modules/cache"
 	"github.com/telo-operator/telo-operator/modules/cachememory"
 	"github.com/telo-operator/telo-operator/modules/cacheredis"
@@ -31,9 +36,11 @@ import (
 	"github.com/telo-operator/telo-operator/modules/kvstoreredis"
 	"github.com/telo-operator/telo-operator/modules/kvstoresql"
 	"github.com/telo-operator/telo-operator/modules/lease"
+	"github.com/telo-operator/telo-operator/modules/log"
 	"github.com/telo-operator/telo-operator/modules/multipart"
 	"github.com/telo-operator/telo-operator/modules/ndjsoncodec"
 	"github.com/telo-operator/telo-operator/modules/octetcodec"
+	"github.com/telo-operator/telo-operator/modules/otlp"
 	"github.com/telo-operator/telo-operator/modules/plaintextcodec"
 	"github.com/telo-operator/telo-operator/modules/postgres"
 	"github.com/telo-operator/telo-operator/modules/ratelimit"
@@ -59,6 +66,11 @@ func Modules() []kernel.Module {
 	return []kernel.Module{
 		app.Module,
 		assert.Module,
+		auth.Module,
+		authbasic.Module,
+		authbearer.Module,
+		authsignature.Module,
+		authz.Module,
 		cache.Module,
 		cachememory.Module,
 		cacheredis.Module,
@@ -85,9 +97,11 @@ func Modules() []kernel.Module {
 		kvstoreredis.Module,
 		kvstoresql.Module,
 		lease.Module,
+		log.Module,
 		multipart.Module,
 		ndjsoncodec.Module,
 		octetcodec.Module,
+		otlp.Module,
 		plaintextcodec.Module,
 		postgres.Module, postgres.Legacy,
 		ratelimit.Module,
