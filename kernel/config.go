@@ -23,7 +23,7 @@ func (r *Resource) configure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	validator = validator.At(declared.PinnedVersion())
+	validator = validator.At(declared.Version)
 	written, err := validator.Apply(declared.Config)
 	if err != nil {
 		return r.invalidConfig(err)
@@ -34,6 +34,9 @@ func (r *Resource) configure(ctx context.Context) error {
 	}
 	bound, err := r.bindConfig(ctx, written)
 	if err != nil {
+		return err
+	}
+	if bound, err = r.decodeLateCalls(ctx, written, bound); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(declared.Exprs, func(e *program.Expr) bool { return e.Phase == program.Startup }) {
@@ -52,6 +55,27 @@ func (r *Resource) configure(ctx context.Context) error {
 	}
 	r.config, _ = bound.(*value.Map)
 	return nil
+}
+
+// decodeLateCalls reads the literal inputs of the calls whose targets binding has just revealed.
+func (r *Resource) decodeLateCalls(ctx context.Context, written, bound any) (any, error) {
+	for _, call := range r.node.decl.LateCalls {
+		ref, _ := schema.AtPointer(bound, call.Target...).(*Ref)
+		if ref == nil || ref.decl.Target == nil || ref.decl.Target.Input == nil || !ref.decl.Target.Input.Schema.HasValueTypes() {
+			continue
+		}
+		target := ref.decl.Target
+		literals, isWritten := schema.AtPointer(written, call.Inputs...).(*value.Map)
+		if !isWritten {
+			continue
+		}
+		inputs, err := r.node.in.bind(ctx, target.Input.Schema.DecodeLiterals(literals, target.Version))
+		if err != nil {
+			return nil, err
+		}
+		bound = value.ReplaceAt(bound, call.Inputs, inputs)
+	}
+	return bound, nil
 }
 
 // isSwitchedOff reports whether a built-in provider's `when` is false. Its other expressions are then not

@@ -43,7 +43,7 @@ func (r *Resource) contractFor(field string, declared, ofKind *program.Type) (*c
 	}
 	prepared, err := r.app.newContract(declared)
 	if err == nil {
-		prepared.validator = prepared.validator.At(r.node.decl.PinnedVersion())
+		prepared.validator = prepared.validator.At(r.node.decl.Version)
 	}
 	return prepared, err
 }

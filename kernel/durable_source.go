@@ -187,6 +187,9 @@ func (s Source) digest() string {
 	switch written := s.compiled.(type) {
 	case *program.Expr:
 		fmt.Fprintf(hash, "%q%s", written.Source, s.salt)
+		for _, part := range written.Parts {
+			fmt.Fprint(hash, part.Functions())
+		}
 		for _, chain := range written.Reads() {
 			if supplier, found := s.supplier(chain); found && supplier.holdsGenerated() {
 				fmt.Fprint(hash, supplier.digest())

@@ -1,6 +1,7 @@
 package kernel_test
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"path/filepath"
@@ -108,4 +109,27 @@ func TestFunctionsStayWithinTheirLimits(t *testing.T) {
 	assert.Equal(t, fault.LimitExceeded, fault.CodeOf(f.Run()))
 
 	assert.ErrorContains(t, newProbe().fixture(t, main+chain(200)).Refusal(), "64 levels deep")
+}
+
+func TestAGeneratedValueHasAnotherOriginOnceItsFunctionChanges(t *testing.T) {
+	originWith := func(body string) (origin string) {
+		p := newProbe()
+		p.hooks["a create"] = func(_ context.Context, r *kernel.Resource) error {
+			origin = r.Source().At("size").Origin()
+			return nil
+		}
+		require.NoError(t, p.fixture(t, things("a")+`size: !cel Self.outer()
+---
+kind: Telo.Function
+metadata: { name: outer }
+body: !cel Self.inner()
+---
+kind: Telo.Function
+metadata: { name: inner }
+body: !cel `+body).Run())
+		return origin
+	}
+	assert.Empty(t, originWith("size('a')"))
+	assert.Equal(t, originWith("size(uuidv4())"), originWith("size(uuidv4())"))
+	assert.NotEqual(t, originWith("size(uuidv4())"), originWith("size(uuidv7())"))
 }

@@ -54,7 +54,7 @@ func (c *checker) checkCall(ref *place) {
 	seen := ref.parent.isStep() && !ref.inherited || !ref.behindRef && slices.ContainsFunc(refAnnotations(ref.slot), hasInputs)
 	for _, name := range inputs.object().Keys() {
 		if field, declared := wanted.Field(name); declared {
-			field.Schema = asPinned(asMap(field.Schema), target.PinnedVersion())
+			field.Schema = asPinned(asMap(field.Schema), target.Version)
 			c.checkHandedOn(report.enforcedIf(seen), ref, inputs.at(name), field)
 			c.checkTypedArgument(report, inputs.at(name), field)
 		}

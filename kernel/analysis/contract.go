@@ -65,7 +65,7 @@ func (c *checker) contractOf(resource *program.Resource, declared *program.Type)
 	}
 	prepared := c.contractFor(declared)
 	if prepared.validator != nil {
-		prepared.validator = prepared.validator.At(resource.PinnedVersion())
+		prepared.validator = prepared.validator.At(resource.Version)
 	}
 	if isOwn := declared != s.Kind.Input && declared != s.Kind.Output; isOwn && s.standing&(documents|exported|inStep) == 0 {
 		prepared.Loose = true

@@ -128,7 +128,7 @@ func (c *checker) checkFit(p *place, result expr.Type, env expr.Env) {
 	if strings.HasPrefix(field.Node.Text("$ref"), "telo://builtin.") {
 		field, _ = field.Follow(c.program.Resolve)
 	}
-	for _, problem := range result.Fit(expr.Type{Schema: asPinned(field.Node, p.owner.PinnedVersion()), Within: field}, env) {
+	for _, problem := range result.Fit(expr.Type{Schema: asPinned(field.Node, p.owner.Version), Within: field}, env) {
 		c.about(p.owner, documents).problem(problem, p.position(), "CEL at '"+p.String()+"' ")
 	}
 }

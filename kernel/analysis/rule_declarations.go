@@ -240,6 +240,7 @@ func (r *ruleReader) readCondition(source string, at fault.Position) *expr.Expr 
 		r.refuse(at, "rule condition: %s", err)
 		return nil
 	}
+	condition = r.author.Module.Specialize(condition)
 	_, problems := condition.Check(expr.Env{AllowUnknown: true})
 	for _, problem := range problems {
 		if !problem.Unseen {

@@ -1,8 +1,11 @@
 package expr
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/schema"
@@ -21,6 +24,8 @@ type Function struct {
 	// Resolve returns the documents that the references of the signature name.
 	Resolve schema.Resolver
 
+	// identity changes whenever the function does, or one that it calls.
+	identity string
 	// varies is set if the body calls something that gives another result each time.
 	varies bool
 }
@@ -41,9 +46,23 @@ type Declared struct {
 	Nullable bool
 }
 
-// SetBody is called before any expression calls the function.
-func (fn *Function) SetBody(body *Expr) {
+// SetBody is called before any expression calls the function. written is its whole declaration.
+func (fn *Function) SetBody(body *Expr, written string) {
+	fn.identity = fmt.Sprintf("%x", sha256.Sum256([]byte(written+body.Functions())))
 	fn.Body, fn.varies = body, body.VaryingCalls() != nil
+}
+
+// Functions returns text that stands for the functions that e calls, as they are written. It is empty if
+// there are none.
+func (e *Expr) Functions() string {
+	var identities strings.Builder
+	e.tree.contains(func(n *node) bool {
+		if fn := n.function(); fn != nil {
+			identities.WriteString(fn.identity)
+		}
+		return false
+	})
+	return identities.String()
 }
 
 // Required counts the arguments that a call must pass.

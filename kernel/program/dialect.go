@@ -2,15 +2,15 @@ package program
 
 import "github.com/telo-operator/telo-operator/kernel/expr"
 
-// dialect returns how the module's expressions read.
-func (m *moduleCompiler) dialect() (dialect expr.Dialect) {
-	if m.module.Speaks(DurationDays) {
+// dialectOf returns how the expressions of a module read.
+func dialectOf(module *Module) (dialect expr.Dialect) {
+	if module.Speaks(DurationDays) {
 		dialect |= expr.Days
 	}
-	if m.module.Speaks(PlainJSON) {
+	if module.Speaks(PlainJSON) {
 		dialect |= expr.PlainForms
 	}
-	if m.module.Speaks(RE2Patterns) {
+	if module.Speaks(RE2Patterns) {
 		dialect |= expr.RE2
 	}
 	return dialect
@@ -18,10 +18,23 @@ func (m *moduleCompiler) dialect() (dialect expr.Dialect) {
 
 // specialize gives an expression, which modules share by its text, the meaning that it has in this one.
 func (m *moduleCompiler) specialize(compiled *Expr, owner string) *Expr {
-	dialect := m.dialect()
 	find := func(call expr.Call) *expr.Function { return m.findFunction(call, owner, compiled.At) }
 	for i, part := range compiled.Parts {
-		compiled.Parts[i] = part.In(dialect).Linked(find)
+		compiled.Parts[i] = part.In(m.dialect).Linked(find)
 	}
 	return compiled
+}
+
+// Specialize gives an expression that the compiler has not seen the meaning that it has in the module.
+func (m *Module) Specialize(e *expr.Expr) *expr.Expr {
+	return e.In(dialectOf(m)).Linked(func(call expr.Call) *expr.Function {
+		imported := m.Imports[call.Receiver]
+		switch {
+		case imported != nil && imported.Import != nil && imported.Import.Exports[call.Name] != nil:
+			return imported.Import.Exports[call.Name].Target.Function()
+		case imported == nil && (call.Receiver == "Self" || call.Receiver == m.Name) && m.Block.Lookup(call.Name) != nil:
+			return m.Block.Lookup(call.Name).Function()
+		}
+		return nil
+	})
 }

@@ -62,7 +62,8 @@ func (m *moduleCompiler) functionOf(resource *Resource) *function {
 	body := m.functionBody(resource, node.Get("body"))
 	m.calling = m.calling[:len(m.calling)-1]
 	if len(m.Diagnostics[before:].Errors()) == 0 {
-		fn.SetBody(expr.Compose(body))
+		written, _ := value.Text(resource.Config)
+		fn.SetBody(expr.Compose(body), written)
 	}
 	return fn
 }

@@ -14,15 +14,6 @@ import (
 // schema gives a literal such a type, so a boot and every check see the value. What an expression gives
 // is never read this way.
 
-// PinnedVersion returns the version of the built-in module that defines the resource's kind, or "".
-// It decides which of the kind's value types bind.
-func (r *Resource) PinnedVersion() string {
-	if r.Kind == nil || r.Kind.Module.Builtin == nil {
-		return ""
-	}
-	return r.Version
-}
-
 // decodeLiterals runs once the module's references and types are resolved.
 func (m *moduleCompiler) decodeLiterals() {
 	module := m.module
@@ -41,7 +32,7 @@ func (m *moduleCompiler) decodeLiterals() {
 		if resource.Kind == nil || resource.Declares != nil || resource.Given != nil {
 			continue
 		}
-		m.decodeAt(resource, nil, resource.Kind.Schema, resource.PinnedVersion())
+		m.decodeAt(resource, nil, resource.Kind.Schema, resource.Version)
 		m.decodeCalls(resource)
 		m.decodeTypedFields(resource, resource.Kind.Slots, resource.Config, nil)
 		if resource.Import != nil {
@@ -108,37 +99,57 @@ func keepEmbedded(node *manifest.Node, written, decoded any) any {
 	return decoded
 }
 
-// decodeCalls reads the inputs that go with each reference, by the contract of its target.
+// LateCall is a call in a kind's body whose target only an instance of the kind can tell.
+type LateCall struct {
+	// Target and Inputs are paths in the configuration.
+	Target, Inputs []string
+}
+
+// decodeCalls reads the inputs that go with each reference, by the contract of its target. A call whose
+// target is not known yet is left to the boot.
 func (m *moduleCompiler) decodeCalls(resource *Resource) {
-	for _, ref := range resource.Refs {
-		if ref.Target == nil || !ref.Target.Input.schema().HasValueTypes() {
-			continue
+	later := func(target []string) {
+		if inputs := inputsPath(resource, target); inputs != nil {
+			resource.LateCalls = append(resource.LateCalls, LateCall{Target: target, Inputs: inputs})
 		}
-		if path := inputsPath(resource, ref); path != nil {
-			m.decodeAt(resource, path, ref.Target.Input.Schema, ref.Target.PinnedVersion())
+	}
+	for _, ref := range resource.Refs {
+		switch {
+		case ref.Sibling != nil:
+			later(ref.Path)
+		case ref.Target != nil && ref.Target.Input.schema().HasValueTypes():
+			if path := inputsPath(resource, ref.Path); path != nil {
+				m.decodeAt(resource, path, ref.Target.Input.Schema, ref.Target.Version)
+			}
+		}
+	}
+	for _, e := range resource.Exprs {
+		if resource.Block.Definition != nil && e.SelfPath() != nil {
+			later(e.Path)
 		}
 	}
 }
 
-// inputsPath returns the place of the inputs that go with a reference, or nil if its slot takes none.
-func inputsPath(resource *Resource, ref *Ref) []string {
-	if ref.Slot == nil {
-		return nil
-	}
+// inputsPath returns the place of the inputs that go with the reference at a path, or nil if that place
+// takes no reference or no inputs.
+func inputsPath(resource *Resource, reference []string) []string {
 	// The holder is the nearest object above the reference.
 	var holder []string
 	var holderSlot *Slot
 	var at any = resource.Config
 	slot := resource.Kind.Slots
-	for i, key := range ref.Path {
+	for i, key := range reference {
 		if _, isMap := at.(*value.Map); isMap {
-			holder, holderSlot, slot = ref.Path[:i:i], slot, slot.Field(key)
+			holder, holderSlot, slot = reference[:i:i], slot, slot.Field(key)
 		} else {
 			slot = slot.Item()
 		}
 		at = schema.AtPointer(at, key)
 	}
-	for _, sub := range ref.Slot.Schemas {
+	if slot == nil || slot.Kinds == nil {
+		return nil
+	}
+	for _, sub := range slot.Schemas {
 		if pointer := sub.Node.Map("x-telo-ref").Text("inputs"); len(pointer) > 1 && strings.HasPrefix(pointer, "/") {
 			return append(holder, schema.PointerKeys(pointer)...)
 		}
@@ -198,7 +209,7 @@ func (m *moduleCompiler) decodeMapping(kind *Kind) {
 		served = body.Block.Resources[0]
 	}
 	if served != nil {
-		m.decodeAt(body.Mapping, []string{"inputs"}, served.Input.schema(), served.PinnedVersion())
+		m.decodeAt(body.Mapping, []string{"inputs"}, served.Input.schema(), served.Version)
 	}
 }
 

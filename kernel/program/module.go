@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -28,6 +29,7 @@ type moduleCompiler struct {
 	typeLinks []typeLink
 	// unlinked is the work that waits for the names of inline resources.
 	unlinked []func()
+	dialect  expr.Dialect
 	// calling is the chain of functions whose bodies are being compiled.
 	calling []*Resource
 }
@@ -38,6 +40,7 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 	if m.core == nil {
 		m.core = module
 	}
+	m.dialect = dialectOf(module)
 	m.unread, m.hoisted = map[*Kind]bool{}, map[*manifest.Node]bool{}
 	for _, entry := range header.Get("imports").Entries() {
 		m.declareImport(ctx, entry.Key, entry.At, entry.Value)

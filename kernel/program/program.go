@@ -157,6 +157,8 @@ type Resource struct {
 	Exprs  []*Expr
 	Refs   []*Ref
 	Scopes []*Scope
+	// LateCalls are the calls whose literal inputs a boot must decode.
+	LateCalls []LateCall
 	// StepAt holds the position of each step whose name is unique in the resource.
 	StepAt map[string]fault.Position
 	// Needs are initialized before this resource is created, and unwound after it. They lie in its

@@ -204,7 +204,7 @@ func (m *moduleCompiler) fillType(t *Type, site typeSite, node *manifest.Node) {
 			m.report(err, celSyntaxError, site.owner, rule.Locate("condition"))
 			continue
 		}
-		condition = m.withoutFunctions(condition.In(m.dialect()), site.owner, rule.Locate("condition"))
+		condition = m.withoutFunctions(condition.In(m.dialect), site.owner, rule.Locate("condition"))
 		t.Rules = append(t.Rules, Rule{Condition: condition, Code: rule.Get("code").Text(), Message: rule.Get("message").Text(), At: rule.Locate("condition")})
 	}
 }

@@ -48,7 +48,7 @@ func (m *moduleCompiler) validate() {
 				code = baseCode
 			}
 			before := len(m.Diagnostics)
-			m.check(resource.Kind, resource.PinnedVersion(), resource.Name, resource.Node, resource.Config, code)
+			m.check(resource.Kind, resource.Version, resource.Name, resource.Node, resource.Config, code)
 			m.checkFieldSchemas(resource)
 			m.noteBodyProblems(resource.Block.Definition, before)
 		}

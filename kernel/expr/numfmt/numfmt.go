@@ -78,6 +78,9 @@ func (s Specifier) Format(n float64) string {
 		return s.pad(s.symbolText(), "", value.FormatDouble(n))
 	}
 	digits, unit := s.magnitude(math.Abs(n))
+	if s.symbol == "$" && unit == "%" {
+		unit = ""
+	}
 	if s.trimmed {
 		digits = trimZeros(digits)
 	}
@@ -187,11 +190,16 @@ func trimZeros(digits string) string {
 func (s Specifier) pad(prefix, whole, suffix string) string {
 	missing := func(middle string) int { return max(0, s.width-utf8.RuneCountInString(prefix+middle+suffix)) }
 	if s.grouped {
-		// Zeros that fill are digits, and so are grouped too.
-		for s.fill == "0" && s.align == "=" && missing(group(whole)) > 0 {
-			whole = strings.Repeat("0", (missing(group(whole))+1)/2) + whole
+		zeros := 0
+		if s.fill == "0" && s.align == "=" {
+			zeros = missing(whole)
 		}
-		whole = group(whole)
+		// Zeros that fill are grouped too. What that adds is cut again, but never just before a comma.
+		whole = group(strings.Repeat("0", zeros) + whole)
+		if excess := len(whole) + utf8.RuneCountInString(suffix) - s.width; zeros > 0 && excess > 0 {
+			excess = min(excess, strings.IndexFunc(whole+"1", isSignificant), len(whole)-1)
+			whole = whole[excess-strings.Count(whole[excess:excess+1], ","):]
+		}
 	}
 	count := missing(whole)
 	switch s.align {
@@ -204,6 +212,8 @@ func (s Specifier) pad(prefix, whole, suffix string) string {
 	}
 	return strings.Repeat(s.fill, count) + prefix + whole + suffix
 }
+
+func isSignificant(r rune) bool { return r != '0' && r != ',' }
 
 func group(digits string) string {
 	var grouped strings.Builder
