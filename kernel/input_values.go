@@ -63,7 +63,7 @@ func (a *App) acceptSupplied(library *program.Module, section string, declared [
 
 // declareNumbers makes CEL ints of declared integers, for a module whose language has that rule.
 func declareNumbers(reader *program.Module, declared *schema.Schema, v any) (any, error) {
-	if !reader.Speaks(program.DeclaredIntegers) {
+	if !reader.DeclaresIntegers {
 		return v, nil
 	}
 	return declared.DeclareNumbers(v, nil)

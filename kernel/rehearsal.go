@@ -119,7 +119,7 @@ func (r *Resource) configureDespiteUnknowns(ctx context.Context) bool {
 	if err != nil {
 		return false
 	}
-	validator = validator.At(r.node.decl.PinnedVersion())
+	validator = validator.At(r.node.decl.Version)
 	written, err := validator.Apply(r.node.decl.Config)
 	if err != nil {
 		return false

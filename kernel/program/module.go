@@ -40,7 +40,7 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 	if m.core == nil {
 		m.core = module
 	}
-	m.dialect = dialectOf(module)
+	m.dialect, module.DeclaresIntegers = dialectOf(module), module.Speaks(DeclaredIntegers)
 	m.unread, m.hoisted = map[*Kind]bool{}, map[*manifest.Node]bool{}
 	for _, entry := range header.Get("imports").Entries() {
 		m.declareImport(ctx, entry.Key, entry.At, entry.Value)

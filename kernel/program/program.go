@@ -47,6 +47,8 @@ type Module struct {
 	IsApplication bool
 	// Language is the version of the language that the module is written in. See Speaks.
 	Language string
+	// DeclaresIntegers is whether it speaks DeclaredIntegers, which a request that opens a scope asks.
+	DeclaresIntegers bool
 	// Builtin is set for a module that the binary carries. Programs share those.
 	Builtin  *Builtin
 	Source   manifest.Source
