@@ -51,6 +51,7 @@ func (c *checker) checkCall(ref *place) {
 		report.fixedBy(m.Fix).fail(program.ValueTypeCode(m.Violation, "CONTRACT_INPUTS_MISMATCH"), m.place.position(),
 			"inputs at '%s' do not satisfy %s's declared inputType: %s", inputs.at(m.Path...), labelOf(target), m.Violation)
 	}
+	c.checkForwardedInputs(target, asMap(wanted.Schema), inputs)
 	seen := ref.parent.isStep() && !ref.inherited || !ref.behindRef && slices.ContainsFunc(refAnnotations(ref.slot), hasInputs)
 	for _, name := range inputs.object().Keys() {
 		if field, declared := wanted.Field(name); declared {

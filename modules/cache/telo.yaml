@@ -91,7 +91,7 @@ schema:
       description: What computes a value. It gets all the inputs, `key` among them.
       type: object
       x-telo-ref:
-        kind: Telo.Invocable
+        kind: Telo.Executable
         use:
           by: /revalidate
           cases: { background: [call, detached], sync: call, off: call }
@@ -118,6 +118,7 @@ schema:
       default: sync
 inputType:
   type: object
+  x-telo-value-schema-from: /invoke/inputType
   required: [key]
   additionalProperties: true
   properties:

@@ -49,7 +49,7 @@ inputType:
   additionalProperties: false
   properties:
     key: { description: "What a retry has in common with the first call, such as an order's id.", type: string, minLength: 1 }
-    inputs: { description: The body's inputs., type: object, additionalProperties: true }
+    inputs: { description: The body's inputs., type: object, additionalProperties: true, x-telo-value-schema-from: /invoke/inputType }
 outputType:
   type: object
   required: [executed, state]

@@ -53,7 +53,7 @@ inputType:
     holder:
       description: The name that other callers are told; random by default. With `cancel`, only this holder's body is stopped.
       type: string
-    inputs: { description: The body's inputs., type: object, additionalProperties: true }
+    inputs: { description: The body's inputs., type: object, additionalProperties: true, x-telo-value-schema-from: /invoke/inputType }
 outputType:
   type: object
   required: [acquired]

@@ -71,15 +71,22 @@ func (i interval) next(after time.Time) time.Time { return after.Add(time.Durati
 
 func (i interval) slot(due time.Time) time.Time { return due.Truncate(time.Duration(i)) }
 
-// Run starts the ticks. As in Telo, a schedule takes no hold on the application.
+// Run starts the ticks.
 func (s *schedule) Run(ctx context.Context) error {
-	_, err := s.r.Effect(ctx, "schedule", func(context.Context) (effects.Inverse, error) {
+	_, err := s.r.Effect(ctx, "schedule", func(ctx context.Context) (effects.Inverse, error) {
 		if s.ticking.Swap(true) {
 			return nil, nil
 		}
+		release, err := s.hold(ctx)
+		if err != nil {
+			return nil, err
+		}
 		armed, disarm := context.WithCancel(s.r.Context())
 		var loop sync.WaitGroup
-		loop.Go(func() { s.tickUntil(armed) })
+		loop.Go(func() {
+			s.tickUntil(armed)
+			_ = release(armed) // Releasing a hold cannot fail.
+		})
 		return func(context.Context) error {
 			disarm()
 			loop.Wait()
@@ -88,6 +95,13 @@ func (s *schedule) Run(ctx context.Context) error {
 		}, nil
 	})
 	return err
+}
+
+func (s *schedule) hold(ctx context.Context) (effects.Inverse, error) {
+	if s.r.Follows(holdsApplication) {
+		return s.r.Hold(ctx)
+	}
+	return func(context.Context) error { return nil }, nil
 }
 
 // tickUntil plans each tick once the one before is over, so ticks never overlap or queue up.

@@ -159,3 +159,13 @@ func TestABadScheduleFailsTheBoot(t *testing.T) {
 		assert.ErrorContains(t, new(ticks).app(t, c.kind, c.config, 0).Refusal(), c.message)
 	}
 }
+
+func TestThePinDecidesWhetherAScheduleHoldsItsApplication(t *testing.T) {
+	for version, holds := range map[string]bool{"": false, "0.8.3": false, "0.12.3": true} {
+		app := moduletest.Pinned(t, version, "kind: Scheduler.Interval\nmetadata: { name: schedule }\ninvoke: !ref body\nevery: 1h", scheduler.Module)
+		run(t, app)
+		assert.Equal(t, holds, app.Running.Held(), version)
+		require.NoError(t, app.Running.Teardown(t.Context()))
+		assert.False(t, app.Running.Held())
+	}
+}
