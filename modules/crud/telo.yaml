@@ -3,6 +3,7 @@ metadata:
   name: CRUD
   version: 0.38.0
   description: A REST API over one table.
+lang: en
 imports:
   DataModel: builtin:data-model
   Http: builtin:http-server
@@ -217,6 +218,7 @@ throws:
   codes:
     ERR_CRUD_QUERY_INVALID:
       description: The call uses what the query does not declare, a value of the wrong type, or a cursor of another list.
+      displayMessage: The list request is not valid.
       data:
         type: object
         required: [issues]

@@ -2,7 +2,7 @@ package crud
 
 import "github.com/telo-operator/telo-operator/kernel"
 
-// servedVersions leaves out those whose Resource took a Crud.Model, a form that Telo gave up within a month.
+// servedVersions leaves out those whose Resource took a Crud.Model, a form that Telo has given up.
 const servedVersions = ">=0.3.0 <0.24.0 || >=0.33.0 <0.39.0"
 
 // What the pinned version changes.

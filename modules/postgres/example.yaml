@@ -1,15 +1,15 @@
 kind: Telo.Application
 metadata: { name: Recipes }
-imports: { Sql: builtin:sql, Postgres: builtin:postgres, Console: builtin:console }
-secrets:
-  url: { env: TELO_TEST_POSTGRES_URL, type: string }
+imports: { Sql: builtin:sql, Postgres: builtin:postgres@0.12.1, Console: builtin:console }
+needs:
+  store: { kind: Postgres.DatabaseAccess, version: ">=14.0.0", env: { url: TELO_TEST_POSTGRES_URL } }
 targets:
   - !ref schema
   - !ref main
 ---
 kind: Postgres.Connection
 metadata: { name: db }
-connectionString: !cel secrets.url
+access: !ref store
 ---
 kind: Postgres.Table
 metadata: { name: recipes }

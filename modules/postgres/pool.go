@@ -56,12 +56,12 @@ type pool struct {
 	wait time.Duration
 }
 
-func open(ctx context.Context, r *kernel.Resource, config connectionConfig) (*pool, error) {
-	settings, err := configure(r.Host(), config.ConnectionString)
+func open(ctx context.Context, r *kernel.Resource, at address, config poolConfig) (*pool, error) {
+	settings, err := configure(r.Host(), at.text)
 	if err != nil {
-		return nil, fmt.Errorf("connectionString: %w", err)
+		return nil, fmt.Errorf("%s: %w", at.field, err)
 	}
-	if err := config.Pool.apply(settings); err != nil {
+	if err := config.apply(settings); err != nil {
 		return nil, err
 	}
 	connections, err := pgxpool.NewWithConfig(r.Context(), settings) //nolint:contextcheck // The pool outlives the init.
@@ -72,7 +72,12 @@ func open(ctx context.Context, r *kernel.Resource, config connectionConfig) (*po
 		connections.Close()
 		return nil, explainConnecting(err)
 	}
-	return &pool{connections: connections, wait: config.Pool.ConnectionTimeout}, nil
+	opened := &pool{connections: connections, wait: config.ConnectionTimeout}
+	if err := opened.observe(ctx, at.need); err != nil {
+		connections.Close()
+		return nil, err
+	}
+	return opened, nil
 }
 
 func (p *pool) Close() error {

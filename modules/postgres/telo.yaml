@@ -6,7 +6,22 @@ metadata:
 imports:
   Sql: builtin:sql
 exports:
-  kinds: [Connection, Enum, Table, Schema]
+  kinds: [DatabaseAccess, Connection, Enum, Table, Schema]
+---
+kind: Telo.NeedType
+metadata:
+  name: DatabaseAccess
+  description: >-
+    Where a database is, and how to sign in. A need of this type may ask for a range of server versions, and for the
+    features `pgvector` and `postgis`.
+version: semver
+features: [pgvector, postgis]
+required: [url]
+fields:
+  url:
+    description: Such as `postgres://user:password@host:5432/database?sslmode=verify-full`.
+    x-telo-type: { name: Telo.Url, scheme: { enum: [postgres, postgresql] } }
+    x-telo-sensitive: true
 ---
 kind: Telo.Definition
 metadata:
@@ -16,13 +31,13 @@ capability: Telo.Provider
 extends: Sql.Connection
 schema:
   type: object
-  required: [connectionString]
   additionalProperties: false
   properties:
+    access:
+      description: The database, as a need or as a resource with `fields`. Init fails with `ERR_NEED_UNMET` if the server is not what the need asks for.
+      x-telo-ref: { kind: Self.DatabaseAccess, use: dependency, observes: [version, features] }
     connectionString:
-      description: >-
-        Such as `postgres://user:password@host:5432/database?sslmode=verify-full`, or settings such as
-        `host=db user=app`. `sslmode` is `disable`, `allow`, `prefer` (the default), `require`, `verify-ca` or `verify-full`.
+      description: In place of `access`, before 0.9 or without a pin. It is a URL, or settings such as `host=db user=app`.
       type: string
     pool:
       description: How connections are kept.

@@ -7,4 +7,6 @@ import "github.com/telo-operator/telo-operator/kernel"
 var (
 	// `beforeMigrations` is called `prepare`, and gives a warning.
 	prepareRenamed = kernel.Since("0.4.0")
+	// A connection must have `access`, and `connectionString` is refused.
+	accessRequired = kernel.Since("0.9.0")
 )
