@@ -188,6 +188,20 @@ func TestTheDataOfASecretThatIsLookedUpStaysSecret(t *testing.T) {
 		f.await("shop", has("Ready", want))
 		shown.WriteString(f.kubectl("get", "telo,events", "-o", "yaml"))
 	}
+	f.edit("shop", func(a *app) {
+		a.Spec.Manifest = `kind: Telo.Application
+metadata: { name: A }
+imports: { Kube: builtin:kube, Run: builtin:run, Console: builtin:console }
+targets: [!ref main]
+---
+kind: Run.Sequence
+metadata: { name: main }
+steps:
+  - { name: say, invoke: !ref Console.writeLine, inputs: { output: !interpolate "it is ${{ base64Decode(resources.all.objects[0].data.password) }}" } }
+---
+` + lookup("all", "Secret", "", "selector: {}")
+	})
+	f.until("it has printed", func() bool { return strings.Contains(f.runnersLog(), "it is ") })
 	shown.WriteString(f.log.String() + f.runnersLog())
 	assert.NotContains(t, shown.String(), password)
 	assert.NotContains(t, shown.String(), base64.StdEncoding.EncodeToString([]byte(password)))

@@ -1,5 +1,7 @@
 package effects
 
+import "strings"
+
 // Query asks for objects that are only read. It has either a name or a selector.
 type Query struct {
 	APIVersion, Kind string
@@ -10,7 +12,10 @@ type Query struct {
 }
 
 // IsSecret reports whether it asks for Secrets.
-func (q Query) IsSecret() bool { return q.APIVersion == "v1" && q.Kind == "Secret" }
+func (q Query) IsSecret() bool {
+	// The API machinery reads "/v1" as "v1".
+	return strings.TrimPrefix(q.APIVersion, "/") == "v1" && q.Kind == "Secret"
+}
 
 // Selector is a label selector of Kubernetes. An empty one matches every object.
 type Selector struct {
