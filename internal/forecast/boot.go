@@ -27,7 +27,7 @@ func (u *update) boot(ctx context.Context, of *resolved, c compiled, durable ker
 	}
 	durable.Reboot = func() {}
 	app, err := u.runtime.New(c.program, kernel.Host{
-		Env: env, SecretEnv: of.Sensitive, Validators: c.validators, Durable: durable, Rehearsal: rehearsal,
+		Args: of.Args, Env: env, SecretEnv: of.Sensitive, Validators: c.validators, Durable: durable, Rehearsal: rehearsal,
 		Disk: emptyDisk{}, WorkDir: "/" + kernel.Unknown("the working folder", of.Runner, string(of.Pods)),
 	})
 	if err != nil && hasUnknowns.Load() {

@@ -32,7 +32,7 @@ func (c *checker) checkRetry(step *place) {
 	}
 	possible := throws.possible()
 	codes := sortedKeys(possible)
-	// A kind that declares no code may throw any: those of old pins and of scripts do.
+	// A target that declares no code at all, such as a script, may throw any.
 	for _, entry := range retry.at("nonRetryable").items() {
 		code := asText(entry.value)
 		isKnown := slices.Contains(codes, code) || isAmbient(code) || code == fault.Internal || (code == fault.StepTimeout && step.object().Has("timeout"))

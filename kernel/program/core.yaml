@@ -1,4 +1,7 @@
 # The kinds that every module knows as Telo.<Name>.
+#
+# Every process compiles this file as it starts. A kind that refers to telo://manifest pays for all of
+# that document, so the small kinds spell their fields out.
 kind: Telo.Library
 metadata: { name: Telo }
 ---
@@ -38,10 +41,10 @@ schema:
   type: object
   x-telo-eval: compile
   properties:
-    level: { $ref: "telo://manifest#/$defs/LogLevel" }
+    level: { enum: [trace, debug, info, warn, error, fatal] }
     buffer: { type: integer, minimum: 1 }
     on_full: { enum: [block, drop_new, drop_old] }
-    flush_interval: { $ref: "telo://manifest#/$defs/Duration" }
+    flush_interval: { type: string, pattern: '^\s*\d+(\.\d+)?\s*(ms|s|m|h)\s*$' }
 ---
 kind: Telo.Definition
 metadata: { name: ConsoleSink }
@@ -106,7 +109,7 @@ extends: Self.TraceSink
 schema:
   additionalProperties: false
   properties:
-    level: { $ref: "telo://manifest#/$defs/LogLevel", x-telo-eval: compile }
+    level: { $ref: "telo://Self/LogSink#/properties/level", x-telo-eval: compile }
 ---
 kind: Telo.Abstract
 metadata: { name: Translations }
@@ -114,7 +117,7 @@ capability: Self.Provider
 schema:
   required: [lang]
   properties:
-    lang: { $ref: "telo://manifest#/$defs/Language" }
+    lang: { type: string, pattern: "^[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*$" }
 ---
 kind: Telo.Definition
 metadata: { name: TextTranslations }
@@ -123,7 +126,13 @@ schema:
   required: [texts]
   additionalProperties: false
   properties:
-    texts: { $ref: "telo://manifest#/$defs/TextCatalog/properties/texts" }
+    texts:
+      type: array
+      items:
+        type: object
+        required: [text, translation]
+        additionalProperties: false
+        properties: { text: { type: [string, object] }, context: { type: string, minLength: 1 }, translation: { type: [string, object] } }
 ---
 kind: Telo.Definition
 metadata: { name: JsonSchema }
@@ -270,7 +279,7 @@ schema:
     filesIntegrity: {}
     requires: { type: object }
     lifecycle: { enum: [shared, isolated] }
-    lang: { $ref: "telo://manifest#/$defs/Language" }
+    lang: { $ref: "telo://Self/Translations#/properties/lang" }
     # These two describe the code of controllers, which is never loaded.
     native: {}
     sources: {}
@@ -488,7 +497,6 @@ schema:
             thereafter: { type: integer, minimum: 0 }
             tick: { $ref: "#/$defs/Duration" }
             sampleErrors: { type: boolean }
-    Language: { type: string, pattern: "^[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*$" }
     # Package message reads what stands inside a message.
     Message: &message { type: [string, object] }
     Text: *message
@@ -496,18 +504,7 @@ schema:
       type: object
       additionalProperties: false
       properties: { text: {}, context: { type: [string, "null"] }, lang: { type: string }, computed: { type: boolean } }
-    TextCatalog:
-      type: object
-      required: [lang, texts]
-      properties:
-        lang: { $ref: "#/$defs/Language" }
-        texts:
-          type: array
-          items:
-            type: object
-            required: [text, translation]
-            additionalProperties: false
-            properties: { text: *message, context: { type: string, minLength: 1 }, translation: *message }
+    TextCatalog: { $ref: "telo://Self/TextTranslations" }
     RetryAttempts: { type: integer, minimum: 0, default: 0 }
     # Open, because a kind may add properties beside its reference to this.
     RetryPolicy:

@@ -205,8 +205,13 @@ func (m *moduleCompiler) finishKind(kind *Kind) {
 	if kind.Slots != nil {
 		return
 	}
-	kind.Schema = m.newSchema(kind.Document, kind.Name, kind.Node.Locate("schema"))
-	kind.Slots = m.buildSlots(kind)
+	if parent := kind.Parent; parent != nil && parent.ID == Sequence && m.module.Builtin != nil && kind.Node.Get("schema") == nil {
+		// The table for a list of steps is large, and most applications would build it twice as they start.
+		kind.Schema, kind.Slots = parent.Schema, parent.Slots
+	} else {
+		kind.Schema = m.newSchema(kind.Document, kind.Name, kind.Node.Locate("schema"))
+		kind.Slots = m.buildSlots(kind)
+	}
 	status := m.schemaDocument(kind.Node.Get("status"))
 	if parent := kind.Parent; parent != nil {
 		m.finishKind(parent)
