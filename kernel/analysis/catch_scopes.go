@@ -20,6 +20,11 @@ func catchesFor(list *place) string {
 	return list.annotationText(catchesForKeyword)
 }
 
+// raises reports whether the owner of a list sends it an error of its own, which it need not cover.
+func raises(list *place, code string) bool {
+	return slices.Contains(asMap(list.annotation(catchesForKeyword)).List("raises"), any(code))
+}
+
 func isScopeList(list *place) bool { return catchesFor(list) == "" }
 
 func handlerOf(list *place) *place { return list.parent.at(catchesFor(list)) }

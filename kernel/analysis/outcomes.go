@@ -59,7 +59,7 @@ func (c *checker) checkCatches(list *place) {
 		when := entry.at("when")
 		codes := selectedCodes(when)
 		for _, code := range codes {
-			if !slices.Contains(declared, code) && !isAmbient(code) {
+			if !slices.Contains(declared, code) && !isAmbient(code) && !raises(list, code) {
 				meant := fault.Nearest(code, declared)
 				report.fixedBy(respelled(when, code, meant)).fail("UNDECLARED_THROW_CODE", when.position(),
 					"%s references code '%s', which the handler does not throw (it throws: %s)%s", entry, code, quoted(declared), fault.Hint(code, declared))

@@ -15,11 +15,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/modules/auth"
 	"github.com/telo-operator/telo-operator/modules/codec"
 	"github.com/telo-operator/telo-operator/modules/crud"
 	"github.com/telo-operator/telo-operator/modules/datamodel"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 	"github.com/telo-operator/telo-operator/modules/httpserver"
+	"github.com/telo-operator/telo-operator/modules/httpsignature"
 	"github.com/telo-operator/telo-operator/modules/sql/sqltest"
 )
 
@@ -46,7 +48,7 @@ type client struct {
 
 func withCrud(db sqltest.Database, crudPin, httpPin string) sqltest.Database {
 	return db.With("Crud", "builtin:crud"+crudPin, crud.Module, datamodel.Module).
-		With("Http", "builtin:http-server"+httpPin, httpserver.Module, httpdispatch.Module, codec.Module)
+		With("Http", "builtin:http-server"+httpPin, httpserver.Module, auth.Module, httpsignature.Module, httpdispatch.Module, codec.Module)
 }
 
 // serve starts an application that has a `server`, with crud at a pin such as "@0.37.0".

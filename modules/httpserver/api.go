@@ -35,10 +35,14 @@ func (a *api) attach(at *mountPoint) error {
 	for _, op := range a.operations {
 		request := op.written.Map("request")
 		method, path := request.Text("method"), mountedPath(at.prefix, request.Text("path"))
-		if err := at.add(method, path, route{serve: op.serve, intake: op.intake}); err != nil {
+		access, err := at.accessTo(op)
+		if err != nil {
+			return fmt.Errorf("%s %s: %w", method, path, err)
+		}
+		if err := at.add(method, path, route{serve: op.serve, intake: op.intake, access: access}); err != nil {
 			return err
 		}
-		at.document(documentedRoute{method: method, path: path, operation: op})
+		at.document(documentedRoute{method: method, path: path, operation: op, access: access})
 	}
 	return nil
 }

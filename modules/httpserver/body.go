@@ -2,6 +2,7 @@ package httpserver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -106,6 +107,11 @@ func (x *exchange) receiveBody(in *intake) error {
 	switch {
 	case chosen.parse != nil && x.isPastLimit(x.request.ContentLength):
 		return &bodyTooLarge{x.bodyLimit}
+	case chosen.streams && x.isBuffered:
+		x.parse = streamBuffered
+		return nil
+	case chosen.parse != nil && x.isBuffered:
+		return nil
 	case chosen.streams:
 		return x.held.holdStream()
 	case chosen.parse != nil:
@@ -114,6 +120,19 @@ func (x *exchange) receiveBody(in *intake) error {
 		return nil
 	}
 	return &refusal{http.StatusUnsupportedMediaType, "FST_ERR_CTP_INVALID_MEDIA_TYPE", "The server accepts no body of this Content-Type"}
+}
+
+// bufferBody reads the whole body before its type is known. The route then gets these very bytes.
+func (x *exchange) bufferBody() error {
+	x.isBuffered, x.bodyLimit = true, x.server.bodyLimit(cmp.Or(x.route.intake, &intake{}), false)
+	if x.isPastLimit(x.request.ContentLength) {
+		return &bodyTooLarge{x.bodyLimit}
+	}
+	return x.readBody()
+}
+
+func streamBuffered(_ context.Context, x *exchange) (any, error) {
+	return value.StreamBytes(io.NopCloser(bytes.NewReader(x.received))), nil
 }
 
 func (x *exchange) isPastLimit(bytes int64) bool { return x.bodyLimit > 0 && bytes > x.bodyLimit }

@@ -2,7 +2,6 @@ package httpserver
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,6 +16,9 @@ import (
 func checkAPI(declared *program.Resource) error {
 	for i, entry := range declared.Config.List("routes") {
 		written, _ := entry.(*value.Map)
+		if err := checkPairs(declared, written.Map("authentication"), "routes", strconv.Itoa(i)); err != nil {
+			return err
+		}
 		if err := checkCall(declared, written, "handler", outcomeRules(declared)); err != nil {
 			request := written.Map("request")
 			return fault.Locate(fmt.Errorf("%v %v: %w", request.At("method"), request.At("path"), err), "", declared.Node.Locate("routes", strconv.Itoa(i)))
@@ -27,9 +29,6 @@ func checkAPI(declared *program.Resource) error {
 
 // checkScope checks what APIs and servers have alike.
 func checkScope(declared *program.Resource) error {
-	if httpdispatch.Names(declared.Config, "request", "principal") {
-		return errors.New("`request.principal` needs `authentication`, which this runtime does not have; use a mount's `guard`")
-	}
 	if err := scopeRules(declared).Check(value.MapOf("catches", declared.Config.At("catches"))); err != nil {
 		return fault.Locate(err, "", declared.Node.Locate("catches"))
 	}
@@ -54,7 +53,7 @@ func requiresRequest(ref *program.Ref) bool {
 }
 
 func checkServer(declared *program.Resource) error {
-	if err := cmp.Or(checkSocket(declared), checkProxy(declared), checkScope(declared)); err != nil {
+	if err := cmp.Or(checkSocket(declared), checkProxy(declared), checkAccess(declared), checkScope(declared)); err != nil {
 		return err
 	}
 	if rejectsEveryName(declared.Config) {
@@ -72,7 +71,7 @@ func checkServer(declared *program.Resource) error {
 			return fault.Locate(fmt.Errorf("guard: %w", err), "", declared.Node.Locate("mounts", strconv.Itoa(i), "guard"))
 		}
 		ref, _ := mounted.At("mount").(*program.Ref)
-		isSure := program.IsWrittenOut(mounted.Without("guard")) && mounted.At("when") != false && !mounted.Has("hostnames")
+		isSure := program.IsWrittenOut(mounted.Without("guard", "authentication", "authorization")) && mounted.At("when") != false && !mounted.Has("hostnames")
 		if isSure && ref != nil && ref.Target != nil && ref.Target.Kind.Is("builtin.http-server/Api") && ref.Target.Kind.Body == nil {
 			if err := checkRoutes(routes, mountPrefix(mounted.Text("path")), ref.Target); err != nil {
 				return err
@@ -83,12 +82,17 @@ func checkServer(declared *program.Resource) error {
 }
 
 func checkProxy(declared *program.Resource) error {
-	written := value.MapOf("trustProxy", declared.Config.At("trustProxy"), "trustForwardedHeaders", declared.Config.At("trustForwardedHeaders"))
-	var proxy proxyConfig
-	if declared.Config.Map("forwardedClientCertificate") != nil && program.IsWrittenOut(written) && value.Decode(written, &proxy) == nil && proxy.trustedProxies() == 0 {
+	if declared.Config.Map("forwardedClientCertificate") != nil && trustsNoProxy(declared) {
 		return brokenRule(declared, errUntrustedCertificate, "forwardedClientCertificate")
 	}
 	return nil
+}
+
+// trustsNoProxy is false if an expression decides that.
+func trustsNoProxy(declared *program.Resource) bool {
+	written := value.MapOf("trustProxy", declared.Config.At("trustProxy"), "trustForwardedHeaders", declared.Config.At("trustForwardedHeaders"))
+	var proxy proxyConfig
+	return program.IsWrittenOut(written) && value.Decode(written, &proxy) == nil && proxy.trustedProxies() == 0
 }
 
 // checkSocket holds a server to the fields that its version has for the socket.
@@ -111,9 +115,9 @@ func checkSocket(declared *program.Resource) error {
 }
 
 // brokenRule turns a controller's refusal, whose code is ERR_ and the name of a rule, into a diagnostic.
-func brokenRule(declared *program.Resource, refusal error, field string) error {
+func brokenRule(declared *program.Resource, refusal error, path ...string) error {
 	rule := strings.TrimPrefix(fault.CodeOf(refusal), "ERR_")
-	return fault.Locate(fault.New("RESOURCE_RULE_VIOLATED", "%s (rule %s)", refusal.Error(), rule), "", declared.Node.Locate(field))
+	return fault.Locate(fault.New("RESOURCE_RULE_VIOLATED", "%s (rule %s)", refusal.Error(), rule), "", declared.Node.Locate(path...))
 }
 
 func checkRoutes(routes router, prefix string, api *program.Resource) error {

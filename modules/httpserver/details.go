@@ -23,6 +23,7 @@ var details = []detail{
 	{"cookies", declaredCookies, (*exchange).cookieValues},
 	{"tls", declaredCookies, (*exchange).tlsSession},
 	{"clientCertificate", declaredCookies, (*exchange).clientCertificate},
+	{"principal", knownCallers, (*exchange).caller},
 }
 
 // languageDetail is there only for the expressions that name it, because the response then varies by it.

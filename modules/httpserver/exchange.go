@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/telo-operator/telo-operator/kernel/tracing"
+	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 // exchange is one request and its response.
@@ -24,11 +25,15 @@ type exchange struct {
 	params []string
 	// lang is empty until a language has been chosen.
 	lang string
+	// principal is nil unless a verifier has accepted a credential.
+	principal *value.Map
 	// admitted is set once the route's guard has let the request through.
 	admitted bool
 	// parse is set if the request has a body, and received holds one that is buffered until it is parsed.
 	parse    parseFunc
 	received []byte
+	// isBuffered is set if the body was read early, for its signature.
+	isBuffered bool
 	// bodyLimit is zero if the body may have any length.
 	bodyLimit int64
 	// upload is set if the body is handed over as a stream.
@@ -96,7 +101,7 @@ func (x *exchange) answer(ctx context.Context) {
 	}
 }
 
-// process reads the body only once the request has passed its guard.
+// process reads the body only once the request has passed its access and its guard, unless it is signed.
 func (x *exchange) process(ctx context.Context) error {
 	if !utf8.ValidString(x.target) || !utf8.ValidString(unescapePath(x.path)) {
 		return errBadURL
@@ -108,6 +113,11 @@ func (x *exchange) process(ctx context.Context) error {
 	}
 	if err := x.checkHost(); err != nil {
 		return err
+	}
+	if x.route != nil && x.route.access != nil {
+		if admitted, err := x.route.access.admits(ctx, x); !admitted {
+			return err
+		}
 	}
 	if x.route != nil && x.route.guard != nil {
 		if err := x.call(ctx, x.route.guard.check); !x.admitted {

@@ -14,10 +14,12 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/kerneltest"
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/auth"
 	"github.com/telo-operator/telo-operator/modules/codec"
 	"github.com/telo-operator/telo-operator/modules/httpclient"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 	"github.com/telo-operator/telo-operator/modules/httpserver"
+	"github.com/telo-operator/telo-operator/modules/httpsignature"
 	"github.com/telo-operator/telo-operator/modules/run"
 )
 
@@ -75,7 +77,7 @@ func newSite(t testing.TB, rest string) *site {
 	return newSiteOf(t, application+strings.TrimPrefix(rest, "\n"))
 }
 
-func newSiteOf(t testing.TB, archive string) *site {
+func newSiteOf(t testing.TB, archive string, more ...kernel.Module) *site {
 	t.Helper()
 	s := &site{t: t, client: &http.Client{
 		Transport:     &http.Transport{MaxIdleConnsPerHost: 16},
@@ -89,7 +91,8 @@ func newSiteOf(t testing.TB, archive string) *site {
 			return value.MapOf("output", inputs.At("input")), nil
 		}),
 	}}
-	s.Fixture = kerneltest.New(t, archive, httpserver.Module, httpclient.Module, httpdispatch.Module, codec.Module, run.Module, probe)
+	modules := []kernel.Module{httpserver.Module, auth.Module, httpsignature.Module, httpclient.Module, httpdispatch.Module, codec.Module, run.Module, probe}
+	s.Fixture = kerneltest.New(t, archive, append(modules, more...)...)
 	s.Host.Network = s
 	return s
 }

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/modules/httpserver/credentials"
 )
 
 //go:embed telo.yaml
@@ -21,6 +22,19 @@ var Module = kernel.Module{
 		"Api":       kernel.Configured(newAPI),
 		"Reference": kernel.Configured(newReference),
 		"Static":    kernel.Configured(newStatic),
+
+		"FromAuthorization":     credentials.FromAuthorization,
+		"FromBasic":             credentials.FromBasic,
+		"FromHeader":            credentials.FromHeader,
+		"FromQuery":             credentials.FromQuery,
+		"FromCookie":            credentials.FromCookie,
+		"FromClientCertificate": credentials.FromClientCertificate,
+		"FromForwardedIdentity": credentials.FromForwardedIdentity,
+		"FromBodySignature":     credentials.FromBodySignature,
+		"FromMessageSignature":  credentials.FromMessageSignature,
 	},
-	Checks: map[string]kernel.Check{"Server": checkServer, "Api": checkAPI},
+	Checks: map[string]kernel.Check{
+		"Server": checkServer, "Api": checkAPI,
+		"FromBodySignature": credentials.CheckBodySignature, "FromMessageSignature": credentials.CheckMessageSignature,
+	},
 }

@@ -1,6 +1,7 @@
 package httpserver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -17,16 +18,17 @@ type mount interface {
 }
 
 type mountConfig struct {
-	Path      string
-	Hostnames []*kernel.Ref
-	Mount     *kernel.Ref
-	When      *bool
-	Guard     *value.Map
-	Logging   struct{ Level *logging.Level }
+	Path                                             string
+	Hostnames                                        []*kernel.Ref
+	Mount                                            *kernel.Ref
+	When                                             *bool
+	Guard                                            *value.Map
+	Authentication, Authorization, ProtectedResource *value.Map
+	Logging                                          struct{ Level *logging.Level }
 }
 
 // mountPoint is one entry of a server's `mounts`. It is the only way for a mount to add a route, so that
-// none escapes the entry's guard or its hostnames.
+// none escapes the entry's access rules, its guard or its hostnames.
 type mountPoint struct {
 	server *server
 	name   string
@@ -34,6 +36,13 @@ type mountPoint struct {
 	prefix string
 	guard  *guard
 	sites  []*site
+	rules  accessRules
+	// access is what the rules come to for a route that has none of its own.
+	access *access
+	// protected is `protectedResource`, or nil.
+	protected *value.Map
+	// publicOrigin is empty unless the mount has a public URL.
+	publicOrigin string
 }
 
 func (s *server) attach(ctx context.Context, entry mountConfig) error {
@@ -63,13 +72,25 @@ func (s *server) mountPointOf(ctx context.Context, entry mountConfig) (_ *mountP
 	if at.sites, err = s.sitesOf(entry.Hostnames); err != nil {
 		return nil, fmt.Errorf("hostnames: %w", err)
 	}
-	at.guard, err = newGuard(ctx, s.r, entry.Guard)
+	if at.guard, err = newGuard(ctx, s.r, entry.Guard); err != nil {
+		return nil, err
+	}
+	if at.rules, err = newAccessRules(s.r, entry.Authentication, entry.Authorization); err != nil {
+		return nil, err
+	}
+	if at.access, err = at.accessTo(nil); err != nil {
+		return nil, err
+	}
+	at.protected, at.publicOrigin = entry.ProtectedResource, publicOrigin(entry.Hostnames)
+	if at.protected != nil {
+		err = at.addMetadata()
+	}
 	return at, err
 }
 
 // add adds a route under a path that has the prefix already.
 func (at *mountPoint) add(method, path string, added route) error {
-	added.mount, added.guard = at.name, at.guard
+	added.mount, added.guard, added.access = at.name, at.guard, cmp.Or(added.access, at.access)
 	for _, to := range at.sites {
 		if err := to.router.add(method, path, added); err != nil {
 			return err
@@ -80,7 +101,7 @@ func (at *mountPoint) add(method, path string, added route) error {
 
 // addLiteral is add for a path in which no character is special.
 func (at *mountPoint) addLiteral(method, path string, added route) error {
-	added.mount, added.guard, added.pattern = at.name, at.guard, path
+	added.mount, added.guard, added.access, added.pattern = at.name, at.guard, at.access, path
 	for _, to := range at.sites {
 		if err := to.router.insert(method, literalPattern(path), added); err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 type documentedRoute struct {
 	method, path string
 	*operation
+	access *access
 }
 
 // document describes the server's APIs. It is made anew for each reader, so that it takes no memory
@@ -24,12 +25,14 @@ func (s *server) document(url string, routes []documentedRoute) *value.Map {
 	schemas := newComponents(s.r.Program().Resolve)
 	// What the author wrote comes first, so that its names stay its own.
 	schemas.named = s.OpenAPI.Map("components").Map("schemas").Clone()
+	security := s.OpenAPI.Map("components").Map("securitySchemes").Clone()
 	paths := s.OpenAPI.Map("paths").Clone()
 	for _, route := range routes {
 		// The router has accepted this path.
 		patterns, _ := parsePatterns(route.path)
 		for i, p := range patterns {
 			described := route.describe(schemas, p.params)
+			route.access.describe(described, security)
 			if i > 0 {
 				described = described.Without("operationId")
 			}
@@ -48,6 +51,9 @@ func (s *server) document(url string, routes []documentedRoute) *value.Map {
 	}
 	document := value.MapOf("openapi", version).Merge(s.OpenAPI)
 	document.Set("components", s.OpenAPI.Map("components").With("schemas", schemas.named))
+	if security.Len() > 0 {
+		document.Map("components").Set("securitySchemes", security)
+	}
 	document.Set("paths", paths)
 	if !document.Has("servers") {
 		document.Set("servers", []any{value.MapOf("url", url)})

@@ -21,6 +21,9 @@ type operation struct {
 	outcomes httpdispatch.Outcomes
 	// shared is the `catches` of the route's API.
 	shared *catcher
+	// rules are the route's own. refusalIntake makes the `request` of its `catches` when they refuse one.
+	rules         accessRules
+	refusalIntake *intake
 	// isFallback is set for a notFoundHandler.
 	isFallback bool
 	// exactInputs is set if the handler gets its `inputs` and nothing else.
@@ -36,6 +39,10 @@ func newOperation(ctx context.Context, r *kernel.Resource, written *value.Map, h
 	if op.intake, err = newIntake(r, written, handsOver); err != nil {
 		return nil, err
 	}
+	if op.rules, err = newAccessRules(r, written.Map("authentication"), written.Map("authorization")); err != nil {
+		return nil, err
+	}
+	op.refusalIntake = headIntake(r, written.At("catches"))
 	op.outcomes, err = httpdispatch.Compile(ctx, r, written, outcomeRules(r))
 	return op, err
 }

@@ -19,6 +19,8 @@ type route struct {
 	serve func(context.Context, *exchange) error
 	// intake is nil if the route takes no body.
 	intake *intake
+	// access is nil if everybody may call.
+	access *access
 	// guard is nil unless the route's mount has one.
 	guard *guard
 	// mount names the mount that added the route.

@@ -64,6 +64,9 @@ func newServer(ctx context.Context, r *kernel.Resource, config serverConfig) (_ 
 	if s.ForwardedClientCertificate != nil && s.proxies == 0 {
 		return nil, errUntrustedCertificate
 	}
+	if i, err := checkMountsAccess(r.Config().List("mounts")); err != nil {
+		return nil, fmt.Errorf("mounts[%d]: %w", i, err)
+	}
 	if rejectsEveryName(r.Config()) {
 		return nil, errNoHostnames
 	}

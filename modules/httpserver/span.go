@@ -37,6 +37,7 @@ func (x *exchange) finishSpan(ctx context.Context) {
 	_, isInvalid := errors.AsType[*invalidPart](x.failure)
 	_, isTooLarge := errors.AsType[*bodyTooLarge](x.failure)
 	_, isRefusal := errors.AsType[answerable](x.failure)
+	isRefusal = isRefusal && !fault.From(x.failure).Thrown
 	switch {
 	case isTooLarge:
 		x.span.Settle(tracing.Rejected, bodyTooLargeCode)

@@ -13,9 +13,11 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
+	"github.com/telo-operator/telo-operator/modules/auth"
 	"github.com/telo-operator/telo-operator/modules/codec"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 	"github.com/telo-operator/telo-operator/modules/httpserver"
+	"github.com/telo-operator/telo-operator/modules/httpsignature"
 )
 
 const publicFiles = `
@@ -81,7 +83,7 @@ mounts:
 func TestFilesWithoutATimeAreTaggedByTheirContent(t *testing.T) {
 	tagOf := func(content string) string {
 		s := newSite(t, "")
-		runtime := kernel.NewRuntime(httpserver.Module, httpdispatch.Module, codec.Module)
+		runtime := kernel.NewRuntime(httpserver.Module, auth.Module, httpsignature.Module, httpdispatch.Module, codec.Module)
 		files := fstest.MapFS{"public/a.txt": {Data: []byte(content)}, "telo.yaml": {Data: []byte(`
 kind: Telo.Application
 metadata: { name: Test, version: 1.0.0 }
@@ -130,7 +132,7 @@ targets: [!ref server ]
 		"state/public/inside": {Data: []byte("a.txt"), Mode: fs.ModeSymlink},
 		"state/public/out":    {Data: []byte("../shop.db"), Mode: fs.ModeSymlink},
 	}}}
-	runtime := kernel.NewRuntime(httpserver.Module, httpdispatch.Module, codec.Module)
+	runtime := kernel.NewRuntime(httpserver.Module, auth.Module, httpsignature.Module, httpdispatch.Module, codec.Module)
 	app, err := runtime.New(runtime.Compile(t.Context(), manifest.Source{Bundle: bundle, Path: "telo.yaml"}, host), host)
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, app.Teardown(t.Context())) }()

@@ -7,8 +7,24 @@ lang: en
 imports:
   HttpDispatch: builtin:http-dispatch
   Codec: builtin:codec
+  Auth: builtin:auth
+  HttpSignature: builtin:http-signature
 exports:
-  kinds: [Server, Api, Reference, Static]
+  kinds:
+    - Server
+    - Api
+    - Reference
+    - Static
+    - CredentialSource
+    - FromAuthorization
+    - FromBasic
+    - FromHeader
+    - FromQuery
+    - FromCookie
+    - FromClientCertificate
+    - FromForwardedIdentity
+    - FromBodySignature
+    - FromMessageSignature
 ---
 kind: Telo.Definition
 metadata:
@@ -25,6 +41,25 @@ throws:
       description: The server answers 421, because of `unknownHosts`. No `catches` see it.
       displayMessage: This server does not serve the host {$host}.
       data: { type: object, required: [host], properties: { host: { type: string } } }
+    ERR_HTTP_UNAUTHENTICATED:
+      description: The server answers 401, because a credential is absent, malformed or refused.
+      displayMessage: Authentication is required to access this resource.
+      data: { type: object, required: [reason], properties: { reason: { type: string } } }
+    ERR_HTTP_AUTHENTICATION_THROTTLED:
+      description: The server answers 429, because of `throttle`.
+      displayMessage: Too many sign-in attempts. Try again in {$retryAfter} seconds.
+      data: { type: object, required: [retryAfter], properties: { retryAfter: { type: integer } } }
+    ERR_HTTP_FORBIDDEN:
+      description: The server answers 403, because the policy denies the action.
+      displayMessage: You are not allowed to perform this action.
+      data: { type: object, properties: { requiredScopes: { type: array, items: { type: string } } } }
+    ERR_HTTP_CROSS_ORIGIN_REFUSED:
+      description: The server answers 403, because another site sent a request that a cookie authenticates.
+      displayMessage: This request came from another site and was refused.
+    ERR_HTTP_ACCESS_CHECK_UNAVAILABLE:
+      description: The server answers 503, because a source, a verifier, the policy or the throttle failed.
+      displayMessage: The access check could not be completed. Try again later.
+      data: { type: object, required: [stage], properties: { stage: { type: string } } }
 schema:
   type: object
   required: [mounts]
@@ -173,6 +208,23 @@ schema:
                             pem: *text
                             verified: { type: boolean }
                             via: *text
+                        principal: &principal
+                          type: object
+                          additionalProperties: false
+                          properties: &callerFields
+                            subject: *text
+                            kind: *text
+                            via: *text
+                            issuer: &textOrNull { type: [string, "null"] }
+                            org: *textOrNull
+                            acr: *textOrNull
+                            sessionId: *textOrNull
+                            scopes: &words { type: array, items: *text }
+                            roles: *words
+                            permissions: *words
+                            amr: *words
+                            claims: *open
+                            authenticatedAt: {}
               catches:
                 description: Responses for the errors that it throws, as in a route. The server's `catches` get the rest.
                 x-telo-outcome-list: catches
@@ -197,6 +249,64 @@ schema:
                         detail: { type: [string, "null"] }
                         code: *text
                         data: { type: [object, "null"], additionalProperties: true }
+          authentication:
+            description: Who may call the routes of this mount. See [authentication](../authentication.md).
+            type: object
+            additionalProperties: false
+            properties:
+              verifiers:
+                description: Tried in order. The first whose credential the request has decides.
+                type: array
+                minItems: 1
+                items:
+                  type: object
+                  required: [verifier, from]
+                  additionalProperties: false
+                  properties:
+                    verifier: { description: What judges the credential., x-telo-ref: { kind: Auth.Verifier, use: dependency } }
+                    from: { description: What finds it in the request., x-telo-ref: { kind: Self.CredentialSource, use: dependency } }
+              anonymous: { description: "What becomes of a request without a credential. By default, `deny`.", type: string, enum: [allow, deny], x-telo-eval: compile }
+              throttle:
+                description: Bounds how many credentials of one client are refused.
+                type: object
+                required: [budget]
+                additionalProperties: false
+                properties:
+                  budget: { description: The `RateLimit.Budget` that counts them., x-telo-ref: { kind: Telo.Invocable, use: dependency } }
+                  key:
+                    description: "Who the client is, from `request`. By default its IP address, or its /64 in IPv6."
+                    type: string
+                    x-telo-context: { type: object, properties: { request: *open } }
+          authorization:
+            description: Whether the caller may do what a request is to do.
+            type: object
+            required: [policy, action]
+            additionalProperties: false
+            properties:
+              policy: { description: What decides., x-telo-ref: { kind: Auth.Policy, use: dependency } }
+              action:
+                description: What the request is to do. It may be computed from a `request` without `body`.
+                type: string
+                x-telo-context: &asking
+                  type: object
+                  additionalProperties: false
+                  properties:
+                    request:
+                      type: object
+                      additionalProperties: false
+                      properties:
+                        { params: *open, query: *open, headers: *open, path: *text, method: *text, ip: *text, lang: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate, principal: *principal }
+              resource: { description: "What it is done to, computed likewise. By default, null.", x-telo-context: *asking }
+          protectedResource:
+            description: Publishes where to get a token for this mount, by RFC 9728.
+            type: object
+            additionalProperties: false
+            properties:
+              scopesSupported: { description: The scopes that it knows., type: array, items: *text }
+              resourceName: { description: Its name for people., type: string }
+              resourceDocumentation: { description: The URL of its manual., type: string }
+              resourcePolicyUri: { description: That of its policy on data., type: string }
+              resourceTosUri: { description: That of its terms., type: string }
           logging:
             description: The access log under this path.
             type: object
@@ -209,7 +319,9 @@ schema:
     catches:
       description: Responses for the errors that no route, API or guard has caught, as in a route.
       x-telo-outcome-list: catches
-      x-telo-catches-for: ""
+      x-telo-catches-for:
+        slot: ""
+        raises: [ERR_HTTP_UNAUTHENTICATED, ERR_HTTP_AUTHENTICATION_THROTTLED, ERR_HTTP_FORBIDDEN, ERR_HTTP_CROSS_ORIGIN_REFUSED, ERR_HTTP_ACCESS_CHECK_UNAVAILABLE]
       x-telo-schema-from: HttpDispatch.Outcomes/$defs/Catches
       x-telo-context:
         type: object
@@ -218,7 +330,7 @@ schema:
           request:
             type: object
             additionalProperties: false
-            properties: { path: *text, method: *text, ip: *text, lang: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate }
+            properties: { path: *text, method: *text, ip: *text, lang: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate, principal: { type: [object, "null"], additionalProperties: false, properties: *callerFields } }
           error: *error
           problem: *problem
     unknownHosts:
@@ -404,6 +516,71 @@ schema:
                         pem: *text
                         verified: { type: boolean }
                         via: *text
+                    principal: &principal
+                      type: object
+                      additionalProperties: false
+                      properties: &callerFields
+                        subject: *text
+                        kind: *text
+                        via: *text
+                        issuer: &textOrNull { type: [string, "null"] }
+                        org: *textOrNull
+                        acr: *textOrNull
+                        sessionId: *textOrNull
+                        scopes: &words { type: array, items: *text }
+                        roles: *words
+                        permissions: *words
+                        amr: *words
+                        claims: *open
+                        authenticatedAt: {}
+          authentication:
+            description: Each field replaces that of the mount's `authentication`.
+            type: object
+            additionalProperties: false
+            properties:
+              verifiers:
+                description: Tried in order. The first whose credential the request has decides.
+                type: array
+                minItems: 1
+                items:
+                  type: object
+                  required: [verifier, from]
+                  additionalProperties: false
+                  properties:
+                    verifier: { description: What judges the credential., x-telo-ref: { kind: Auth.Verifier, use: dependency } }
+                    from: { description: What finds it in the request., x-telo-ref: { kind: Self.CredentialSource, use: dependency } }
+              anonymous: { description: "What becomes of a request without a credential. By default, `deny`.", type: string, enum: [allow, deny], x-telo-eval: compile }
+              throttle:
+                description: Bounds how many credentials of one client are refused.
+                type: object
+                required: [budget]
+                additionalProperties: false
+                properties:
+                  budget: { description: The `RateLimit.Budget` that counts them., x-telo-ref: { kind: Telo.Invocable, use: dependency } }
+                  key:
+                    description: "Who the client is, from `request`. By default its IP address, or its /64 in IPv6."
+                    type: string
+                    x-telo-context: { type: object, properties: { request: *open } }
+          authorization:
+            description: Replaces the mount's.
+            type: object
+            required: [policy, action]
+            additionalProperties: false
+            properties:
+              policy: { description: What decides., x-telo-ref: { kind: Auth.Policy, use: dependency } }
+              action:
+                description: What the request is to do. It may be computed from a `request` without `body`.
+                type: string
+                x-telo-context: &asking
+                  type: object
+                  additionalProperties: false
+                  properties:
+                    request:
+                      type: object
+                      additionalProperties: false
+                      properties:
+                        { params: *open, query: *open, headers: *open, path: *text, method: *text, ip: *text, lang: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate, principal: *principal }
+              resource: { description: "What it is done to, computed likewise. By default, null.", x-telo-context: *asking }
           handler:
             description: What is called for each request. A route without one only renders.
             x-telo-topology-role: handler
@@ -423,7 +600,7 @@ schema:
                 request: &request
                   type: object
                   x-telo-context-from: request/schema
-                  properties: { path: *text, method: *text, ip: *text, lang: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate }
+                  properties: { path: *text, method: *text, ip: *text, lang: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate, principal: *principal }
                 result: { type: object, additionalProperties: true, x-telo-context-ref-from: handler/outputType }
             items:
               type: object
@@ -476,7 +653,9 @@ schema:
             description: Responses for an `error` that the handler throws. The API's `catches` get the rest.
             type: array
             x-telo-outcome-list: catches
-            x-telo-catches-for: handler
+            x-telo-catches-for:
+              slot: handler
+              raises: &refusals [ERR_HTTP_UNAUTHENTICATED, ERR_HTTP_AUTHENTICATION_THROTTLED, ERR_HTTP_FORBIDDEN, ERR_HTTP_CROSS_ORIGIN_REFUSED, ERR_HTTP_ACCESS_CHECK_UNAVAILABLE]
             x-telo-context:
               type: object
               additionalProperties: false
@@ -518,7 +697,7 @@ schema:
     catches:
       description: Responses for the errors that a route has not caught, as in a route. The server's `catches` get the rest.
       x-telo-outcome-list: catches
-      x-telo-catches-for: ""
+      x-telo-catches-for: { slot: "", raises: *refusals }
       x-telo-schema-from: HttpDispatch.Outcomes/$defs/Catches
       x-telo-context:
         type: object
@@ -527,7 +706,7 @@ schema:
           request:
             type: object
             additionalProperties: false
-            properties: { path: *text, method: *text, ip: *text, lang: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate }
+            properties: { path: *text, method: *text, ip: *text, lang: *text, host: *text, cookies: *texts, tls: *tls, clientCertificate: *certificate, principal: { type: [object, "null"], additionalProperties: false, properties: *callerFields } }
           error: *error
           problem: *problem
 ---
@@ -576,3 +755,199 @@ schema:
       x-telo-eval: compile
     maxAge: { description: For how many seconds files may be cached., type: integer, minimum: 0, x-telo-eval: compile }
     immutable: { description: Tells caches that files never change. It needs `maxAge`., type: boolean, default: false, x-telo-eval: compile }
+---
+kind: Telo.JsonSchema
+metadata: { name: AuthScheme, description: The name of a scheme of HTTP authentication. }
+schema: { type: string, pattern: "^[!#$%&'*+.^_`|~0-9A-Za-z-]+$" }
+---
+kind: Telo.Abstract
+metadata:
+  name: CredentialSource
+  description: Finds a credential in a request, and returns it as an `Auth.Presentation`, or null if there is none.
+capability: Telo.Invocable
+throws:
+  codes:
+    ERR_HTTP_CREDENTIAL_MALFORMED: { description: The credential is there and cannot be read. The server answers 401. }
+inputType:
+  description: The request.
+  type: object
+  properties:
+    method: { description: Its method., type: string }
+    path: { description: Its path., type: string }
+    host: { description: Its host., type: string }
+    targetUri: { description: Its whole URL., type: string }
+    headers: { description: "Its headers, with names in lower case.", type: object }
+    query: { description: Its query., type: object }
+    cookies: { description: Its cookies., type: object }
+    ip: { description: The client's address., type: string }
+    tls: { description: Its TLS session., type: [object, "null"] }
+    clientCertificate: { description: The client's certificate., type: [object, "null"] }
+    body: { description: "Its body, for the sources that read signatures.", x-telo-type: Telo.Bytes }
+outputType: { anyOf: [!ref Auth.Presentation, { type: "null" }] }
+---
+kind: Telo.Definition
+metadata:
+  name: FromAuthorization
+  description: Finds a token in the header Authorization.
+capability: Telo.Invocable
+extends: Self.CredentialSource
+outputType: { anyOf: [!ref Auth.TokenPresentation, { type: "null" }] }
+schema:
+  type: object
+  required: [schemes]
+  additionalProperties: false
+  x-telo-eval: compile
+  properties:
+    schemes: { description: "Those that it may come under, such as `Bearer`.", type: array, minItems: 1, items: { $ref: "telo://Self/AuthScheme" } }
+---
+kind: Telo.Definition
+metadata:
+  name: FromBasic
+  description: Finds a name and a password in the header Authorization.
+capability: Telo.Invocable
+extends: Self.CredentialSource
+outputType: { anyOf: [!ref Auth.BasicPresentation, { type: "null" }] }
+schema:
+  type: object
+  additionalProperties: false
+---
+kind: Telo.Definition
+metadata:
+  name: FromHeader
+  description: Finds a token that is a whole header.
+capability: Telo.Invocable
+extends: Self.CredentialSource
+outputType: { anyOf: [!ref Auth.TokenPresentation, { type: "null" }] }
+schema:
+  type: object
+  required: [header, scheme]
+  additionalProperties: false
+  x-telo-eval: compile
+  properties:
+    header: { description: The header's name., type: string, minLength: 1 }
+    scheme: { description: "What a client is asked for, such as `ApiKey`.", $ref: "telo://Self/AuthScheme" }
+---
+kind: Telo.Definition
+metadata:
+  name: FromQuery
+  description: Finds a token in the query. Proxies and browsers keep URLs, so prefer a header.
+capability: Telo.Invocable
+extends: Self.CredentialSource
+outputType: { anyOf: [!ref Auth.TokenPresentation, { type: "null" }] }
+schema:
+  type: object
+  required: [parameter, scheme]
+  additionalProperties: false
+  x-telo-eval: compile
+  properties:
+    parameter: { description: The parameter's name., type: string, minLength: 1 }
+    scheme: { description: "What a client is asked for, such as `ApiKey`.", $ref: "telo://Self/AuthScheme" }
+---
+kind: Telo.Definition
+metadata:
+  name: FromCookie
+  description: Finds a token in a cookie. A request that may change something must then come from the site's own pages.
+capability: Telo.Invocable
+extends: Self.CredentialSource
+outputType: { anyOf: [!ref Auth.TokenPresentation, { type: "null" }] }
+schema:
+  type: object
+  required: [cookie, scheme]
+  additionalProperties: false
+  x-telo-eval: compile
+  properties:
+    cookie: { description: The cookie., x-telo-ref: { kind: HttpDispatch.Cookie, use: dependency } }
+    scheme: { description: "What a client is asked for, such as `Session`.", $ref: "telo://Self/AuthScheme" }
+    trustedOrigins:
+      description: "Other sites whose pages count as its own, each as `https://host`."
+      type: array
+      items: { type: string, pattern: '^https?://[^/?#@*\sA-Z]+$' }
+---
+kind: Telo.Definition
+metadata:
+  name: FromClientCertificate
+  description: Finds the client's certificate, whether `verified` or not.
+capability: Telo.Invocable
+extends: Self.CredentialSource
+outputType: { anyOf: [!ref Auth.CertificatePresentation, { type: "null" }] }
+schema:
+  type: object
+  required: [scheme]
+  additionalProperties: false
+  x-telo-eval: compile
+  properties:
+    scheme: { description: "What a client is asked for, such as `Certificate`.", $ref: "telo://Self/AuthScheme" }
+---
+kind: Telo.Definition
+metadata:
+  name: FromForwardedIdentity
+  description: Finds whom a proxy has authenticated. The proxy must remove that header from what clients send.
+capability: Telo.Invocable
+extends: Self.CredentialSource
+outputType: { anyOf: [!ref Auth.AssertedPresentation, { type: "null" }] }
+schema:
+  type: object
+  required: [header, scheme]
+  additionalProperties: false
+  x-telo-eval: compile
+  properties:
+    header: { description: The header's name., type: string, minLength: 1 }
+    scheme: { description: "What a client is asked for, such as `Proxy`.", $ref: "telo://Self/AuthScheme" }
+---
+kind: Telo.Definition
+metadata:
+  name: FromBodySignature
+  description: Finds a webhook's signatures, and puts together what they are of.
+capability: Telo.Invocable
+extends: Self.CredentialSource
+outputType: { anyOf: [!ref Auth.SignaturePresentation, { type: "null" }] }
+schema:
+  type: object
+  required: [signature, base, scheme]
+  additionalProperties: false
+  x-telo-eval: compile
+  properties:
+    scheme: { description: "What a client is asked for, such as `Signature`.", $ref: "telo://Self/AuthScheme" }
+    signature:
+      description: Where the signatures are.
+      type: object
+      required: [header, encoding]
+      additionalProperties: false
+      properties:
+        header: { description: The header's name., type: string, minLength: 1 }
+        pattern: { description: "Its first group is a signature, at each match. By default, the whole header is one.", type: string }
+        encoding: { description: How a signature is written., type: string, enum: [hex, base64, base64url] }
+    timestamp:
+      description: Where the time of signing is. `base` must have that header.
+      type: object
+      required: [header, unit]
+      additionalProperties: false
+      properties:
+        header: { description: The header's name., type: string, minLength: 1 }
+        pattern: { description: "Its first group is the time. By default, the whole header is.", type: string }
+        unit: { description: What is counted since 1970., type: string, enum: [seconds, milliseconds] }
+    base:
+      description: "What is signed, as [parts](http-signature.md) that are joined. One is the body."
+      type: array
+      items: { $ref: "telo://HttpSignature/BasePart" }
+---
+kind: Telo.Definition
+metadata:
+  name: FromMessageSignature
+  description: Finds a signature of RFC 9421, and puts together what it is of.
+capability: Telo.Invocable
+extends: Self.CredentialSource
+outputType: { anyOf: [!ref Auth.SignaturePresentation, { type: "null" }] }
+schema:
+  type: object
+  required: [components, scheme]
+  additionalProperties: false
+  x-telo-eval: compile
+  properties:
+    scheme: { description: "What a client is asked for, such as `Signature`.", $ref: "telo://Self/AuthScheme" }
+    label: { description: "The signature's name. Without it, a request may have only one.", type: string, minLength: 1 }
+    components:
+      description: "The least that it must cover, such as `@method` and `@target-uri`. Only `content-digest` covers the body."
+      type: array
+      minItems: 1
+      items: { type: string }

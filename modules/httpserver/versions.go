@@ -35,6 +35,8 @@ var (
 	declaredCookies = kernel.Since("0.42.0")
 	// A handler gets exactly its `inputs`. Without any it gets none, where it got the request.
 	explicitInputs = kernel.Since("0.43.0")
+	// `request` as a whole has `principal`.
+	knownCallers = kernel.Since("0.43.0")
 )
 
 // pin is a resource, or its declaration.

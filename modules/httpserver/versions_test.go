@@ -92,17 +92,6 @@ func TestAPinDecidesWhichEntriesAreMistakes(t *testing.T) {
 	}
 }
 
-func TestAuthenticationIsRefusedByName(t *testing.T) {
-	for _, field := range []string{"authentication", "authorization", "protectedResource"} {
-		s := pinned(t, present, "listen: { port: 8080 }\nmounts: [{ mount: { kind: Http.Api, routes: [] }, "+field+": {} }]")
-		assert.Contains(t, s.problems(), "'"+field+"' is not allowed")
-		s = pinnedRoutes(t, present, "", "\n  - { request: { method: GET, path: / }, returns: [{ status: 204 }], "+field+": {} }")
-		assert.Contains(t, s.problems(), "'"+field+"' is not allowed")
-	}
-	s := pinnedRoutes(t, present, "", "\n  - { request: { method: GET, path: / }, returns: [{ status: 204, when: !cel 'has(request.principal)' }] }")
-	assert.Contains(t, s.problems(), "`request.principal` needs `authentication`")
-}
-
 const uploads = `
   - request: { method: POST, path: /buffered }
     returns: &ok [{ status: 200, content: { text/plain: { body: ok } } }]

@@ -27,6 +27,7 @@ import (
 	"github.com/telo-operator/telo-operator/modules/httpclient"
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 	"github.com/telo-operator/telo-operator/modules/httpserver"
+	"github.com/telo-operator/telo-operator/modules/httpsignature"
 	"github.com/telo-operator/telo-operator/modules/idempotency"
 	"github.com/telo-operator/telo-operator/modules/javascript"
 	"github.com/telo-operator/telo-operator/modules/jose"
@@ -88,6 +89,7 @@ func Modules() []kernel.Module {
 		httpclient.Module,
 		httpdispatch.Module,
 		httpserver.Module,
+		httpsignature.Module,
 		idempotency.Module,
 		javascript.Module,
 		jose.Module,
