@@ -72,7 +72,7 @@ func each(t *testing.T, test func(*testing.T, sqltest.Database)) {
 
 func TestTheRoutesOfAResource(t *testing.T) {
 	sqltest.Each(t, os.Getenv("TELO_TEST_POSTGRES_URL"), func(t *testing.T, db sqltest.Database) {
-		app := serve(t, db, "@0.12.0", "", `
+		app := serve(t, db, "", "", `
 kind: Http.Server
 metadata: { name: server }
 port: 80
@@ -129,6 +129,23 @@ mounts:
 			assert.True(t, strings.HasPrefix(answer, step[3]), "%v: %s", step, answer)
 		}
 	})
+}
+
+func TestAPinnedResourceKeepsItsServerErrorForADuplicate(t *testing.T) {
+	app := serve(t, sqltest.Memory(), "@0.12.0", "", `
+kind: Http.Server
+metadata: { name: server }
+port: 80
+mounts:
+  - path: /tags
+    mount: { kind: Crud.Resource, connection: !ref db, singular: tag, plural: tags, model: { type: object } }`)
+	app.Rows("CREATE TABLE tags (id INTEGER PRIMARY KEY)")
+	for _, want := range []string{"^201", "^500"} {
+		answer, _ := app.send("POST", "/tags", `{"id":1}`)
+		assert.Regexp(t, want, answer)
+	}
+	answer, _ := app.send("GET", "/tags/9223372036854775808", "")
+	assert.Regexp(t, "^404", answer)
 }
 
 // send returns the status and the body as one text. headers holds names and values in turn.

@@ -21,7 +21,8 @@ type storeConfig struct {
 type store struct {
 	connection *sql.Connection
 	// table and columns are SQL.
-	table, columns string
+	table, columns  string
+	answersRefusals bool
 }
 
 type call struct {
@@ -30,13 +31,13 @@ type call struct {
 	Path, Item *value.Map
 }
 
-func newStore(_ context.Context, _ *kernel.Resource, config storeConfig) (kernel.Instance, error) {
+func newStore(_ context.Context, r *kernel.Resource, config storeConfig) (kernel.Instance, error) {
 	columns := []string{sql.Quote(idColumn)}
 	for _, property := range config.Properties {
 		columns = append(columns, sql.Quote(columnOf(property))+" AS "+sql.Quote(property))
 	}
 	connection, err := kernel.As[*sql.Connection](config.Connection)
-	s := &store{connection: connection, table: sql.QuotePath(config.Table), columns: strings.Join(columns, ", ")}
+	s := &store{connection: connection, table: sql.QuotePath(config.Table), columns: strings.Join(columns, ", "), answersRefusals: !r.Predates(refusalsAreAnswered)}
 	return kernel.Func[call](s.invoke), err
 }
 
@@ -57,7 +58,7 @@ func (s *store) invoke(ctx context.Context, c call) (any, error) {
 			return sql.Result{}.Value(), nil
 		}
 	}
-	if status := refusalStatus(err); status != 0 {
+	if status := refusalStatus(err); status != 0 && s.answersRefusals {
 		return sql.Result{}.Value().With("refused", int64(status)), nil
 	}
 	return result.Value(), err

@@ -9,6 +9,8 @@ const servedVersions = ">=0.3.0 <0.24.0 || >=0.33.0 <0.39.0"
 var (
 	// Collection and Api replaced Resource. An import without a pin has all three.
 	resourceRemoved = kernel.Since("0.33.0")
+	// A write that the database refuses is a 400 or a 409, where it was a 500. An import without a pin has this change.
+	refusalsAreAnswered = kernel.Since("0.33.0")
 	// In OpenAPI, PATCH is the operation `update` and PUT is `replace`. Before, PUT was `update`. An import
 	// without a pin has this change.
 	patchIsUpdate = kernel.Since("0.38.0")
