@@ -56,6 +56,12 @@ demo: kubernetes ## Run the operator on a local control plane; ONCE=1 exits afte
 	go build -o bin/demo ./hack/demo
 	@bin/demo $(if $(ONCE),--once)
 
+.PHONY: orders
+orders: ## Run examples/orders on a throwaway PostgreSQL
+	go build -o bin/ ./cmd/telo
+	WRAP_KEY=$$(openssl rand -hex 32) WEBHOOK_SECRET=$${WEBHOOK_SECRET:-for-trying-it-out} \
+		hack/with-databases sh -c 'DATABASE_URL=$$TELO_TEST_POSTGRES_URL exec bin/telo run examples/orders'
+
 .PHONY: image
 image: ## Build IMAGE into dist/image.tar, without Docker; PUSH=1 also pushes it
 	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -w' -o dist/linux-$(ARCH)/ ./cmd/manager ./cmd/telo
