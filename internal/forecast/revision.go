@@ -154,7 +154,8 @@ func (r *resolved) variable(name string) string {
 	} else if expands {
 		decidedBy = append(decidedBy, resolve.Digest(r.spec.Env))
 	}
-	return kernel.Unknown(decidedBy...)
+	// An argument wins over the variable.
+	return kernel.Unknown(append(decidedBy, resolve.Digest(r.Args))...)
 }
 
 func isOptional(from *v1alpha1.EnvVarSource) bool {
