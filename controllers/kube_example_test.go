@@ -36,6 +36,9 @@ func TestTheWebAppExample(t *testing.T) {
 	f := newFixture(t)
 	cluster.Kubectl(t, "apply", "-f", example+"/platform/defaults.yaml")
 	f.kubectl("apply", "-f", example+"/platform/rights.yaml")
+	forecast, _ := f.telo("", "plan", "-k", example)
+	assert.Contains(t, forecast, "Plan: 7 to create, 1 to publish.")
+	assert.Contains(t, forecast, "+    deployments:\n      +    - storefront-stable\n      +    - storefront-canary\n      +    url: (known after apply)\n")
 	f.kubectl("apply", "-k", example)
 	expect := func(memory string, host func() string) {
 		t.Helper()
@@ -49,6 +52,9 @@ func TestTheWebAppExample(t *testing.T) {
 	assert.EqualValues(t, 2, *f.deployment("storefront-stable").Spec.Replicas)
 	assert.Nil(t, get[networkingv1.Ingress](f, "storefront"))
 	session := f.secret("storefront-session")
+
+	forecast, code := f.telo("", "plan", "-k", example)
+	assert.Zero(t, code, forecast)
 
 	f.edit("shop", setEnv("PUBLIC", "true"))
 	expect("128Mi", func() string { return "storefront.apps.example.com" })

@@ -148,6 +148,8 @@ func TestPlanKnowsKeptValuesAndFieldsThatOthersShare(t *testing.T) {
 		))
 	}
 	first := shop("s", "!cel uuidv4()", "value: one, extra: one")
+	blocked := shopFile(to(configMap("found", "one"), configMap("reader", "!cel resources.found.object.data.value")))
+	f.expectPlan(blocked, verbs{"resource found": forecast.Fail})
 	f.expectPlan(strings.Replace(first, "adopt: true", "adopt: false", 1), verbs{
 		"ConfigMap scaled": forecast.Create, "ConfigMap drawn": forecast.Create, "ConfigMap (known after apply)": forecast.Create, "resource found": forecast.Fail,
 	})
@@ -267,6 +269,16 @@ func TestPlanFollowsLookupsAndPrunesNothingThatMayBeDeclared(t *testing.T) {
 	p := f.plan(shop("absent", listed))
 	assert.Equal(t, forecast.Unknown, p.steps["ConfigMap eu"].Verb, p.text)
 	assert.Contains(t, p.steps["resource defaults"].Reason, "it would wait")
+}
+
+func TestPlanReadsArguments(t *testing.T) {
+	f := newFixture(t)
+	shop := shopFile(func(a *app) {
+		a.Spec.Args = []string{"--tier", "paid"}
+		a.Spec.Manifest = strings.Replace(manifest(configMap("a", "!cel variables.tier")),
+			"secrets:", "variables: { tier: { env: TIER, arg: tier, type: string, default: free } }\nsecrets:", 1)
+	})
+	assert.Contains(t, f.expectPlan(shop, verbs{"ConfigMap a": forecast.Create}).steps["ConfigMap a"].Diff, "+  value: paid")
 }
 
 func TestPlanOfAFirstInstallWithItsNamespaceAndItsRights(t *testing.T) {

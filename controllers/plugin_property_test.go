@@ -37,6 +37,7 @@ var variants = map[string][]string{
 	"address": {"", configMap("address", "!cel resources.service.object.spec.clusterIP"), configMap("address", `!cel "string(resources.service.object.spec.ports[0].port)"`)},
 	"migrate": {"", migration("v1", ""), migration("v2", ""), migration("!cel resources.base.object.data.value", "")},
 	"hook":    {action("hook", "one"), action("hook", "two"), action("hook", "!cel secrets.token")},
+	"spare":   {"", "", action("spare", "one"), action("spare", "two")},
 	"mirror":  {"", action("mirror", "one"), action("mirror", "!cel resources.base.object.data.value"), action("mirror", "!cel resources.hook.outputs.id")},
 	"receipt": {"", configMap("receipt", "!cel resources.hook.outputs.id"), kube("receipt", "v1", "ConfigMap", "data: { value: !cel resources.hook.outputs.id, more: one }")},
 	"regions": {"", regions("[eu, us]", "one"), regions("[us, eu]", "one"), regions("[us, asia]", "one"), regions("[eu]", "!cel resources.base.object.data.value")},

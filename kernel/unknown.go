@@ -91,7 +91,7 @@ func evaluateKnown(e *expr.Expr, scope *expr.Scope, evaluate func() (any, error)
 	varies := e.VaryingCalls() != nil
 	// A map or a list that is only handed on keeps what is known of it.
 	isHandedOn := e.Chain() != nil && !slices.ContainsFunc(read, IsUnknown)
-	if !isHandedOn && HoldsUnknown(read) {
+	if !isHandedOn && HoldsUnknown(read) && slices.ContainsFunc(e.Uses(), func(use expr.Use) bool { return usesUnknown(scope, use) }) {
 		if readsOnlyDrawn(e, read) {
 			return NewUnknown() + drawnSuffix, nil
 		}
@@ -107,6 +107,36 @@ func evaluateKnown(e *expr.Expr, scope *expr.Scope, evaluate func() (any, error)
 	}
 	// A real boot draws other values, in the same shape.
 	return value.Rewrite(result, func(leaf any) (any, bool, error) { return NewUnknown() + drawnSuffix, leaf != nil, nil })
+}
+
+// usesUnknown follows a loop into each item of its list, so that the names of objects are known although
+// their status is not. Any other step for many keys counts as a use of them all.
+func usesUnknown(scope *expr.Scope, use expr.Use) bool {
+	many := slices.IndexFunc(use.Path, func(key string) bool { return key == expr.AnyItem || key == expr.AnyMember })
+	if many < 0 {
+		many = len(use.Path)
+	}
+	read, err := readKnown(scope, use.Path[:many])
+	items, isList := read.([]any)
+	switch {
+	case err != nil:
+		return true
+	case !isList:
+		// A map may have keys yet to come.
+		_, isMap := read.(*value.Map)
+		return isMap && use.Depth == expr.Surface || HoldsUnknown(read)
+	case many == len(use.Path):
+		// An item that is unknown may be null, and so be left out.
+		return slices.ContainsFunc(items, IsUnknown) || use.Depth != expr.Surface && HoldsUnknown(items)
+	}
+	for i := range items {
+		use.Path = slices.Clone(use.Path)
+		use.Path[many] = strconv.Itoa(i)
+		if usesUnknown(scope, use) {
+			return true
+		}
+	}
+	return false
 }
 
 // readsOnlyDrawn tells an expression whose value counts as generated, since all that is unknown in it is

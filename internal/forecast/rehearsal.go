@@ -67,8 +67,15 @@ func (r *rehearsal) run(ctx context.Context, of *resolved, c compiled) error {
 		return nil
 	}
 	r.program, r.outputs = app.Program(), app.Outputs()
+	// The report has root causes first. What a failure blocks is certain not to happen.
+	failed := map[string]bool{}
 	for _, resource := range app.Report().Resources {
-		r.tellOf(resource)
+		if resource.State == kernel.Failed && resource.Code != unknownCode {
+			failed[resource.Name] = true
+		}
+		if !failed[resource.BlockedBy] {
+			r.tellOf(resource)
+		}
 	}
 	return errors.Join(ctx.Err(), app.Teardown(ctx))
 }
