@@ -48,6 +48,7 @@ import (
 	"github.com/telo-operator/telo-operator/modules/recordstream"
 	"github.com/telo-operator/telo-operator/modules/run"
 	"github.com/telo-operator/telo-operator/modules/scheduler"
+	"github.com/telo-operator/telo-operator/modules/session"
 	"github.com/telo-operator/telo-operator/modules/shell"
 	"github.com/telo-operator/telo-operator/modules/sql"
 	"github.com/telo-operator/telo-operator/modules/sqlite"
@@ -110,6 +111,7 @@ func Modules() []kernel.Module {
 		recordstream.Module,
 		run.Module,
 		scheduler.Module,
+		session.Module,
 		shell.Module,
 		sql.Module,
 		sqlite.Module, sqlite.Legacy,
