@@ -3,6 +3,10 @@ package standard
 
 import (
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/modules/apikey"
+	"github.com/telo-operator/telo-operator/modules/apikeypostgres"
+	"github.com/telo-operator/telo-operator/modules/apikeysql"
+	"github.com/telo-operator/telo-operator/modules/apikeysqlite"
 	"github.com/telo-operator/telo-operator/modules/app"
 	"github.com/telo-operator/telo-operator/modules/assert"
 	"github.com/telo-operator/telo-operator/modules/auth"
@@ -66,6 +70,10 @@ import (
 // Modules returns the standard library.
 func Modules() []kernel.Module {
 	return []kernel.Module{
+		apikey.Module,
+		apikeypostgres.Module,
+		apikeysql.Module,
+		apikeysqlite.Module,
 		app.Module,
 		assert.Module,
 		auth.Module,
