@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,11 +62,23 @@ func (i introspector) read(ctx context.Context, token string, policy jose.Policy
 	if answer.At("active") != true {
 		return nil, inactive, nil
 	}
+	if isForAnotherUse(answer) {
+		return nil, jose.WrongType, nil
+	}
 	// The endpoint is the issuer's, so its answer need not name it.
 	if !answer.Has("iss") {
 		policy.Issuer = nil
 	}
 	return answer, policy.Check(nil, answer, i.r.Host().Clock.Now()), nil
+}
+
+// isForAnotherUse finds a refresh token or an ID token, which an issuer calls active too: `token_type_hint`
+// only tells it where to look first. RFC 7662 has no field for this, so these are the ones that issuers use.
+func isForAnotherUse(answer *value.Map) bool {
+	return slices.ContainsFunc([]string{"token_type", "token_use", "typ"}, func(field string) bool {
+		use := strings.TrimSuffix(strings.ToLower(answer.Text(field)), "_token")
+		return use == "refresh" || use == "offline" || use == "id"
+	})
 }
 
 // recall returns the issuer's answer, from the cache if it is there. One that outlasts its token does no

@@ -44,14 +44,18 @@ func TestTheIssuersAnswerIsJudgedAsATokenIs(t *testing.T) {
 	app, _ := introspecting(t, "")
 	for answer, want := range map[string]string{
 		active + `}`: "ada",
-		active + `,"iss":"https://id.test","note":"a&token=b+%"}`: "ada",
-		active + `,"iss":"https://other.test"}`:                   "issuer",
-		active + `,"exp":1}`:                                      "expired",
-		active + `,"cnf":{"jkt":"x"}}`:                            "confirmationMismatch",
-		`{"active":true,"sub":"ada"}`:                             "audience",
-		`{"active":true,"aud":"shop"}`:                            "claims",
-		`{"active":"true","sub":"ada","aud":"shop"}`:              "inactive",
-		`{"active":false}`:                                        "inactive",
+		active + `,"iss":"https://id.test","note":"a&token=b+%"}`:      "ada",
+		active + `,"iss":"https://other.test"}`:                        "issuer",
+		active + `,"exp":1}`:                                           "expired",
+		active + `,"cnf":{"jkt":"x"}}`:                                 "confirmationMismatch",
+		`{"active":true,"sub":"ada"}`:                                  "audience",
+		`{"active":true,"aud":"shop"}`:                                 "claims",
+		`{"active":"true","sub":"ada","aud":"shop"}`:                   "inactive",
+		active + `,"token_type":"Bearer","token_use":"access_token"}`:  "ada",
+		active + `,"token_type":"refresh_token"}`:                      "type",
+		active + `,"token_type":"Bearer","token_use":"refresh_token"}`: "type",
+		active + `,"typ":"ID"}`:                                        "type",
+		`{"active":false}`:                                             "inactive",
 	} {
 		assert.Equal(t, want, judge(app, answer), answer)
 	}
