@@ -143,3 +143,15 @@ func TestAnIssuersKeysAreDiscovered(t *testing.T) {
 		assert.ErrorContains(t, issuer.verifier(t, `issuer: "`+name+`"`).Failure("verify", "token", tokenOf(key, "one")), want)
 	}
 }
+
+func TestAnIssuerThatNamesNoKeysIsFollowedToo(t *testing.T) {
+	issuer, first, second := newIssuer(t), newECKey(), newECKey()
+	issuer.publish(jwk(first.Public(), "first"))
+	app := issuer.verifier(t, `url: "`+issuer.url+`/keys"`)
+	token := foreignToken("ES256", second, nil, jwt.MapClaims{})
+	assert.Equal(t, "signature", judge(app, "verify", token))
+	issuer.publish(jwk(second.Public(), "second"))
+	issuer.pass(30 * time.Second)
+	assert.Equal(t, "valid", judge(app, "verify", token))
+	assert.Equal(t, int64(2), issuer.requests.Load())
+}

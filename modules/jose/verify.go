@@ -93,18 +93,24 @@ func checkSignature(ctx context.Context, keys Keys, algorithms []gojose.Signatur
 	if err != nil {
 		return Malformed, nil
 	}
-	header := signed.Signatures[0].Header
 	known, err := keys.live(ctx)
 	if err != nil {
 		return "", err
 	}
-	fitting := candidates(known, header.KeyID, header.Algorithm)
-	if len(fitting) == 0 {
-		if known, err = keys.recheck(ctx); err != nil {
-			return "", err
-		}
-		fitting = candidates(known, header.KeyID, header.Algorithm)
+	refused, err := tryKeys(ctx, known, signed, token)
+	// Of a token without a key id, a wrong signature is all that tells of a new key.
+	if refused != UnknownKey && (refused != WrongSignature || signed.Signatures[0].Header.KeyID != "") {
+		return refused, err
 	}
+	if known, err = keys.recheck(ctx); err != nil {
+		return "", err
+	}
+	return tryKeys(ctx, known, signed, token)
+}
+
+func tryKeys(ctx context.Context, known []key, signed *gojose.JSONWebSignature, token string) (Reason, error) {
+	header := signed.Signatures[0].Header
+	fitting := candidates(known, header.KeyID, header.Algorithm)
 	if len(fitting) == 0 {
 		return UnknownKey, nil
 	}
