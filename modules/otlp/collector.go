@@ -30,12 +30,21 @@ type collector struct {
 	header   http.Header
 }
 
+var errBlocking = fault.New(fault.ConfigInvalid, "on_full: block is not supported; use drop_new or drop_old")
+
+func checkEndpoint(endpoint string) error {
+	if address, err := url.Parse(endpoint); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return fault.New(fault.ConfigInvalid, "'endpoint' must be a whole http or https URL")
+	}
+	return nil
+}
+
 func newCollector(ctx context.Context, r *kernel.Resource, config config) (*collector, error) {
-	if address, err := url.Parse(config.Endpoint); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return nil, fault.New(fault.ConfigInvalid, "'endpoint' must be a whole http or https URL")
+	if err := checkEndpoint(config.Endpoint); err != nil {
+		return nil, err
 	}
 	if config.OnFull == "block" {
-		return nil, fault.New(fault.ConfigInvalid, "on_full: block is not supported; use drop_new or drop_old")
+		return nil, errBlocking
 	}
 	c := &collector{endpoint: config.Endpoint, header: http.Header{}}
 	for name := range config.Headers.All() {

@@ -100,7 +100,8 @@ func TestACollectorThatHangsHoldsUpNoCallAndLittleMemory(t *testing.T) {
 	}
 	assert.Less(t, heapInUse()-before, int64(12<<20), "of 40 MiB that were written")
 	require.NoError(t, s.app.Teardown(t.Context()))
-	assert.Contains(t, s.Stderr.String(), "Could not export everything")
+	assert.Contains(t, s.Stderr.String(), "the application ended before the collector answered")
+	assert.NotContains(t, s.Stderr.String(), "context canceled")
 }
 
 func TestAFullBufferLosesTheEndThatItIsToldTo(t *testing.T) {
@@ -141,6 +142,12 @@ func TestABatchIsSentAgainOnlyIfItsFailureMayPass(t *testing.T) {
 
 func TestASinkThatCannotWorkFailsTheInit(t *testing.T) {
 	c := newCollector(t)
-	assert.ErrorContains(t, newSpeaker(t, c, "endpoint: collector:4318").Run(), "whole http or https URL")
+	assert.ErrorContains(t, newSpeaker(t, c, "endpoint: !cel \"'collector:' + '4318'\"").Run(), "whole http or https URL")
 	assert.ErrorContains(t, newSpeaker(t, c, "endpoint: COLLECTOR\nheaders: { x-key: \"a\\nb\" }").Run(), "line break")
+}
+
+func TestCheckFindsASinkThatCannotWork(t *testing.T) {
+	c := newCollector(t)
+	assert.Contains(t, fmt.Sprint(newSpeaker(t, c, "endpoint: collector:4318").Compile().Diagnostics.Errors()), "whole http or https URL")
+	assert.Contains(t, fmt.Sprint(newSpeaker(t, c, "endpoint: COLLECTOR\non_full: block").Compile().Diagnostics.Errors()), "block is not supported")
 }

@@ -21,7 +21,10 @@ const (
 	reportEvery = time.Minute
 )
 
-var errBufferFull = errors.New("the buffer was full")
+var (
+	errBufferFull = errors.New("the buffer was full")
+	errEnded      = errors.New("the application ended before the collector answered")
+)
 
 // exporter sends a queue to a collector, in one goroutine that no call ever waits for.
 type exporter[T any] struct {
@@ -79,6 +82,9 @@ func (e *exporter[T]) run(ctx context.Context, closing <-chan struct{}, interval
 		case <-closing:
 			e.flush(ctx, closing)
 			e.queue.close()
+			if ctx.Err() != nil {
+				e.cause = errEnded
+			}
 			e.report()
 			return
 		}
@@ -96,7 +102,7 @@ func (e *exporter[T]) flush(ctx context.Context, closing <-chan struct{}) {
 			e.lost += len(batch)
 			e.cause = err
 		}
-		if time.Since(e.reported) >= reportEvery {
+		if ctx.Err() == nil && time.Since(e.reported) >= reportEvery {
 			e.report()
 		}
 		// What came meanwhile waits for the next tick, or each item would be a batch of its own.

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/logging"
+	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/tracing"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -25,10 +27,20 @@ var Module = kernel.Module{
 	Versions:    "<0.9.0",
 	Manifest:    manifest,
 	Controllers: map[string]kernel.Controller{"Sink": kernel.Configured(newLogSink), "TraceSink": kernel.Configured(newTraceSink)},
-	Checks: map[string]kernel.Check{
-		"Sink":      kernel.CheckDurations("timeout", "flush_interval"),
-		"TraceSink": kernel.CheckDurations("timeout", "flush_interval"),
-	},
+	Checks:      map[string]kernel.Check{"Sink": checkSink, "TraceSink": checkSink},
+}
+
+func checkSink(declared *program.Resource) error {
+	// The text is empty if it is computed, and may be for a sink that is switched off.
+	if endpoint := declared.Config.Text("endpoint"); endpoint != "" {
+		if err := checkEndpoint(endpoint); err != nil {
+			return fault.Locate(err, "", declared.Node.Locate("endpoint"))
+		}
+	}
+	if declared.Config.Text("on_full") == "block" {
+		return fault.Locate(errBlocking, "", declared.Node.Locate("on_full"))
+	}
+	return kernel.CheckDurations("timeout", "flush_interval")(declared)
 }
 
 type config struct {
