@@ -80,3 +80,11 @@ func TestCheckRefusesASignatureThatLeavesTheBodyOrItsTimeOut(t *testing.T) {
 	assert.Contains(t, webhook(t, "[{ type: body }]").problems(), "make an old delivery look new")
 	assert.Contains(t, webhook(t, "[{ type: body }, { type: header, header: X-Signed, pattern: t= }]").problems(), "needs a group")
 }
+
+func TestATimeThatIsNotSignedIsNotBelieved(t *testing.T) {
+	s := webhook(t, `[{ type: header, header: X-Signed, pattern: 'id=(\d+)' }, { type: literal, value: . }, { type: body }]`)
+	s.start()
+	const body = `{"text":"a"}`
+	signature := fmt.Sprint("id", strings.TrimPrefix(sign(body, time.Unix(1e9, 0)), "t"), ",t=", time.Now().Unix())
+	assert.Equal(t, "401 Signed", outcome(s.send("POST /parsed", body, "Content-Type", "application/json", "X-Signed", signature)))
+}

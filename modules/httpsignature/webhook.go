@@ -139,6 +139,13 @@ func (w *Webhook) created(request Request) (time.Time, error) {
 	if len(found) != 1 {
 		return time.Time{}, fmt.Errorf("the header %s must have one time", w.Timestamp.Header)
 	}
+	signsIt := func(part Part) bool {
+		signed := part.read(request)
+		return part.Header == w.Timestamp.Header && signed != nil && strings.Contains(signed[0], found[0])
+	}
+	if !slices.ContainsFunc(w.Base, signsIt) {
+		return time.Time{}, fmt.Errorf("the time in the header %s is not among what `base` takes of it", w.Timestamp.Header)
+	}
 	number, err := strconv.ParseInt(found[0], 10, 64)
 	perSecond := int64(1)
 	if w.Timestamp.Unit == "milliseconds" {
