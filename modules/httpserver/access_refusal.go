@@ -15,7 +15,8 @@ import (
 	"github.com/telo-operator/telo-operator/modules/httpdispatch"
 )
 
-// accessRefusal is an error that `catches` may take, and that otherwise answers with a status of its own.
+// accessRefusal is an error that an entry of `catches` may take by its `when`, and that otherwise answers with a
+// status of its own. A catch-all is written for a handler's failures, and would turn a 401 into its 500.
 type accessRefusal struct {
 	status int
 	thrown *fault.Error
@@ -26,6 +27,7 @@ func refuseAccess(status int, code, message string, data *value.Map) error {
 	if data != nil {
 		thrown = thrown.WithData(data)
 	}
+	thrown.Selectable = true
 	return &accessRefusal{status: status, thrown: thrown}
 }
 

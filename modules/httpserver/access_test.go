@@ -15,6 +15,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
+	"github.com/telo-operator/telo-operator/modules/apikey"
 	"github.com/telo-operator/telo-operator/modules/auth"
 	"github.com/telo-operator/telo-operator/modules/authsignature"
 	"github.com/telo-operator/telo-operator/modules/authz"
@@ -44,6 +45,7 @@ imports:
   Auth: builtin:auth
   Authz: builtin:authz
   Signature: builtin:auth-signature
+  ApiKey: builtin:api-key
   Limit: builtin:rate-limit
   Cache: builtin:cache-memory
 targets: [!ref server]
@@ -63,7 +65,7 @@ metadata: { name: rules }
 rules:
   - when: !cel action == 'break' && resource.absent
   - when: !cel principal != null && (action in principal.scopes || resource == principal.subject)
-  - { when: true, allow: false, requiredScopes: [admin] }
+  - { when: true, allow: false, reason: only for admins, requiredScopes: [admin] }
 ---
 kind: Http.Server
 metadata: { name: server }
@@ -105,7 +107,7 @@ func protect(t *testing.T, serverFields, routes string) *protectedSite {
 	}
 	door := kernel.Module{Name: "door", Manifest: doorLibrary, Controllers: map[string]kernel.Controller{"Keeper": keeper}}
 	s.site = newSiteOf(t, guarded+strings.TrimPrefix(serverFields, "\n")+"\n---\nkind: Http.Api\nmetadata: { name: api }\nroutes:"+routes,
-		door, authz.Module, authsignature.Module, ratelimit.Module, cache.Module, cachememory.Module)
+		door, apikey.Module, authz.Module, authsignature.Module, ratelimit.Module, cache.Module, cachememory.Module)
 	return s
 }
 
@@ -203,6 +205,7 @@ mounts:
 	assert.Equal(t, lacking, outcome(s.send("POST /items", "{", append(ada, "Content-Type", "application/json")...)))
 	assert.Equal(t, lacking, outcome(s.send("PUT /users/bob", "", ada...)))
 	assert.Nil(t, guardSaw.Load())
+	assert.Contains(t, s.Stderr.String(), "only for admins")
 	assert.Equal(t, "200 ada", outcome(s.send("PUT /users/ada", "", ada...)))
 	assert.Equal(t, "200 ada", outcome(s.get("/items", ada...)))
 	assert.Equal(t, "ada", guardSaw.Load())
@@ -210,7 +213,7 @@ mounts:
 
 func TestARefusalGoesThroughTheCatchesAndKeepsItsChallenge(t *testing.T) {
 	s := protect(t, `
-catches: [{ when: !cel error.code == 'ERR_HTTP_FORBIDDEN', status: 404 }]
+catches: [{ when: !cel error.code == 'ERR_HTTP_FORBIDDEN', status: 404 }, { status: 500 }]
 mounts: [{ mount: !ref api, authentication: { verifiers: [`+bearer+`] } }]`, `
   - request: { method: POST, path: /own, schema: { body: { type: object, required: [id] } } }
     authorization: { policy: !ref rules, action: admin }
@@ -221,12 +224,15 @@ mounts: [{ mount: !ref api, authentication: { verifiers: [`+bearer+`] } }]`, `
         content: { text/plain: { body: !cel error.data.reason } }
   - request: { method: POST, path: /nosy, schema: { body: { type: object } } }
     returns: [{ status: 204 }]
-    catches: [{ status: 500, content: { text/plain: { body: !cel request.body.id } } }]`)
+    catches: [{ when: !cel error.code != '', status: 500, content: { text/plain: { body: !cel request.body.id } } }]
+  - { request: { method: GET, path: /all }, handler: !ref probe, returns: [{ status: 204 }], catches: [{ status: 409 }] }`)
 	s.start()
 	answer := s.send("POST /own", "")
 	assert.Equal(t, `401 Bearer realm="shop" absent`, outcome(answer)+" "+answer.body)
 	assert.Equal(t, http.StatusNotFound, s.send("POST /own", "", "Authorization", "Bearer good-ada").status)
 	assert.Equal(t, http.StatusUnauthorized, s.send("POST /nosy", "").status)
+	assert.Equal(t, http.StatusUnauthorized, s.get("/all").status, "no catch-all takes a refusal")
+	assert.Equal(t, http.StatusServiceUnavailable, s.get("/all", "Authorization", "Bearer coded").status)
 }
 
 func TestOnlyWrongGuessesAreThrottled(t *testing.T) {
@@ -320,9 +326,29 @@ func TestCheckFindsRulesThatAreAMistake(t *testing.T) {
 		{"AUTHENTICATION_UNSATISFIABLE", "{ mount: !ref api, authentication: {} }", whoAmI},
 		{"AUTHENTICATION_UNSATISFIABLE", "{ mount: !ref api }", whoAmI + "\n    authentication: {}"},
 		{"PROTECTED_RESOURCE_WITHOUT_AUTHENTICATION", "{ mount: !ref api, protectedResource: {} }", whoAmI},
+		{"must be a RateLimit.Budget", "{ mount: !ref api, authentication: { verifiers: [" + bearer + "], throttle: { budget: !ref probe } } }", whoAmI},
+		{"CONTRACT_INPUTS_MISMATCH", "{ mount: !ref api }", whoAmI + `
+    authentication: { verifiers: [{ verifier: { kind: Auth.TrustedHeader }, from: { kind: Http.FromBasic } }] }`},
+		{"has no `timestamp`", `{ mount: !ref api, authentication: { verifiers: [{
+  verifier: { kind: Signature.Verifier, maxSignatureAge: 1h, keys: [{ subject: a, algorithm: hmac-sha256, secret: s }] },
+  from: { kind: Http.FromBodySignature, scheme: S, signature: { header: s, encoding: hex }, base: [{ type: body }] } }] } }`, whoAmI},
+		{"takes a TokenPresentation", `{ mount: !ref api, authentication: { verifiers: [{ from: { kind: Http.FromBasic },
+  verifier: { kind: ApiKey.Verifier, sources: [{ kind: ApiKey.DeclaredKeys, prefix: ab, scopes: [], keys: [] }] } }] } }`, whoAmI},
 		{"CEL_UNKNOWN_FIELD", "{ mount: !ref api }", "\n    returns: [{ status: 204, when: !cel request.principal.subjcet == 'a' }]"},
 		{"CONTRACT_INPUTS_MISMATCH", `{ mount: !ref api, authentication: { verifiers: [{ verifier: { kind: Auth.TrustedHeader }, from: { kind: Http.FromBasic } }] } }`, whoAmI},
 	} {
 		assert.Contains(t, protect(t, "mounts: ["+c[1]+"]", route+c[2]).problems(), c[0])
 	}
+}
+
+func TestARefusalHasOneChallengeOfItsScheme(t *testing.T) {
+	s := protectAPI(t, "{ verifiers: ["+bearer+", { verifier: !ref keeper, from: { kind: Http.FromQuery, parameter: token, scheme: Bearer } }] }", `
+  - request: { method: GET, path: /me }`+whoAmI)
+	assert.Equal(t, `401 Bearer error="a \"bad\"??one"`, outcome(s.get("/api/me?token=bad")))
+}
+
+func TestAnOldServersNotFoundRepeatsNoCredential(t *testing.T) {
+	s := protect(t, "mounts: [{ mount: !ref api, authentication: { verifiers: ["+bearer+"] } }]", "\n  - request: { method: GET, path: /me }"+whoAmI)
+	s.Rewrite("http-server@0.44.2", "http-server")
+	assert.Contains(t, s.start().get("/typo?token=good-ada").body, "GET:/typo not found")
 }

@@ -137,13 +137,13 @@ func (c *accessCheck) isFromOwnPages(trusted []string) bool {
 func (c *accessCheck) unauthenticated(ctx context.Context, reason, why string, own *value.Map) error {
 	var challenges []challenge
 	for i := range c.verifiers {
-		entry := &c.verifiers[i]
-		offered := entry.challenges()
-		var replacement challenge
-		if entry == c.entry && own != nil && value.Decode(own, &replacement) == nil {
-			offered = append([]challenge{replacement}, slices.DeleteFunc(offered, replacement.hasSameScheme)...)
-		}
-		challenges = append(challenges, offered...)
+		challenges = append(challenges, c.verifiers[i].challenges()...)
+	}
+	// Clients read one challenge of a scheme, so no other entry's may stand beside the one that says what is wrong.
+	var replacement challenge
+	if own != nil && value.Decode(own, &replacement) == nil {
+		place := max(slices.IndexFunc(challenges, replacement.hasSameScheme), 0)
+		challenges = slices.Insert(slices.DeleteFunc(challenges, replacement.hasSameScheme), place, replacement)
 	}
 	c.challenge(challenges...)
 	if reason != "absent" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 	"strings"
 
@@ -30,6 +31,7 @@ func newPolicy(r *kernel.Resource, written *value.Map) (*policy, error) {
 
 type decision struct {
 	Allow          bool
+	Reason         string
 	RequiredScopes []string
 }
 
@@ -40,8 +42,7 @@ func (p *policy) decide(ctx context.Context, x *exchange, request *value.Map) (m
 	if err := errors.Join(actionErr, resourceErr); err != nil {
 		return made, err
 	}
-	// The path is decoded, as the router matches it, so that no other spelling gets round a rule.
-	known := value.MapOf("method", x.request.Method, "path", unescapePath(x.path), "host", x.host(), "ip", x.clientAddress())
+	known := value.MapOf("method", x.request.Method, "path", x.matchedPath(), "host", x.host(), "ip", x.clientAddress())
 	result, err := p.Policy.Invoke(ctx, value.MapOf("principal", x.caller(ctx), "action", action, "resource", resource, "context", known))
 	if err != nil {
 		return made, err
@@ -65,6 +66,8 @@ func (c *accessCheck) authorize(ctx context.Context) error {
 	case made.Allow:
 		return nil
 	}
+	log := c.x.server.log
+	log.event(ctx, slog.LevelInfo, "http.server.action.denied", "The policy denied an action", log.about(c.x).With("reason", c.withoutCredential(made.Reason)))
 	data := value.NewMap(1)
 	if len(made.RequiredScopes) > 0 {
 		data.Set("requiredScopes", value.List(made.RequiredScopes))

@@ -16,7 +16,7 @@ import (
 func checkAPI(declared *program.Resource) error {
 	for i, entry := range declared.Config.List("routes") {
 		written, _ := entry.(*value.Map)
-		if err := checkPairs(declared, written.Map("authentication"), "routes", strconv.Itoa(i)); err != nil {
+		if err := checkParts(declared, written.Map("authentication"), "routes", strconv.Itoa(i)); err != nil {
 			return err
 		}
 		if err := checkCall(declared, written, "handler", outcomeRules(declared)); err != nil {

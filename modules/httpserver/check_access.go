@@ -55,7 +55,7 @@ func checkAccess(declared *program.Resource) error {
 		if believesProxy(inherited) && trustsNoProxy(declared) {
 			return brokenRule(declared, errProxySource, "mounts", strconv.Itoa(i), "authentication")
 		}
-		if err := checkPairs(declared, inherited, "mounts", strconv.Itoa(i)); err != nil {
+		if err := checkParts(declared, inherited, "mounts", strconv.Itoa(i)); err != nil {
 			return err
 		}
 		ref, _ := mount.At("mount").(*program.Ref)
@@ -79,30 +79,64 @@ func checkAccess(declared *program.Resource) error {
 func believesProxy(authentication *value.Map) bool {
 	return slices.ContainsFunc(authentication.List("verifiers"), func(entry any) bool {
 		written, _ := entry.(*value.Map)
-		source, _ := written.At("from").(*program.Ref)
-		return source != nil && source.Target != nil && source.Target.Kind.Is("builtin.http-server/FromForwardedIdentity")
+		source := referent(written, "from")
+		return source != nil && source.Kind.Is("builtin.http-server/FromForwardedIdentity")
 	})
 }
 
-// checkPairs finds a source of ours whose credential the verifier beside it does not take.
-func checkPairs(declared *program.Resource, authentication *value.Map, path ...string) error {
+// checkParts finds parts of an `authentication` that do not work together.
+func checkParts(declared *program.Resource, authentication *value.Map, path ...string) error {
+	locate := func(err error, rest ...string) error {
+		return fault.Locate(err, "", declared.Node.Locate(slices.Concat(path, []string{"authentication"}, rest)...))
+	}
+	if budget := referent(authentication.Map("throttle"), "budget"); budget != nil && !budget.Kind.Is(budgetKind) {
+		return locate(fault.New("REFERENCE_KIND_MISMATCH", "%w", errNoBudget), "throttle", "budget")
+	}
 	for i, entry := range authentication.List("verifiers") {
 		written, _ := entry.(*value.Map)
-		source, _ := written.At("from").(*program.Ref)
-		verifier, _ := written.At("verifier").(*program.Ref)
-		if source == nil || verifier == nil || source.Target == nil || verifier.Target == nil || source.Target.Output == nil || verifier.Target.Input == nil {
-			continue
+		if err := checkPair(referent(written, "from"), referent(written, "verifier")); err != nil {
+			return locate(err, "verifiers", strconv.Itoa(i))
 		}
-		given, _ := source.Target.Output.Document.(*value.Map)
-		taken, _ := verifier.Target.Input.Document.(*value.Map)
-		if len(given.List("anyOf")) == 0 {
-			continue
+	}
+	return nil
+}
+
+// referent returns nil unless the field is a reference to a known resource.
+func referent(holder *value.Map, field string) *program.Resource {
+	if ref, _ := holder.At(field).(*program.Ref); ref != nil {
+		return ref.Target
+	}
+	return nil
+}
+
+// onlyPresentation has the verifiers whose contracts take any presentation, and that refuse all but one.
+var onlyPresentation = map[string]string{
+	"builtin.auth-basic/Verifier": "Basic", "builtin.api-key/Verifier": "Token", "builtin.session/Verifier": "Token",
+}
+
+// checkPair finds a source of ours whose every credential the verifier beside it would refuse.
+func checkPair(source, verifier *program.Resource) error {
+	const mismatch = "CONTRACT_INPUTS_MISMATCH"
+	if source == nil || verifier == nil || source.Output == nil || verifier.Input == nil {
+		return nil
+	}
+	given, _ := source.Output.Document.(*value.Map)
+	taken, _ := verifier.Input.Document.(*value.Map)
+	if len(given.List("anyOf")) == 0 {
+		return nil
+	}
+	gives, takes := presentationIn(given.List("anyOf")[0]), presentationIn(taken.Map("properties").At("presentation"))
+	for kind, only := range onlyPresentation {
+		if verifier.Kind.Is(kind) {
+			takes = only
 		}
-		gives, takes := presentationIn(given.List("anyOf")[0]), presentationIn(taken.Map("properties").At("presentation"))
-		if gives != "" && takes != "" && gives != takes {
-			mismatch := fault.New("CONTRACT_INPUTS_MISMATCH", "a %s finds a %sPresentation, and a %s takes a %sPresentation", source.Target.KindName, gives, verifier.Target.KindName, takes)
-			return fault.Locate(mismatch, "", declared.Node.Locate(append(path, "authentication", "verifiers", strconv.Itoa(i))...))
-		}
+	}
+	switch {
+	case gives != "" && takes != "" && gives != takes:
+		return fault.New(mismatch, "a %s finds a %sPresentation, and a %s takes a %sPresentation", source.KindName, gives, verifier.KindName, takes)
+	case source.Kind.Is("builtin.http-server/FromBodySignature") && source.Config.Has("base") && !source.Config.Has("timestamp") &&
+		verifier.Kind.Is("builtin.auth-signature/Verifier") && verifier.Config.Has("maxSignatureAge"):
+		return fault.New(mismatch, "`maxSignatureAge` refuses every signature that has no time, and this %s has no `timestamp`", source.KindName)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -178,7 +179,12 @@ func serveNotFound(ctx context.Context, x *exchange) error {
 		x.route, x.params = nil, nil
 		return x.server.notFound.serve(ctx, x)
 	}
-	return &refusal{status: http.StatusNotFound, message: "Route " + x.request.Method + ":" + x.target + " not found"}
+	target := x.target
+	if slices.ContainsFunc(x.server.Mounts, func(m mountConfig) bool { return m.Authentication != nil }) {
+		// The query may hold a credential.
+		target = x.path
+	}
+	return &refusal{status: http.StatusNotFound, message: "Route " + x.request.Method + ":" + target + " not found"}
 }
 
 func (x *exchange) readBy(deadline time.Time) {

@@ -31,8 +31,7 @@ type staticConfig struct {
 type static struct {
 	kernel.NoInit
 	staticConfig
-	folder       folder
-	cacheControl string
+	folder folder
 	// digests holds the ETags of files that have no time, by name. Such files never change.
 	digests sync.Map
 }
@@ -51,13 +50,24 @@ func newStatic(_ context.Context, r *kernel.Resource, config staticConfig) (kern
 	case !info.IsDir():
 		return nil, fmt.Errorf("root: '%s' is a file, not a folder", config.Root)
 	}
-	s := &static{staticConfig: config, folder: root}
-	if s.MaxAge != nil {
-		if s.cacheControl = fmt.Sprintf("public, max-age=%d", *s.MaxAge); s.Immutable {
-			s.cacheControl += ", immutable"
-		}
+	return &static{staticConfig: config, folder: root}, nil
+}
+
+// cacheControl keeps a shared cache from handing to everybody what only some may get.
+func (s *static) cacheControl(served *route) string {
+	audience := "public"
+	if served.access != nil || served.guard != nil {
+		audience = "private"
 	}
-	return s, nil
+	switch {
+	case s.MaxAge == nil && audience == "private":
+		return audience
+	case s.MaxAge == nil:
+		return ""
+	case s.Immutable:
+		return fmt.Sprintf("%s, max-age=%d, immutable", audience, *s.MaxAge)
+	}
+	return fmt.Sprintf("%s, max-age=%d", audience, *s.MaxAge)
 }
 
 func (s *static) attach(at *mountPoint) error {
@@ -76,6 +86,9 @@ func (s *static) attach(at *mountPoint) error {
 }
 
 func (s *static) addFile(at *mountPoint, target, name string) error {
+	if at.leavesToInnerMount(target) {
+		return nil
+	}
 	return at.addLiteral(http.MethodGet, target, route{yields: true, serve: func(ctx context.Context, x *exchange) error {
 		return s.serve(ctx, x, name)
 	}})
@@ -85,10 +98,13 @@ func (s *static) serve(ctx context.Context, x *exchange, name string) error {
 	if slices.Contains(strings.Split(name, "/"), "..") {
 		return &refusal{status: http.StatusForbidden, message: "The path leaves the folder"}
 	}
+	if x.server.hasRestrictedMount() && isSecondSpelling(x.path) {
+		return serveNotFound(ctx, x)
+	}
 	if name == "" || strings.HasSuffix(name, "/") {
 		name += s.Index
 	}
-	err := s.sendFile(x, name, s.cacheControl)
+	err := s.sendFile(x, name, s.cacheControl(x.route))
 	if errors.Is(err, fs.ErrNotExist) && s.SpaFallback {
 		// Unlike the file that was asked for, this answer may change with the next release.
 		err = s.sendFile(x, s.Index, "")

@@ -20,6 +20,10 @@ type throttle struct {
 	r *kernel.Resource
 }
 
+const budgetKind = "builtin.rate-limit/Budget"
+
+var errNoBudget = errors.New("authentication.throttle.budget must be a RateLimit.Budget")
+
 func newThrottle(r *kernel.Resource, written *value.Map) (*throttle, error) {
 	if written == nil {
 		return nil, nil
@@ -28,8 +32,8 @@ func newThrottle(r *kernel.Resource, written *value.Map) (*throttle, error) {
 	if err := value.Decode(written, t); err != nil {
 		return nil, err
 	}
-	if !t.Budget.Declaration().Kind.Is("builtin.rate-limit/Budget") {
-		return nil, errors.New("authentication.throttle.budget must be a RateLimit.Budget")
+	if !t.Budget.Declaration().Kind.Is(budgetKind) {
+		return nil, errNoBudget
 	}
 	return t, nil
 }
