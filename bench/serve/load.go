@@ -16,8 +16,8 @@ import (
 
 const connections = "32"
 
-// request is a GET, or a POST if it has a body.
-type request struct{ path, body string }
+// request is a GET, or a POST if it has a body. A token is sent as a bearer's.
+type request struct{ path, body, token string }
 
 type response struct {
 	Status int
@@ -35,6 +35,9 @@ func (r request) send(ctx context.Context, to server) (answer response, err erro
 	}
 	if r.body != "" {
 		sent.Header.Set("Content-Type", "application/json")
+	}
+	if r.token != "" {
+		sent.Header.Set("Authorization", "Bearer "+r.token)
 	}
 	got, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}).Do(sent)
 	if err != nil {
@@ -69,11 +72,14 @@ func (r request) compare(ctx context.Context, servers map[side]server) error {
 	return nil
 }
 
-// script makes wrk post its argument if there is one, and print counts that need no parsing.
+// script makes wrk send the body and the token among its arguments, and print counts that need no parsing.
 const script = `
 function init(args)
   if args[1] ~= "" then
     wrk.method, wrk.body, wrk.headers["Content-Type"] = "POST", args[1], "application/json"
+  end
+  if args[2] ~= "" then
+    wrk.headers["Authorization"] = "Bearer " .. args[2]
   end
 end
 
@@ -90,7 +96,7 @@ func (b *benchmark) load(ctx context.Context, r request, to server, length time.
 		return 0, err
 	}
 	output, err := exec.CommandContext(ctx, "wrk", "--threads", "1", "--connections", connections,
-		"--duration", fmt.Sprint(int(length.Seconds())), "--script", file, "http://"+to.address+r.path, "--", r.body).CombinedOutput()
+		"--duration", fmt.Sprint(int(length.Seconds())), "--script", file, "http://"+to.address+r.path, "--", r.body, r.token).CombinedOutput()
 	if err != nil {
 		return 0, fmt.Errorf("wrk: %w\n%s", err, output)
 	}

@@ -64,7 +64,7 @@ func (b *benchmark) run(ctx context.Context) (err error) {
 	if err := pin(ctx, os.Getpid(), loadCore); err != nil {
 		return err
 	}
-	for _, table := range []func(context.Context) error{b.starts, b.caches, b.throughput} {
+	for _, table := range []func(context.Context) error{b.starts, b.caches, b.throughput, b.costs} {
 		if err := table(ctx); err != nil {
 			return err
 		}

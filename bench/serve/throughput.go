@@ -44,7 +44,7 @@ func (b *benchmark) routes() ([]route, error) {
 	routes := []route{
 		{"hello", workloads.Hello, hello, 3, 0, b.serveBare},
 		{"hello with a contract", workloads.Contract(), hello, 0, nearly, plainHello},
-		{"SQLite create", workloads.Notes, request{"/v1/notes", `{"title":"Water the thyme","stars":4}`}, 1.5, 0, nil},
+		{"SQLite create", workloads.Notes, request{path: "/v1/notes", body: `{"title":"Water the thyme","stars":4}`}, 1.5, 0, nil},
 		{"SQLite read", workloads.Notes, request{path: "/v1/notes/500"}, 1.5, 0, nil},
 		{"SQLite list", workloads.Notes, request{path: "/v1/notes"}, 1.5, 0, nil},
 	}
@@ -54,7 +54,7 @@ func (b *benchmark) routes() ([]route, error) {
 		if err := errors.Join(manifestErr, bodyErr); err != nil {
 			return nil, err
 		}
-		routes = append(routes, route{"score", string(manifest), request{"/v1/score", string(body)}, 3, 0, nil})
+		routes = append(routes, route{"score", string(manifest), request{path: "/v1/score", body: string(body)}, 3, 0, nil})
 	}
 	return slices.DeleteFunc(routes, func(r route) bool { return !b.only.MatchString(r.name) }), nil
 }

@@ -1,4 +1,4 @@
-// Package workloads holds the applications that the benchmarks run. They use nothing that Telo lacks.
+// Package workloads holds the applications that the benchmarks run. Only Traced and Authenticated use what Telo 0.81 lacks.
 package workloads
 
 import (
@@ -30,6 +30,36 @@ func Contract() string {
   kind: Telo.JsonSchema
   schema: { type: object, required: [name], properties: { name: { type: string, minLength: 1 } } }
 `
+}
+
+// Traced is Hello with every span sent to a collector.
+func Traced(collector string) string {
+	return strings.Replace(Hello, "imports:\n", `tracing:
+  sinks: [{ kind: OTLP.TraceSink, endpoint: "`+collector+`/v1/traces" }]
+imports:
+  OTLP: builtin:otlp
+`, 1)
+}
+
+// Issuer and Audience are those that Authenticated asks of a token.
+const Issuer, Audience = "https://id.example.com", "hello"
+
+// Authenticated is Hello for the bearers of a JWT that the owner of an ES256 key has signed.
+func Authenticated(publicJWK string) string {
+	return strings.NewReplacer("imports:\n", `imports:
+  Bearer: builtin:auth-bearer
+  Jose: builtin:jose
+`, "    mount: !ref api\n", `    mount: !ref api
+    authentication:
+      verifiers:
+        - from: { kind: Http.FromAuthorization, schemes: [Bearer] }
+          verifier:
+            kind: Bearer.Jwt
+            keys: { kind: Jose.KeySet, keys: [`+publicJWK+`] }
+            algorithms: [ES256]
+            issuer: `+Issuer+`
+            audience: `+Audience+`
+`).Replace(Hello)
 }
 
 // Failing never initializes in a manager that has no folder for applications' files.

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"time"
+
+	gojose "github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
+
+	"github.com/telo-operator/telo-operator/bench/internal/measure"
+	"github.com/telo-operator/telo-operator/bench/workloads"
+)
+
+// costs measures what a verified token and tracing add to hello, each beside the plain one.
+func (b *benchmark) costs(ctx context.Context) error {
+	// The collector shares the core of the load, so it only takes the bytes.
+	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
+	defer collector.Close()
+	publicJWK, token, err := issueToken()
+	if err != nil {
+		return err
+	}
+	plain := func(ctx context.Context) (server, error) { return b.serve(ctx, b.ours, workloads.Hello) }
+	routes := slices.DeleteFunc([]route{
+		{name: "hello with a verified token", manifest: workloads.Authenticated(publicJWK), request: request{path: workloads.HelloPath, token: token}, baseline: plain},
+		{name: "hello with tracing", manifest: workloads.Traced(collector.URL), request: request{path: workloads.HelloPath}, baseline: plain},
+	}, func(r route) bool { return !b.only.MatchString(r.name) })
+	if len(routes) > 0 {
+		measure.Header("Costs", "Requests a second", "÷ plain hello", "More for each request")
+	}
+	withoutPeer := *b
+	withoutPeer.peer = nil
+	for _, r := range routes {
+		rates, err := withoutPeer.race(ctx, r, nil)
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.name, err)
+		}
+		with, without := measure.Median(rates[ours]), measure.Median(rates[baseline])
+		measure.Row(r.name, fmt.Sprintf("%.0f", with), fmt.Sprintf("%.2f", with/without), fmt.Sprintf("%.1f µs", 1e6/with-1e6/without))
+	}
+	return nil
+}
+
+func issueToken() (publicJWK, token string, _ error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return "", "", err
+	}
+	published, err := gojose.JSONWebKey{Key: key.Public()}.MarshalJSON()
+	if err != nil {
+		return "", "", err
+	}
+	signer, err := gojose.NewSigner(gojose.SigningKey{Algorithm: gojose.ES256, Key: key}, new(gojose.SignerOptions).WithType("at+jwt"))
+	if err != nil {
+		return "", "", err
+	}
+	claims := jwt.Claims{
+		Issuer: workloads.Issuer, Audience: jwt.Audience{workloads.Audience}, Subject: "ada", Expiry: jwt.NewNumericDate(time.Now().Add(24 * time.Hour)),
+	}
+	token, err = jwt.Signed(signer).Claims(claims).Serialize()
+	return string(published), token, err
+}
