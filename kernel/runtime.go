@@ -64,6 +64,9 @@ func NewRuntime(modules ...Module) *Runtime {
 	return rt
 }
 
+// KeepModules makes later processes start sooner, by keeping the parsed modules in a store. Call it before Compile.
+func (rt *Runtime) KeepModules(store manifest.Store) { rt.compiler.Parsed = store }
+
 // Compile compiles and checks the manifest at entry, and bakes its validators into the host's cache.
 // The program can be booted if its diagnostics hold no error.
 func (rt *Runtime) Compile(ctx context.Context, entry manifest.Source, host Host) *program.Program {

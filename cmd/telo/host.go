@@ -21,6 +21,7 @@ type compiler struct {
 func (c *command) newCompiler() compiler {
 	var warned sync.Once
 	warn := func(err error) { warned.Do(func() { c.stderr.printf("telo: %v\n", err) }) }
+	c.runtime.KeepModules(c.cacheFolder("modules"))
 	return compiler{
 		validators: schema.NewCache(schema.CacheOptions{Store: c.cacheFolder("validators"), Warn: warn}),
 		fetcher:    remote.New(c.remoteOptions()),

@@ -38,6 +38,9 @@ func (b *Builtin) ID() string { return "builtin." + b.Name }
 
 // Compiler compiles programs. It is safe for concurrent use, and compiles each built-in module once.
 type Compiler struct {
+	// Parsed, unless it is nil, keeps the built-in modules between processes. Set it before the first compilation.
+	Parsed manifest.Store
+
 	core     *Builtin
 	builtins []*Builtin
 	compiled map[*Builtin]func() *Program
@@ -61,9 +64,11 @@ func NewCompiler(builtins []*Builtin) *Compiler {
 // Core returns the module of the kinds that all others know as Telo.<Name>.
 func (c *Compiler) Core() *Builtin { return c.core }
 
+const builtinOrigin = "builtin:"
+
 func (b *Builtin) source() manifest.Source {
 	files := fstest.MapFS{manifest.DefaultFile: {Data: []byte(b.Manifest)}}
-	return manifest.Source{Bundle: &manifest.Bundle{Files: files, Origin: "builtin:" + b.Name}, Path: manifest.DefaultFile}
+	return manifest.Source{Bundle: &manifest.Bundle{Files: files, Origin: builtinOrigin + b.Name}, Path: manifest.DefaultFile}
 }
 
 // Options are what one compilation needs from its host.

@@ -112,7 +112,7 @@ func (c *compilation) read(source manifest.Source) ([]*manifest.Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		if documents, err = c.parser.Parse(source.String(), data); err != nil {
+		if documents, err = c.parse(source, data); err != nil {
 			c.Sources = append(c.Sources, source)
 			return nil, err
 		}
@@ -120,6 +120,13 @@ func (c *compilation) read(source manifest.Source) ([]*manifest.Node, error) {
 	}
 	c.Sources = append(c.Sources, source)
 	return slices.Clone(documents), nil
+}
+
+func (c *compilation) parse(source manifest.Source, data []byte) ([]*manifest.Node, error) {
+	if store := c.compiler.Parsed; store != nil && strings.HasPrefix(source.Bundle.Origin, builtinOrigin) {
+		return c.parser.ParseKept(store, source.String(), data)
+	}
+	return c.parser.Parse(source.String(), data)
 }
 
 // readModule returns a file's Telo.Application or Telo.Library document, and its other documents.
