@@ -34,7 +34,8 @@ type bootRun struct {
 	// validators are those that were kept, for a boot that is restored.
 	validators map[string][]byte
 	source     *source
-	delays     backoff
+	// delays come after failures, and restarts after changes to what the boot has read.
+	delays, restarts backoff
 	// news is signalled when the kernel's report may have changed.
 	news chan struct{}
 	// served is set once the boot has been ready.
@@ -76,17 +77,29 @@ func (b *bootRun) run() {
 		if b.lifetime.Err() != nil {
 			return
 		}
-		if trouble := problemOf(err); trouble.Final {
+		pause := b.pause
+		switch trouble := problemOf(err); {
+		case trouble.Final:
 			b.advance(func() { b.progress.Phase, b.progress.Problem = runner.Invalid, trouble })
 			<-b.lifetime.Done()
 			return
-		} else if !errors.Is(err, errStale) {
+		case errors.Is(err, errStale):
+			pause = b.pauseToStartOver
+		default:
 			b.advance(func() { b.progress.Problem = trouble })
 		}
-		if !b.pause(b.lifetime) {
+		if !pause(b.lifetime) {
 			return
 		}
 	}
+}
+
+// pauseToStartOver does not sit out the delay that earlier failures have earned, since the change may be
+// what mends them. Only changes that keep coming slow it down.
+func (b *bootRun) pauseToStartOver(ctx context.Context) bool {
+	timer := time.AfterFunc(b.restarts.next(), b.wake)
+	defer timer.Stop()
+	return b.pause(ctx)
 }
 
 // takeStage waits until no boot runs alone, or for this one's turn to.

@@ -182,3 +182,21 @@ func TestR8ADutyEndsOnlyAfterTheLastTickThatItFired(t *testing.T) {
 	assert.True(t, ended.Until.After(at(5)), "the next replica must not fire that tick again")
 	assert.False(t, replica.ownsCron(at(6)))
 }
+
+func TestAnAttemptThatStartsOverAsksForItsRetry(t *testing.T) {
+	h, err := New(Options{Namespace: "team", Log: logr.Discard()})
+	require.NoError(t, err)
+	t.Cleanup(h.Close)
+	a := newApplication(h, "shop")
+	b := newBootRun(a, runner.Boot{ID: "attempt", Purpose: runner.Update}, nil)
+	goesOn := make(chan bool, 1)
+	go func() { goesOn <- b.pauseToStartOver(t.Context()) }()
+	require.Eventually(t, func() bool {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		return b.paused && b.woken
+	}, time.Minute, 10*time.Millisecond)
+	assert.Empty(t, goesOn, "the manager decides, since the application may be suspended")
+	b.poke()
+	assert.True(t, <-goesOn)
+}
