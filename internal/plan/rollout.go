@@ -312,7 +312,9 @@ func (d *draft) grant() {
 }
 
 // retry drives the attempt's multi-pass init: each pause ends after a delay, or when what it waited for has changed.
+// So it does after an edit that makes no new revision, such as one of spec.pullSecrets, which may be the cure.
 func (d *draft) retry() {
+	isEdited := d.isResolved() && d.Memory.Intent != "" && d.Memory.Intent != d.Intent
 	for _, b := range d.boots {
 		switch {
 		case b != d.attempt:
@@ -320,7 +322,7 @@ func (d *draft) retry() {
 				d.order(Order{Replica: *b.replica, Retry: b.ID})
 			}
 		case !b.Paused || d.App.Spec.Suspend:
-		case b.Woken || d.poked || !d.await(b.Changed.Add(doubling(FirstDelay, LastDelay, b.Tries))):
+		case b.Woken || d.poked || isEdited || !d.await(b.Changed.Add(doubling(FirstDelay, LastDelay, b.Tries))):
 			d.order(Order{Replica: *b.replica, Retry: b.ID})
 		}
 	}

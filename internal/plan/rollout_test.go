@@ -64,6 +64,15 @@ func TestAnUpdateGoesFromAttemptToServing(t *testing.T) {
 	}})
 }
 
+func TestAnEditThatMakesNoRevisionCutsTheDelayShort(t *testing.T) {
+	for last, want := range map[string][]string{"": nil, "intent of v1": nil, "without pullSecrets": {"a: Retry v1@a"}} {
+		s := newScene()
+		s.failingAttempt("a")
+		s.Memory.Intent = last
+		assert.Equal(t, want, actionsOf(s.plan()), last)
+	}
+}
+
 func TestWhatHoldsARevisionBack(t *testing.T) {
 	run(t, []example{{
 		name:  "a ledger that cannot be read stops nothing, and starts nothing",
