@@ -103,6 +103,7 @@ func TestAnOutputIsRefusedWhenItRuns(t *testing.T) {
 	for want, documents := range map[string][]string{
 		"holds a secret":    {showing, "kind: Self.Show\nmetadata: { name: shop }\nwhat: !cel secrets.token"},
 		"is made from one":  {showing, "kind: Self.Show\nmetadata: { name: shop }\nwhat: !cel secrets.token.split('').join('-')"},
+		"also holds counts": {output("plain", "correct-horse")},
 		"may take 16 KiB":   {output("a", strings.Repeat("x", 9000)), output("b", strings.Repeat("x", 9000))},
 		"may nest 32 deep":  {output("a", strings.Repeat("[", 40)+strings.Repeat("]", 40))},
 		"Kube.Lookup runs":  {lookup("ConfigMap", "name: a")},

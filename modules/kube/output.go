@@ -32,7 +32,8 @@ func newOutput(ctx context.Context, r *kernel.Resource) (kernel.Instance, error)
 		r.SetHealth(kernel.Impaired, errSecretOutput().Error())
 		return o, nil
 	case isSecret:
-		return nil, errSecretOutput()
+		// Nothing in the manifest need show why.
+		return nil, fault.New(OutputSecret, "%w. Whatever a Secret that it reads also holds counts as secret, even a user name or a port", errSecretOutput())
 	case o.value == nil:
 		return o, nil
 	}
