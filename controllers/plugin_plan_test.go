@@ -271,6 +271,58 @@ func TestPlanFollowsLookupsAndPrunesNothingThatMayBeDeclared(t *testing.T) {
 	assert.Contains(t, p.steps["resource defaults"].Reason, "it would wait")
 }
 
+func TestPlanKnowsWhichWritesASelectorMayMatch(t *testing.T) {
+	f := newFixture(t)
+	tenant := func(name, labels string) string {
+		return "---\n{ apiVersion: v1, kind: ConfigMap, metadata: { name: " + name + ", labels: { " + labels + " } }, data: { plan: small } }\n"
+	}
+	f.apply(tenant("ann", "role: tenant"))
+	first := shopFile(forTenants(configMap("old", "a")))
+	f.expectPlan(first, verbs{"ConfigMap home-ann": forecast.Create, "ConfigMap old": forecast.Create, "output count": forecast.Publish})
+	f.apply(first)
+	f.await("shop", isSettled, effectCount(2))
+
+	f.expectPlan(shopFile(forTenants(configMap("new", "a"))), verbs{"ConfigMap new": forecast.Create, "ConfigMap old": forecast.Prune})
+	f.expectPlan(tenant("bob", "role: guest"), verbs{})
+	labelled := func(role string) string {
+		return "kind: Kube.Object\nmetadata: { name: own }\nobject: { apiVersion: v1, kind: ConfigMap, metadata: { name: own, labels: { role: " + role + " } } }"
+	}
+	for name, file := range map[string]string{
+		"one joins":            tenant("bob", "role: tenant"),
+		"one leaves":           tenant("ann", "role: guest"),
+		"it writes one itself": shopFile(forTenants(labelled("tenant"))),
+		"a label is not known": shopFile(forTenants(action("hook", "one"), labelled("!cel resources.hook.outputs.id"))),
+	} {
+		p := f.plan(file)
+		assert.Equal(t, forecast.Unknown, p.steps["resource tenants"].Verb, "%s: %s", name, p.text)
+	}
+}
+
+func TestPlanTellsWhatAnApplicationDoesOnceItHasWhatItLacks(t *testing.T) {
+	f := newFixture(t)
+	settings := func(name, data string) string {
+		return "---\n{ apiVersion: v1, kind: ConfigMap, metadata: { name: " + name + " }, data: { " + data + " } }\n"
+	}
+	shop := shopFile(to(lookup("defaults", "ConfigMap", "name: defaults"), configMap("copy", "!cel resources.defaults.object.data.tier")))
+	f.apply(shop)
+	f.await("shop", has("Ready", "Waiting"))
+	f.expectPlan(settings("defaults", "tier: gold"), verbs{"ConfigMap copy": forecast.Create})
+	assert.Empty(t, f.plan(settings("unrelated", "")).Applications, "its trouble is not that of another's file")
+	p := f.expectPlan(shop, verbs{})
+	assert.Zero(t, p.code)
+	assert.Contains(t, p.text, "It is not Ready now (Waiting)")
+
+	f.apply(settings("defaults", "teir: gold"))
+	f.await("shop", has("Ready", "InitFailed", "No such key: tier"))
+	mended := settings("defaults", "tier: gold")
+	f.expectPlan(mended+shop, verbs{"ConfigMap copy": forecast.Create})
+	f.apply(mended)
+	f.awaitValue("copy", "gold")
+
+	p = f.plan(shopFile(to(lookup("defaults", "configmaps", "name: defaults"))))
+	assert.Regexp(t, `^ERR_LOOKUP_FAILED .*did you mean ConfigMap\?`, p.steps["resource defaults"].Reason)
+}
+
 func TestPlanReadsArguments(t *testing.T) {
 	f := newFixture(t)
 	shop := shopFile(func(a *app) {

@@ -80,7 +80,8 @@ func (c compiled) hasImports(listed []v1alpha1.ImportStatus) bool {
 	})
 }
 
-// credentials come from those of spec.pullSecrets that the user may read, and otherwise are the user's own.
+// credentials come from spec.pullSecrets. The user's own stand in only for a Secret that the user may not
+// read, or else the forecast would open a library that the runner cannot.
 func (u *update) credentials(spec *v1alpha1.TeloApplicationSpec) remote.CredentialFunc {
 	return func(ctx context.Context, host, repository string) (auth.Credential, error) {
 		reader := sourceReader{Reader: u.client, given: u.given, into: newResolved(spec)}
@@ -93,7 +94,7 @@ func (u *update) credentials(spec *v1alpha1.TeloApplicationSpec) remote.Credenti
 				return auth.Credential{Username: found.Username, Password: found.Password, RefreshToken: found.RefreshToken}, nil
 			}
 		}
-		if u.Imports.Credential == nil {
+		if u.Imports.Credential == nil || len(reader.into.hidden) == 0 {
 			return auth.EmptyCredential, nil
 		}
 		return u.Imports.Credential(ctx, host, repository)

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/objects"
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 	"github.com/telo-operator/telo-operator/runner"
 )
@@ -63,23 +66,25 @@ func (r *rehearsal) find(ctx context.Context, query effects.Query) (kernel.Found
 	if objects.IsUnknownKind(err) && r.expect(isDefinition) {
 		return found, errUnknown("%v, and a CRD that would be applied may bring it", err)
 	} else if place.Resource.Empty() {
-		return found, err
+		return found, errLookup(err)
 	}
-	verb := "get"
+	verb, selector := "get", labels.Selector(nil)
 	if query.Selector != nil {
+		var invalid error
+		if selector, invalid = objects.ParseSelector(query.Selector); invalid != nil {
+			return found, errLookup(invalid)
+		}
 		verb = "list"
 	}
 	if err := r.permit(ctx, place, verb); err != nil {
-		return found, err
+		return found, errLookup(err)
 	}
-	r.mu.Lock()
-	r.lookups = append(r.lookups, place)
-	r.mu.Unlock()
-	isTouched := r.expect(func(other objects.Place) bool { return covers(place, other) })
+	r.noteLookup(place, found, err == nil)
+	isTouched := r.expectLabelled(func(other objects.Place) bool { return covers(place, other) }, selector)
 	given := r.given.at(place)
 	switch {
 	case isTouched && query.Selector != nil:
-		return found, errUnknown("it lists a kind of which the same apply writes an object")
+		return found, errUnknown("its selector may match an object that the same apply writes")
 	case isTouched && given != nil && given.after != nil:
 		return foundAs(given, query), nil
 	case isTouched:
@@ -90,6 +95,24 @@ func (r *rehearsal) find(ctx context.Context, query effects.Query) (kernel.Found
 		return found, errUnknown("%s", reasonOf(err))
 	}
 	return found, err
+}
+
+// errLookup has the code that the real boot would show.
+func errLookup(cause error) error {
+	return fault.New(objects.LookupFailed, "%w", cause)
+}
+
+// noteLookup records the objects that a lookup has found, or else all that it may find.
+func (r *rehearsal) noteLookup(place objects.Place, found kernel.Found, isAnswered bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !isAnswered {
+		r.lookups = append(r.lookups, place)
+	}
+	for _, object := range found.Objects {
+		place.Name = object.Map("metadata").Text("name")
+		r.lookups = append(r.lookups, place)
+	}
 }
 
 // foundAs is an object that the user would apply, with its fields but without what the API server would add.

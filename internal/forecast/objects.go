@@ -30,6 +30,8 @@ type verdict struct {
 	// step has no verb if the object stays as it is.
 	step Step
 	seen kernel.Observation
+	// labels are nil unless a dry run has shown them.
+	labels labelings
 }
 
 // apply is what a rehearsal does in place of applying an object.
@@ -49,7 +51,7 @@ func (r *rehearsal) apply(ctx context.Context, o *object, declared effects.Recor
 	r.declared[declared.ID], r.records = nil, append(r.records, declared)
 	if err == nil && v.step.Verb != "" {
 		v.step.Subject, v.step.Resource = o.Description(), declared.Resource
-		r.declared[declared.ID], r.touched = &v.step, append(r.touched, place)
+		r.declared[declared.ID], r.touched = &v.step, append(r.touched, write{place: place, labels: v.labels})
 	}
 	return v.seen, err
 }
@@ -99,7 +101,11 @@ func (r *rehearsal) judgeObject(ctx context.Context, o *object, declared effects
 	}
 	switch {
 	case err == nil:
-		return o.judgeTrial(trial, c), nil
+		v := o.judgeTrial(trial, c)
+		if !holds(c.known["metadata"], kernel.IsUnknown) {
+			v.labels = labelingsOf(trial.Before, trial.After)
+		}
+		return v, nil
 	case lacksRight(err) && past.Same && trial.Rendered == nil:
 		return verdict{seen: o.outline(unseen(declared.ID))}, nil
 	case lacksRight(err), errors.Is(err, objects.ErrCannotTell):

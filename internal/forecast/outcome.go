@@ -32,12 +32,13 @@ func (u *update) rehearse(ctx context.Context, next *resolved) error {
 	if err != nil {
 		return err
 	}
-	expected := map[objects.Place]bool{}
+	expected := map[objects.Place]labelings{}
 	for {
 		r := newRehearsal(u, as, expected)
 		if err := r.run(ctx, next, compiled); err != nil {
 			return err
 		}
+		u.isAffected = u.isAffected || r.restsOnGiven
 		if !r.expectMore() {
 			return u.conclude(ctx, r, next)
 		}

@@ -74,6 +74,7 @@ func Make(ctx context.Context, options Options, applied []*unstructured.Unstruct
 			return nil, fmt.Errorf("%s %s: %w", v1alpha1.Kind, u.key, err)
 		}
 		if u.isGiven() || u.isEdited() || len(u.steps) > 0 {
+			u.noteTrouble()
 			forecast.Applications = append(forecast.Applications, Application{Namespace: u.key.Namespace, Name: u.key.Name, Steps: sorted(u.steps), Notes: u.notes})
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/objects"
 	"github.com/telo-operator/telo-operator/kernel"
@@ -29,7 +31,7 @@ type rehearsal struct {
 	account *account
 	objects *objects.Client
 	// expected has the objects that earlier rehearsals have created or changed.
-	expected map[objects.Place]bool
+	expected map[objects.Place]labelings
 	// program is the variant that the environment has chosen, and nil if the revision did not start.
 	program *program.Program
 	outputs *value.Map
@@ -39,19 +41,27 @@ type rehearsal struct {
 	declared map[string]*Step
 	// records are those of the objects, and touched has the ones that would be written.
 	records []effects.Record
-	touched []objects.Place
-	// lookups has the places that were looked up. One without a name stands for a whole list.
+	touched []write
+	// lookups has the places that were looked up. One without a name stands for a list that could not be read.
 	lookups []objects.Place
 	others  []Step
 	// expects is set once an answer has depended on what is expected.
 	expects bool
+	// restsOnGiven is set once one has depended on an object that the user would apply.
+	restsOnGiven bool
 	// isPartial is set if a resource may declare effects that this has not seen.
 	isPartial bool
 	// awaitsRights is set if the ServiceAccount lacks a right that it may be given meanwhile.
 	awaitsRights bool
 }
 
-func newRehearsal(u *update, as *account, expected map[objects.Place]bool) *rehearsal {
+// write is an object that would be created or changed.
+type write struct {
+	place  objects.Place
+	labels labelings
+}
+
+func newRehearsal(u *update, as *account, expected map[objects.Place]labelings) *rehearsal {
 	return &rehearsal{update: u, account: as, objects: u.cluster.DryClient(u.key, u.head), expected: expected, declared: map[string]*Step{}}
 }
 
@@ -129,22 +139,45 @@ func (r *rehearsal) found() []Step {
 
 // expect reports whether the same apply creates or changes an object that matches, directly or through the application.
 func (r *rehearsal) expect(matches func(objects.Place) bool) bool {
+	return r.expectLabelled(matches, nil)
+}
+
+// expectLabelled is expect for the objects that a selector may find, before or after they are written.
+func (r *rehearsal) expectLabelled(matches func(objects.Place) bool, selector labels.Selector) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.expects = true
-	return slices.ContainsFunc(slices.Collect(maps.Keys(r.expected)), matches) || r.given.changeAny(matches)
+	for _, given := range r.given {
+		if matches(given.place) && given.mayChange() && labelingsOf(given.before, given.after).mayMatch(selector) {
+			r.restsOnGiven = true
+			return true
+		}
+	}
+	for place, written := range r.expected {
+		if matches(place) && written.mayMatch(selector) {
+			return true
+		}
+	}
+	return false
 }
 
 // expectMore adds what this rehearsal has touched to what is expected, and reports whether another could end otherwise.
 func (r *rehearsal) expectMore() bool {
-	before := len(r.expected)
-	for _, place := range r.touched {
+	hasGrown := false
+	for _, touched := range r.touched {
+		place := touched.place
 		// A name that is drawn would be another each time, and nobody else can know it.
 		if kernel.IsUnknown(place.Name) {
 			place.Name = ""
 		}
 		place.Resource.Group, place.Resource.Resource = "", ""
-		r.expected[place] = true
+		switch earlier, isExpected := r.expected[place]; {
+		case !isExpected:
+			r.expected[place], hasGrown = touched.labels, true
+		case earlier != nil && !earlier.equal(touched.labels):
+			// Labels only ever become unknown, so the rehearsals come to an end.
+			r.expected[place], hasGrown = nil, true
+		}
 	}
-	return r.expects && len(r.expected) > before
+	return r.expects && hasGrown
 }

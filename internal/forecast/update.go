@@ -1,12 +1,9 @@
 package forecast
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -36,6 +33,8 @@ type update struct {
 	baseline *baseline
 	// keepsRevision is set if only what the application looks up changes.
 	keepsRevision bool
+	// isAffected is set if a rehearsal has depended on an object that the user would apply.
+	isAffected bool
 	// namesInDoubt has the kinds of which an object has a generated name whose origin could not be read.
 	namesInDoubt []string
 
@@ -70,7 +69,7 @@ func (u *update) forecast(ctx context.Context) (err error) {
 		return err
 	}
 	if !u.isEdited() && !u.hasCheckout() {
-		return u.followLookups(ctx, current)
+		return u.followGiven(ctx, current)
 	}
 	next, err := u.resolve(ctx, u.next, u.given)
 	if problem, isProblem := errors.AsType[*runner.Problem](err); isProblem {
@@ -82,7 +81,7 @@ func (u *update) forecast(ctx context.Context) (err error) {
 	u.salts = append(u.salts, next.salt)
 	switch {
 	case u.staysAsItIs(current, next):
-		return u.followLookups(ctx, current)
+		return u.followGiven(ctx, current)
 	case next.whyNoFiles != "":
 		u.add(Unknown, everything, next.whyNoFiles)
 		return nil
@@ -109,25 +108,6 @@ func (u *update) mayStart() bool {
 		return true
 	}
 	return false
-}
-
-// followLookups is for an application that keeps its revision. That boots anew if it looks up an object that changes.
-func (u *update) followLookups(ctx context.Context, current *resolved) error {
-	mentionsLookup := func(file []byte) bool { return bytes.Contains(file, []byte("Lookup")) }
-	if current == nil || len(u.status().Imports) == 0 && !slices.ContainsFunc(slices.Collect(maps.Values(current.Files)), mentionsLookup) {
-		return nil
-	}
-	if err := u.recall(ctx, current); err != nil {
-		return err
-	}
-	isLookedUp := func(place objects.Place) bool {
-		return slices.ContainsFunc(u.baseline.lookups, func(lookup objects.Place) bool { return covers(lookup, place) })
-	}
-	if !u.given.changeAny(isLookedUp) {
-		return nil
-	}
-	u.keepsRevision = true
-	return u.rehearse(ctx, current)
 }
 
 // recall finds out what the application has done so far.

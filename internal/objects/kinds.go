@@ -3,6 +3,7 @@ package objects
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -52,6 +53,13 @@ func (k *kinds) discover(kind schema.GroupVersionKind) (endpoint, error) {
 			found := endpoint{resource: kind.GroupVersion().WithResource(resource.Name), namespaced: resource.Namespaced}
 			k.known.Store(kind, found)
 			return found, nil
+		}
+	}
+	for _, resource := range list.APIResources {
+		// kubectl takes all these for the kind, and a manifest does not.
+		spellings := append([]string{strings.ToLower(resource.Kind), resource.Name}, resource.ShortNames...)
+		if slices.Contains(spellings, strings.ToLower(kind.Kind)) && !strings.Contains(resource.Name, "/") {
+			return endpoint{}, fmt.Errorf("%w; did you mean %s?", missing, resource.Kind)
 		}
 	}
 	return endpoint{}, missing

@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
@@ -91,13 +92,17 @@ func (l *Lookup) locate() (watchKey, error) {
 		key.namespace = cmp.Or(l.query.Namespace, l.app.Namespace)
 	}
 	if l.query.Selector != nil {
-		key.selector, err = selectorText(l.query.Selector)
+		selector, err := ParseSelector(l.query.Selector)
+		if err != nil {
+			return key, err
+		}
+		key.selector = selector.String()
 	}
-	return key, err
+	return key, nil
 }
 
-// selectorText refuses a key or a value that is not a label's, so none can add to the query.
-func selectorText(written *effects.Selector) (string, error) {
+// ParseSelector refuses a key or a value that is not a label's, so none can add to the query.
+func ParseSelector(written *effects.Selector) (labels.Selector, error) {
 	declared := &metav1.LabelSelector{MatchLabels: written.MatchLabels}
 	for _, r := range written.MatchExpressions {
 		declared.MatchExpressions = append(declared.MatchExpressions,
@@ -105,9 +110,9 @@ func selectorText(written *effects.Selector) (string, error) {
 	}
 	selector, err := metav1.LabelSelectorAsSelector(declared)
 	if err != nil {
-		return "", fmt.Errorf("its selector is not valid: %w", err)
+		return nil, fmt.Errorf("its selector is not valid: %w", err)
 	}
-	return selector.String(), nil
+	return selector, nil
 }
 
 func (l *Lookup) describe(at watchKey) string {
