@@ -42,6 +42,7 @@ import (
 	"github.com/telo-operator/telo-operator/modules/kvstoresql"
 	"github.com/telo-operator/telo-operator/modules/lease"
 	"github.com/telo-operator/telo-operator/modules/log"
+	"github.com/telo-operator/telo-operator/modules/mail"
 	"github.com/telo-operator/telo-operator/modules/multipart"
 	"github.com/telo-operator/telo-operator/modules/ndjsoncodec"
 	"github.com/telo-operator/telo-operator/modules/octetcodec"
@@ -109,6 +110,7 @@ func Modules() []kernel.Module {
 		kvstoresql.Module,
 		lease.Module,
 		log.Module,
+		mail.Module,
 		multipart.Module,
 		ndjsoncodec.Module,
 		octetcodec.Module,
