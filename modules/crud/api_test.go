@@ -288,6 +288,20 @@ func TestAReaderPagesASelectWithinItsScope(t *testing.T) {
 	})
 }
 
+func TestAProblemReachesAClientThatAcceptsOnlyJSON(t *testing.T) {
+	c := garden(t, sqltest.Memory(), "@0.37.0")
+	c.expect([4]string{"POST", "", `{"name":"Fig"}`, `201`})
+	for accept, mediaType := range map[string]string{"application/json": "application/json", "*/*": "application/problem+json"} {
+		answer, headers := c.send(http.MethodPost, "/plants", `{"name":"Fig"}`, "Accept", accept)
+		assert.Regexp(t, `^409 .*"code":"ERR_CRUD_CONFLICT"`, answer)
+		assert.Contains(t, headers.Get("Content-Type"), mediaType)
+		answer, _ = c.send(http.MethodGet, "/plants?colour=red", "", "Accept", accept)
+		assert.Regexp(t, `^400 .*"code":"ERR_CRUD_QUERY_INVALID"`, answer)
+		answer, _ = c.send(http.MethodDelete, "/plants/1", "", "Accept", accept, "If-Match", `"stale"`)
+		assert.Regexp(t, `^412 `, answer)
+	}
+}
+
 func TestThePinNamesTheOperations(t *testing.T) {
 	for pin, want := range map[string][2]string{"@0.37.0": {"updatePlant", "patchPlant"}, "@0.38.0": {"replacePlant", "updatePlant"}, "": {"replacePlant", "updatePlant"}} {
 		answer, _ := garden(t, sqltest.Memory(), pin).send(http.MethodGet, "/docs/openapi.json", "")

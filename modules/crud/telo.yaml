@@ -106,7 +106,8 @@ resources:
                       type: array
                       items: { type: object, required: [value, count], properties: { value: {}, count: { type: integer } } }
                     next: { description: "The cursor of the next page, or null.", type: [string, "null"] }
-          - { status: 400, content: &problem { application/problem+json: { body: *body } } }
+          # A client that accepts only application/json must get the problem too, and not a 406.
+          - { status: 400, content: &problem { application/problem+json: { body: *body }, application/json: { body: *body } } }
 
       - request:
           method: GET
