@@ -224,3 +224,16 @@ targets:
       output: !if { if: !cel variables.loud, then: HELLO, else: hello }`)
 	assert.Equal(t, "HELLO\nexit 0\n", f.Output())
 }
+
+func TestAChildThatWaitsForInputWhileItIsAwaitedIsNamed(t *testing.T) {
+	f := family(t, "targets: [!ref child]", "", "targets: [{ invoke: !ref Console.readLine, inputs: { prompt: '? ' } }]")
+	parent := f.App()
+	require.NoError(t, parent.Init(t.Context()))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- parent.RunTargets(ctx) }()
+	assert.Eventually(t, func() bool { return strings.Contains(f.Stderr.String(), "set awaitStart: false") }, time.Minute, time.Millisecond)
+	cancel()
+	assert.Error(t, <-done)
+}

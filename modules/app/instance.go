@@ -41,6 +41,7 @@ type instance struct {
 type child struct {
 	cancel          context.CancelFunc
 	started, exited chan struct{}
+	stdin           *watchedInput
 }
 
 func newInstance(ctx context.Context, r *kernel.Resource, config config) (kernel.Instance, error) {
@@ -66,13 +67,19 @@ func (i *instance) Run(ctx context.Context) error {
 	if err != nil || !i.AwaitStart {
 		return err
 	}
-	select {
-	case <-c.started:
-	case <-c.exited:
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	for asked := c.stdin.asked; ; asked = nil {
+		select {
+		case <-c.started:
+			return nil
+		case <-c.exited:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-asked:
+			// This is no failure, since a request or a schedule may yet send the input.
+			i.r.Logger().Warn("The application waits for input, and its parent waits for it to start; set awaitStart: false", "app.source", i.Source)
+		}
 	}
-	return nil
 }
 
 // start holds the application open for as long as the child runs.
@@ -112,7 +119,7 @@ func (i *instance) running() *child {
 
 func (i *instance) launch() *child {
 	ctx, cancel := context.WithCancel(i.r.Context())
-	c := &child{cancel: cancel, started: make(chan struct{}), exited: make(chan struct{})}
+	c := &child{cancel: cancel, started: make(chan struct{}), exited: make(chan struct{}), stdin: watch(i.line)}
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.current = c
@@ -128,7 +135,7 @@ func (i *instance) launch() *child {
 
 // live takes the child through its whole life. To be stopped is no failure.
 func (i *instance) live(ctx context.Context, c *child) error {
-	app, err := i.r.NewChild(i.program, i.childHost())
+	app, err := i.r.NewChild(i.program, i.childHost(c.stdin))
 	if err != nil {
 		return err
 	}
