@@ -10,6 +10,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -145,9 +146,17 @@ func (a *App) readInput(input *program.Input) (any, error) {
 func (a *App) acceptFrom(source string, input *program.Input, v any) (any, error) {
 	accepted, err := a.acceptInput(input, v)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
+		return nil, refusalOf(source, err)
 	}
 	return accepted, nil
+}
+
+// refusalOf names where a refused value came from. A fault of the whole value needs no pointer.
+func refusalOf(source string, err error) error {
+	if violations, _ := errors.AsType[schema.Violations](err); len(violations) == 1 && len(violations[0].Path) == 0 {
+		return fmt.Errorf("%s %s", source, violations[0].Message)
+	}
+	return fmt.Errorf("%s: %w", source, err)
 }
 
 // parseInput converts the text of an environment variable. The field of a need may declare no type.

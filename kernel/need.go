@@ -126,7 +126,8 @@ func (a *App) acceptFields(need *Need, supplied *value.Map) (*value.Map, error) 
 		if a.host.Rehearsal == nil || !HoldsUnknown(v) {
 			var err error
 			if v, err = a.acceptInput(&field.Input, v); err != nil {
-				return nil, fault.New(fault.ManifestInvalid, "the field '%s' of the need '%s': %s", field.Name, need.path, err.Error())
+				source := "the field '" + field.Name + "' of the need '" + need.path + "'"
+				return nil, fault.New(fault.ManifestInvalid, "%s", refusalOf(source, err).Error())
 			}
 		}
 		fields.Set(field.Name, v)

@@ -68,10 +68,26 @@ func (s invokeStep) execute(ctx context.Context, f flow, name string) error {
 	} else {
 		result, err = target.Invoke(ctx, inputs)
 	}
-	if err == nil {
-		f.record(name, result)
+	if err != nil {
+		return locateAtCaller(err, target)
 	}
-	return err
+	f.record(name, result)
+	return nil
+}
+
+// locateAtCaller moves the failure of a built-in module's own instance, such as Console.writeLine, to the
+// step that called it. Its only other place is the import, which all its callers share.
+func locateAtCaller(err error, target *Ref) error {
+	called, unresolved := target.Resource()
+	if unresolved != nil || called.node.in.block.Module.Builtin == nil || target.from.block.Module.Builtin != nil {
+		return err
+	}
+	located := fault.From(err)
+	if located.At != called.node.at() {
+		return err
+	}
+	located.At = target.decl.At
+	return located
 }
 
 // persist invokes with the step's retry policy, and its timeout on each attempt.

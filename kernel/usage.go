@@ -80,18 +80,23 @@ func usageText(compiled *program.Program) string {
 	return text.String()
 }
 
-// describeInput never shows the default of a secret.
+// describeInput never shows a password, nor the default or the allowed values of a secret.
 func describeInput(compiled *program.Program, input *program.Input) string {
 	notes := []string{cmp.Or(input.Declaration.Text("type"), "integer")}
 	if input.Arg != nil && input.Arg.Repeats {
 		notes[0] = input.Arg.Type + ", repeatable"
+	}
+	isSecret := input.Section == "secrets"
+	if allowed := input.Declaration.List("enum"); allowed != nil && !isSecret && !holdsPassword(allowed) {
+		shown, _ := value.AppendJSON(nil, allowed)
+		notes = append(notes, "one of: "+string(shown))
 	}
 	switch {
 	case !input.HasDefault && compiled.MayLack(input.String()):
 		notes = append(notes, "required in some configurations")
 	case !input.HasDefault:
 		notes = append(notes, "required")
-	case input.Default == nil || input.Section == "secrets":
+	case input.Default == nil || isSecret || holdsPassword(input.Default):
 		notes = append(notes, "optional")
 	default:
 		shown, _ := value.AppendJSON(nil, input.Default)

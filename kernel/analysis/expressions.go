@@ -59,10 +59,14 @@ func (c *checker) checkExpression(p *place, e *program.Expr) {
 		result, problems := part.Check(env)
 		c.effort += len(problems) * problemEffort
 		for _, problem := range problems {
+			if problem.Code == expr.CodeNullableAccess && problem.Unseen && p.liesUnderATestOf(problem.Subject) {
+				continue
+			}
+			problem = advised(problem, p.owner.module())
 			problem.MayRun = problem.MayRun || (problem.Code == expr.CodeUnknownField && p.hasUnknownVariables(e, env))
 			report.fixedBy(mendedSource(e, part, problem)).problem(problem, e.At, tag+" at '"+p.String()+"': ")
 		}
-		if problems == nil && e.Fragments == nil {
+		if e.Fragments == nil && !slices.ContainsFunc(problems, spoilsType) {
 			c.checkFit(p, result, env)
 		}
 		if varying := part.VaryingCalls(); varying != nil && p.isSettledAtStartup() && !p.keepsGeneratedValues() {
@@ -70,6 +74,24 @@ func (c *checker) checkExpression(p *place, e *program.Expr) {
 				"'%s' is evaluated once at startup, so `%s()` keeps its first value; for a new one on each call, use it in a step", p, strings.Join(varying, "()`, `"))
 		}
 	}
+}
+
+// spoilsType is false only of the doubt that an omissible value is there.
+func spoilsType(problem expr.Problem) bool {
+	return problem.Code != expr.CodeNullableAccess || !problem.Unseen
+}
+
+// liesUnderATestOf reports whether a condition that decides if the place is reached reads a path.
+func (p *place) liesUnderATestOf(path string) bool {
+	isPath := func(chain []string) bool { return strings.Join(chain, ".") == path }
+	for above := p.parent; above != nil; above = above.parent {
+		for _, key := range []string{"when", "if", "while"} {
+			if test, isExpr := above.object().At(key).(*program.Expr); isExpr && slices.ContainsFunc(test.Reads(), isPath) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // mendedSource returns the whole expression with the fix for one of its parts, or "" if there is none.

@@ -49,8 +49,11 @@ func inputsType(module *program.Module, inputs []*program.Input, unlisted any) e
 	properties := value.NewMap(len(inputs))
 	for _, input := range inputs {
 		declared := input.Declaration
-		if input.HasDefault && input.Default == nil && declared.Text("type") == "object" && module.Speaks(program.NullableInputs) && !module.Proves(input.Section, input.Name) {
-			declared = declared.With("type", []any{"object", "null"})
+		if input.HasDefault && input.Default == nil && !module.Proves(input.Section, input.Name) {
+			declared = declared.With(expr.OmissibleKeyword, true)
+			if declared.Text("type") == "object" && module.Speaks(program.NullableInputs) {
+				declared = declared.With("type", []any{"object", "null"})
+			}
 		}
 		properties.Set(input.Name, expr.Type{Schema: declared})
 	}
@@ -125,7 +128,7 @@ func (c *checker) readings(module *program.Module) *value.Map {
 func readingOf(resource *program.Resource) *value.Map {
 	library := resource.Import
 	if resource.MayBeAbsent() {
-		return readingOfKind(resource.Kind).With("type", []any{"object", "null"})
+		return readingOfKind(resource.Kind).With("type", []any{"object", "null"}).With(expr.OmissibleKeyword, true)
 	}
 	if library == nil {
 		return readingOfResource(resource)

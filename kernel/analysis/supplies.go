@@ -38,7 +38,7 @@ func (c *checker) checkSupply(p *place) {
 		report.fail(code, p.position(), "reference at '%s': '%s' is optional, so it may be absent; refer to it under an !if on `resources.%[2]s != null`", p, target.Name)
 	default:
 		if borrowed := p.given("resources"); borrowed != nil && !descends(target.Kind, borrowed.Kind) {
-			report.fail("RESOURCE_INPUT_KIND_MISMATCH", p.position(), "'%s' takes a %s, and '%s' is a %s", p, borrowed.Kind.QualifiedName(), target.Name, target.KindName)
+			report.fail("RESOURCE_INPUT_KIND_MISMATCH", p.position(), "'%s' takes a %s, and '%s' is a %s", p, borrowed.Kind.QualifiedName(), target.Name, kindAsSeenFrom(p, target))
 		}
 	}
 }
@@ -80,7 +80,7 @@ func (p *place) suppliedField() *value.Map {
 func (c *checker) checkForward(p *place, need, passed *program.Resource) {
 	report := c.about(p.owner, everywhere)
 	if !descends(passed.Kind, need.Kind) {
-		report.fail(kindMismatch, p.position(), "'%s' takes a %s, and '%s' is a %s", p, need.Kind.QualifiedName(), passed.Name, passed.KindName)
+		report.fail(kindMismatch, p.position(), "'%s' takes a %s, and '%s' is a %s", p, need.Kind.QualifiedName(), passed.Name, kindAsSeenFrom(p, passed))
 		return
 	}
 	if !passed.IsNeed() {
@@ -151,4 +151,12 @@ func surelyDiffer(a, b any, inOneModule bool) bool {
 		return a == nil || b == nil
 	}
 	return program.IsWrittenOut([]any{a, b}) && !value.Equal(a, b)
+}
+
+// kindAsSeenFrom names a resource's kind. Another module's aliases, such as Self, would mislead.
+func kindAsSeenFrom(p *place, r *program.Resource) string {
+	if r.Block.Module == p.owner.module() || r.Kind == nil {
+		return r.KindName
+	}
+	return r.Kind.QualifiedName()
 }

@@ -27,6 +27,8 @@ const maxProblems = 20
 // Problem is something wrong that was found without evaluating.
 type Problem struct {
 	Code, Message string
+	// Subject is the path that is undefined or may be null, or the name of a function that is unknown.
+	Subject string
 	// Fix, if not empty, is source to replace the whole of Expr.Source with.
 	Fix string
 	// Unseen marks a mistake that Telo does not see.

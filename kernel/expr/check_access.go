@@ -36,6 +36,7 @@ func (c *checker) undefined(n *node, name string, known []string, problem Proble
 		respelled := *n
 		respelled.name, replacement = nearest, &respelled
 	}
+	problem.Subject = guardKey(n)
 	problem.Code, problem.Message = CodeUnknownField, fmt.Sprintf("'%s' is not defined%s", n, alternatives(name, known))
 	c.report(problem, n, replacement)
 }
@@ -70,9 +71,9 @@ func (c *checker) readable(n *node, holder inferred, index kind) bool {
 	if c.probing {
 		return true
 	}
-	if !holder.declared.Loose && slices.Contains(typeNames(schema), "null") && !slices.Contains(c.guarded, guardKey(operand)) {
-		message := fmt.Sprintf("'%s' may be null: guard it, as in '%[1]s != null && …' or '%[1]s == null ? … : %s'", operand, n)
-		c.report(Problem{Code: CodeNullableAccess, Message: message, MayRun: true}, nil, nil)
+	if problem, found := c.unguarded(operand, holder.declared); found && slices.Contains(typeNames(schema), "null") {
+		problem.Message = fmt.Sprintf("'%s' may be null: guard it, as in '%[1]s != null && …' or '%[1]s == null ? … : %s'", operand, n)
+		c.report(problem, nil, nil)
 	}
 	switch {
 	case holder.kinds&(kindList|kindMap|kindURL) == 0:
@@ -85,6 +86,15 @@ func (c *checker) readable(n *node, holder inferred, index kind) bool {
 		return true
 	}
 	return false
+}
+
+// unguarded returns a problem without a message if n may be null, and no condition around it rules that out.
+func (c *checker) unguarded(n *node, declared Type) (Problem, bool) {
+	seen := !declared.Loose && slices.Contains(typeNames(declared.schema()), "null")
+	if (!seen && !declared.schema().Has(OmissibleKeyword)) || slices.Contains(c.guarded, guardKey(n)) {
+		return Problem{}, false
+	}
+	return Problem{Code: CodeNullableAccess, Subject: guardKey(n), Unseen: !seen, MayRun: true}, true
 }
 
 func (c *checker) field(n *node, holder Type, name string) inferred {

@@ -149,7 +149,7 @@ func explainUnknown(call *node) (Problem, *node) {
 	if call.method {
 		noun = "method"
 	}
-	problem := Problem{Code: CodeUnknownFunction, Message: fmt.Sprintf("there is no %s `%s`", noun, call.name)}
+	problem := Problem{Code: CodeUnknownFunction, Subject: call.name, Message: fmt.Sprintf("there is no %s `%s`", noun, call.name)}
 	if len(near) > 0 {
 		problem.Message += fmt.Sprintf("; did you mean `%s`?", strings.Join(near[:min(len(near), maxSuggestions)], "` or `"))
 	}

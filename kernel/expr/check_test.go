@@ -81,7 +81,7 @@ func TestCheckReports(t *testing.T) {
 		_, problems := compile(t, c.source).Check(sampleEnv(t))
 		require.Len(t, problems, 1, c.source)
 		assert.Contains(t, problems[0].Message, c.want.Message, c.source)
-		problems[0].Message = c.want.Message
+		problems[0].Message, problems[0].Subject = c.want.Message, ""
 		assert.Equal(t, c.want, problems[0], c.source)
 	}
 }

@@ -99,13 +99,20 @@ func (c *checker) text(n *node) inferred {
 	for _, part := range n.args {
 		before := len(c.problems)
 		result := c.check(part)
+		if n.name != interpolation || len(c.problems) > before {
+			continue
+		}
+		problem, mayBeNull := c.unguarded(part, result.declared)
+		if result.declared.ValueType() == streamType {
+			result.kinds = kindStream
+		}
+		hasText := result.kinds&kindWithText != 0
 		switch {
-		case n.name != interpolation || len(c.problems) > before:
-		case part.path() != nil && !result.declared.Loose && slices.Contains(typeNames(result.declared.schema()), "null") &&
-			!slices.Contains(c.guarded, guardKey(part)):
-			message := fmt.Sprintf("'%s' may be null, which has no text: guard it, as in default(%[1]s, '')", part)
-			c.report(Problem{Code: CodeNullableAccess, Message: message, MayRun: true}, nil, nil)
-		case result.kinds&kindWithText == 0:
+		// A mere warning must not hide the error of a value that never has text.
+		case mayBeNull && part.path() != nil && (hasText || !problem.Unseen):
+			problem.Message = fmt.Sprintf("'%s' may be null, which has no text: guard it, as in default(%[1]s, '')", part)
+			c.report(problem, nil, nil)
+		case !hasText:
 			c.report(Problem{Code: CodeHoleNotConvertible, Message: withoutText(part, result.kinds)}, nil, nil)
 		}
 	}

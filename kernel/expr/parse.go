@@ -48,7 +48,11 @@ func parseError(source string, text common.Source, problem *common.Error) error 
 	offset, _ := text.LocationOffset(problem.Location)
 	message := strings.TrimPrefix(problem.Message, "Syntax error: ")
 	message, _, _ = strings.Cut(message, " expecting {")
-	return &SyntaxError{Message: message, Offset: byteOffset(source, offset)}
+	at := byteOffset(source, offset)
+	if strings.HasPrefix(source[at:], opener) {
+		message = "an expression has no `${{ }}` in it; leave them out, or write text with holes as !interpolate"
+	}
+	return &SyntaxError{Message: message, Offset: at}
 }
 
 func byteOffset(source string, codePoints int32) int {

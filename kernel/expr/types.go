@@ -22,6 +22,10 @@ const (
 // fields: any if it is true, or else those in its list.
 const UnlistedKeyword = "x-telo-unlisted"
 
+// OmissibleKeyword marks the schema of a value that whoever runs the application may leave out. It then
+// reads as null, whatever the schema's type says, and even where the Type is Loose.
+const OmissibleKeyword = "x-telo-omissible"
+
 // Type is what is known of a value before it exists. The zero Type is dyn.
 type Type struct {
 	// Schema is a JSON Schema as values, or nil. A Type may stand in it wherever a schema does,

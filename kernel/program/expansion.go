@@ -227,7 +227,11 @@ func branchFor(choice *manifest.Node, selector any) (*manifest.Node, error) {
 		case false:
 			return choice.Get("else"), nil
 		}
-		return nil, fault.New(conditionInvalid, "`if` must give a boolean, not %s", value.TypeName(selector))
+		advice := ""
+		if written := choice.Get("if"); written.Tag == "" && written.Text() != "" {
+			advice = "; an expression needs the tag !cel"
+		}
+		return nil, fault.New(conditionInvalid, "`if` must give a boolean, not %s%s", value.TypeName(selector), advice)
 	}
 	key, err := caseKey(choice, selector)
 	if err != nil {
