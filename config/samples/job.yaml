@@ -18,4 +18,4 @@ spec:
     targets:
       - invoke: !ref Console.writeLine
         inputs:
-          output: "Hello, ${{ variables.who }}!"
+          output: !interpolate "Hello, ${{ variables.who }}!"

@@ -51,7 +51,7 @@ spec:
     kind: Http.Server
     metadata:
       name: server
-    port: !cel "ports.http"
+    listen: { port: !cel ports.http }
     mounts:
       - path: /
         mount: !ref api

@@ -12,7 +12,6 @@ spec:
       name: Hello
     imports:
       Http: builtin:http-server
-      Run: builtin:run
     variables:
       greeting: { env: GREETING, type: string }
     ports:
@@ -23,7 +22,7 @@ spec:
     kind: Http.Server
     metadata:
       name: server
-    port: !cel "ports.http"
+    listen: { port: !cel ports.http }
     mounts:
       - path: /
         mount: !ref api
@@ -42,8 +41,8 @@ spec:
               application/json:
                 body: !cel "result"
     ---
-    kind: Run.Value
+    kind: Telo.Value
     metadata:
       name: greet
     value:
-      message: "${{ variables.greeting }}, ${{ inputs.name }}!"
+      message: !interpolate "${{ variables.greeting }}, ${{ inputs.name }}!"

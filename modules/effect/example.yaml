@@ -1,6 +1,6 @@
 kind: Telo.Application
 metadata: { name: Booking }
-imports: { Effect: builtin:effect, Run: builtin:run, Console: builtin:console }
+imports: { Effect: builtin:effect, Console: builtin:console }
 targets:
   - !ref main
 ---
@@ -10,16 +10,16 @@ inputs: { name: Atrium }
 do:
   - name: book
     invoke: !ref Console.writeLine
-    inputs: { output: "booking ${{ inputs.name }}" }
-outputs: { ticket: "${{ inputs.name }}-1" }
+    inputs: { output: !interpolate "booking ${{ inputs.name }}" }
+outputs: { ticket: !interpolate "${{ inputs.name }}-1" }
 undo:
   - name: cancel
     invoke: !ref Console.writeLine
-    inputs: { output: "cancelling ${{ outputs.ticket }}" }
+    inputs: { output: !interpolate "cancelling ${{ outputs.ticket }}" }
 ---
-kind: Run.Sequence
+kind: Telo.Sequence
 metadata: { name: main }
 steps:
   - name: meet
     invoke: !ref Console.writeLine
-    inputs: { output: "meeting with ${{ resources.room.outputs.ticket }}" }
+    inputs: { output: !interpolate "meeting with ${{ resources.room.outputs.ticket }}" }

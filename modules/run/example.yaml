@@ -21,4 +21,4 @@ steps:
     inputs: { kilos: !cel item }
   - name: print
     invoke: !ref Console.writeLine
-    inputs: { output: "${{ item }} kg goes by ${{ steps.choose.result }}" }
+    inputs: { output: !interpolate "${{ item }} kg goes by ${{ steps.choose.result }}" }

@@ -13,7 +13,7 @@ targets:
 kind: Http.Server
 metadata:
   name: server
-port: !cel "ports.http"
+listen: { port: !cel ports.http }
 mounts:
   - path: /
     mount:
@@ -24,4 +24,4 @@ mounts:
             - status: 200
               content:
                 text/plain:
-                  body: "${{ variables.greeting }}, from Git"
+                  body: !interpolate "${{ variables.greeting }}, from Git"
