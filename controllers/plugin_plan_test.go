@@ -323,6 +323,38 @@ func TestPlanTellsWhatAnApplicationDoesOnceItHasWhatItLacks(t *testing.T) {
 	assert.Regexp(t, `^ERR_LOOKUP_FAILED .*did you mean ConfigMap\?`, p.steps["resource defaults"].Reason)
 }
 
+func TestPlanFollowsWhatOneApplicationLooksUpOfAnother(t *testing.T) {
+	f := newFixture(t)
+	named := func(name string) edit { return func(a *app) { a.Name = name } }
+	shop := func(shown, written string) string {
+		return shopFile(to(output("url", shown), configMap("shared", written)))
+	}
+	reader := shopFile(named("reader"), to(
+		"kind: Kube.Lookup\nmetadata: { name: shop }\nobject: { apiVersion: telo.run/v1alpha1, kind: TeloApplication, metadata: { name: shop } }",
+		configMap("link", "!cel resources.shop.object.status.outputs.url")))
+	copier := shopFile(named("copier"), to(lookup("shared", "ConfigMap", "name: shared"), configMap("copy", "!cel resources.shared.object.data.value")))
+	last := shopFile(named("last"), to(lookup("copy", "ConfigMap", "name: copy"), configMap("echo", "!cel resources.copy.object.data.value")))
+	f.grant(f.ns, "applications", f.user("default"), rule(v1alpha1.GroupVersion.Group, "teloapplications", "get", "watch"))
+	// A secret of an application that the apply does not reach masks nothing.
+	bystander := "---\n{ apiVersion: v1, kind: Secret, metadata: { name: login }, stringData: { USER: second-value } }\n" +
+		shopFile(named("bystander"), to(configMap("aside", "a")), func(a *app) {
+			a.Spec.EnvFrom = []corev1.EnvFromSource{{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "login"}}}}
+		})
+	f.apply(shop("one", "first-value") + reader + copier + last + bystander)
+	for _, name := range []string{"shop", "reader", "copier", "last", "bystander"} {
+		f.await(name, isSettled)
+	}
+
+	want := verbs{"output url": forecast.Publish, "ConfigMap link": forecast.Unknown}
+	f.expectPlan(shop("two", "first-value"), want)
+	f.expectPlan(reader+shop("two", "first-value"), want)
+	p := f.expectPlan(shop("one", "second-value"), verbs{
+		"ConfigMap shared": forecast.Change, "ConfigMap link": forecast.Unknown, "ConfigMap copy": forecast.Unknown, "ConfigMap echo": forecast.Unknown,
+	})
+	assert.Contains(t, p.steps["ConfigMap shared"].Diff, "+  value: second-value")
+	assert.Zero(t, f.expectPlan(shop("one", "first-value")+reader+copier, verbs{}).code)
+}
+
 func TestPlanReadsArguments(t *testing.T) {
 	f := newFixture(t)
 	shop := shopFile(func(a *app) {

@@ -106,6 +106,7 @@ func errLookup(cause error) error {
 func (r *rehearsal) noteLookup(place objects.Place, found kernel.Found, isAnswered bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.queries = append(r.queries, place)
 	if !isAnswered {
 		r.lookups = append(r.lookups, place)
 	}

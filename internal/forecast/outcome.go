@@ -8,7 +8,6 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/internal/ledger"
-	"github.com/telo-operator/telo-operator/internal/objects"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
@@ -32,14 +31,16 @@ func (u *update) rehearse(ctx context.Context, next *resolved) error {
 	if err != nil {
 		return err
 	}
-	expected := map[objects.Place]labelings{}
+	expected := writeSet{}
 	for {
 		r := newRehearsal(u, as, expected)
 		if err := r.run(ctx, next, compiled); err != nil {
 			return err
 		}
 		u.isAffected = u.isAffected || r.restsOnGiven
+		u.queried = append(u.queried, r.queries...)
 		if !r.expectMore() {
+			u.written = r.touched
 			return u.conclude(ctx, r, next)
 		}
 	}

@@ -49,7 +49,8 @@ type planner struct {
 }
 
 // Make forecasts what applying objects would do. It covers the applications among them, and those
-// that take files or variables from one of them, or look one up in their own namespace.
+// that take files or variables from one of them, or in their own namespace look up one of them or what
+// another application would write.
 func Make(ctx context.Context, options Options, applied []*unstructured.Unstructured) (*Forecast, error) {
 	p, err := newPlanner(options)
 	if err != nil {
@@ -68,15 +69,19 @@ func Make(ctx context.Context, options Options, applied []*unstructured.Unstruct
 	if err != nil {
 		return nil, err
 	}
-	forecast.Applied = append(forecast.Applied, unknown...)
+	if err := forecastTogether(ctx, updates); err != nil {
+		return nil, err
+	}
 	for _, u := range updates {
-		if err := u.forecast(ctx); err != nil {
-			return nil, fmt.Errorf("%s %s: %w", v1alpha1.Kind, u.key, err)
-		}
 		if u.isGiven() || u.isEdited() || len(u.steps) > 0 {
 			u.noteTrouble()
+			p.secrets.ofBoots = append(append(p.secrets.ofBoots, &u.secrets.own), u.secrets.ofBoots...)
 			forecast.Applications = append(forecast.Applications, Application{Namespace: u.key.Namespace, Name: u.key.Name, Steps: sorted(u.steps), Notes: u.notes})
 		}
+	}
+	// If nothing would change, neither would the applications that could not be listed.
+	if len(forecast.Count()) > 0 {
+		forecast.Applied = append(forecast.Applied, unknown...)
 	}
 	for step := range forecast.steps {
 		p.secrets.show(step)
@@ -122,7 +127,7 @@ func (r readOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 func (p *planner) updates(ctx context.Context) (updates []*update, unknown []Step, _ error) {
 	var namespaces []string
 	for _, given := range p.given {
-		if given.place.Kind != applicationKind && given.place.Namespace != "" && given.mayChange() && !slices.Contains(namespaces, given.place.Namespace) {
+		if given.place.Namespace != "" && (given.mayChange() || p.Source != nil && given.place.Kind == applicationKind) && !slices.Contains(namespaces, given.place.Namespace) {
 			namespaces = append(namespaces, given.place.Namespace)
 		}
 		if given.place.Kind != applicationKind || given.after == nil {
@@ -136,7 +141,7 @@ func (p *planner) updates(ctx context.Context) (updates []*update, unknown []Ste
 		if err != nil {
 			return nil, nil, err
 		}
-		updates = append(updates, &update{planner: p, key: client.ObjectKeyFromObject(next), live: live, next: next})
+		updates = append(updates, p.newUpdate(live, next))
 	}
 	for _, namespace := range namespaces {
 		var others v1alpha1.TeloApplicationList
@@ -148,7 +153,7 @@ func (p *planner) updates(ctx context.Context) (updates []*update, unknown []Ste
 		for _, other := range others.Items {
 			key := client.ObjectKeyFromObject(&other)
 			if !slices.ContainsFunc(updates, func(u *update) bool { return u.key == key }) {
-				updates = append(updates, &update{planner: p, key: key, live: &other, next: &other})
+				updates = append(updates, p.newUpdate(&other, &other))
 			}
 		}
 	}

@@ -31,7 +31,7 @@ type rehearsal struct {
 	account *account
 	objects *objects.Client
 	// expected has the objects that earlier rehearsals have created or changed.
-	expected map[objects.Place]labelings
+	expected writeSet
 	// program is the variant that the environment has chosen, and nil if the revision did not start.
 	program *program.Program
 	outputs *value.Map
@@ -42,12 +42,14 @@ type rehearsal struct {
 	// records are those of the objects, and touched has the ones that would be written.
 	records []effects.Record
 	touched []write
-	// lookups has the places that were looked up. One without a name stands for a list that could not be read.
+	// queries has the places that were looked up, where one without a name stands for a whole list.
+	queries []objects.Place
+	// lookups has the objects that were found, and the places that could not be read.
 	lookups []objects.Place
 	others  []Step
 	// expects is set once an answer has depended on what is expected.
 	expects bool
-	// restsOnGiven is set once one has depended on an object that the user would apply.
+	// restsOnGiven is set once one has depended on an object that the user would apply, or another application write.
 	restsOnGiven bool
 	// isPartial is set if a resource may declare effects that this has not seen.
 	isPartial bool
@@ -55,13 +57,7 @@ type rehearsal struct {
 	awaitsRights bool
 }
 
-// write is an object that would be created or changed.
-type write struct {
-	place  objects.Place
-	labels labelings
-}
-
-func newRehearsal(u *update, as *account, expected map[objects.Place]labelings) *rehearsal {
+func newRehearsal(u *update, as *account, expected writeSet) *rehearsal {
 	return &rehearsal{update: u, account: as, objects: u.cluster.DryClient(u.key, u.head), expected: expected, declared: map[string]*Step{}}
 }
 
@@ -137,7 +133,7 @@ func (r *rehearsal) found() []Step {
 	return steps
 }
 
-// expect reports whether the same apply creates or changes an object that matches, directly or through the application.
+// expect reports whether the same apply creates or changes an object that matches, directly or through an application.
 func (r *rehearsal) expect(matches func(objects.Place) bool) bool {
 	return r.expectLabelled(matches, nil)
 }
@@ -153,31 +149,18 @@ func (r *rehearsal) expectLabelled(matches func(objects.Place) bool, selector la
 			return true
 		}
 	}
-	for place, written := range r.expected {
-		if matches(place) && written.mayMatch(selector) {
-			return true
-		}
+	if r.ofOthers.has(matches, selector) {
+		r.restsOnGiven = true
+		return true
 	}
-	return false
+	return r.expected.has(matches, selector)
 }
 
 // expectMore adds what this rehearsal has touched to what is expected, and reports whether another could end otherwise.
 func (r *rehearsal) expectMore() bool {
 	hasGrown := false
 	for _, touched := range r.touched {
-		place := touched.place
-		// A name that is drawn would be another each time, and nobody else can know it.
-		if kernel.IsUnknown(place.Name) {
-			place.Name = ""
-		}
-		place.Resource.Group, place.Resource.Resource = "", ""
-		switch earlier, isExpected := r.expected[place]; {
-		case !isExpected:
-			r.expected[place], hasGrown = touched.labels, true
-		case earlier != nil && !earlier.equal(touched.labels):
-			// Labels only ever become unknown, so the rehearsals come to an end.
-			r.expected[place], hasGrown = nil, true
-		}
+		hasGrown = r.expected.add(touched) || hasGrown
 	}
 	return r.expects && hasGrown
 }

@@ -44,15 +44,15 @@ func newResolved(spec *v1alpha1.TeloApplicationSpec) *resolved {
 func (r *resolved) isWhole() bool { return len(r.hidden) == 0 && r.whyNoFiles == "" }
 
 // resolve reads a spec's sources, with the given objects laid over those in the cluster.
-func (p *planner) resolve(ctx context.Context, app *v1alpha1.TeloApplication, given givenObjects) (*resolved, error) {
+func (u *update) resolve(ctx context.Context, app *v1alpha1.TeloApplication, given givenObjects) (*resolved, error) {
 	spec := &app.Spec
 	r := newResolved(spec)
-	read, err := resolve.Read(ctx, sourceReader{Reader: p.client, given: given, into: r}, app)
+	read, err := resolve.Read(ctx, sourceReader{Reader: u.client, given: given, into: r}, app)
 	if err != nil {
 		return nil, err
 	}
 	r.salt = inventory.NewSalt(read.Salt())
-	files, err := p.filesOf(r, read)
+	files, err := u.filesOf(r, read)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func (p *planner) resolve(ctx context.Context, app *v1alpha1.TeloApplication, gi
 	}
 	r.Contents = contents
 	for _, name := range contents.Sensitive {
-		p.secrets.own.Add(contents.Env[name])
+		u.secrets.own.Add(contents.Env[name])
 	}
 	return r, nil
 }

@@ -25,6 +25,9 @@ func (u *update) forecastUndoing(ctx context.Context, r *rehearsal) error {
 			if isThere && err == nil {
 				err = r.permit(ctx, place, append([]string{"get"}, verbsOf[step.Verb]...)...)
 			}
+			if isThere {
+				u.written = append(u.written, write{place: place})
+			}
 			switch {
 			case lacksRight(err):
 				doubt = "if it is still this application's: " + reasonOf(err)

@@ -34,7 +34,7 @@ func (u *update) followLookups(ctx context.Context, current *resolved) error {
 	isLookedUp := func(place objects.Place) bool {
 		return slices.ContainsFunc(u.baseline.lookups, func(lookup objects.Place) bool { return covers(lookup, place) })
 	}
-	if !u.given.changeAny(isLookedUp) {
+	if !u.changesAny(isLookedUp) {
 		return nil
 	}
 	u.keepsRevision = true
@@ -48,7 +48,7 @@ var retriedReasons = []string{v1alpha1.WaitingReason, v1alpha1.InitFailedReason,
 // looks up, a right or a CRD.
 func (u *update) resume(ctx context.Context) error {
 	ready := u.notReady()
-	if ready == nil || !slices.Contains(retriedReasons, ready.Reason) || !u.given.changeAny(func(objects.Place) bool { return true }) {
+	if ready == nil || !slices.Contains(retriedReasons, ready.Reason) || !u.changesAny(func(objects.Place) bool { return true }) {
 		return nil
 	}
 	attempted, err := u.resolve(ctx, u.live, nil)
@@ -72,7 +72,7 @@ func (u *update) rehearseIfAffected(ctx context.Context, revision *resolved) err
 	notes := u.notes
 	err := u.rehearse(ctx, revision)
 	if !u.isAffected {
-		u.steps, u.notes = nil, notes
+		u.steps, u.written, u.notes = nil, nil, notes
 	}
 	return err
 }

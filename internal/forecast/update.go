@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/internal/inventory"
@@ -25,6 +26,10 @@ type update struct {
 	key types.NamespacedName
 	// live is nil for a new application.
 	live, next *v1alpha1.TeloApplication
+	// ofOthers has what other applications would write.
+	ofOthers writeSet
+	// secrets are its own, so that those of an application that is not shown mask nothing.
+	secrets secrets
 
 	inventory *inventory.Inventory
 	// head is as much of the ledger as the inventory tells.
@@ -33,13 +38,21 @@ type update struct {
 	baseline *baseline
 	// keepsRevision is set if only what the application looks up changes.
 	keepsRevision bool
-	// isAffected is set if a rehearsal has depended on an object that the user would apply.
+	// isAffected is set if a rehearsal has depended on an object that the user would apply, or another application write.
 	isAffected bool
 	// namesInDoubt has the kinds of which an object has a generated name whose origin could not be read.
 	namesInDoubt []string
 
+	// queried has what its rehearsals have looked up, and written what the last would write.
+	queried []objects.Place
+	written []write
+
 	steps []Step
 	notes []string
+}
+
+func (p *planner) newUpdate(live, next *v1alpha1.TeloApplication) *update {
+	return &update{planner: p, key: client.ObjectKeyFromObject(next), live: live, next: next, ofOthers: writeSet{}}
 }
 
 func (u *update) add(verb Verb, subject, reason string) {
@@ -99,7 +112,7 @@ func (u *update) mayStart() bool {
 		u.note("Its files are in its source. To see what a commit would do, name a checkout of that with --source.")
 	}
 	switch {
-	case !u.isEdited() && !u.hasCheckout() && !u.given.changeAny(func(place objects.Place) bool { return place.Kind != applicationKind }):
+	case !u.isEdited() && !u.hasCheckout() && !u.changesAny(func(place objects.Place) bool { return place != u.place() }):
 	case u.next.DeletionTimestamp != nil:
 		u.note("It is being deleted, and starts no revision.")
 	case u.next.Spec.Suspend:
@@ -120,7 +133,16 @@ func (u *update) recall(ctx context.Context, current *resolved) (err error) {
 
 // isGiven reports whether the application is among the objects that would be applied.
 func (u *update) isGiven() bool {
-	return u.given.at(objects.Place{Kind: applicationKind, Namespace: u.key.Namespace, Name: u.key.Name}) != nil
+	return u.given.at(u.place()) != nil
+}
+
+func (u *update) place() objects.Place {
+	return objects.Place{Kind: applicationKind, Namespace: u.key.Namespace, Name: u.key.Name}
+}
+
+// changesAny reports whether the user or another application may write an object that matches.
+func (u *update) changesAny(matches func(objects.Place) bool) bool {
+	return u.given.changeAny(matches) || u.ofOthers.has(matches, nil)
 }
 
 func (u *update) hasCheckout() bool {
