@@ -112,7 +112,10 @@ linters:
       require-explanation: true
       require-specific: true
     testifylint:
-      disable: [float-compare, require-error]
+      disable:
+        - encoded-compare # the order of keys and the spelling of numbers are behaviour here
+        - float-compare
+        - require-error
   exclusions:
     presets: [std-error-handling]
     rules:

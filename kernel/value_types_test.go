@@ -130,6 +130,7 @@ body: !cel `+body).Run())
 		return origin
 	}
 	assert.Empty(t, originWith("size('a')"))
-	assert.Equal(t, originWith("size(uuidv4())"), originWith("size(uuidv4())"))
-	assert.NotEqual(t, originWith("size(uuidv4())"), originWith("size(uuidv7())"))
+	first := originWith("size(uuidv4())")
+	assert.Equal(t, first, originWith("size(uuidv4())"))
+	assert.NotEqual(t, first, originWith("size(uuidv7())"))
 }

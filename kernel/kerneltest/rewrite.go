@@ -17,7 +17,7 @@ func (f *Fixture) Rewrite(from, to string) {
 	text, err := os.ReadFile(path)
 	require.NoError(f.t, err)
 	require.Contains(f.t, string(text), from)
-	require.NoError(f.t, os.WriteFile(path, []byte(strings.Replace(string(text), from, to, 1)), 0o600))
+	require.NoError(f.t, os.WriteFile(path, []byte(strings.Replace(string(text), from, to, 1)), 0o600)) //nolint:gosec // The folder is the test's own.
 }
 
 // Pin makes the import of a built-in module pin a version, unless that is empty.

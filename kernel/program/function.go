@@ -43,7 +43,7 @@ func (m *moduleCompiler) functionOf(resource *Resource) *function {
 		return resource.function
 	}
 	node := resource.Node
-	fn := &function{Function: &expr.Function{Resolve: m.Program.Resolve}}
+	fn := &function{Function: &expr.Function{Resolve: m.Resolve}}
 	resource.function, resource.Kind = fn, m.core.kindsByName["Function"]
 	resource.Config = node.Without("kind", "metadata").Object()
 	if slices.Contains([]string{"all", "exists", "exists_one", "map", "filter", "bind"}, resource.Name) {

@@ -12,6 +12,8 @@ import (
 const needTypeKind = "Telo.NeedType"
 
 // The IDs of the need types that the kernel can answer from what the host says of itself.
+//
+//nolint:gosec // These name types, and are no credentials.
 const (
 	PublicURL          = "builtin.telo/PublicUrl"
 	PublicHostPattern  = "builtin.telo/PublicHostPattern"

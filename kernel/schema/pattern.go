@@ -9,7 +9,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// RE2Keyword, set to true, makes the patterns of one schema object RE2. Otherwise they are ECMAScript.
+// RE2Keyword makes the patterns of one schema object RE2 when it is true. Otherwise they are ECMAScript.
 // It stands in each such object because schemas of modules in different languages are merged.
 const RE2Keyword = "x-telo-re2"
 

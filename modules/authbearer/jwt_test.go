@@ -114,7 +114,8 @@ func TestATokenForAnotherUseIsRefused(t *testing.T) {
 	assert.JSONEq(t, `{"refused":true,"reason":"audience","challenge":{"scheme":"Bearer","parameters":
 		{"error":"invalid_token","error_description":"The access token is not for this resource"}}}`, app.JSON("it", present(issue(app, "aud", "x"))...))
 
-	nowhere := append(present(issue(app, "aud", ""))[:4], "resource", nil)
+	nowhere := present(issue(app, "aud", ""))[:4]
+	nowhere = append(nowhere, "resource", nil)
 	assert.Equal(t, "ERR_AUTH_BEARER_AUDIENCE_INVALID", fault.CodeOf(app.Failure("it", nowhere...)))
 }
 

@@ -59,12 +59,13 @@ type verifier struct {
 func newVerifier(_ context.Context, r *kernel.Resource, config config) (kernel.Instance, error) {
 	v := verifier{r: r, maxAge: config.MaxSignatureAge, tolerance: *cmp.Or(config.ClockTolerance, new(30*time.Second))}
 	for i, k := range config.Keys {
-		if k.Algorithm == "ed25519" {
+		switch {
+		case k.Algorithm == "ed25519":
 			// The schema has checked its characters and its length.
 			k.public, _ = base64.RawURLEncoding.DecodeString(k.JWK.X)
-		} else if len(k.Secret) == 0 {
+		case len(k.Secret) == 0:
 			return nil, fault.New(fault.ConfigInvalid, "keys[%d].secret is empty, so anybody could sign", i)
-		} else {
+		default:
 			r.Secrets().Add(string(k.Secret))
 		}
 		v.keys = append(v.keys, k)

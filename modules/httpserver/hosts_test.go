@@ -3,6 +3,7 @@ package httpserver_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,10 +13,7 @@ import (
 // hosted makes a site with four addresses on port 8080, and one on another.
 func hosted(t *testing.T, fields string, mounts ...string) *site {
 	rest := "listen: { port: 8080 }\nopenapi: { info: { title: T, version: '1' } }\n" + fields + "\nmounts:\n  - { path: /docs, mount: { kind: Http.Reference } }\n"
-	for _, mount := range mounts {
-		rest += mount
-	}
-	s := pinned(t, present, rest)
+	s := pinned(t, present, rest+strings.Join(mounts, ""))
 	s.Rewrite("secrets:", `ports: { http: { env: PORT, default: 8080 }, other: { env: OTHER, default: 8081 } }
 needs:
   shop: { kind: Telo.PublicUrl, parameters: { port: http, primary: true } }

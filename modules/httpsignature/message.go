@@ -59,7 +59,7 @@ func (m *Message) Read(request Request) (*Signed, error) {
 	covered, isList := member.(httpsfv.InnerList)
 	signature, isBytes := bytesAt(signatures, label)
 	if !isList || !isBytes {
-		return nil, errors.New("Signature-Input and Signature do not both have the signature") //nolint:staticcheck // It begins with a header's name.
+		return nil, errors.New("Signature-Input and Signature do not both have the signature")
 	}
 	signed, err := readParameters(covered.Params)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -48,9 +49,10 @@ func replicas(t *testing.T, algorithm string) (*moduletest.App, *slowStore) {
 		store.Instance, store.Store = instance, instance.(kvstore.Store)
 		return store, err
 	}}
-	resources := "kind: KeyValueStoreMemory.Store\nmetadata: { name: store }"
+	var resources strings.Builder
+	resources.WriteString("kind: KeyValueStoreMemory.Store\nmetadata: { name: store }")
 	for name, wrapKey := range map[string]string{"a": "0123456789abcdef", "b": "0123456789abcdef", "c": "fedcba9876543210"} {
-		resources += fmt.Sprintf(`
+		fmt.Fprintf(&resources, `
 ---
 kind: Jose.KeySet
 metadata: { name: %[1]s }
@@ -78,7 +80,7 @@ kind: Jose.PublicKeys
 metadata: { name: %[1]sPublish }
 keys: !ref %[1]s`, name, wrapKey, algorithm)
 	}
-	return moduletest.New(t, resources, jose.Module, kvstore.Module, memory).Boot(), store
+	return moduletest.New(t, resources.String(), jose.Module, kvstore.Module, memory).Boot(), store
 }
 
 func storedRecord(t *testing.T, store *slowStore) string {

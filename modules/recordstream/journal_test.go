@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -19,13 +20,14 @@ import (
 )
 
 func journalWith(t *testing.T, version, config string) *moduletest.App {
-	resources := "kind: RecordStream.Journal\nmetadata: { name: journal }\n" + config + "\n"
+	var resources strings.Builder
+	resources.WriteString("kind: RecordStream.Journal\nmetadata: { name: journal }\n" + config + "\n")
 	for name, kind := range map[string]string{
 		"claim": "Claim", "sink": "Sink", "source": "Source", "read": "Read", "cancel": "Cancel", "remove": "Removal", "expire": "Expiry",
 	} {
-		resources += fmt.Sprintf("---\nkind: RecordStream.Journal%s\nmetadata: { name: %s }\njournal: !ref journal\n", kind, name)
+		fmt.Fprintf(&resources, "---\nkind: RecordStream.Journal%s\nmetadata: { name: %s }\njournal: !ref journal\n", kind, name)
 	}
-	return moduletest.Pinned(t, version, resources, recordstream.Module)
+	return moduletest.Pinned(t, version, resources.String(), recordstream.Module)
 }
 
 const inMemory = "store: { kind: RecordStream.MemoryJournalStore }\n"

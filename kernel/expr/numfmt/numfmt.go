@@ -63,7 +63,7 @@ func Parse(text string) (Specifier, error) {
 	case "n":
 		s.kind, s.grouped = "g", true
 	}
-	if strings.Contains("gprs", s.kind) {
+	if strings.ContainsAny(s.kind, "gprs") {
 		s.precision = max(s.precision, 1)
 	}
 	if match[5] != "" {
@@ -94,7 +94,7 @@ func (s Specifier) Format(n float64) string {
 		}
 	}
 	whole := len(digits)
-	if end := strings.IndexAny(digits, ".e"); end >= 0 && !strings.Contains("xX", s.kind) {
+	if end := strings.IndexAny(digits, ".e"); end >= 0 && !strings.ContainsAny(s.kind, "xX") {
 		whole = end
 	}
 	return s.pad(sign+s.symbolText(), digits[:whole], digits[whole:]+unit)
@@ -104,7 +104,7 @@ func (s Specifier) symbolText() string {
 	switch {
 	case s.symbol == "$":
 		return "$"
-	case s.symbol == "#" && strings.Contains("boxX", s.kind):
+	case s.symbol == "#" && strings.ContainsAny(s.kind, "boxX"):
 		return "0" + strings.ToLower(s.kind)
 	}
 	return ""
