@@ -14,7 +14,7 @@ import (
 	"github.com/telo-operator/telo-operator/modules/standard"
 )
 
-var serverVariable = regexp.MustCompile(`TELO_TEST_[A-Z]+_URL`)
+var serverVariable = regexp.MustCompile(`TELO_TEST_[A-Z]+_URL|TELO_TEST_S3_\w+`)
 
 // The reference page of each module shows its example.yaml with example.out.
 func TestEveryModulesExamplePrintsWhatItsPageSays(t *testing.T) {
@@ -39,7 +39,7 @@ func TestEveryModulesExamplePrintsWhatItsPageSays(t *testing.T) {
 			f := kerneltest.New(t, string(example), standard.Modules()...)
 			for _, name := range serverVariable.FindAllString(string(example), -1) {
 				if f.Host.Env[name] = os.Getenv(name); f.Host.Env[name] == "" {
-					t.Skip(name, "is not set; make e2e sets it")
+					t.Skip(name, "is not set; hack/with-databases or hack/with-s3 sets it")
 				}
 			}
 			assert.Empty(t, f.Compile().Diagnostics)

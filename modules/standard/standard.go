@@ -14,6 +14,9 @@ import (
 	"github.com/telo-operator/telo-operator/modules/authbearer"
 	"github.com/telo-operator/telo-operator/modules/authsignature"
 	"github.com/telo-operator/telo-operator/modules/authz"
+	"github.com/telo-operator/telo-operator/modules/blob"
+	"github.com/telo-operator/telo-operator/modules/blobfs"
+	"github.com/telo-operator/telo-operator/modules/blobs3"
 	"github.com/telo-operator/telo-operator/modules/cache"
 	"github.com/telo-operator/telo-operator/modules/cachememory"
 	"github.com/telo-operator/telo-operator/modules/cacheredis"
@@ -82,6 +85,9 @@ func Modules() []kernel.Module {
 		authbearer.Module,
 		authsignature.Module,
 		authz.Module,
+		blob.Module,
+		blobfs.Module,
+		blobs3.Module,
 		cache.Module,
 		cachememory.Module,
 		cacheredis.Module,
