@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/telo-operator/telo-operator/kernel"
-	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -78,9 +77,10 @@ func (p placement) resolve(r *kernel.Resource) (site, error) {
 }
 
 func (s site) execute(ctx context.Context, statement Statement) (Result, error) {
-	if database := s.connection.resource; s.transactional && s.connection.zoneOf(ctx) == nil {
-		return Result{}, fault.Throw(zoneRequired, "%s '%s': no SQL.Transaction zone open on %s '%s': it would run outside any transaction",
-			s.resource.Declaration().Kind.QualifiedName(), s.resource.Name(), database.Declaration().Kind.QualifiedName(), database.Name())
+	if s.transactional {
+		if err := s.connection.RequireTransaction(ctx, s.resource); err != nil {
+			return Result{}, err
+		}
 	}
 	return s.connection.Execute(ctx, statement)
 }

@@ -36,6 +36,9 @@ import (
 	"github.com/telo-operator/telo-operator/modules/httpserver"
 	"github.com/telo-operator/telo-operator/modules/httpsignature"
 	"github.com/telo-operator/telo-operator/modules/idempotency"
+	"github.com/telo-operator/telo-operator/modules/idempotencypostgres"
+	"github.com/telo-operator/telo-operator/modules/idempotencysql"
+	"github.com/telo-operator/telo-operator/modules/idempotencysqlite"
 	"github.com/telo-operator/telo-operator/modules/javascript"
 	"github.com/telo-operator/telo-operator/modules/jose"
 	"github.com/telo-operator/telo-operator/modules/kube"
@@ -52,6 +55,10 @@ import (
 	"github.com/telo-operator/telo-operator/modules/otlp"
 	"github.com/telo-operator/telo-operator/modules/plaintextcodec"
 	"github.com/telo-operator/telo-operator/modules/postgres"
+	"github.com/telo-operator/telo-operator/modules/queue"
+	"github.com/telo-operator/telo-operator/modules/queuepostgres"
+	"github.com/telo-operator/telo-operator/modules/queuesql"
+	"github.com/telo-operator/telo-operator/modules/queuesqlite"
 	"github.com/telo-operator/telo-operator/modules/ratelimit"
 	"github.com/telo-operator/telo-operator/modules/recordstream"
 	"github.com/telo-operator/telo-operator/modules/run"
@@ -107,6 +114,9 @@ func Modules() []kernel.Module {
 		httpserver.Module,
 		httpsignature.Module,
 		idempotency.Module,
+		idempotencypostgres.Module,
+		idempotencysql.Module,
+		idempotencysqlite.Module,
 		javascript.Module,
 		jose.Module,
 		kube.Module,
@@ -123,6 +133,10 @@ func Modules() []kernel.Module {
 		otlp.Module,
 		plaintextcodec.Module,
 		postgres.Module, postgres.Legacy,
+		queue.Module,
+		queuepostgres.Module,
+		queuesql.Module,
+		queuesqlite.Module,
 		ratelimit.Module,
 		recordstream.Module,
 		run.Module,
