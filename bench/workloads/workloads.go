@@ -42,7 +42,10 @@ imports:
 }
 
 // Issuer and Audience are those that Authenticated asks of a token.
-const Issuer, Audience = "https://id.example.com", "hello"
+const (
+	Issuer   = "https://id.example.com"
+	Audience = "hello"
+)
 
 // Authenticated is Hello for the bearers of a JWT that the owner of an ES256 key has signed.
 func Authenticated(publicJWK string) string {

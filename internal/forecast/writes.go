@@ -70,5 +70,5 @@ func (l labelings) mayMatch(selector labels.Selector) bool {
 }
 
 func (l labelings) equal(other labelings) bool {
-	return slices.EqualFunc(l, other, func(a, b labels.Set) bool { return maps.Equal(a, b) })
+	return slices.EqualFunc(l, other, maps.Equal)
 }

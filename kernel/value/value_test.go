@@ -32,7 +32,7 @@ func encode(t *testing.T, v any) string {
 
 func TestJSONKeepsOrderWideIntegersAndMarkup(t *testing.T) {
 	const text = `{"z":1,"2":[9007199254740993,18446744073709551615,-0.5,1e+21,25000000],"1":"<a href=\"x\">&é","n":null,"e":{},"l":[]}`
-	assert.Equal(t, text, encode(t, parse(t, text))) //nolint:testifylint // The order and the digits are the point.
+	assert.Equal(t, text, encode(t, parse(t, text)))
 	assert.IsType(t, 1.0, parse(t, "1"))
 	assert.Equal(t, int64(9007199254740993), parse(t, "9007199254740993"))
 }
@@ -141,7 +141,7 @@ func TestObjectsThatShareKeysStayApart(t *testing.T) {
 	require.NoError(t, err)
 	encoded, err := value.Text(parsed)
 	require.NoError(t, err)
-	assert.Equal(t, text, encoded) //nolint:testifylint // The order of keys counts.
+	assert.Equal(t, text, encoded)
 
 	parsed, err = value.ParseJSON([]byte(`[{"a":1,"b":2,"c":3},{"a":4,"b":5,"c":6},{"a":7,"b":8,"a":9}]`))
 	require.NoError(t, err)

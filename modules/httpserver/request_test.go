@@ -39,7 +39,6 @@ func TestPartsAreConvertedAndChecked(t *testing.T) {
 		return s.send("PUT "+target, body, contentType, jsonType, "X-Count", "3")
 	}
 
-	//nolint:testifylint // The order of keys matters.
 	assert.Equal(t, `[{"id":7},{"z":["1","2"],"tag":["a b"],"bad":"%zz","limit":20},3,{"size":{"width":1.5}}]`,
 		put("/items/007?z=1&tag=a+b&z=2&bad=%zz", "\ufeff"+`{"size":{"width":"1.5"},"extra":1}`).body)
 	refused := put("/items/7", `{"size":{}}`)

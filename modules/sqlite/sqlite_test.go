@@ -22,7 +22,6 @@ const endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)
 
 func TestValues(t *testing.T) {
 	app := sqltest.Memory().Start(t, "")
-	//nolint:testifylint // JSONEq would round the last value.
 	assert.Equal(t, `[{"a":"real","b":"integer","c":"blob","d":"text","e":1,"f":"2026-01-02T03:04:05.000Z","g":9007199254740993}]`,
 		app.Rows("SELECT typeof(?) a, typeof(?) b, typeof(?) c, typeof(?) d, ? e, ? f, ? g",
 			1.0, int64(1), []byte{}, "", true, time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), int64(1<<53+1)))
