@@ -79,8 +79,13 @@ func (a *App) budgeted(ctx context.Context) (_ context.Context, release func()) 
 	if outer != nil && outer.app == a {
 		return ctx, func() {}
 	}
-	call := &callContext{Context: ctx, app: a, locals: new(callLocals)}
-	call.locals.lingering = &call.locals.own
+	// They take one allocation together.
+	both := new(struct {
+		call   callContext
+		locals callLocals
+	})
+	both.call, both.locals.lingering = callContext{Context: ctx, app: a, locals: &both.locals}, &both.locals.own
+	call := &both.call
 	if outer != nil {
 		call.depth = outer.depth + 1
 	}

@@ -7,11 +7,9 @@ import (
 	"io/fs"
 	"log/slog"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 	"unicode"
 
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -31,6 +29,7 @@ type Writer struct {
 
 	mu      sync.Mutex
 	out     io.Writer
+	json    jsonEncoder
 	pending []byte
 	writes  uint64
 }
@@ -87,7 +86,7 @@ func (w *Writer) Write(ctx context.Context, record Record) error {
 	if w.pretty {
 		w.pending = append(w.appendPretty(w.pending, record), '\n')
 	} else {
-		w.pending = append(appendJSON(w.pending, record), '\n')
+		w.pending = append(w.json.append(w.pending, record), '\n')
 	}
 	if batch := w.writes; ctx.Value(crowdKey{}) != nil {
 		w.mu.Unlock()
@@ -100,69 +99,6 @@ func (w *Writer) Write(ctx context.Context, record Record) error {
 	_, err := w.out.Write(w.pending)
 	w.pending = w.pending[:0]
 	return err
-}
-
-func appendJSON(line []byte, record Record) []byte {
-	line = appendTime(append(line, `{"time":"`...), record.Time)
-	line = append(append(append(line, `","level":"`...), levelName(record.Level)...), `","severity":`...)
-	line = strconv.AppendInt(line, int64(record.Severity()), 10)
-	line = appendText(line, `,"msg":`, record.Message)
-	line = appendText(line, `,"resource":{"kind":`, record.Kind)
-	line = appendText(line, `,"name":`, record.Name)
-	line = append(appendText(line, `,"id":`, record.Kind+"."+record.Name), '}')
-	if record.Scope != "" {
-		line = appendText(appendText(line, `,"module":`, record.Module), `,"scope":`, record.Scope)
-	}
-	if record.Span.IsValid() {
-		line = appendText(appendText(line, `,"trace_id":`, record.Span.TraceID().String()), `,"span_id":`, record.Span.SpanID().String())
-	}
-	if record.Attributes.Len() > 0 {
-		line = appendSorted(append(line, `,"attributes":`...), record.Attributes)
-	}
-	if record.Event != "" {
-		line = appendText(line, `,"event_name":`, record.Event)
-	}
-	return append(line, '}')
-}
-
-// appendTime writes all nine digits of the fraction. Only the layouts of RFC 3339 are formatted fast.
-func appendTime(line []byte, t time.Time) []byte {
-	line = t.UTC().AppendFormat(line, time.RFC3339)
-	zone := len(line) - 1
-	line = strconv.AppendInt(line[:zone], 1e9+int64(t.Nanosecond()), 10)
-	line[zone] = '.'
-	return append(line, 'Z')
-}
-
-func appendText(line []byte, key, text string) []byte {
-	return value.AppendQuoted(append(line, key...), text)
-}
-
-// appendSorted writes maps with their keys in order, so that equal records are equal lines.
-func appendSorted(line []byte, v any) []byte {
-	object, isMap := v.(*value.Map)
-	if !isMap {
-		encoded, err := value.AppendJSON(line, v)
-		if err != nil {
-			return value.AppendQuoted(line, err.Error())
-		}
-		return encoded
-	}
-	keys, values := object.Keys(), object.Values()
-	if !slices.IsSorted(keys) {
-		keys, values = slices.Sorted(slices.Values(keys)), nil
-		for _, key := range keys {
-			values = append(values, object.At(key))
-		}
-	}
-	line = append(line, '{')
-	for i, key := range keys {
-		if i > 0 {
-			line = append(line, ',')
-		}
-		line = appendSorted(append(value.AppendQuoted(line, key), ':'), values[i])
-	}
-	return append(line, '}')
 }
 
 var levelColors = map[string]string{"TRACE": "2", "DEBUG": "34", "INFO": "32", "WARN": "33", "ERROR": "31", "FATAL": "1;41"}

@@ -16,6 +16,8 @@ type connection struct {
 	// Conn is the socket, or TLS over it. A handshake does not count as a request.
 	net.Conn
 	socket patientConn
+	// under lies between socket and the connection that was accepted.
+	under lazyConn
 	// busy is set from the first byte of a request to the end of its response.
 	busy   atomic.Bool
 	served atomic.Uint64
@@ -28,8 +30,8 @@ type connection struct {
 }
 
 func newConnection(s *server, accepted net.Conn) *connection {
-	c := &connection{socket: patientConn{Conn: accepted}}
-	c.Conn = &c.socket
+	c := &connection{under: lazyConn{Conn: accepted, opened: time.Now()}}
+	c.Conn, c.socket.Conn = &c.socket, &c.under
 	if s.tls != nil {
 		c.Conn = &secureConn{Conn: tls.Server(&c.socket, s.tls), server: s}
 	}
@@ -46,7 +48,7 @@ func (c *connection) Read(p []byte) (int, error) {
 
 // CloseWrite lets net/http deliver a refusal to a client that is still sending.
 func (c *connection) CloseWrite() error {
-	if duplex, can := c.socket.Conn.(interface{ CloseWrite() error }); can {
+	if duplex, can := c.under.Conn.(interface{ CloseWrite() error }); can {
 		return duplex.CloseWrite()
 	}
 	return nil
