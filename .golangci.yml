@@ -40,10 +40,14 @@ linters:
         kernel:
           files: ["**/kernel/**", "!$test"]
           deny:
-            - pkg: github.com/telo-operator/telo-operator/modules
+            - pkg: github.com/telo-operator/telo-operator/internal/modules
               desc: modules are values that each binary lists
         portable:
           files: ["**/kernel/**", "**/effects/**", "**/modules/**"]
+          list-mode: lax
+          allow:
+            - github.com/telo-operator/telo-operator/internal/kernel
+            - github.com/telo-operator/telo-operator/internal/modules
           deny:
             - pkg: k8s.io
               desc: Kubernetes is reached through the host
@@ -52,9 +56,7 @@ linters:
             - pkg: github.com/telo-operator/telo-operator/api
               desc: Kubernetes is reached through the host
             - pkg: github.com/telo-operator/telo-operator/internal
-              desc: imports point from internal to kernel
-            - pkg: github.com/telo-operator/telo-operator/runner
-              desc: imports point from runner to kernel
+              desc: imports point from the manager and the runner to the kernel
             - pkg: github.com/telo-operator/telo-operator/controllers
               desc: imports point from controllers to kernel
         runner:
@@ -76,11 +78,13 @@ linters:
           list-mode: lax
           allow: [github.com/telo-operator/telo-operator/kernel/fault]
           deny:
-            - pkg: github.com/telo-operator/telo-operator/modules
+            - pkg: github.com/telo-operator/telo-operator/internal/modules
               desc: the manager links no module
             - pkg: github.com/telo-operator/telo-operator/kernel
               desc: the manager parses and evaluates nothing of a manifest
-            - pkg: github.com/telo-operator/telo-operator/runner/host
+            - pkg: github.com/telo-operator/telo-operator/internal/kernel
+              desc: the manager parses and evaluates nothing of a manifest
+            - pkg: github.com/telo-operator/telo-operator/internal/runner/host
               desc: the manager reaches a runner only through its protocol
             - pkg: github.com/telo-operator/telo-operator/internal/confine
               desc: that is the runner's side
@@ -120,11 +124,11 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: ^(kernel|effects|modules)/
+        path-except: ^(kernel|effects|internal/(kernel|modules))/
       - linters: [containedctx, forbidigo, forcetypeassert, funlen, gosec]
         path: _test\.go$
       - linters: [gosec]
-        path: ^(test|hack|bench)/
+        path: ^(test|hack|bench|internal/testenv)/
       # Kubebuilder's layout registers types in init.
       - linters: [gochecknoinits]
         path: ^api/

@@ -5,7 +5,7 @@ ARCH ?= $(shell go env GOARCH)
 CHART = charts/telo-operator
 CONTROLLER_GEN = go tool -modfile=hack/tools/go.mod controller-gen
 # The packages whose tests use PostgreSQL or Redis when hack/with-databases provides them.
-DATABASE_PACKAGES = $(sort ./modules/standard/ $(dir $(shell grep -rlE --include '*_test.go' 'TELO_TEST_(POSTGRES|REDIS)\w*_URL' ./modules)))
+DATABASE_PACKAGES = $(sort ./internal/modules/standard/ $(dir $(shell grep -rlE --include '*_test.go' 'TELO_TEST_(POSTGRES|REDIS)\w*_URL' ./internal/modules)))
 # What cluster-e2e is told of the cluster: see docs/install.md.
 CLUSTER_SETTINGS = CONTEXT IMAGE NEXT_IMAGE PREVIOUS_IMAGE PREVIOUS_SOURCE KILL SIGNAL_API HOST_ADDRESS
 

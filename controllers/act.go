@@ -16,8 +16,8 @@ import (
 	"github.com/telo-operator/telo-operator/internal/ledger"
 	"github.com/telo-operator/telo-operator/internal/plan"
 	"github.com/telo-operator/telo-operator/internal/revision"
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/internal/text"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 // act carries a plan out. It waits for nothing but the API server.

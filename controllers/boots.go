@@ -12,8 +12,8 @@ import (
 	"github.com/telo-operator/telo-operator/internal/metrics"
 	"github.com/telo-operator/telo-operator/internal/objects"
 	"github.com/telo-operator/telo-operator/internal/revision"
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 // boot is a boot or an undo whose requests the manager answers.

@@ -90,7 +90,7 @@ func TestS16NoEightCharactersOfASecretReachStatusEventsOrLogs(t *testing.T) {
 	const letters, seed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", 16
 	f := newFixture(t)
 	random := rand.New(rand.NewPCG(seed, seed))
-	files, err := filepath.Glob("../modules/standard/testdata/secrets/*.yaml")
+	files, err := filepath.Glob("../internal/modules/standard/testdata/secrets/*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
 	secrets := map[string]string{}

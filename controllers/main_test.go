@@ -31,8 +31,8 @@ import (
 
 	"github.com/telo-operator/telo-operator/controllers"
 	"github.com/telo-operator/telo-operator/controllers/runners"
+	"github.com/telo-operator/telo-operator/internal/testenv"
 	"github.com/telo-operator/telo-operator/kernel/kerneltest"
-	"github.com/telo-operator/telo-operator/test/testenv"
 )
 
 var cluster *testenv.Cluster

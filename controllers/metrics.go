@@ -10,7 +10,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/metrics"
 	"github.com/telo-operator/telo-operator/internal/plan"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // Collectors returns the reconciler's metrics, for the caller to register.

@@ -35,7 +35,7 @@ func TestAWaitingObjectHoldsUpOnlyItsReaders(t *testing.T) {
 
 func TestTheModulesExample(t *testing.T) {
 	f := newFixture(t)
-	example, err := os.ReadFile("../modules/kube/example.yaml")
+	example, err := os.ReadFile("../internal/modules/kube/example.yaml")
 	require.NoError(t, err)
 	f.create("example", func(a *app) { a.Spec.Manifest = string(example) })
 	f.await("example", isReady, shows(`{"queueNames": ["queue-orders", "queue-mail"]}`))

@@ -14,7 +14,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/plan"
 	"github.com/telo-operator/telo-operator/internal/resolve"
 	"github.com/telo-operator/telo-operator/internal/revision"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // observation is a snapshot, with what acting on it takes beside.

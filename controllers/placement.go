@@ -15,9 +15,9 @@ import (
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/plan"
 	"github.com/telo-operator/telo-operator/internal/revision"
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/internal/statedir"
 	"github.com/telo-operator/telo-operator/internal/targetports"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 // placement knows where runners run: as pods, or as children of a manager that is outside a cluster.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/internal/forecast"
+	"github.com/telo-operator/telo-operator/internal/modules/standard"
 	"github.com/telo-operator/telo-operator/internal/plugin"
-	"github.com/telo-operator/telo-operator/modules/standard"
 )
 
 // runPlugin runs `kubectl telo` as the administrator. It has builtin:world, so any deed of its would show there.

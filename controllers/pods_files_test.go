@@ -23,8 +23,8 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/controllers"
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/internal/statedir"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 func (f *fixture) addClaim(name string) {

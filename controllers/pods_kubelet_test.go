@@ -26,8 +26,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/telo-operator/telo-operator/runner"
-	"github.com/telo-operator/telo-operator/test/testenv"
+	"github.com/telo-operator/telo-operator/internal/runner"
+	"github.com/telo-operator/telo-operator/internal/testenv"
 )
 
 // crashBackoff is how long a container waits to be restarted, from its second exit on.

@@ -19,7 +19,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/internal/owned"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 func TestPodsOfSiblingsThatAllWant8080KeepTheirTargetPorts(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 func retryable(reason, format string, args ...any) *runner.Problem {

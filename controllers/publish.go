@@ -14,9 +14,9 @@ import (
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/plan"
 	"github.com/telo-operator/telo-operator/internal/resolve"
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/internal/services"
 	"github.com/telo-operator/telo-operator/internal/validators"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 // publisher keeps what the cluster shows of an application's boots, beside its status: the Service, the

@@ -21,7 +21,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/owned"
 	"github.com/telo-operator/telo-operator/internal/pki"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // relayFlag is followed by NAMESPACE=ADDRESS. That namespace's child only passes the manager's

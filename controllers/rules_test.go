@@ -14,7 +14,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/controllers"
-	"github.com/telo-operator/telo-operator/test/testenv"
+	"github.com/telo-operator/telo-operator/internal/testenv"
 )
 
 // withoutRunner is for a manager whose runners cannot start.
@@ -41,7 +41,7 @@ func TestR1TheManagerLinksNoKernel(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, string(linked), "/controllers\n")
 	for name := range strings.Lines(strings.ReplaceAll(string(linked), "/kernel/fault\n", "\n")) {
-		assert.NotRegexp(t, `telo-operator/(modules|kernel|runner/host)|goja|starlark|go-sqlite3`, name)
+		assert.NotRegexp(t, `telo-operator/(internal/)?(modules|kernel|runner/host)|goja|starlark|go-sqlite3`, name)
 	}
 }
 

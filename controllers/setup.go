@@ -24,10 +24,10 @@ import (
 	"github.com/telo-operator/telo-operator/internal/objects"
 	"github.com/telo-operator/telo-operator/internal/owned"
 	"github.com/telo-operator/telo-operator/internal/pki"
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/internal/statedir"
 	"github.com/telo-operator/telo-operator/internal/targetports"
 	"github.com/telo-operator/telo-operator/internal/validators"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 // +kubebuilder:rbac:groups=telo.run,resources=teloapplications,verbs=get;list;watch;patch

@@ -14,7 +14,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/owned"
 	"github.com/telo-operator/telo-operator/internal/resolve"
 	"github.com/telo-operator/telo-operator/internal/revision"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // resolver remembers what a spec resolved to, until the spec or one of its sources changes.

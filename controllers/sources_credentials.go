@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/telo-operator/telo-operator/internal/pullsecret"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // pullCredential answers from the first of spec.pullSecrets that has an entry for a repository. They

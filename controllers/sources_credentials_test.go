@@ -15,8 +15,8 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/controllers"
-	"github.com/telo-operator/telo-operator/kernel/remote/registrytest"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/kernel/remote/registrytest"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 const privateLibrary = `kind: Telo.Library

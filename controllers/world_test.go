@@ -23,10 +23,10 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/internal/modules/standard"
+	"github.com/telo-operator/telo-operator/internal/runner/host"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/value"
-	"github.com/telo-operator/telo-operator/modules/standard"
-	"github.com/telo-operator/telo-operator/runner/host"
 )
 
 // world stands for all that lies outside the cluster. Manifests reach it as builtin:world.

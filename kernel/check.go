@@ -3,8 +3,8 @@ package kernel
 import (
 	"fmt"
 
-	"github.com/telo-operator/telo-operator/kernel/analysis"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/internal/analysis"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )

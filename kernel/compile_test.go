@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/telo-operator/telo-operator/internal/modules/console"
+	"github.com/telo-operator/telo-operator/internal/modules/run"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
-	"github.com/telo-operator/telo-operator/modules/console"
-	"github.com/telo-operator/telo-operator/modules/run"
 )
 
 var expectation = regexp.MustCompile(`# error ([A-Z_]+)(?: "(.*)")?`)

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/kernel/message"
+	"github.com/telo-operator/telo-operator/kernel/internal/message"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )

@@ -11,12 +11,12 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/internal/modules/console"
+	"github.com/telo-operator/telo-operator/internal/modules/run"
+	"github.com/telo-operator/telo-operator/internal/modules/timer"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/kerneltest"
 	"github.com/telo-operator/telo-operator/kernel/value"
-	"github.com/telo-operator/telo-operator/modules/console"
-	"github.com/telo-operator/telo-operator/modules/run"
-	"github.com/telo-operator/telo-operator/modules/timer"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/telo-operator/telo-operator/kernel/analysis"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/internal/analysis"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/schema"

@@ -9,12 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/telo-operator/telo-operator/effects"
+	"github.com/telo-operator/telo-operator/internal/modules/console"
+	"github.com/telo-operator/telo-operator/internal/modules/run"
+	"github.com/telo-operator/telo-operator/internal/modules/stream"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/kerneltest"
-	"github.com/telo-operator/telo-operator/modules/console"
-	"github.com/telo-operator/telo-operator/modules/run"
-	"github.com/telo-operator/telo-operator/modules/stream"
 )
 
 // lamp prints when it is unwound.

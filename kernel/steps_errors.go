@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/kernel/message"
+	"github.com/telo-operator/telo-operator/kernel/internal/message"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )

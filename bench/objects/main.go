@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/telo-operator/telo-operator/bench/internal/measure"
-	"github.com/telo-operator/telo-operator/test/testenv"
+	"github.com/telo-operator/telo-operator/internal/testenv"
 )
 
 // shape is a workload: some applications, each with so many ConfigMaps.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/bench/internal/measure"
-	"github.com/telo-operator/telo-operator/test/testenv"
+	"github.com/telo-operator/telo-operator/internal/testenv"
 )
 
 // manager is the real one, with its default confinement, on the servers' core.

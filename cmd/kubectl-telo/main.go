@@ -8,8 +8,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // The auth providers that a kubeconfig may name.
 
+	"github.com/telo-operator/telo-operator/internal/modules/standard"
 	"github.com/telo-operator/telo-operator/internal/plugin"
-	"github.com/telo-operator/telo-operator/modules/standard"
 )
 
 func main() {

@@ -14,10 +14,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/telo-operator/telo-operator/cmd/internal/heap"
 	"github.com/telo-operator/telo-operator/controllers"
 	"github.com/telo-operator/telo-operator/controllers/runners"
-	"github.com/telo-operator/telo-operator/version"
+	"github.com/telo-operator/telo-operator/internal/heap"
+	"github.com/telo-operator/telo-operator/internal/version"
 )
 
 type options struct {

@@ -10,9 +10,9 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/envfile"
+	"github.com/telo-operator/telo-operator/internal/kernel/local"
 	"github.com/telo-operator/telo-operator/kernel"
-	"github.com/telo-operator/telo-operator/kernel/envfile"
-	"github.com/telo-operator/telo-operator/kernel/local"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
 

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/local"
+	"github.com/telo-operator/telo-operator/internal/kernel/remote"
 	"github.com/telo-operator/telo-operator/kernel"
-	"github.com/telo-operator/telo-operator/kernel/local"
-	"github.com/telo-operator/telo-operator/kernel/remote"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 )
 

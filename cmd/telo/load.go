@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/local"
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/kernel/local"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )

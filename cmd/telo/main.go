@@ -12,10 +12,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/telo-operator/telo-operator/cmd/internal/heap"
+	"github.com/telo-operator/telo-operator/internal/heap"
+	"github.com/telo-operator/telo-operator/internal/modules/standard"
+	"github.com/telo-operator/telo-operator/internal/runner/host"
 	"github.com/telo-operator/telo-operator/kernel"
-	"github.com/telo-operator/telo-operator/modules/standard"
-	"github.com/telo-operator/telo-operator/runner/host"
 )
 
 // shutdownLimit ends a shutdown before Kubernetes, by default, kills the pod.

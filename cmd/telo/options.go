@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/telo-operator/telo-operator/version"
+	"github.com/telo-operator/telo-operator/internal/version"
 )
 
 const usage = `Run, check, pack and publish Telo manifests.

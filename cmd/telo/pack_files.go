@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/telo-operator/telo-operator/kernel/envfile"
+	"github.com/telo-operator/telo-operator/internal/kernel/envfile"
+	"github.com/telo-operator/telo-operator/internal/kernel/glob"
+	"github.com/telo-operator/telo-operator/internal/modules/test"
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/kernel/glob"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
-	"github.com/telo-operator/telo-operator/modules/test"
 )
 
 // gatherer collects the files of this machine that an application reaches.

@@ -20,9 +20,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/remote"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
-	"github.com/telo-operator/telo-operator/kernel/remote"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/remote"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
-	"github.com/telo-operator/telo-operator/kernel/remote"
 )
 
 func (c *command) publish(ctx context.Context) error {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/telo-operator/telo-operator/kernel/remote/registrytest"
+	"github.com/telo-operator/telo-operator/internal/kernel/remote/registrytest"
 )
 
 // registry starts a private one at $REGISTRY. As $DOCKER_CONFIG, the folder logged-in opens it, and expired does not.

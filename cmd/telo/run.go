@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/local"
 	"github.com/telo-operator/telo-operator/kernel"
-	"github.com/telo-operator/telo-operator/kernel/local"
 )
 
 func (c *command) run(ctx context.Context) error {

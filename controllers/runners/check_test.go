@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/telo-operator/telo-operator/controllers/runners"
-	"github.com/telo-operator/telo-operator/test/testenv"
+	"github.com/telo-operator/telo-operator/internal/testenv"
 )
 
 func TestTheCheckListsRefusalsBeforeTeloRunnerIsInstalled(t *testing.T) {

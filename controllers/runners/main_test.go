@@ -30,7 +30,7 @@ import (
 	"github.com/telo-operator/telo-operator/controllers/runners"
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/pki"
-	"github.com/telo-operator/telo-operator/test/testenv"
+	"github.com/telo-operator/telo-operator/internal/testenv"
 )
 
 const (

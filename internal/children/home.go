@@ -16,7 +16,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/pki"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // inherited are the variables that a child gets. The manager's others may hold its credentials.

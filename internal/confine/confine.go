@@ -16,9 +16,9 @@ import (
 
 	"github.com/go-logr/logr"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/local"
 	"github.com/telo-operator/telo-operator/internal/ports"
 	"github.com/telo-operator/telo-operator/kernel"
-	"github.com/telo-operator/telo-operator/kernel/local"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 

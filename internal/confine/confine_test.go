@@ -11,8 +11,8 @@ import (
 
 	"github.com/telo-operator/telo-operator/internal/ports"
 	"github.com/telo-operator/telo-operator/internal/revision"
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/kernel"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 func newConfiner(t *testing.T, options Options) *Confiner {

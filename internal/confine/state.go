@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 // StateMissing is the code of the refusal to boot without the files that an application has written.

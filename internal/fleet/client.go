@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/internal/text"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 // ErrLost is the error of an Undo that has no result, because its runner was lost or interrupted it.

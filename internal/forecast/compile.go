@@ -10,15 +10,15 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
+	"github.com/telo-operator/telo-operator/internal/kernel/remote"
 	"github.com/telo-operator/telo-operator/internal/pullsecret"
 	"github.com/telo-operator/telo-operator/internal/revision"
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
-	"github.com/telo-operator/telo-operator/kernel/remote"
 	"github.com/telo-operator/telo-operator/kernel/schema"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 // compiled is a revision's program, unless it has problems.

@@ -11,9 +11,9 @@ import (
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/ledger"
 	"github.com/telo-operator/telo-operator/internal/objects"
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/value"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 // recallLedger makes a head of the inventory. An object whose name was generated tells itself which

@@ -14,7 +14,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/inventory"
 	"github.com/telo-operator/telo-operator/internal/ledger"
 	"github.com/telo-operator/telo-operator/internal/objects"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // everything is the subject of a step that is about a whole application.

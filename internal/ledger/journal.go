@@ -7,7 +7,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/revision"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // Journal is one boot's view of a ledger. It holds no state, so any manager can make one for a boot

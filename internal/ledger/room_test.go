@@ -11,7 +11,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/revision"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 func TestTheFullestHeadFitsInASecretAndKeepsItsRefusals(t *testing.T) {

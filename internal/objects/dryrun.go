@@ -15,7 +15,7 @@ import (
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/inventory"
 	"github.com/telo-operator/telo-operator/internal/ledger"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // A dry run is the real Apply, with a client that persists nothing and a record that is pieced together

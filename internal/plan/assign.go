@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/telo-operator/telo-operator/internal/fleet"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // assign tells each replica its part, and has those forget the application that have none. These orders

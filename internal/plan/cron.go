@@ -5,7 +5,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/ledger"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // handoverTime is how far ahead a replica's cron duty ends, so that the next has heard of its own by then.

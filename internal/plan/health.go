@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/internal/text"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 // Health is how the ready revision fares.

@@ -11,8 +11,8 @@ import (
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/fleet"
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/internal/text"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 // Outcome is a state in the terms of status.

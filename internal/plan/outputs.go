@@ -3,7 +3,7 @@ package plan
 import (
 	"encoding/json"
 
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // Outputs are those of the ready revision.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/ledger"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // keepReady has every replica of its runner serve the ready revision, whatever has become of the spec,

@@ -11,7 +11,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/ledger"
 	"github.com/telo-operator/telo-operator/internal/plan"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // serveTwice has the pods "a" and "b" serve v1, which "a" has committed.

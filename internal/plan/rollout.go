@@ -8,8 +8,8 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/internal/ledger"
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/internal/text"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 func (d *draft) planRollout() {

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/telo-operator/telo-operator/internal/fleet"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // want asks for a revision's runner. A dedicated one gets the pods of the revision that is asked for last.

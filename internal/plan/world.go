@@ -6,7 +6,7 @@ import (
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/internal/fleet"
 	"github.com/telo-operator/telo-operator/internal/ledger"
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 // world answers questions about a snapshot. It is not changed.

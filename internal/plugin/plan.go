@@ -17,8 +17,8 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/telo-operator/telo-operator/internal/forecast"
-	"github.com/telo-operator/telo-operator/kernel/local"
-	"github.com/telo-operator/telo-operator/kernel/remote"
+	"github.com/telo-operator/telo-operator/internal/kernel/local"
+	"github.com/telo-operator/telo-operator/internal/kernel/remote"
 )
 
 type planCommand struct {

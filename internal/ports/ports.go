@@ -15,7 +15,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/telo-operator/telo-operator/runner"
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 const (

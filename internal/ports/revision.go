@@ -8,8 +8,8 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 const (

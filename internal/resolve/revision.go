@@ -14,8 +14,8 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/internal/revision"
+	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/runner"
 )
 
 const manifestFile = "telo.yaml"

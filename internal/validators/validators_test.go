@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/internal/owned"
+	"github.com/telo-operator/telo-operator/internal/testenv"
 	"github.com/telo-operator/telo-operator/internal/validators"
-	"github.com/telo-operator/telo-operator/test/testenv"
 )
 
 var cluster *testenv.Cluster

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/telo-operator/telo-operator/kernel/expr/numfmt"
+	"github.com/telo-operator/telo-operator/kernel/expr/internal/numfmt"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 

@@ -10,8 +10,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/telo-operator/telo-operator/kernel/re2"
-	"github.com/telo-operator/telo-operator/kernel/schema/ecma"
+	"github.com/telo-operator/telo-operator/internal/kernel/ecma"
+	"github.com/telo-operator/telo-operator/internal/kernel/re2"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 

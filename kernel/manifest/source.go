@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/glob"
 	"github.com/telo-operator/telo-operator/kernel/fault"
-	"github.com/telo-operator/telo-operator/kernel/glob"
 )
 
 // DefaultFile is the manifest that a folder stands for.

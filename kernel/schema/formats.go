@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/telo-operator/telo-operator/kernel/schema/ecma"
+	"github.com/telo-operator/telo-operator/internal/kernel/ecma"
 )
 
 // textFormat returns the test for a format that ajv-formats knows, or nil: other formats say nothing.

@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
-	"github.com/telo-operator/telo-operator/test/testenv"
+	"github.com/telo-operator/telo-operator/internal/testenv"
 )
 
 func (t tenant) create(name, manifest string) {
@@ -85,7 +85,7 @@ func outputOf(manager *testenv.Manager, application string) string {
 // that makes the real modules panic.
 func withPanickingTimer(t *testing.T) string {
 	const sleep = `	return value.MapOf("value", inputs.Value)`
-	original, dir := projectPath("modules/timer/timer.go"), t.TempDir()
+	original, dir := projectPath("internal/modules/timer/timer.go"), t.TempDir()
 	source := readFile(t, original)
 	require.Contains(t, source, sleep)
 	altered, overlay := filepath.Join(dir, "timer.go"), filepath.Join(dir, "overlay.json")

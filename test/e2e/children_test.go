@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
-	"github.com/telo-operator/telo-operator/test/testenv"
+	"github.com/telo-operator/telo-operator/internal/testenv"
 )
 
 // expectRunnerToEnd starts an application, and checks that nothing is left of its runner after end.

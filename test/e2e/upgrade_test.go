@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
-	"github.com/telo-operator/telo-operator/test/testenv"
+	"github.com/telo-operator/telo-operator/internal/testenv"
 )
 
 // testdata/upgrade/README.md says what was stored, and how.

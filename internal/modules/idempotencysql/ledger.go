@@ -1,0 +1,90 @@
+package idempotencysql
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/telo-operator/telo-operator/internal/modules/internal/sqltable"
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/value"
+)
+
+const (
+	sweepEvery = time.Minute
+	// A sweep deletes in small statements, so that no request waits long for one.
+	sweepRows, sweepStatements = 500, 20
+)
+
+type ledgerConfig struct {
+	sqltable.Config
+	Retention time.Duration
+}
+
+type ledger struct {
+	kernel.NoInit
+	r         *kernel.Resource
+	table     *sqltable.Table
+	name      string
+	retention time.Duration
+	// swept is when the last sweep began, in Unix milliseconds.
+	swept atomic.Int64
+}
+
+func newLedger(_ context.Context, r *kernel.Resource, config ledgerConfig) (kernel.Instance, error) {
+	table, err := sqltable.Open(r, config.Config, "ERR_IDEMPOTENCY_LEDGER_NAME_DUPLICATE")
+	return &ledger{r: r, table: table, name: config.Name, retention: config.Retention}, err
+}
+
+// Run only brings the first sweep forward.
+func (l *ledger) Run(context.Context) error {
+	l.sweepIfDue()
+	return nil
+}
+
+// record reports whether the key was free. It waits for a transaction that is recording the same key.
+func (l *ledger) record(ctx context.Context, key, fingerprint string) (fresh bool, _ error) {
+	defer l.sweepIfDue()
+	result, err := l.table.Run(ctx, `
+		INSERT INTO {table} AS kept (ledger_name, idempotency_key, fingerprint, recorded_at) VALUES (?, ?, NULLIF(?, ''), {now})
+		ON CONFLICT (ledger_name, idempotency_key) DO UPDATE SET fingerprint = excluded.fingerprint, recorded_at = excluded.recorded_at
+		WHERE kept.recorded_at <= {now + ?}`, l.name, key, fingerprint, -l.retention)
+	if err != nil || result.Count > 0 || fingerprint == "" {
+		return result.Count > 0, err
+	}
+	// The insert has locked the row, so it is still the same.
+	result, err = l.table.Run(ctx, "SELECT 1 FROM {table} WHERE ledger_name = ? AND idempotency_key = ? AND fingerprint <> ?", l.name, key, fingerprint)
+	if len(result.Rows) > 0 {
+		return false, fault.Throw("ERR_IDEMPOTENCY_KEY_CONFLICT", "the key %q was recorded with another fingerprint", key).WithData(value.MapOf("key", key))
+	}
+	return false, err
+}
+
+func (l *ledger) forget(ctx context.Context, key string) error {
+	_, err := l.table.Run(ctx, "DELETE FROM {table} WHERE ledger_name = ? AND idempotency_key = ?", l.name, key)
+	return err
+}
+
+// sweepIfDue deletes expired keys in the background, outside the caller's transaction.
+func (l *ledger) sweepIfDue() {
+	last, now := l.swept.Load(), l.r.Host().Clock.Now().UnixMilli()
+	if now-last >= sweepEvery.Milliseconds() && l.swept.CompareAndSwap(last, now) {
+		// If the application is too busy for it, there will be another.
+		_ = l.r.Detach(l.sweep)
+	}
+}
+
+func (l *ledger) sweep(ctx context.Context) error {
+	for range sweepStatements {
+		result, err := l.table.Run(ctx, `DELETE FROM {table} WHERE ledger_name = ? AND idempotency_key IN (
+			SELECT idempotency_key FROM {table} WHERE ledger_name = ? AND recorded_at <= {now + ?} LIMIT ? {skip locked})`,
+			l.name, l.name, -l.retention, int64(sweepRows))
+		if err != nil || result.Count < sweepRows {
+			return err
+		}
+	}
+	// More is left, so the next key starts another sweep.
+	l.swept.Store(0)
+	return nil
+}

@@ -1,0 +1,90 @@
+// Package queuesql is a queue in a SQL table. Each engine's module declares the table.
+package queuesql
+
+import (
+	"context"
+	_ "embed"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/telo-operator/telo-operator/internal/modules/internal/sqltable"
+	"github.com/telo-operator/telo-operator/internal/modules/queue"
+	"github.com/telo-operator/telo-operator/kernel"
+)
+
+//go:embed telo.yaml
+var manifest string
+
+// Module is the module "queue-sql".
+var Module = kernel.Module{
+	Name:     "queue-sql",
+	Versions: "<0.4.0",
+	Manifest: manifest,
+	Controllers: map[string]kernel.Controller{
+		"Enqueue":     transactional(queue.Enqueue),
+		"EnqueueMany": transactional(queue.EnqueueMany),
+	},
+}
+
+// QueueController is the controller of an engine's Queue kind.
+var QueueController = kernel.Configured(newStore)
+
+type config struct {
+	queue.Settings
+	sqltable.Config
+	Retention time.Duration
+}
+
+type store struct {
+	kernel.NoInit
+	table     *sqltable.Table
+	format    *queue.Format
+	name      string
+	retention time.Duration
+	// purged is when a purge last left nothing behind, in Unix milliseconds.
+	purged atomic.Int64
+
+	mu      sync.Mutex
+	changed chan struct{}
+}
+
+var _ queue.Store = (*store)(nil)
+
+func newStore(_ context.Context, r *kernel.Resource, config config) (kernel.Instance, error) {
+	table, err := sqltable.Open(r, config.Config, "ERR_QUEUE_NAME_DUPLICATE")
+	if err != nil {
+		return nil, err
+	}
+	format, err := queue.NewFormat(r, config.Name, config.Settings)
+	return &store{table: table, format: format, name: config.Name, retention: config.Retention, changed: make(chan struct{})}, err
+}
+
+func (s *store) Format() *queue.Format { return s.format }
+
+func (s *store) Changed() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.changed
+}
+
+// wake may come before the commit. The workers then find the message with one of their first polls.
+func (s *store) wake() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+// transactional returns the controller of a kind that refuses a call outside a transaction.
+func transactional[In any](call func(context.Context, queue.Store, In) (any, error)) kernel.Controller {
+	return kernel.Configured(func(_ context.Context, r *kernel.Resource, config struct{ Queue *kernel.Ref }) (kernel.Instance, error) {
+		s, err := kernel.As[*store](config.Queue)
+		return kernel.Func[In](func(ctx context.Context, inputs In) (any, error) {
+			if err := s.table.RequireTransaction(ctx, r); err != nil {
+				return nil, err
+			}
+			return call(ctx, s, inputs)
+		}), err
+	})
+}
