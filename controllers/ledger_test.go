@@ -162,7 +162,7 @@ func TestS20AThousandEditsLeaveNothingBehind(t *testing.T) {
 		require.NoError(t, cluster.Client.Patch(t.Context(), &app{ObjectMeta: f.named("shop")}, client.RawPatch("application/merge-patch+json", patch)))
 		if i%100 == 0 {
 			f.await("shop", isReady)
-			assert.LessOrEqual(t, len(f.ledger("shop")), 3)
+			f.until("the revisions in between are gone", func() bool { return len(f.ledger("shop")) <= 3 })
 		}
 	}
 	f.await("shop", isReady, effectCount(2))

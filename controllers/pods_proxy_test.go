@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -72,23 +73,31 @@ func (n *node) awaitAnswers(name, want string, count int) {
 }
 
 // load sends steady requests to a Service, of which none may fail. stop returns the distinct answers.
+// One request ends before load returns and one begins after stop is called, so the answers of both
+// moments are among them, however briefly the load has run.
 func (n *node) load(name string) (stop func() []string) {
 	n.f.Helper()
-	n.f.until(name+" answers", func() bool { _, err := n.request(n.f.Context(), name); return err == nil }, n.show)
-	ctx, cancel := context.WithCancel(n.f.Context())
+	ctx := n.f.Context()
+	n.f.until(name+" answers", func() bool { _, err := n.request(ctx, name); return err == nil }, n.show)
 	answers, failures := map[string]bool{}, []string{}
+	send := func() {
+		if text, err := n.request(ctx, name); err == nil {
+			answers[text] = true
+		} else if ctx.Err() == nil {
+			failures = append(failures, fmt.Sprint(time.Now().Format(time.StampMilli), " ", err))
+		}
+	}
+	send()
+	var stopped atomic.Bool
 	var sender sync.WaitGroup
 	sender.Go(func() {
-		for ; ctx.Err() == nil; time.Sleep(tick / 2) {
-			if text, err := n.request(ctx, name); err == nil {
-				answers[text] = true
-			} else if ctx.Err() == nil {
-				failures = append(failures, fmt.Sprint(time.Now().Format(time.StampMilli), " ", err))
-			}
+		for ; !stopped.Load(); time.Sleep(tick / 2) {
+			send()
 		}
+		send()
 	})
 	stop = sync.OnceValue(func() []string {
-		cancel()
+		stopped.Store(true)
 		sender.Wait()
 		assert.Empty(n.f, failures[:min(len(failures), 3)], "%d requests to %s have failed", len(failures), name)
 		return slices.Sorted(maps.Keys(answers))

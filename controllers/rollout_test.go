@@ -84,6 +84,7 @@ func TestS12CopiesNoLabels(t *testing.T) {
 	tracking := map[string]string{"app.kubernetes.io/instance": "shop", "kustomize.toolkit.fluxcd.io/name": "shop"}
 	f.create("web", to(server("hi"), configMap("settings", "a")), func(a *app) { a.Labels = tracking }, annotate("argocd.argoproj.io/tracking-id", "shop"))
 	f.await("web", isReady)
+	f.until("the validators are stored", func() bool { return f.configMap("web-validators") != nil })
 	made := fmt.Sprint(f.configMap("settings").ObjectMeta, f.configMap("web-validators").ObjectMeta, f.ledger("web")[0].ObjectMeta)
 	assert.NotContains(t, made, "shop")
 	assert.Empty(t, f.configMap("settings").OwnerReferences)
