@@ -28,5 +28,6 @@ func (r *Resource) NewChild(compiled *program.Program, host Host) (*App, error) 
 	if host.ancestors > maxAncestors {
 		return nil, fault.Limit("applications may run inside each other %d deep", maxAncestors)
 	}
+	host.WatchBacklog = r.backlogsOfChild()
 	return r.app.runtime.newApp(compiled, host, r.app)
 }

@@ -73,6 +73,8 @@ type Host struct {
 	OwnsCron func(due time.Time) bool
 	// Served, unless it is nil, is told of each request that a server has answered. It must not block.
 	Served func(status int, elapsed time.Duration)
+	// WatchBacklog, unless it is nil, measures a resource's backlog now and then, until stop has returned.
+	WatchBacklog func(resource string, measure MeasureBacklog) (stop func())
 
 	// Changed is called when the application's Report may have changed, and Wake when a resource that
 	// is Waiting wants another Init. Neither may block.

@@ -37,7 +37,7 @@ type config struct {
 }
 
 type store struct {
-	kernel.NoInit
+	r         *kernel.Resource
 	table     *sqltable.Table
 	format    *queue.Format
 	name      string
@@ -57,8 +57,10 @@ func newStore(_ context.Context, r *kernel.Resource, config config) (kernel.Inst
 		return nil, err
 	}
 	format, err := queue.NewFormat(r, config.Name, config.Settings)
-	return &store{table: table, format: format, name: config.Name, retention: config.Retention, changed: make(chan struct{})}, err
+	return &store{r: r, table: table, format: format, name: config.Name, retention: config.Retention, changed: make(chan struct{})}, err
 }
+
+func (s *store) Init(ctx context.Context) error { return queue.WatchBacklog(ctx, s.r, s) }
 
 func (s *store) Format() *queue.Format { return s.format }
 
