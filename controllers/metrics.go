@@ -42,6 +42,11 @@ func (r *Reconciler) relay(from fleet.Key, pulse *runner.Pulse) {
 			app.AddTraffic(traffic)
 		}
 	}
+	for name, backlogs := range pulse.Backlogs {
+		if app := r.metrics.Get(from.Namespace, name); app != nil {
+			app.Backlogs.Relay(backlogs)
+		}
+	}
 	r.relayed.add(pulse.Validators)
 }
 

@@ -27,6 +27,8 @@ type State struct {
 
 // Application holds the figures of one application. It is safe for concurrent use.
 type Application struct {
+	Backlogs Backlogs
+
 	// byClass counts responses by the first digit of their status, from 2 to 5.
 	byClass   [4]atomic.Uint64
 	byLatency [len(latencies) + 1]atomic.Uint64
@@ -105,6 +107,7 @@ func (a *Application) collect(out chan<- prometheus.Metric, labels ...string) {
 		out <- prometheus.MustNewConstMetric(passes, prometheus.CounterValue, float64(count), labels...)
 	}
 	a.collectRequests(out, labels)
+	a.Backlogs.collect(out, labels)
 }
 
 func (a *Application) collectRequests(out chan<- prometheus.Metric, labels []string) {

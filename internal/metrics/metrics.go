@@ -64,6 +64,10 @@ func (*Applications) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{ready, stalled, unhealthy, suspended, effects, refusals, bootTime, passes, requests, latency} {
 		out <- desc
 	}
+	for _, series := range seriesOfKind {
+		out <- series.count
+		out <- series.age
+	}
 }
 
 func (all *Applications) Collect(out chan<- prometheus.Metric) {

@@ -1,13 +1,18 @@
 package metrics
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
 func TestRequestsAreCountedByLatencyAndClass(t *testing.T) {
@@ -38,4 +43,40 @@ func TestRequestsAreCountedByLatencyAndClass(t *testing.T) {
 	families, err = registry.Gather()
 	require.NoError(t, err)
 	assert.Empty(t, families)
+}
+
+func TestTheNewerBootsBacklogShowsOnceItHasFigures(t *testing.T) {
+	var all Backlogs
+	older, newer := all.Add("mails"), all.Add("mails")
+	older.Set(&runner.Backlog{Pending: 1})
+	assert.Equal(t, runner.Backlogs{"mails": {Pending: 1}}, all.Current())
+	newer.Set(&runner.Backlog{Pending: 2})
+	assert.Equal(t, runner.Backlogs{"mails": {Pending: 2}}, all.Current())
+	older.Remove()
+	assert.Equal(t, runner.Backlogs{"mails": {Pending: 2}}, all.Current())
+	newer.Set(nil)
+	assert.Empty(t, all.Current())
+}
+
+func TestRelayedBacklogsAreBoundedAndLapse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sent := runner.Backlogs{"a": {Kind: "unheard of"}}
+		for i := range 100 {
+			sent[fmt.Sprint("q", i, strings.Repeat("é", 500))] = runner.Backlog{Kind: "queue"}
+		}
+		var all Applications
+		all.Add("team", "shop").Backlogs.Relay(sent)
+		registry := prometheus.NewPedanticRegistry()
+		registry.MustRegister(&all)
+		families, err := registry.Gather()
+		require.NoError(t, err)
+		require.Len(t, families, 2)
+		assert.Len(t, families[1].GetMetric(), mostBacklogs-1)
+		assert.LessOrEqual(t, len(families[1].GetMetric()[0].GetLabel()[2].GetValue()), longestResource)
+
+		time.Sleep(relayedFor + time.Second)
+		families, err = registry.Gather()
+		require.NoError(t, err)
+		assert.Empty(t, families)
+	})
 }

@@ -120,6 +120,18 @@ type Pulse struct {
 	// Traffic and Validators have what was counted since the last pulse, if the manager relays metrics.
 	Traffic    map[string]Traffic `json:",omitempty"`
 	Validators ValidatorCounts    `json:",omitzero"`
+	// Backlogs has the present figures by application, if the manager relays metrics.
+	Backlogs map[string]Backlogs `json:",omitempty"`
+}
+
+// Backlogs are those of an application, by the name of their resource.
+type Backlogs map[string]Backlog
+
+// Backlog counts the unfinished work of a queue or a workflow. See the type of that name in package kernel.
+type Backlog struct {
+	Kind                             string
+	Pending, Waiting, Running, Stuck int64
+	OldestPending                    time.Duration
 }
 
 // Traffic counts an application's responses.

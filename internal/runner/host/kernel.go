@@ -62,6 +62,7 @@ func (a *application) newKernel(ctx context.Context, s setup) (*instance, error)
 	host.Validators, host.Durable, host.Changed, host.Wake = result.validators, s.durable, s.changed, s.wake
 	host.ClaimTick, host.OwnsCron, host.Served = a.ticks.claim, a.ticks.ownsCron, a.metrics.Served
 	if served := s.served; served != nil {
+		host.WatchBacklog = a.watchBacklog
 		host.Served = func(status int, elapsed time.Duration) {
 			a.metrics.Served(status, elapsed)
 			served(status)

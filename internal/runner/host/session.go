@@ -196,6 +196,7 @@ func (s *session) pulse(relayed *runner.ValidatorCounts) *runner.Pulse {
 		Compiles: counts.Compiles - relayed.Compiles, Hits: counts.Hits - relayed.Hits, Misses: counts.Misses - relayed.Misses,
 	}
 	*relayed = counts
+	pulse.Backlogs = s.host.backlogs()
 	pulse.Traffic = map[string]runner.Traffic{}
 	// The counts of the others wait for the next pulse, so that this one fits in a frame.
 	const mostApplications = 2000
