@@ -73,7 +73,7 @@ linters:
             - "**/controllers/**"
             - "**/api/**"
             - "**/runner/*.go"
-            - "**/internal/{archive,children,fleet,flux,inventory,lease,ledger,metrics,objects,owned,pki,plan,pods,pullsecret,resolve,revision,services,statedir,targetports,text,validators}/*.go"
+            - "**/internal/{archive,children,fleet,flux,inventory,lease,ledger,manager,metrics,objects,owned,pki,plan,pods,pullsecret,resolve,revision,services,statedir,targetports,text,validators}/*.go"
             - "!$test"
           list-mode: lax
           allow: [github.com/telo-operator/telo-operator/kernel/fault]

@@ -20,7 +20,7 @@ build: ## Build bin/manager, bin/telo and bin/kubectl-telo
 .PHONY: generate
 generate: ## Generate the deep copies, the CRDs, the roles and the module reference
 	$(CONTROLLER_GEN) object paths=./api/...
-	$(CONTROLLER_GEN) crd rbac:roleName=telo-manager paths='{./api/...,./controllers/...,./cmd/manager/...}' \
+	$(CONTROLLER_GEN) crd rbac:roleName=telo-manager paths='{./api/...,./controllers/...,./internal/manager/...}' \
 		output:crd:dir=config/crd/bases output:rbac:dir=config/rbac
 	cat config/crd/bases/*.yaml >$(CHART)/generated/crd.yaml
 	awk 'FNR == 1 && NR > 1 && $$0 != "---" { print "---" } 1' \

@@ -45,7 +45,7 @@ func newLogsCommand(s *session) *cobra.Command {
 		Use: "logs NAME", Short: "Print an application's own records, from all its replicas",
 		Example: `  kubectl telo logs shop
   kubectl telo logs shop -f --tail 20`,
-		Args: oneName,
+		Args: oneName, ValidArgsFunction: s.completeApplications,
 		RunE: func(command *cobra.Command, args []string) error { return l.run(command.Context(), args[0]) },
 	}
 	flags := command.Flags()

@@ -40,7 +40,7 @@ Exit status: 0 if nothing would change, 1 if something would or may, 2 if it wou
 		Example: `  kubectl telo plan -f app.yaml
   telo pack ./shop | kubectl telo plan -f -
   kubectl telo plan -f app.yaml --source .    # for spec.sourceRef, in a checkout of the source`,
-		Args: cobra.NoArgs,
+		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, _ []string) error { return p.run(command.Context()) },
 	}
 	flags := command.Flags()

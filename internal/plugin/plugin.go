@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
+	"github.com/telo-operator/telo-operator/internal/version"
 	"github.com/telo-operator/telo-operator/kernel"
 )
 
@@ -49,9 +50,12 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams,
 	root := &cobra.Command{
 		Use: "kubectl-telo", Short: "Preview, inspect and follow Telo applications",
 		Annotations:  map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl telo"},
-		SilenceUsage: true, SilenceErrors: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		SilenceUsage: true, SilenceErrors: true, Version: version.String(),
 	}
+	root.SetVersionTemplate("{{.Version}}\n")
 	s.kubeconfig.AddFlags(root.PersistentFlags())
+	completeFlag(root, "namespace", s.completeNamespaces)
+	completeFlag(root, "context", s.completeContexts)
 	plan := newPlanCommand(s)
 	root.AddCommand(plan, newTreeCommand(s), newLogsCommand(s))
 	root.SetArgs(append([]string{}, args...)) // With nil, cobra would read those of the process.
@@ -119,6 +123,7 @@ const textFormat, jsonFormat, mermaidFormat = "text", "json", "mermaid"
 func addFormatFlag(command *cobra.Command, others ...string) *format {
 	f := &format{chosen: textFormat, allowed: append([]string{textFormat}, others...)}
 	command.Flags().VarP(f, "output", "o", "Output format. One of: "+strings.Join(f.allowed, ", "))
+	completeFlag(command, "output", cobra.FixedCompletions(f.allowed, cobra.ShellCompDirectiveNoFileComp))
 	return f
 }
 

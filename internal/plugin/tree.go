@@ -20,7 +20,7 @@ func newTreeCommand(s *session) *cobra.Command {
 		Use: "tree NAME", Short: "Draw an application's resources, what blocks them, and what they hold",
 		Example: `  kubectl telo tree shop
   kubectl telo tree shop -o mermaid`,
-		Args: oneName,
+		Args: oneName, ValidArgsFunction: s.completeApplications,
 	}
 	format := addFormatFlag(command, mermaidFormat, jsonFormat)
 	command.RunE = func(command *cobra.Command, args []string) error {

@@ -1,0 +1,85 @@
+package standard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/schema"
+)
+
+var moduleName = regexp.MustCompile(`^[a-z0-9-]+$`)
+
+// With returns the standard library and the extra modules, or what is wrong with one of those.
+func With(extra ...kernel.Module) ([]kernel.Module, error) {
+	modules := Modules()
+	for i, module := range extra {
+		sameName := func(other kernel.Module) bool { return other.Name == module.Name }
+		switch {
+		case !moduleName.MatchString(module.Name):
+			return nil, fmt.Errorf("the module '%s' cannot be imported: its Name must be lower-case letters, digits and hyphens", module.Name)
+		case module.Name == "telo" || slices.ContainsFunc(modules, sameName):
+			return nil, fmt.Errorf("the module '%s' has the name of a standard module; give it another Name", module.Name)
+		case slices.ContainsFunc(extra[:i], sameName):
+			return nil, fmt.Errorf("the module '%s' is given twice", module.Name)
+		}
+	}
+	// Each module is compiled against those that have passed, in as many rounds as it takes. So their
+	// order does not matter, and a cycle of imports is an error here rather than a deadlock later.
+	for len(extra) > 0 {
+		var refused []kernel.Module
+		var problems []error
+		compiler := compilerOf(modules)
+		for _, module := range extra {
+			if err := check(compiler, module); err != nil {
+				refused, problems = append(refused, module), append(problems, err)
+			} else {
+				modules = append(modules, module)
+			}
+		}
+		if len(refused) == len(extra) {
+			return nil, errors.Join(problems...)
+		}
+		extra = refused
+	}
+	return modules, nil
+}
+
+func builtinOf(module kernel.Module) *program.Builtin {
+	return &program.Builtin{Name: module.Name, Versions: module.Versions, Manifest: module.Manifest}
+}
+
+func compilerOf(modules []kernel.Module) *program.Compiler {
+	builtins := make([]*program.Builtin, len(modules))
+	for i, module := range modules {
+		builtins[i] = builtinOf(module)
+	}
+	return program.NewCompiler(builtins)
+}
+
+func check(compiler *program.Compiler, module kernel.Module) error {
+	options := program.Options{Validators: schema.NewCache(schema.CacheOptions{})}
+	compiled := compiler.CompileBuiltin(context.Background(), builtinOf(module), options)
+	var lines []string
+	for _, problem := range compiled.Diagnostics.Errors().Sorted() {
+		lines = append(lines, problem.String())
+	}
+	switch {
+	case lines != nil:
+		return fmt.Errorf("the module '%s' does not compile:\n  %s", module.Name, strings.Join(lines, "\n  "))
+	case compiled.Root.IsApplication:
+		return fmt.Errorf("the Manifest of the module '%s' must be a Telo.Library", module.Name)
+	}
+	for _, kind := range slices.Sorted(maps.Keys(module.Controllers)) {
+		if !slices.ContainsFunc(compiled.Root.Kinds, func(defined *program.Kind) bool { return defined.Name == kind }) {
+			return fmt.Errorf("the module '%s' has a controller for the kind '%s', which its Manifest does not define", module.Name, kind)
+		}
+	}
+	return nil
+}
