@@ -121,7 +121,7 @@ func (a artifact) pullLayer(ctx context.Context, blob digest.Digest) (map[string
 // receive reads an answer of the registry, and checks it against its digest.
 func (a artifact) receive(expected digest.Digest, body io.ReadCloser, err error) ([]byte, error) {
 	if err != nil {
-		return nil, unavailable(a.entry, explain(err))
+		return nil, unavailable(a.entry, explain(err, fetchAdvice))
 	}
 	defer func() { _ = body.Close() }()
 	data, err := a.spent.peek(body)

@@ -63,7 +63,7 @@ func Publish(ctx context.Context, options Options, release *Release, to Destinat
 	config := blob{Descriptor: oci.DescriptorEmptyJSON, data: oci.DescriptorEmptyJSON.Data}
 	for _, part := range append([]blob{config}, release.layers...) {
 		if err := repository.Push(ctx, part.Descriptor, bytes.NewReader(part.data)); err != nil {
-			return explain(err)
+			return explain(err, publishAdvice)
 		}
 	}
 	index := oci.Manifest{
@@ -81,11 +81,11 @@ func Publish(ctx context.Context, options Options, release *Release, to Destinat
 	switch existing, err := repository.Resolve(ctx, to.reference.Reference); {
 	case errors.Is(err, errdef.ErrNotFound):
 	case err != nil:
-		return explain(err)
+		return explain(err, publishAdvice)
 	case existing.Digest == described.Digest:
 		return nil
 	case !replace:
 		return ErrVersionTaken
 	}
-	return explain(repository.PushReference(ctx, described, bytes.NewReader(encoded), to.reference.Reference))
+	return explain(repository.PushReference(ctx, described, bytes.NewReader(encoded), to.reference.Reference), publishAdvice)
 }

@@ -34,9 +34,14 @@ func (o Options) repository(client *http.Client, address string) (*registry.Repo
 // credentialError is a failure of Options.Credential.
 type credentialError struct{ error }
 
+// What to do about a credential that is missing or refused. Only a person publishes, while a runner fetches too.
+const (
+	fetchAdvice   = "; give one in spec.pullSecrets, or outside a cluster with docker login"
+	publishAdvice = "; give one that may push with docker login"
+)
+
 // explain leaves out the words of a registry's answer, which may repeat the credential that it was sent.
-func explain(err error) error {
-	const advice = "; give one in spec.pullSecrets, or outside a cluster with docker login"
+func explain(err error, advice string) error {
 	if failed, isCredential := errors.AsType[credentialError](err); isCredential {
 		return failed.error
 	}
