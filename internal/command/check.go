@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/telo-operator/telo-operator/internal/testrun"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -82,7 +83,7 @@ func (s *session) check(ctx context.Context, paths []string, strict bool) error 
 	return nil
 }
 
-func writeJSON[T findings | packedObject](out io.Writer, document T) error {
+func writeJSON[T findings | packedObject | testrun.Report](out io.Writer, document T) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

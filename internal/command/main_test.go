@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/pem"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -44,6 +45,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"fill": fill, "utf16": saveAsUTF16, "await": await, "serve": serve, "registry": registry, "paste": paste,
+			"port": freePort, "replace": replace,
 		},
 	})
 }
@@ -86,4 +88,21 @@ func serve(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs("server.pem"), certificate, 0o600))
 	ts.Setenv("SSL_CERT_FILE", ts.MkAbs("server.pem"))
 	ts.Setenv("SERVER", server.URL)
+}
+
+// port NAME sets a variable to a port that is free.
+func freePort(ts *testscript.TestScript, _ bool, args []string) {
+	socket, err := net.Listen("tcp", "127.0.0.1:0")
+	ts.Check(err)
+	ts.Setenv(args[0], strconv.Itoa(socket.Addr().(*net.TCPAddr).Port))
+	ts.Check(socket.Close())
+}
+
+// replace NAME OLD NEW edits a file in place.
+func replace(ts *testscript.TestScript, _ bool, args []string) {
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, args[1]) {
+		ts.Fatalf("%s does not hold %q", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o600))
 }

@@ -65,7 +65,9 @@ func newRootCommand(s *session) *cobra.Command {
 		SilenceUsage: true, SilenceErrors: true, DisableFlagsInUseLine: true,
 	}
 	root.AddCommand(
+		newInitCommand(s),
 		run,
+		newTestCommand(s),
 		newCheckCommand(s),
 		newNeedsCommand(s),
 		newPackCommand(s),
