@@ -72,20 +72,54 @@ func (c *Connection) Transact(ctx context.Context, work func(context.Context) er
 	if c.zoneOf(ctx) != nil {
 		return work(ctx)
 	}
+	open := &zone{}
 	err := c.WithSession(ctx, func(session Session) error {
 		return session.Atomically(ctx, func() error {
 			c.log.DebugContext(ctx, "Transaction started")
-			open := &zone{session: session}
+			open.session = session
 			defer open.end()
 			return work(context.WithValue(ctx, zoneKey{c}, open))
 		})
 	})
 	if err != nil {
 		c.log.DebugContext(ctx, "Transaction rolled back", "error", err)
-	} else {
-		c.log.DebugContext(ctx, "Transaction committed")
+		return err
 	}
-	return err
+	c.log.DebugContext(ctx, "Transaction committed")
+	for _, work := range open.afterCommit {
+		work(ctx)
+	}
+	return nil
+}
+
+// InTransaction reports whether ctx has a transaction open on this connection.
+func (c *Connection) InTransaction(ctx context.Context) bool { return c.zoneOf(ctx) != nil }
+
+// AfterCommit runs work once the transaction that ctx has open has committed, or at once if there is
+// none. A transaction keeps one piece of work for each owner. Work gets a context without the transaction.
+func (c *Connection) AfterCommit(ctx context.Context, owner *kernel.Resource, work func(context.Context)) {
+	open := c.zoneOf(ctx)
+	if open == nil {
+		work(ctx)
+		return
+	}
+	open.mu.Lock()
+	defer open.mu.Unlock()
+	if open.session == nil {
+		return
+	}
+	if open.afterCommit == nil {
+		open.afterCommit = map[*kernel.Resource]func(context.Context){}
+	}
+	open.afterCommit[owner] = work
+}
+
+// Listen is that of the driver, if it is a Listener.
+func (c *Connection) Listen(ctx context.Context, channel string, heard func()) error {
+	if listener, is := c.driver.(Listener); is {
+		return listener.Listen(ctx, channel, heard)
+	}
+	return errors.ErrUnsupported
 }
 
 type zoneKey struct{ connection *Connection }
@@ -99,6 +133,8 @@ func (c *Connection) zoneOf(ctx context.Context) *zone {
 type zone struct {
 	mu      sync.Mutex
 	session Session
+	// afterCommit no longer changes once the session is gone.
+	afterCommit map[*kernel.Resource]func(context.Context)
 }
 
 func (z *zone) lend(work func(Session) error) error {

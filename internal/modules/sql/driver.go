@@ -11,6 +11,13 @@ type Driver interface {
 	Acquire(ctx context.Context) (Session, error)
 }
 
+// Listener is a Driver whose database passes notifications between processes.
+type Listener interface {
+	// Listen calls heard once it is listening, and then for each notification on the channel, until ctx
+	// ends or the connection fails. It fails with errors.ErrUnsupported if none could ever arrive.
+	Listen(ctx context.Context, channel string, heard func()) error
+}
+
 // Session is one line to a database. It is not safe for concurrent use.
 type Session interface {
 	Execute(ctx context.Context, statement Statement) (Result, error)
