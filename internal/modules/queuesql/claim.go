@@ -118,7 +118,7 @@ func (s *store) Settle(ctx context.Context, claim queue.Claim, verdict queue.Ver
 		return queue.ErrLost
 	}
 	if verdict.State == queue.Pending || s.format.GroupBy.IsSet() {
-		s.wake()
+		s.wake(ctx)
 	}
 	return err
 }

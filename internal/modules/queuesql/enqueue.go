@@ -15,7 +15,7 @@ import (
 const rowsPerInsert = 100
 
 func (s *store) Enqueue(ctx context.Context, envelopes []queue.Envelope) (stored []bool, _ error) {
-	defer s.wake()
+	defer s.wake(ctx)
 	err := s.table.Transact(ctx, func(ctx context.Context) error {
 		for chunk := range slices.Chunk(envelopes, rowsPerInsert) {
 			fresh, digests, err := s.put(ctx, chunk)

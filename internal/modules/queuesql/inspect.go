@@ -80,7 +80,7 @@ func (s *store) change(ctx context.Context, id, condition, changes string, value
 		return false, queue.Unknown, err
 	}
 	if len(rows) > 0 {
-		s.wake()
+		s.wake(ctx)
 		return true, rows[0].Shown, nil
 	}
 	record, err := s.Find(ctx, id)

@@ -4,10 +4,10 @@ package queuesql
 import (
 	"context"
 	_ "embed"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/telo-operator/telo-operator/internal/modules/internal/broadcast"
 	"github.com/telo-operator/telo-operator/internal/modules/internal/sqltable"
 	"github.com/telo-operator/telo-operator/internal/modules/queue"
 	"github.com/telo-operator/telo-operator/kernel"
@@ -43,10 +43,8 @@ type store struct {
 	name      string
 	retention time.Duration
 	// purged is when a purge last left nothing behind, in Unix milliseconds.
-	purged atomic.Int64
-
-	mu      sync.Mutex
-	changed chan struct{}
+	purged  atomic.Int64
+	changed broadcast.Signal
 }
 
 var _ queue.Store = (*store)(nil)
@@ -57,25 +55,18 @@ func newStore(_ context.Context, r *kernel.Resource, config config) (kernel.Inst
 		return nil, err
 	}
 	format, err := queue.NewFormat(r, config.Name, config.Settings)
-	return &store{r: r, table: table, format: format, name: config.Name, retention: config.Retention, changed: make(chan struct{})}, err
+	return &store{r: r, table: table, format: format, name: config.Name, retention: config.Retention}, err
 }
 
 func (s *store) Init(ctx context.Context) error { return queue.WatchBacklog(ctx, s.r, s) }
 
 func (s *store) Format() *queue.Format { return s.format }
 
-func (s *store) Changed() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.changed
-}
+func (s *store) Changed() <-chan struct{} { return s.changed.Next() }
 
-// wake may come before the commit. The workers then find the message with one of their first polls.
-func (s *store) wake() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	close(s.changed)
-	s.changed = make(chan struct{})
+// wake tells this process's workers to claim, once they can see what ctx has written.
+func (s *store) wake(ctx context.Context) {
+	s.table.AfterCommit(ctx, s.r, func(context.Context) { s.changed.Fire() })
 }
 
 // transactional returns the controller of a kind that refuses a call outside a transaction.

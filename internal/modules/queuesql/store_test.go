@@ -167,3 +167,27 @@ func TestADeadMessageHoldsUpItsGroupAndKeepsItsPlace(t *testing.T) {
 		step("a2")
 	})
 }
+
+func TestWorkersAreWokenByTheCommitAndNotBefore(t *testing.T) {
+	r := start(t, sqltest.File(t))
+	connection, err := kernel.As[*sql.Connection](r.Ref("db"))
+	require.NoError(t, err)
+	changed := r.store().Changed()
+	woken := func() bool {
+		select {
+		case <-changed:
+			return true
+		default:
+			return false
+		}
+	}
+	for _, end := range []error{errors.New("rolled back"), nil} {
+		assert.Equal(t, end, connection.Transact(t.Context(), func(ctx context.Context) error {
+			_, err := r.Try(ctx, "outbox", `{"message":{"n":1}}`)
+			assert.NoError(t, err)
+			assert.False(t, woken())
+			return end
+		}))
+		assert.Equal(t, end == nil, woken())
+	}
+}
