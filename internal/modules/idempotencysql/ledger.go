@@ -2,7 +2,7 @@ package idempotencysql
 
 import (
 	"context"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/telo-operator/telo-operator/internal/modules/internal/sqltable"
@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	sweepEvery = time.Minute
+	// Sweeps come once in each `retention`, but within these bounds.
+	shortestSweepPause, longestSweepPause = time.Second, time.Minute
 	// A sweep deletes in small statements, so that no request waits long for one.
-	sweepRows, sweepStatements = 500, 20
+	sweepRows = 500
 )
 
 type ledgerConfig struct {
@@ -28,8 +29,7 @@ type ledger struct {
 	table     *sqltable.Table
 	name      string
 	retention time.Duration
-	// swept is when the last sweep began, in Unix milliseconds.
-	swept atomic.Int64
+	sweeper   sync.Once
 }
 
 func newLedger(_ context.Context, r *kernel.Resource, config ledgerConfig) (kernel.Instance, error) {
@@ -37,15 +37,15 @@ func newLedger(_ context.Context, r *kernel.Resource, config ledgerConfig) (kern
 	return &ledger{r: r, table: table, name: config.Name, retention: config.Retention}, err
 }
 
-// Run only brings the first sweep forward.
+// Run starts the sweeps, which otherwise start with the first key.
 func (l *ledger) Run(context.Context) error {
-	l.sweepIfDue()
+	l.startSweeping()
 	return nil
 }
 
 // record reports whether the key was free. It waits for a transaction that is recording the same key.
 func (l *ledger) record(ctx context.Context, key, fingerprint string) (fresh bool, _ error) {
-	defer l.sweepIfDue()
+	defer l.startSweeping()
 	result, err := l.table.Run(ctx, `
 		INSERT INTO {table} AS kept (ledger_name, idempotency_key, fingerprint, recorded_at) VALUES (?, ?, NULLIF(?, ''), {now})
 		ON CONFLICT (ledger_name, idempotency_key) DO UPDATE SET fingerprint = excluded.fingerprint, recorded_at = excluded.recorded_at
@@ -66,17 +66,26 @@ func (l *ledger) forget(ctx context.Context, key string) error {
 	return err
 }
 
-// sweepIfDue deletes expired keys in the background, outside the caller's transaction.
-func (l *ledger) sweepIfDue() {
-	last, now := l.swept.Load(), l.r.Host().Clock.Now().UnixMilli()
-	if now-last >= sweepEvery.Milliseconds() && l.swept.CompareAndSwap(last, now) {
-		// If the application is too busy for it, there will be another.
-		_ = l.r.Detach(l.sweep)
-	}
+// startSweeping deletes expired keys in the background, for as long as the resource lives. It cannot
+// start in Init, since a target has yet to make the table.
+func (l *ledger) startSweeping() {
+	l.sweeper.Do(func() {
+		go func() {
+			ctx, pause := l.r.Context(), min(max(l.retention, shortestSweepPause), longestSweepPause)
+			for {
+				if err := l.sweep(ctx); err != nil && ctx.Err() == nil {
+					l.r.Logger().Warn("Could not delete expired keys", "error", fault.Describe(err))
+				}
+				if l.r.Host().Clock.Sleep(ctx, pause) != nil {
+					return
+				}
+			}
+		}()
+	})
 }
 
 func (l *ledger) sweep(ctx context.Context) error {
-	for range sweepStatements {
+	for {
 		result, err := l.table.Run(ctx, `DELETE FROM {table} WHERE ledger_name = ? AND idempotency_key IN (
 			SELECT idempotency_key FROM {table} WHERE ledger_name = ? AND recorded_at <= {now + ?} LIMIT ? {skip locked})`,
 			l.name, l.name, -l.retention, int64(sweepRows))
@@ -84,7 +93,4 @@ func (l *ledger) sweep(ctx context.Context) error {
 			return err
 		}
 	}
-	// More is left, so the next key starts another sweep.
-	l.swept.Store(0)
-	return nil
 }

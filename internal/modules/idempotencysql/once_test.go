@@ -58,10 +58,10 @@ func onEach(t *testing.T, test func(*testing.T, sqltest.Database)) {
 	sqltest.Each(t, os.Getenv("TELO_TEST_POSTGRES_URL"), test)
 }
 
-func start(t *testing.T, db sqltest.Database) *sqltest.App {
+func start(t *testing.T, db sqltest.Database, edits ...string) *sqltest.App {
 	t.Helper()
 	app := db.With("Idempotency", "builtin:idempotency-sql", idempotencysql.Module).
-		With("Keys", "builtin:idempotency-"+db.Engine, idempotencysqlite.Module, idempotencypostgres.Module).New(t, resources)
+		With("Keys", "builtin:idempotency-"+db.Engine, idempotencysqlite.Module, idempotencypostgres.Module).New(t, strings.NewReplacer(edits...).Replace(resources))
 	app.Rewrite("imports:", "targets: [!ref schema]\nimports:")
 	app.Start()
 	app.Rows("CREATE TABLE IF NOT EXISTS charges (n integer)")
@@ -102,6 +102,14 @@ func TestOfReplicasThatRaceForAKeyOneRuns(t *testing.T) {
 		apps := []*sqltest.App{start(t, db), start(t, db)}
 		assert.Equal(t, 1, moduletest.Parallel(12, func(i int) bool { return transact(t, apps[i%2], nil, "key", "a") != skipped }))
 		assert.JSONEq(t, `[{"n":1}]`, apps[0].Rows("SELECT n FROM charges"))
+	})
+}
+
+func TestALedgerThatHasFallenIdleStillDeletesItsKeys(t *testing.T) {
+	onEach(t, func(t *testing.T, db sqltest.Database) {
+		app := start(t, db, "retention: 24h", "retention: 500ms")
+		assert.JSONEq(t, ran, transact(t, app, nil, "key", "a"))
+		require.Eventually(t, func() bool { return app.Rows("SELECT 1 FROM request_keys") == "[]" }, time.Minute, 50*time.Millisecond)
 	})
 }
 
