@@ -1,18 +1,15 @@
 // Package blobs3 is a store of blobs in a service with the API of Amazon S3.
-//
-// Requests are signed by the AWS SDK. The SDK's own S3 client is not used, because it reads the
-// process's environment, which belongs to no one application.
 package blobs3
 
 import (
 	"context"
 	_ "embed"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/telo-operator/telo-operator/internal/modules/blob"
 	"github.com/telo-operator/telo-operator/kernel"
@@ -35,67 +32,75 @@ var Module = kernel.Module{
 const endMark = "!"
 
 type store struct {
-	client         *client
+	r              *kernel.Resource
+	client         *s3.Client
+	bucket         *string
 	prefix, suffix string
 }
 
 func newStore(ctx context.Context, r *kernel.Resource, config config) (kernel.Instance, error) {
 	client, err := newClient(ctx, r, config)
-	s := store{client: client, prefix: config.Prefix, suffix: endMark}
+	s := store{r: r, client: client, bucket: &config.Bucket, prefix: config.Prefix, suffix: endMark}
 	if config.PlainNames {
 		s.suffix = ""
 	}
 	return s, err
 }
 
-func (s store) objectOf(key string) string { return s.prefix + key + s.suffix }
+func (s store) objectOf(key string) *string { return new(s.prefix + key + s.suffix) }
 
 // Init lists the bucket. The answer to a HEAD has no code, and so cannot tell a missing bucket from a missing blob.
 func (s store) Init(ctx context.Context) error {
-	query := url.Values{"list-type": {"2"}, "max-keys": {"1"}, "prefix": {s.prefix}}
-	var listing struct {
-		XMLName xml.Name `xml:"ListBucketResult"`
+	listing, err := s.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: s.bucket, Prefix: &s.prefix, MaxKeys: aws.Int32(1)})
+	// The SDK takes any page for an empty listing.
+	if err == nil && listing.Name == nil {
+		err = errNotS3
 	}
-	if _, err := s.client.call(ctx, request{method: http.MethodGet, query: query}, &listing); err != nil {
-		return fmt.Errorf("cannot list the bucket: %w", err)
+	if err != nil {
+		return fmt.Errorf("cannot list the bucket: %w", reworded(err))
 	}
 	return nil
 }
 
 func (s store) Head(ctx context.Context, key string) (blob.Info, error) {
-	content, info, err := s.fetch(ctx, http.MethodHead, key)
+	object, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: s.bucket, Key: s.objectOf(key)})
 	if err != nil {
-		return blob.Info{}, err
+		return blob.Info{}, readFailure(err)
 	}
-	return info, content.Close()
+	return infoOf(object.ContentLength, object.ContentType)
 }
 
 func (s store) Open(ctx context.Context, key string) (io.ReadCloser, blob.Info, error) {
-	return s.fetch(ctx, http.MethodGet, key)
+	object, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: s.bucket, Key: s.objectOf(key)})
+	if err != nil {
+		return nil, blob.Info{}, readFailure(err)
+	}
+	info, err := infoOf(object.ContentLength, object.ContentType)
+	if err != nil {
+		_ = object.Body.Close()
+		return nil, blob.Info{}, err
+	}
+	return object.Body, info, nil
 }
 
-func (s store) fetch(ctx context.Context, method, key string) (io.ReadCloser, blob.Info, error) {
-	var opened *answer
-	err := s.client.retry(ctx, func() (err error) {
-		opened, err = s.client.send(ctx, request{method: method, object: s.objectOf(key)})
-		return err
-	})
-	switch {
-	case isMissingObject(err):
-		return nil, blob.Info{}, blob.ErrNotFound
-	case err != nil:
-		return nil, blob.Info{}, err
-	case opened.size < 0:
-		_ = opened.Close()
-		return nil, blob.Info{}, errors.New("the service does not tell its size")
+func readFailure(err error) error {
+	if isMissing(err) {
+		return blob.ErrNotFound
 	}
-	return opened, blob.Info{Size: opened.size, ContentType: opened.header.Get("Content-Type")}, nil
+	return reworded(err)
+}
+
+func infoOf(size *int64, contentType *string) (blob.Info, error) {
+	if size == nil {
+		return blob.Info{}, errors.New("the service does not tell its size")
+	}
+	return blob.Info{Size: *size, ContentType: aws.ToString(contentType)}, nil
 }
 
 func (s store) Delete(ctx context.Context, key string) error {
-	_, err := s.client.call(ctx, request{method: http.MethodDelete, object: s.objectOf(key)}, nil)
-	if isMissingObject(err) {
+	_, err := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: s.bucket, Key: s.objectOf(key)})
+	if isMissing(err) {
 		return nil
 	}
-	return err
+	return reworded(err)
 }

@@ -1,10 +1,12 @@
 package blobs3_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"sync/atomic"
 	"testing"
@@ -69,6 +71,45 @@ func TestARefusalHasItsCodeAndNoCredential(t *testing.T) {
 	assert.NotRegexp(t, keyID+"|"+key+"|"+token, fault.Describe(err))
 }
 
+func TestTheProcesssEnvironmentChangesNoRequest(t *testing.T) {
+	elsewhere := newFake(t, func(http.ResponseWriter, *http.Request) bool { return assert.Fail(t, "a request went elsewhere") })
+	for _, name := range []string{"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "HTTP_PROXY"} {
+		t.Setenv(name, elsewhere.URL)
+	}
+	for _, name := range []string{
+		"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_REGION", "AWS_PROFILE", "AWS_CA_BUNDLE",
+		"AWS_EXECUTION_ENV", "AWS_LAMBDA_FUNCTION_NAME", "_X_AMZN_TRACE_ID",
+	} {
+		t.Setenv(name, "of-the-process")
+	}
+	a := boot(t, func(_ http.ResponseWriter, r *http.Request) bool {
+		assert.NotContains(t, fmt.Sprint(r.Header), "of-the-process")
+		assert.NotContains(t, r.Header.Get("Authorization"), "accept-encoding", "proxies rewrite it")
+		assert.Equal(t, "identity", r.Header.Get("Accept-Encoding"))
+		return false
+	}, "")
+	require.NoError(t, a.Put("k", []byte("x")))
+}
+
+func TestAServerThatIsNoS3ServiceIsRefused(t *testing.T) {
+	for complaint, answer := range map[string]http.HandlerFunc{
+		"not that of an S3 service": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html><p>Welcome</p></html>") },
+		"answered 307":              func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusTemporaryRedirect) },
+		"answered 403": func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusForbidden)
+			for endless := bytes.Repeat([]byte("<a>"), 1000); ; {
+				if _, err := w.Write(endless); err != nil {
+					return
+				}
+			}
+		},
+	} {
+		service := httptest.NewServer(answer)
+		t.Cleanup(service.Close)
+		assert.ErrorContains(t, newApp(t, service.URL, "").Refusal(), complaint)
+	}
+}
+
 func TestBadSettingsAreRefusedBeforeAnyRequest(t *testing.T) {
 	service := newFake(t, func(http.ResponseWriter, *http.Request) bool { return assert.Fail(t, "a request was sent") })
 	address := service.Listener.Addr().String()
@@ -101,7 +142,7 @@ func TestAnObjectIsNamedByBucketPrefixAndKey(t *testing.T) {
 	} {
 		var last atomic.Value
 		service := newFake(t, func(_ http.ResponseWriter, r *http.Request) bool {
-			last.Store(r.Host + r.RequestURI)
+			last.Store(r.Host + r.URL.EscapedPath())
 			return false
 		})
 		a := newApp(t, "http://storage.test/", fields)
@@ -174,7 +215,7 @@ func TestAnUploadIsChargedForOnePartAtMost(t *testing.T) {
 		return a
 	}
 	megabytes := func(count int64) any { return moduletest.Repeat(make([]byte, 1<<20), count).Stream }
-	assert.NoError(t, limited(9<<20).Put("k", megabytes(17)))
+	assert.NoError(t, limited(6<<20).Put("k", megabytes(11)))
 	small := limited(4 << 20)
 	assert.NoError(t, small.Put("k", megabytes(1)))
 	assert.Equal(t, fault.LimitExceeded, fault.CodeOf(small.Put("k", megabytes(5))))

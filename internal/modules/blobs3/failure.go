@@ -1,23 +1,25 @@
 package blobs3
 
 import (
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
 
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
 	"github.com/telo-operator/telo-operator/internal/modules/internal/netfault"
 )
 
 var (
-	errConnection = errors.New("the connection to the service failed")
-	errTimeout    = errors.New("it was silent for longer than 'timeout'")
+	errTimeout = errors.New("it was silent for longer than 'timeout'")
+	errNotS3   = errors.New("the answer is not that of an S3 service")
 )
 
 func connectionFailure(err error) error {
-	return fmt.Errorf("%w: %w", errConnection, netfault.Cause(err))
+	return fmt.Errorf("the connection to the service failed: %w", netfault.Cause(err))
 }
 
 // refusal is a service's error. It leaves out the message, in which services quote keys' ids and tokens.
@@ -34,34 +36,32 @@ var codeForm = regexp.MustCompile(`^[A-Za-z0-9.]+$`)
 
 const maxCodeLength = 64
 
-// errorCode reports whether a document is an error, with its code if that looks like one.
-func errorCode(document []byte) (code string, isError bool) {
-	var parsed struct {
-		XMLName xml.Name `xml:"Error"`
-		Code    string
+// reworded returns the cause of an error of the SDK, without the service's own words.
+func reworded(err error) error {
+	if cancelled, found := errors.AsType[*smithy.CanceledError](err); found {
+		return cancelled.Err
 	}
-	if xml.Unmarshal(document, &parsed) != nil {
-		return "", false
+	if unsent, found := errors.AsType[*smithyhttp.RequestSendError](err); found {
+		return unsent.Err
 	}
-	if len(parsed.Code) > maxCodeLength || !codeForm.MatchString(parsed.Code) {
-		return "", true
+	answered, found := errors.AsType[*smithyhttp.ResponseError](err)
+	if !found {
+		return err
 	}
-	return parsed.Code, true
+	refused := refusal{status: answered.HTTPStatusCode()}
+	if refused.status < http.StatusMultipleChoices {
+		return errNotS3
+	}
+	if coded, found := errors.AsType[smithy.APIError](err); found {
+		if code := coded.ErrorCode(); len(code) <= maxCodeLength && codeForm.MatchString(code) {
+			refused.code = code
+		}
+	}
+	return refused
 }
 
-func isMissingObject(err error) bool {
-	refused, isRefusal := errors.AsType[refusal](err)
+// isMissing reports whether an object or an upload is absent from a bucket that exists.
+func isMissing(err error) bool {
+	refused, isRefusal := errors.AsType[refusal](reworded(err))
 	return isRefusal && refused.status == http.StatusNotFound && refused.code != "NoSuchBucket"
-}
-
-func isRetryable(err error) bool {
-	refused, isRefusal := errors.AsType[refusal](err)
-	if !isRefusal {
-		return errors.Is(err, errConnection)
-	}
-	switch refused.status {
-	case http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return true
-	}
-	return refused.code == "InternalError" || refused.code == "SlowDown" || refused.code == "RequestTimeout"
 }

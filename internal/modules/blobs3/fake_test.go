@@ -57,7 +57,7 @@ func (f *fake) answer(w http.ResponseWriter, r *http.Request, body []byte) []byt
 	id := query.Get("uploadId")
 	switch {
 	case query.Has("list-type"):
-		return []byte("<ListBucketResult/>")
+		return []byte("<ListBucketResult><Name>uploads</Name></ListBucketResult>")
 	case query.Has("uploads"):
 		f.started++
 		f.uploads[strconv.Itoa(f.started)] = object{contentType: r.Header.Get("Content-Type"), parts: map[string][]byte{}}
@@ -77,7 +77,7 @@ func (f *fake) answer(w http.ResponseWriter, r *http.Request, body []byte) []byt
 		}
 		f.objects[name] = whole
 		delete(f.uploads, id)
-		return []byte("<CompleteMultipartUploadResult/>")
+		return []byte("<CompleteMultipartUploadResult><ETag>1</ETag></CompleteMultipartUploadResult>")
 	case id != "":
 		delete(f.uploads, id)
 	case r.Method == http.MethodPut:

@@ -38,7 +38,7 @@ schema:
     secretAccessKey: { description: That key., type: string }
     sessionToken: { description: The token that comes with a temporary key., type: string }
     timeout:
-      description: The longest wait for the answer to a request, which may carry 8 MiB, or for more of a download.
+      description: The longest wait for the answer to a request, which may carry 5 MiB, or for more of a download.
       x-telo-type: Telo.Duration
       exclusiveMinimum: 0
       default: 1m

@@ -1,24 +1,25 @@
 package blobs3
 
 import (
+	"bytes"
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
-	"strconv"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 )
 
 const (
-	// partSize is the same for all parts but the last, as some services demand. S3 takes no less than 5 MiB.
-	partSize     = 8 << 20
+	// partSize is the same for all parts but the last, as some services demand. It is the least that S3 takes.
+	partSize     = 5 << 20
 	maxParts     = 10_000
-	firstBuffer  = 16 << 10
+	firstBuffer  = 20 << 10
 	abortTimeout = 5 * time.Second
 )
 
@@ -31,10 +32,12 @@ func (s store) Put(ctx context.Context, key, contentType string, content io.Read
 		return err
 	}
 	if parts.ended {
-		_, err := s.client.call(ctx, request{method: http.MethodPut, object: s.objectOf(key), contentType: contentType, body: parts.buffer}, nil)
-		return err
+		_, err := s.client.PutObject(ctx, &s3.PutObjectInput{
+			Bucket: s.bucket, Key: s.objectOf(key), ContentType: &contentType, Body: bytes.NewReader(parts.buffer),
+		})
+		return reworded(err)
 	}
-	upload, err := startUpload(ctx, s.client, s.objectOf(key), contentType)
+	upload, err := s.startUpload(ctx, s.objectOf(key), contentType)
 	if err != nil {
 		return err
 	}
@@ -57,7 +60,7 @@ func (p *partReader) next(ctx context.Context) error {
 	p.buffer = p.buffer[:0]
 	for len(p.buffer) < partSize && !p.ended {
 		if len(p.buffer) == cap(p.buffer) {
-			size := max(firstBuffer, 2*cap(p.buffer))
+			size := min(max(firstBuffer, 4*cap(p.buffer)), partSize)
 			if err := expr.Spend(ctx, 0, int64(size-cap(p.buffer))); err != nil {
 				return err
 			}
@@ -75,71 +78,56 @@ func (p *partReader) next(ctx context.Context) error {
 
 // upload is a multipart upload, of which readers see nothing until it is complete.
 type upload struct {
-	client     *client
-	object, id string
+	store
+	object, id *string
 }
 
-type completion struct {
-	XMLName xml.Name `xml:"http://s3.amazonaws.com/doc/2006-03-01/ CompleteMultipartUpload"`
-	Parts   []part   `xml:"Part"`
-}
-
-type part struct {
-	PartNumber int
-	ETag       string
-}
-
-func startUpload(ctx context.Context, c *client, object, contentType string) (upload, error) {
-	var started struct {
-		ID string `xml:"UploadId"`
+func (s store) startUpload(ctx context.Context, object *string, contentType string) (upload, error) {
+	started, err := s.client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: s.bucket, Key: object, ContentType: &contentType})
+	if err != nil {
+		return upload{}, reworded(err)
 	}
-	_, err := c.call(ctx, request{method: http.MethodPost, object: object, query: url.Values{"uploads": {""}}, contentType: contentType}, &started)
-	if err == nil && started.ID == "" {
-		err = errors.New("the service gave the upload no id")
+	if aws.ToString(started.UploadId) == "" {
+		return upload{}, errors.New("the service gave the upload no id")
 	}
-	return upload{client: c, object: object, id: started.ID}, err
-}
-
-func (u upload) request(method string, body []byte) request {
-	return request{method: method, object: u.object, query: url.Values{"uploadId": {u.id}}, body: body}
+	return upload{store: s, object: object, id: started.UploadId}, nil
 }
 
 // sendAll sends the part that has been read and all that follow, and completes the upload.
 func (u upload) sendAll(ctx context.Context, parts *partReader) error {
-	var sent completion
-	for number := 1; len(parts.buffer) > 0; number++ {
-		if number > maxParts {
+	var sent []types.CompletedPart
+	for len(parts.buffer) > 0 {
+		if len(sent) == maxParts {
 			return fmt.Errorf("a blob in S3 is limited to %d GiB", int64(maxParts*partSize>>30))
 		}
-		asked := u.request(http.MethodPut, parts.buffer)
-		asked.query.Set("partNumber", strconv.Itoa(number))
-		header, err := u.client.call(ctx, asked, nil)
+		number := int32(len(sent) + 1)
+		part, err := u.client.UploadPart(ctx, &s3.UploadPartInput{
+			Bucket: u.bucket, Key: u.object, UploadId: u.id, PartNumber: &number, Body: bytes.NewReader(parts.buffer),
+		})
 		if err != nil {
-			return err
+			return reworded(err)
 		}
-		sent.Parts = append(sent.Parts, part{PartNumber: number, ETag: header.Get("ETag")})
+		sent = append(sent, types.CompletedPart{PartNumber: &number, ETag: part.ETag})
 		if err := parts.next(ctx); err != nil {
 			return err
 		}
 	}
-	document, err := xml.Marshal(sent)
-	if err != nil {
-		return err
+	completed, err := u.client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
+		Bucket: u.bucket, Key: u.object, UploadId: u.id, MultipartUpload: &types.CompletedMultipartUpload{Parts: sent},
+	})
+	// The status is sent before the outcome is known, so an answer that ends there is no success.
+	if err == nil && completed.ETag == nil && completed.Key == nil {
+		return errNotS3
 	}
-	asked := u.request(http.MethodPost, document)
-	asked.contentType = "application/xml"
-	var completed struct {
-		XMLName xml.Name `xml:"CompleteMultipartUploadResult"`
-	}
-	_, err = u.client.call(ctx, asked, &completed)
-	return err
+	return reworded(err)
 }
 
 // abort frees the parts, also for a call that was cancelled.
 func (u upload) abort(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
 	defer cancel()
-	if _, err := u.client.call(ctx, u.request(http.MethodDelete, nil), nil); err != nil && !isMissingObject(err) {
-		u.client.r.Logger().WarnContext(ctx, "The parts of a failed upload could not be removed", "object", u.object, "error", err.Error())
+	_, err := u.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: u.bucket, Key: u.object, UploadId: u.id})
+	if err != nil && !isMissing(err) {
+		u.r.Logger().WarnContext(ctx, "The parts of a failed upload could not be removed", "object", *u.object, "error", reworded(err).Error())
 	}
 }
