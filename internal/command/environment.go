@@ -2,6 +2,7 @@ package command
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/telo-operator/telo-operator/internal/kernel/envfile"
 	"github.com/telo-operator/telo-operator/internal/kernel/local"
+	"github.com/telo-operator/telo-operator/internal/objectfile"
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
 
@@ -34,7 +37,7 @@ func (s *session) environment(a application) (map[string]string, error) {
 	}
 	maps.Copy(env, s.env)
 	if a.object != nil {
-		return env, a.object.setVariables(env)
+		return env, setVariables(env, a.object)
 	}
 	return env, nil
 }
@@ -58,7 +61,7 @@ var variableReference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
 
 // setVariables adds the literal entries of spec.env. As in a container, $(NAME) stands for an earlier
 // variable and $$ for a dollar sign.
-func (o *object) setVariables(env map[string]string) error {
+func setVariables(env map[string]string, o *objectfile.Object) error {
 	expand := func(reference string) string {
 		if reference == "$$" {
 			return "$"
@@ -68,26 +71,26 @@ func (o *object) setVariables(env map[string]string) error {
 		}
 		return reference
 	}
-	for _, entry := range o.spec.Get("env").Elements() {
+	for _, entry := range o.Spec.Get("env").Elements() {
 		if entry.Get("valueFrom") != nil {
 			continue
 		}
 		name, written := entry.Get("name").Text(), entry.Get("value").Value()
 		text, isText := written.(string)
 		if written != nil && !isText {
-			return failAt(entry.Locate("value"), "the value of %s must be text; put it in quotes", name)
+			return fault.Locate(fmt.Errorf("the value of %s must be text; put it in quotes", name), "", entry.Locate("value"))
 		}
 		env[name] = variableReference.ReplaceAllStringFunc(text, expand)
 	}
 	return nil
 }
 
-// arguments returns spec.args.
-func (o *object) arguments() (args []string, _ error) {
-	for _, entry := range o.spec.Get("args").Elements() {
+// argumentsOf returns spec.args.
+func argumentsOf(o *objectfile.Object) (args []string, _ error) {
+	for _, entry := range o.Spec.Get("args").Elements() {
 		text, isText := entry.Scalar.(string)
 		if !isText {
-			return nil, failAt(entry.At, "an argument must be text; put it in quotes")
+			return nil, fault.Locate(errors.New("an argument must be text; put it in quotes"), "", entry.At)
 		}
 		args = append(args, text)
 	}

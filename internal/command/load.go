@@ -11,6 +11,7 @@ import (
 	"testing/fstest"
 
 	"github.com/telo-operator/telo-operator/internal/kernel/local"
+	"github.com/telo-operator/telo-operator/internal/objectfile"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -22,7 +23,7 @@ type application struct {
 	// given is the file that the PATH names, if it could be reached.
 	given manifest.Source
 	// object is set if the manifests lie inside a TeloApplication.
-	object *object
+	object *objectfile.Object
 }
 
 // place returns where a position of the program is in the files that the user has.
@@ -30,7 +31,7 @@ func (a application) place(at fault.Position) fault.Position {
 	if a.object == nil {
 		return at
 	}
-	return a.object.place(at)
+	return a.object.Place(at)
 }
 
 // load compiles the manifest at a PATH, or each TeloApplication in it. Whatever goes wrong is in the
@@ -43,11 +44,11 @@ func (s *session) load(ctx context.Context, path string, with compiler) []applic
 	compiled := s.runtime.Compile(ctx, given, with.host())
 	var applications []application
 	if compiled.Root == nil {
-		for o, err := range objectsIn(given) {
+		for o, err := range objectfile.In(given) {
 			if err != nil {
 				applications = append(applications, unloadable(given, err, fault.Position{}))
 			} else {
-				applications = append(applications, application{Program: s.runtime.Compile(ctx, o.entry, with.host()), given: given, object: o})
+				applications = append(applications, application{Program: s.runtime.Compile(ctx, o.Entry, with.host()), given: given, object: o})
 			}
 		}
 	}

@@ -21,6 +21,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/telo-operator/telo-operator/internal/kernel/remote"
+	"github.com/telo-operator/telo-operator/internal/objectfile"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
@@ -86,7 +87,7 @@ func newPackedObject(name, namespace, entry string, files fstest.MapFS) packedOb
 	}
 	// Flux would take the ${{ }} of manifests for its own variables.
 	annotations := map[string]string{"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
-	return packedObject{objectAPIVersion, objectKind, packedMetadata{name, namespace, annotations}, spec}
+	return packedObject{objectfile.APIVersion, objectfile.Kind, packedMetadata{name, namespace, annotations}, spec}
 }
 
 func (o packedObject) write(out io.Writer, format string) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	kubectlyaml "sigs.k8s.io/yaml"
 
+	"github.com/telo-operator/telo-operator/internal/objectfile"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
 
@@ -39,9 +40,9 @@ func TestPackedFilesReadBackByteForByte(t *testing.T) {
 		require.JSONEq(t, string(want), string(applied), written.String())
 
 		var read []fstest.MapFS
-		for o, err := range objectsIn(manifest.Source{Bundle: &manifest.Bundle{Files: fstest.MapFS{"o": {Data: written.Bytes()}}}, Path: "o"}) {
+		for o, err := range objectfile.In(manifest.Source{Bundle: &manifest.Bundle{Files: fstest.MapFS{"o": {Data: written.Bytes()}}}, Path: "o"}) {
 			require.NoError(t, err)
-			read = append(read, o.files)
+			read = append(read, o.Files)
 		}
 		require.Equal(t, []fstest.MapFS{files}, read, written.String())
 	}

@@ -111,10 +111,10 @@ func (s *session) hostFor(a application, with compiler, args []string) (kernel.H
 	host.Stdin, host.Stdout, host.Stderr, host.Terminal = os.Stdin, os.Stdout, os.Stderr, s.stdout.colours
 	host.Browse = s.browse()
 	if a.object != nil {
-		host.Disk = objectDisk{Disk: host.Disk, bundle: a.object.entry.Bundle, workDir: s.workDir}
+		host.Disk = objectDisk{Disk: host.Disk, bundle: a.object.Entry.Bundle, workDir: s.workDir}
 	}
 	if a.object != nil && len(args) == 0 {
-		host.Args, err = a.object.arguments()
+		host.Args, err = argumentsOf(a.object)
 	}
 	return host, err
 }

@@ -1,4 +1,6 @@
-package command
+// Package objectfile reads the TeloApplications in a YAML file without a cluster, and keeps track of where
+// their manifests stand in that file.
+package objectfile
 
 import (
 	"cmp"
@@ -15,17 +17,22 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
 
+// Kind and APIVersion are those of the objects.
 const (
-	objectKind       = "TeloApplication"
-	objectAPIVersion = "telo.run/v1alpha1"
+	Kind       = "TeloApplication"
+	APIVersion = "telo.run/v1alpha1"
 )
 
-// object is a TeloApplication in a file.
-type object struct {
-	name  string
-	spec  *manifest.Node
-	entry manifest.Source
-	files fstest.MapFS
+// Object is a TeloApplication in a file.
+type Object struct {
+	Spec *manifest.Node
+	// Entry is the manifest among Files.
+	Entry manifest.Source
+	Files fstest.MapFS
+	// Incomplete is set if the error that comes with the object says only that some of its files are elsewhere.
+	Incomplete bool
+
+	name string
 	// blocks tells where files stand in the object's file, by the names that positions use.
 	blocks map[string]block
 
@@ -41,10 +48,10 @@ type block struct {
 	indent  int
 }
 
-// objectsIn iterates over the TeloApplications of a file, which may hold other objects too. A file
+// In iterates over the TeloApplications of a file, which may hold other objects too. A file
 // that cannot be parsed has none, and the compiler says why.
-func objectsIn(file manifest.Source) iter.Seq2[*object, error] {
-	return func(yield func(*object, error) bool) {
+func In(file manifest.Source) iter.Seq2[*Object, error] {
+	return func(yield func(*Object, error) bool) {
 		data, _ := file.Read(manifest.MaxBytes)
 		documents, _ := new(manifest.Parser).Parse(file.String(), data)
 		for _, document := range documents {
@@ -54,12 +61,12 @@ func objectsIn(file manifest.Source) iter.Seq2[*object, error] {
 		}
 		lines := file.Lines()
 		for _, document := range documents {
-			if document.Get("kind").Text() != objectKind {
+			if document.Get("kind").Text() != Kind {
 				continue
 			}
-			o := &object{
-				name: nameOf(document), spec: document.Get("spec"),
-				files: fstest.MapFS{}, blocks: map[string]block{}, lines: lines, neighbours: documents,
+			o := &Object{
+				name: nameOf(document), Spec: document.Get("spec"),
+				Files: fstest.MapFS{}, blocks: map[string]block{}, lines: lines, neighbours: documents,
 			}
 			if !yield(o, o.read(document)) {
 				return
@@ -74,29 +81,31 @@ func failAt(at fault.Position, format string, args ...any) error {
 	return fault.Locate(fmt.Errorf(format, args...), "", at)
 }
 
-func (o *object) read(document *manifest.Node) error {
-	if document.Get("apiVersion").Text() != objectAPIVersion {
-		return failAt(document.Locate("apiVersion"), "the apiVersion of a %s is %s", objectKind, objectAPIVersion)
+func (o *Object) read(document *manifest.Node) error {
+	if document.Get("apiVersion").Text() != APIVersion {
+		return failAt(document.Locate("apiVersion"), "the apiVersion of a %s is %s", Kind, APIVersion)
 	}
-	if ref := o.spec.Get("sourceRef"); ref != nil {
+	if ref := o.Spec.Get("sourceRef"); ref != nil {
+		o.Incomplete = true
 		return failAt(ref.At, "the files of '%s' are in the %s '%s'; name their folder instead", o.name, ref.Get("kind").Text(), ref.Get("name").Text())
 	}
-	entry := cmp.Or(o.spec.Get("manifestPath").Text(), manifest.DefaultFile)
-	o.entry = manifest.Source{Bundle: &manifest.Bundle{Files: o.files, WorkDir: path.Dir(entry)}, Path: entry}
-	if text := o.spec.Get("manifest"); text != nil && text.Scalar != "" {
+	entry := cmp.Or(o.Spec.Get("manifestPath").Text(), manifest.DefaultFile)
+	o.Entry = manifest.Source{Bundle: &manifest.Bundle{Files: o.Files, WorkDir: path.Dir(entry)}, Path: entry}
+	if text := o.Spec.Get("manifest"); text != nil && text.Scalar != "" {
 		if err := o.add(entry, text, false); err != nil {
 			return err
 		}
 	}
-	if err := o.addAll(".", o.spec.Get("files"), o.spec.Get("binaryFiles")); err != nil {
+	if err := o.addAll(".", o.Spec.Get("files"), o.Spec.Get("binaryFiles")); err != nil {
 		return err
 	}
-	for _, from := range o.spec.Get("filesFrom").Elements() {
+	for _, from := range o.Spec.Get("filesFrom").Elements() {
 		name := from.Get("configMapRef").Get("name").Text()
 		found := slices.IndexFunc(o.neighbours, func(other *manifest.Node) bool {
 			return other.Get("kind").Text() == "ConfigMap" && nameOf(other) == name
 		})
 		if found < 0 && from.Get("configMapRef").Get("optional").Value() != true {
+			o.Incomplete = true
 			return failAt(from.At, "the ConfigMap '%s' must be in the same file for its files to be read", name)
 		} else if found >= 0 {
 			configMap := o.neighbours[found]
@@ -105,13 +114,14 @@ func (o *object) read(document *manifest.Node) error {
 			}
 		}
 	}
-	if o.files[entry] == nil {
-		return failAt(document.Locate("spec"), "the %s '%s' has no spec.manifest, and no %s among its files", objectKind, o.name, entry)
+	if o.Files[entry] == nil {
+		o.Incomplete = true
+		return failAt(document.Locate("spec"), "the %s '%s' has no spec.manifest, and no %s among its files", Kind, o.name, entry)
 	}
 	return nil
 }
 
-func (o *object) addAll(folder string, texts, binaries *manifest.Node) error {
+func (o *Object) addAll(folder string, texts, binaries *manifest.Node) error {
 	for i, field := range slices.Concat(texts.Entries(), binaries.Entries()) {
 		if path.IsAbs(field.Key) {
 			return failAt(field.At, "the path '%s' must be relative", field.Key)
@@ -123,12 +133,12 @@ func (o *object) addAll(folder string, texts, binaries *manifest.Node) error {
 	return nil
 }
 
-func (o *object) add(name string, content *manifest.Node, binary bool) error {
+func (o *Object) add(name string, content *manifest.Node, binary bool) error {
 	text, isText := content.Scalar.(string)
 	switch {
 	case !fs.ValidPath(name):
 		return failAt(content.At, "the path '%s' leaves the application's files", name)
-	case o.files[name] != nil:
+	case o.Files[name] != nil:
 		return failAt(content.At, "%s is given twice", name)
 	case !isText:
 		return failAt(content.At, "%s must be given as text; start it with |", name)
@@ -141,13 +151,13 @@ func (o *object) add(name string, content *manifest.Node, binary bool) error {
 		}
 		written.literal = false
 	}
-	o.files[name] = &fstest.MapFile{Data: data}
-	o.blocks[manifest.Source{Bundle: o.entry.Bundle, Path: name}.String()] = written
+	o.Files[name] = &fstest.MapFile{Data: data}
+	o.blocks[manifest.Source{Bundle: o.Entry.Bundle, Path: name}.String()] = written
 	return nil
 }
 
 // blockOf finds out whether the lines of text follow their node one for one, as after a `|`.
-func (o *object) blockOf(content *manifest.Node, text string) block {
+func (o *Object) blockOf(content *manifest.Node, text string) block {
 	found := block{at: content.At, literal: true}
 	row := content.At.Line
 	for line := range strings.SplitSeq(text, "\n") {
@@ -162,9 +172,9 @@ func (o *object) blockOf(content *manifest.Node, text string) block {
 	return found
 }
 
-// place turns a position in one of the object's files into one in the file that holds the object. If
+// Place turns a position in one of the object's files into one in the file that holds the object. If
 // it cannot, it names both files.
-func (o *object) place(at fault.Position) fault.Position {
+func (o *Object) Place(at fault.Position) fault.Position {
 	switch written, known := o.blocks[at.File]; {
 	case !known:
 		return at
