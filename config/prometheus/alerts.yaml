@@ -52,3 +52,27 @@ spec:
           labels: { severity: warning }
           annotations:
             summary: "One request in a hundred to {{ $labels.namespace }}/{{ $labels.application }} takes over a second."
+        - alert: TeloQueueIsBehind
+          expr: max by (namespace, application, resource) (telo_application_queue_oldest_pending_seconds) > 600
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: "A message of {{ $labels.resource }} in {{ $labels.namespace }}/{{ $labels.application }} has been due for {{ $value | humanizeDuration }}."
+        - alert: TeloQueueHasDeadMessages
+          expr: max by (namespace, application, resource) (telo_application_queue_messages{state="dead"}) > 0
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: "{{ $labels.resource }} in {{ $labels.namespace }}/{{ $labels.application }} has {{ $value }} dead messages, to requeue or cancel."
+        - alert: TeloWorkflowIsBehind
+          expr: max by (namespace, application, resource) (telo_application_workflow_oldest_pending_seconds) > 600
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: "A run of {{ $labels.resource }} in {{ $labels.namespace }}/{{ $labels.application }} has been due for {{ $value | humanizeDuration }}."
+        - alert: TeloWorkflowIsStuck
+          expr: max by (namespace, application, resource) (telo_application_workflow_runs{state="stuck"}) > 0
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: "{{ $labels.resource }} in {{ $labels.namespace }}/{{ $labels.application }} has {{ $value }} stuck runs; see its Healthy condition."
