@@ -1,9 +1,3 @@
-// Package controllers reconciles TeloApplications. Package runners, below it, keeps their runners' pods.
-//
-// A pass has four steps, each in a file of its own: observe takes a snapshot, package plan decides,
-// act carries that out, and status tells of it. No step waits for a runner, and none looks into a
-// manifest. Beside the passes run the rounds of inverses (sweep.go), and the answers to what runners
-// ask (desk.go).
 package controllers
 
 import (

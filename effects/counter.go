@@ -15,13 +15,15 @@ type Counter struct {
 func (c *Counter) Take() (release func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.count++; c.count == 1 {
+	c.count++
+	if c.count == 1 {
 		c.idle = make(chan struct{})
 	}
 	return sync.OnceFunc(func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.count--; c.count == 0 {
+		c.count--
+		if c.count == 0 {
 			close(c.idle)
 		}
 	})

@@ -1,6 +1,7 @@
 package effects
 
-// The limits that a kernel refuses early, and that whoever stores its results holds it to.
+// The limits on what an application may have stored. The kernel checks them first, to give a good error.
+// The manager checks them again, because it does not trust a runner.
 const (
 	// MaxRecords bounds an application's durable effects.
 	MaxRecords = 1000

@@ -6,35 +6,43 @@ import (
 	"strings"
 )
 
-// ObjectRecord is an applied object.
+// ObjectRecord describes a Kubernetes object that the application has applied.
 type ObjectRecord struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
-	// Plural names the resource that serves the kind. The first release did not record it.
+	// Plural is the name of the API resource that serves the kind. It is empty in older records.
 	Plural    string `json:"plural,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
-	// NameOrigin is set if the name was generated. It stands for the expression that did so.
+	// NameOrigin is set if an expression generated the name. It is a hash of that expression and its
+	// inputs.
 	NameOrigin string `json:"nameOrigin,omitempty"`
 	UID        string `json:"uid,omitempty"`
-	// Digest stands for what was applied, and Fields for the fields that the apply came to own.
+	// Digest is a hash of what was applied, and Fields one of the fields that the apply came to own. They
+	// tell whether the object has to be applied again.
 	Digest string `json:"digest,omitempty"`
 	Fields string `json:"fields,omitempty"`
-	// Kept counts the fields that keep their values, of those that the apply has left in the object.
+	// Kept counts the kept fields (see KeptField) that the object had after the apply. A lower count means
+	// that somebody has removed one.
 	Kept int `json:"kept,omitempty"`
-	// Unproven is set from an attempt's change until a ready revision has taken the object over.
+	// Unproven is set when an attempt changes the object, and cleared when a ready revision takes it over.
 	Unproven bool `json:"unproven,omitempty"`
-	// Previous is an adopted object as it was found, until a ready revision has taken it over.
+	// Previous is a copy of an adopted object as it was found, for a rollback to restore. It is dropped
+	// when a ready revision takes the object over.
 	Previous json.RawMessage `json:"previous,omitempty"`
-	// Generated has the generated values as they were last seen, for when the object is gone.
+	// Generated is a copy of the generated values, so that an object that somebody deletes comes back with
+	// the same ones.
 	Generated json.RawMessage `json:"generated,omitempty"`
-	// Carried has the kept values of an object that is being replaced.
+	// Carried holds the kept values while the object is deleted and made again for a replacement.
 	Carried json.RawMessage `json:"carried,omitempty"`
-	// Finished has the metadata and the status of the Job that Digest stands for, once that has ended.
+	// Finished holds the metadata and the status of a Job that has ended, so that it does not run again
+	// once it has been deleted. It is about the declaration that Digest identifies.
 	Finished json.RawMessage `json:"finished,omitempty"`
-	// Version is the resourceVersion that the apply of a Job with a time to live has left.
+	// Version is the resourceVersion of a Job with a time to live, just after its apply. If the Job is gone
+	// before its result was read, a watch from this version finds the result.
 	Version string `json:"version,omitempty"`
-	// Holds is set for a Namespace or a CRD in which the application has left a retained object.
+	// Holds is set for a Namespace or a CRD that contains an object which the application has retained.
+	// Deleting it would delete that object too.
 	Holds bool `json:"holds,omitempty"`
 }
 
@@ -56,11 +64,14 @@ func (r *ObjectRecord) isDefinition() bool {
 	return r.Kind == "CustomResourceDefinition" && strings.HasPrefix(r.APIVersion, "apiextensions.k8s.io/")
 }
 
-// KeptField is a field of an object that keeps the value which it has in the cluster.
+// KeptField is a field that an apply leaves at the value which it has in the cluster: a generated value,
+// such as a random password, or one that the manifest lists in `createOnly`.
 type KeptField struct {
-	// Path has keys of maps. In a list a step is an index, or NamedItem and the item's name.
+	// Path leads to the field. A step into a map is a key. A step into a list is an index, or NamedItem
+	// followed by the item's name.
 	Path []string `json:"path"`
-	// Origin is set for a generated value, which is kept for as long as this stays the same.
+	// Origin is set for a generated value. It is a hash of the expression and its inputs, and the value is
+	// generated anew when that changes.
 	Origin string `json:"origin,omitempty"`
 	// CreateOnly keeps the value whatever the manifest says.
 	CreateOnly bool `json:"createOnly,omitempty"`

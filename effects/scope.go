@@ -1,7 +1,3 @@
-// Package effects records what an action did together with its inverse, and undoes it in order.
-//
-// Nothing has a teardown method. A resource owns a Scope, a stack of frames: one from its creation,
-// one for each init and one for each run. Unwinding runs the recorded inverses, last in, first out.
 package effects
 
 import (
@@ -22,8 +18,9 @@ type Inverse func(context.Context) error
 // nothing behind.
 type Action func(context.Context) (Inverse, error)
 
-// Refusal is an inverse that failed.
+// Refusal is the failure of an inverse.
 type Refusal struct {
+	// Reason is the name that the effect was given in Scope.Do.
 	Reason string
 	Err    error
 }
@@ -34,8 +31,10 @@ func (r Refusal) Unwrap() error { return r.Err }
 
 // Scope holds the effects of one resource. It is safe for concurrent use.
 type Scope struct {
-	mu      sync.Mutex
-	frames  []*Frame
+	mu sync.Mutex
+	// frames holds the frames that are not unwound, oldest first.
+	frames []*Frame
+	// refused holds the effects whose inverses have failed and not succeeded since.
 	refused []*Effect
 	closed  bool
 }
@@ -52,6 +51,7 @@ type Effect struct {
 	frame   *Frame
 	reason  string
 	inverse Inverse
+	// refusal is the last error of the inverse. It is guarded by the scope's mutex.
 	refusal error
 }
 
@@ -62,6 +62,8 @@ func NewScope() *Scope {
 	return s
 }
 
+// frameKey is the context key of the current frame. It includes the scope, because one call passes through
+// many resources, each with a frame of its own.
 type frameKey struct{ scope *Scope }
 
 // Open pushes a frame. Effects made under the returned context join it, even while a concurrent run
@@ -76,8 +78,12 @@ func (s *Scope) Open(ctx context.Context) (context.Context, *Frame) {
 	return context.WithValue(ctx, frameKey{s}, frame), frame
 }
 
-// Do runs action and records its inverse under reason, which names it in reports. Work in several
-// steps calls Do for each, and so stops at the next one once the scope is unwinding.
+// Do runs action and records its inverse. The reason names the effect in reports.
+//
+// The effect joins the frame that ctx belongs to, or else the newest one. If that frame or the scope is
+// already unwinding, Do returns ErrScopeClosed without running the action. If unwinding begins while the
+// action runs, Do calls the inverse itself and returns the same error. Work in several steps therefore
+// calls Do once for each step, and stops at the first error.
 func (s *Scope) Do(ctx context.Context, reason string, action Action) (*Effect, error) {
 	frame, _ := ctx.Value(frameKey{s}).(*Frame)
 	s.mu.Lock()
@@ -100,6 +106,8 @@ func (s *Scope) Do(ctx context.Context, reason string, action Action) (*Effect, 
 	return nil, fmt.Errorf("effect '%s': %w", reason, ErrScopeClosed)
 }
 
+// record adds an effect to a frame, and reports false if unwinding has begun. The frame may be nil, or one
+// that Keep has dropped; the effect then joins the newest.
 func (s *Scope) record(frame *Frame, effect *Effect) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -116,7 +124,8 @@ func (s *Scope) record(frame *Frame, effect *Effect) bool {
 	return true
 }
 
-// Dispose undoes this one effect now, unless it has been undone. A refusal goes to the caller alone.
+// Dispose undoes this one effect now, unless it has been undone already. If the inverse refuses, the error
+// is returned, and the scope neither remembers nor retries it.
 func (e *Effect) Dispose(ctx context.Context) error {
 	s := e.frame.scope
 	s.mu.Lock()
@@ -197,6 +206,8 @@ func (s *Scope) Refusals() []Refusal {
 	return refusals
 }
 
+// undo calls the inverses in the given order, and keeps s.refused up to date. The mutex is not held during
+// an inverse, which may block or use the scope.
 func (s *Scope) undo(ctx context.Context, effects []*Effect) []Refusal {
 	var refusals []Refusal
 	for _, effect := range effects {

@@ -21,31 +21,33 @@ import (
 // methods may be called at any time. Every error that they return is free of secrets.
 type App struct {
 	runtime *Runtime
+	// program is the compiled program. If the manifests make choices, it is the variant that the inputs
+	// selected.
 	program *program.Program
 	host    Host
-	root    *container
-	ports   *value.Map
-	// arguments is nil unless the application binds its command line.
-	arguments *commandLine
-	// needs holds what fulfils the needs that no import supplies, by their paths. An absent one is nil.
-	needs map[string]*Need
+	// root is the container of the application's own module.
+	root   *container
+	inputs *inputResolver
 	// showsDisplay is set if a caught error has the field `displayMessage`.
 	showsDisplay bool
 
 	// parent is the application that runs this one, if any does.
 	parent *App
+	// usage and secrets are shared with the parent, if there is one.
 	*usage
 
 	secrets *Redactor
 	logs    *logging.Router
 	tracer  tracing.Tracer
 	events  eventBus
-	holds   effects.Counter
-	shared  sync.Map
+	// holds counts what keeps the application alive after its targets have returned. See Resource.Hold.
+	holds effects.Counter
+	// shared holds at most one value of each type. See Shared.
+	shared sync.Map
 
 	// undoing is set for good once unwinding has begun.
 	undoing atomic.Bool
-	// failed ends with the error of the first service that fails while it serves.
+	// failed is cancelled, with the error as its cause, when the first service fails while it serves.
 	failed context.Context //nolint:containedctx // It is a signal with a cause.
 	fail   context.CancelCauseFunc
 
@@ -55,10 +57,14 @@ type App struct {
 
 // New prepares a boot of a compiled application, and reads its inputs from the host's command line and
 // environment. Nothing has started when it returns.
+//
+// It fails if the program has errors or an input is missing or invalid, and with [ErrHelpShown] if the
+// command line has --help.
 func (rt *Runtime) New(compiled *program.Program, host Host) (*App, error) {
 	return rt.newApp(compiled, host, nil)
 }
 
+// newApp is New for an application that may run inside a parent.
 func (rt *Runtime) newApp(compiled *program.Program, host Host, parent *App) (*App, error) {
 	if problems := compiled.Diagnostics.Errors(); len(problems) > 0 {
 		return nil, &fault.Error{Code: fault.ManifestInvalid, Message: problems[0].Message, Resource: problems[0].Resource, At: problems[0].At}
@@ -75,17 +81,16 @@ func (rt *Runtime) newApp(compiled *program.Program, host Host, parent *App) (*A
 	} else {
 		app.usage, app.secrets = newUsage(app.host.Limits), rt.newRedactor(compiled)
 	}
-	app.learnSecrets()
 	app.events.secrets = app.secrets
 	app.failed, app.fail = context.WithCancelCause(context.Background())
-	if err := app.readArguments(); err != nil {
+	var err error
+	app.inputs, err = newInputResolver(compiled, &app.host, app.secrets)
+	if err != nil {
 		return nil, err
 	}
-	if err := app.selectVariant(); err != nil {
-		return nil, app.secrets.Error(err)
-	}
+	app.program = app.inputs.program
 	app.showsDisplay = app.program.ReadsDisplayMessages || root.Speaks(program.DisplayMessages)
-	inputs, err := app.readEnvironment()
+	inputs, err := app.inputs.readEnvironment()
 	if err != nil {
 		return nil, app.secrets.Error(err)
 	}
@@ -118,6 +123,8 @@ func IsFatal(err error) bool {
 	return code == fault.Fatal || code == fault.VisibilityDenied
 }
 
+// initFailure returns the error of Init. That is the first root cause in the report, because the boot's own
+// error may be that of a resource which merely waits for it.
 func (a *App) initFailure(err error) error {
 	causes := a.Report().RootCauses()
 	if IsFatal(err) || fault.CodeOf(err) == fault.Cancelled || len(causes) == 0 {
@@ -130,8 +137,8 @@ func (a *App) initFailure(err error) error {
 	return &fault.Error{Code: fault.InitializationFailed, Resource: first.Name, At: first.At, Message: first.Message}
 }
 
-// shown returns err as people see it: without secrets, and with the code of the stage that failed if it
-// has none of its own. INTERNAL_ERROR, which is what a manifest catches, would read as the runtime's fault.
+// shown returns err as users see it, without secrets. An error that has no code of its own gets stageCode,
+// which names the stage that failed. Its default code, INTERNAL_ERROR, would read as a fault of the kernel.
 func (a *App) shown(err error, stageCode string) *fault.Error {
 	failure := a.secrets.Error(err)
 	if failure.Code == fault.Internal && !failure.Thrown {
@@ -151,7 +158,7 @@ func (a *App) Idle() <-chan struct{} { return a.holds.Idle() }
 func (a *App) Calls() int64 { return a.inFlight.Load() }
 
 // Ports returns the declared ports: their numbers, by name.
-func (a *App) Ports() *value.Map { return a.ports }
+func (a *App) Ports() *value.Map { return a.inputs.ports }
 
 // Secrets returns what removes the application's secrets from text.
 func (a *App) Secrets() *Redactor { return a.secrets }

@@ -9,20 +9,22 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
-// commandLine is the application's arguments, sorted to the inputs that they bind.
+// commandLine is an application's command line, parsed: each word is assigned to the input that it sets.
 type commandLine struct {
-	// words holds the texts that were given for each input, by its path, which all configurations share.
-	// A boolean's is "true" or "false".
+	// words holds the texts that were given for each input. A boolean's is "true" or "false". The key is
+	// the input's path, because each variant of a program has Input values of its own.
 	words     map[string][]string
 	wantsHelp bool
 	problems  []string
 
+	// bound holds the inputs that an argument can set.
 	bound []*program.Input
-	// positions holds those that are left to fill.
+	// positions holds the positional inputs that no word has filled yet.
 	positions []*program.Input
 }
 
-// A hyphen before a digit starts a negative number, and one alone is an ordinary word.
+// optionSyntax matches a flag. A hyphen before a digit starts a negative number, and one alone is an
+// ordinary word.
 var optionSyntax = regexp.MustCompile(`^-[^0-9]`)
 
 // parseCommandLine goes on past mistakes, so that they can be reported together.
@@ -57,7 +59,7 @@ func CheckArguments(root *program.Module, args []string) error {
 	return parseCommandLine(root, args).err(root)
 }
 
-// err joins the mistakes of a command line, which may be nil.
+// err returns all the mistakes as one error, or nil. c may be nil.
 func (c *commandLine) err(root *program.Module) error {
 	if c == nil || c.problems == nil {
 		return nil
@@ -111,6 +113,7 @@ func (c *commandLine) option(word string, rest []string) []string {
 	return rest
 }
 
+// named returns the input that a flag sets, or nil. negated is true for the form --no-flag.
 func (c *commandLine) named(name string) (_ *program.Input, negated bool) {
 	for _, input := range c.bound {
 		switch arg := input.Arg; {
@@ -124,6 +127,7 @@ func (c *commandLine) named(name string) (_ *program.Input, negated bool) {
 	return nil, false
 }
 
+// refuseUnknown reports an unknown flag. For one such as -p8080 it says how to write it.
 func (c *commandLine) refuseUnknown(name string) {
 	if short, _ := c.named(name[:2]); short != nil && short.Arg.Type != "boolean" {
 		c.refuse("%s has its value attached; write %s %s", name, name[:2], strings.TrimPrefix(name[2:], "="))
@@ -140,7 +144,8 @@ func (c *commandLine) value(input *program.Input) (_ any, isGiven bool, _ error)
 	items := make([]any, len(c.words[input.String()]))
 	for i, word := range c.words[input.String()] {
 		var err error
-		if items[i], err = ParseEnvironmentValue(word, input.Arg.Type); err != nil {
+		items[i], err = ParseEnvironmentValue(word, input.Arg.Type)
+		if err != nil {
 			return nil, true, err
 		}
 	}

@@ -9,12 +9,14 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// unset stands, while a value is bound, for a field of `self` that the instance does not have. Handing
-// such a field on leaves its place unset too, which is how a body forwards an optional field.
+// unset marks an expression such as `self.port` whose field the instance does not have. The field that
+// holds the expression is then left out too, which is how a body forwards an optional field.
 type unset struct{}
 
-// bind evaluates the startup expressions in a compiled value, and ties its references and scopes to
-// this container.
+// bind turns a compiled value into one that belongs to this container. A program is shared by all its
+// boots, so its references and expressions point at nothing that is alive. Binding evaluates the startup
+// expressions, and replaces references and `with` scopes with a *Ref and a *Scoped that know their
+// container. Runtime expressions stay, for the controller to evaluate as a Template.
 func (c *container) bind(ctx context.Context, compiled any) (any, error) {
 	sparse := false
 	bound, err := value.Rewrite(compiled, func(leaf any) (any, bool, error) {
@@ -61,6 +63,8 @@ func (c *container) bindLeaf(ctx context.Context, leaf any) (any, error) {
 	return asWritten{}, nil
 }
 
+// selfLacks reports whether the instance lacks the field at a path under `self`. It is false outside a
+// body, and for an empty path.
 func (c *container) selfLacks(path []string) bool {
 	at, inBody := c.scope.Lookup("self")
 	for _, key := range path {
@@ -72,7 +76,8 @@ func (c *container) selfLacks(path []string) bool {
 		if !isMap {
 			return inBody && at == nil
 		}
-		if at = object.At(key); !object.Has(key) {
+		at = object.At(key)
+		if !object.Has(key) {
 			return true
 		}
 	}
@@ -120,7 +125,8 @@ func (c *container) sibling(ctx context.Context, declared *program.Ref) (*Ref, e
 	return &Ref{decl: &resolved, from: c}, nil
 }
 
-// target finds a resource of this container, which is a body.
+// target returns the node that a name stands for in this container, which must be a body. The name may be
+// computed from `self`.
 func (c *container) target(ctx context.Context, target *program.Target) (*node, error) {
 	name, err := c.nameOf(ctx, target.Name, target.NameExpr)
 	if err != nil {

@@ -9,17 +9,25 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// body is the instance of a kind that is made of other resources, or that configures its parent kind.
+// body is the instance of a templated kind, which is defined by other resources and not by Go code.
+//
+// Each instance boots those resources in a container of its own, where expressions read the instance's
+// configuration as `self`. The definition names the inner resource that serves each verb (invoke, run,
+// provide and mount), and may map inputs and results. A kind that extends another is the simplest case: the
+// first resource of its body is of the parent kind, and serves every verb. That resource is called its
+// parent part.
 type body struct {
 	*program.Body
 	inside *container
 	// targets holds the node that serves each verb.
 	targets map[string]*node
-	// started holds the nodes of `targets`.
+	// started holds the nodes that the definition lists in `targets`. Run runs them in order.
 	started []*node
 	mapping struct{ Inputs, Result Template }
 }
 
+// newBody is the controller of every templated kind. The body's container lies in the module that defines
+// the kind, and not in the one that uses it, so it sees that module's names and variables.
 func newBody(ctx context.Context, r *Resource) (Instance, error) {
 	declared := r.node.decl
 	home, err := r.node.in.module().through(declared.BodyVia)
@@ -32,7 +40,8 @@ func newBody(ctx context.Context, r *Resource) (Instance, error) {
 	}
 	b := &body{Body: declared.Kind.Body, inside: r.child, targets: map[string]*node{}}
 	for _, n := range b.inside.nodes {
-		if n.name, err = b.inside.nameOf(ctx, n.name, n.decl.NameExpr); err != nil {
+		n.name, err = b.inside.nameOf(ctx, n.name, n.decl.NameExpr)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -40,7 +49,8 @@ func newBody(ctx context.Context, r *Resource) (Instance, error) {
 		b.inside.nodes[0].name = r.Name()
 	}
 	for verb, target := range b.Targets {
-		if b.targets[verb], err = b.inside.target(ctx, target); err != nil {
+		b.targets[verb], err = b.inside.target(ctx, target)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -64,6 +74,8 @@ func (r *Resource) self() *value.Map {
 	return r.config.Merge(value.MapOf("kind", r.node.decl.KindName, "metadata", metadata, "name", r.Name()))
 }
 
+// nameOf returns the name of a resource in a body: the computed one if there is an expression, and else the
+// written one.
 func (c *container) nameOf(ctx context.Context, written string, computed *program.Expr) (string, error) {
 	if computed == nil {
 		return written, nil
@@ -77,6 +89,7 @@ func (c *container) nameOf(ctx context.Context, written string, computed *progra
 
 func (b *body) Init(ctx context.Context) error { return b.inside.boot(ctx) }
 
+// target returns the inner resource that serves a verb.
 func (b *body) target(verb string) (*Resource, error) {
 	if b.Inherits {
 		return b.inside.nodes[0].resource()
@@ -120,7 +133,8 @@ func (b *body) call(ctx context.Context, verb string, inputs *value.Map) (result
 	}
 	scope := b.inside.scope.With("inputs", inputs)
 	if b.mapping.Inputs.IsSet() {
-		if inputs, err = b.mapping.Inputs.Inputs(ctx, scope); err != nil {
+		inputs, err = b.mapping.Inputs.Inputs(ctx, scope)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -135,14 +149,15 @@ func (b *body) call(ctx context.Context, verb string, inputs *value.Map) (result
 	return b.mapping.Result.Eval(ctx, scope.With("result", result))
 }
 
-// serves reports whether a verb that the instance has a method for is really on offer. A body has
-// every method, and offers what its definition names.
+// serves reports whether the resource offers a verb whose method its instance has. A type assertion cannot
+// tell, because a body has every method and offers only those that its definition names.
 func (r *Resource) serves(verb string) bool {
 	b, templated := r.instance.(*body)
 	return !templated || b.Inherits || b.targets[verb] != nil || (verb == "run" && b.Runs())
 }
 
-// delegate returns the resource that stands for this one where a module needs its instance, or nil.
+// delegate returns the inner resource that a templated resource stands for: its parent part, or the one
+// that it mounts. It returns nil for any other resource.
 func (r *Resource) delegate() *Resource {
 	if b, templated := r.instance.(*body); templated && r.serves("mount") {
 		target, _ := b.target("mount")

@@ -11,19 +11,28 @@ import (
 
 // bootRun is one run of the multi-pass init over a container.
 //
-// A deferred resource is parked on the one that it waits for, and passes skip it until that is
-// initialized. So a chain of any length costs time in proportion to that length.
+// A node that is not initialized waits in one of three places. Those in next are tried in the coming pass.
+// One that was deferred for another node of this container is parked on that node, and moves to next when
+// that is initialized. So a chain of dependencies costs time in proportion to its length, and not to the
+// square of it. Any other is stuck: it has failed, or waits for something outside the container. Once next
+// is empty, the stuck nodes get another pass if anything has progressed since their last try, because that
+// may have been what they lacked.
+//
+// Creating a node counts as progress only the first time. Otherwise a resource whose init always fails
+// would be created and discarded for ever.
 type bootRun struct {
 	*container
 	pass int
 	// progressed is the last pass that initialized something or created it for the first time.
 	progressed int
 	next       []*node
-	parked     map[*node][]*node
-	// stuck holds those that have no known cause to wait for, with the pass that last tried them.
+	// parked holds the deferred nodes under the node that they wait for.
+	parked map[*node][]*node
+	// stuck holds the nodes that wait for no known node of this container.
 	stuck []attempt
 }
 
+// attempt is a stuck node, with the pass that last tried it.
 type attempt struct {
 	node *node
 	pass int
@@ -77,7 +86,8 @@ func (b *bootRun) runPass(ctx context.Context) error {
 			}
 			continue
 		}
-		if created = append(created, n); first {
+		created = append(created, n)
+		if first {
 			b.progressed = b.pass
 		}
 	}
@@ -97,7 +107,8 @@ func (b *bootRun) runPass(ctx context.Context) error {
 	return nil
 }
 
-// setBack files a node that did not get through this pass. It returns an error that ends the boot.
+// setBack decides where a node waits after it did not get through this pass: parked, stuck, or nowhere if
+// trying again is of no use. It returns an error only if the boot must end.
 func (b *bootRun) setBack(ctx context.Context, n *node, err error) error {
 	switch blocker := blockerOf(err); {
 	case IsFatal(err):
@@ -105,11 +116,13 @@ func (b *bootRun) setBack(ctx context.Context, n *node, err error) error {
 	case ctx.Err() != nil:
 		return cancellation(ctx)
 	case n.state() == Withheld:
+		// Only App.Recover can release it.
 	case isDeferral(err) && blocker != nil && blocker.in == b.container && blocker.live.Load() == nil:
 		b.parked[blocker] = append(b.parked[blocker], n)
 	case b.owner != nil && !isDeferral(err) && n.nests():
-		// Its container has done its own retries. Repeating them at each level would be exponential, and
-		// so would going on in a body or a scope, of which only the first failure is reported.
+		// The node's own container has already retried what it could. Retrying it again at each level of
+		// nesting would take exponential time. A body or a `with` scope reports only its first failure, so
+		// it stops at once; a library goes on with its other resources.
 		if b.parent != nil {
 			return err
 		}
@@ -130,10 +143,12 @@ func (b *bootRun) retryStuck() {
 	})
 }
 
+// nests reports whether the node is an import or a templated resource, whose instance is a container.
 func (n *node) nests() bool { return n.decl.Import != nil || n.decl.Kind.Body != nil }
 
-// unfinished returns the error of the container's most telling leftover: a failure if there is one,
-// and otherwise what the deferrals wait for.
+// unfinished returns the error that best explains why the container is not fully initialized, or nil if it
+// is. A failure comes first. Among deferrals it prefers one that waits for something outside the container,
+// because the enclosing boot can park the container's owner on that.
 func (c *container) unfinished() error {
 	c.app.mu.Lock()
 	defer c.app.mu.Unlock()
@@ -150,6 +165,7 @@ func (c *container) unfinished() error {
 	return deferral
 }
 
+// waitsWithin reports whether a deferral waits for a node of this container.
 func (c *container) waitsWithin(deferral error) bool {
 	blocker := blockerOf(deferral)
 	return blocker != nil && blocker.in == c

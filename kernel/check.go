@@ -9,12 +9,14 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Check finds, before anything runs, a mistake that a kind's schema cannot express and that its controller
-// would refuse. The resource fits that schema. Its configuration has no defaults yet, and may hold
-// expressions, which a check leaves to the controller. It may join several errors.
+// Check finds a mistake in a declaration at compile time, so that `telo check` reports it. It is for what a
+// kind's schema cannot express and its controller would refuse.
+//
+// The declaration already fits the schema. Its configuration has no defaults yet, and may hold expressions,
+// which a check must pass over. It may return several errors, joined with errors.Join.
 type Check func(declared *program.Resource) error
 
-// checkText returns a check of one field, which is made if the field is written as text.
+// checkText returns a check of one field. It passes if the field is absent or is an expression.
 func checkText(field string, check func(text string) error) Check {
 	return func(declared *program.Resource) error {
 		if text, isText := declared.Config.At(field).(string); isText {
@@ -26,8 +28,8 @@ func checkText(field string, check func(text string) error) Check {
 	}
 }
 
-// CheckScript returns a check of the field `code`. What it finds is a warning, because in Telo a script
-// that does not parse is a failed init, with the resources that it blocks.
+// CheckScript returns a check that compiles the field `code`. A script that does not compile is only a
+// warning, because Telo lets such an application start, and fails that one resource's init.
 func CheckScript(compile func(code string) error) Check {
 	return checkText("code", func(code string) error {
 		if err := compile(code); err != nil {

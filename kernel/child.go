@@ -21,9 +21,9 @@ func (r *Resource) ChildProgram() (*program.Program, error) {
 	return nil, fault.New(fault.ManifestInvalid, "%s names no application", n.decl.KindName)
 }
 
-// NewChild prepares a boot of an application that runs inside this one, on a host made by Host.Child.
-// The two count against the same limits, and the secrets of each are removed from what either reports.
-// The child's ailments are its parent's.
+// NewChild prepares a boot of an application that runs inside this one, on a host made by [Host.Child]. The
+// two count against the same limits, and the secrets of each are removed from what either reports. The
+// health of the child's resources is reported as the parent's.
 func (r *Resource) NewChild(compiled *program.Program, host Host) (*App, error) {
 	if host.ancestors > maxAncestors {
 		return nil, fault.Limit("applications may run inside each other %d deep", maxAncestors)

@@ -11,7 +11,12 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// configure derives the incarnation's configuration from the declaration, which it never changes.
+// configure sets r.config from the declaration, which it never changes.
+//
+// The configuration is validated twice. The first time checks what is written and fills in defaults,
+// passing over expressions. Then the startup expressions are evaluated, and the second time checks what
+// they gave. The parent part of a kind that forwards its fields skips all this, and shares its owner's
+// configuration.
 func (r *Resource) configure(ctx context.Context) error {
 	declared := r.node.decl
 	if declared.Forwards {
@@ -36,20 +41,24 @@ func (r *Resource) configure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if bound, err = r.decodeLateCalls(ctx, written, bound); err != nil {
+	bound, err = r.decodeLateCalls(ctx, written, bound)
+	if err != nil {
 		return err
 	}
 	if slices.ContainsFunc(declared.Exprs, func(e *program.Expr) bool { return e.Phase == program.Startup }) {
-		if bound, err = recheck(validator, bound); err != nil {
+		bound, err = recheck(validator, bound)
+		if err != nil {
 			return r.invalidConfig(err)
 		}
 	}
-	if err = r.app.admitValues(validator, bound); err != nil {
+	err = r.app.inputs.admitValues(validator, bound)
+	if err != nil {
 		return r.invalidConfig(err)
 	}
 	if body := declared.Kind.Body; body != nil {
 		// The body reads the configuration as `self`.
-		if bound, err = declareNumbers(body.Block.Module, declared.Kind.Schema, bound); err != nil {
+		bound, err = declareNumbers(body.Block.Module, declared.Kind.Schema, bound)
+		if err != nil {
 			return err
 		}
 	}
@@ -57,7 +66,9 @@ func (r *Resource) configure(ctx context.Context) error {
 	return nil
 }
 
-// decodeLateCalls reads the literal inputs of the calls whose targets binding has just revealed.
+// decodeLateCalls decodes the literal inputs of steps whose target is known only after binding, such as a
+// reference that a body was given through `self`. A literal such as "5s" becomes a duration if the target's
+// contract says so. For all other calls the compiler has done this.
 func (r *Resource) decodeLateCalls(ctx context.Context, written, bound any) (any, error) {
 	for _, call := range r.node.decl.LateCalls {
 		ref, _ := schema.AtPointer(bound, call.Target...).(*Ref)
@@ -93,8 +104,9 @@ func (r *Resource) isSwitchedOff(ctx context.Context) (bool, error) {
 	return isBool && !holds, err
 }
 
-// recheck validates a configuration whose expressions are evaluated. Telo does not, so manifests count
-// on the text "8080" serving as a port, and on a number as a header.
+// recheck validates a configuration after its expressions have been evaluated. Telo has no such check, so
+// manifests rely on the text "8080" serving as a port, and on a number serving as a header. A scalar of the
+// wrong type is therefore converted and tried again before it is refused.
 func recheck(validator *schema.Validator, config any) (any, error) {
 	filled, problem := validator.Apply(config)
 	if problem == nil {
@@ -140,7 +152,8 @@ func onlyNulls(err error) bool {
 	})
 }
 
-// invalidConfig keeps only the text of err, because violations hold on to the values.
+// invalidConfig returns the error for a configuration that breaks its schema. It does not wrap err, because
+// violations hold the values, which may be secrets.
 func (r *Resource) invalidConfig(err error) error {
 	invalid := fault.New(valueTypeCode(err, fault.ConfigInvalid), "%s: %s", r.node.decl.Kind.QualifiedName(), err.Error())
 	if violations, explained := errors.AsType[schema.Violations](err); explained {

@@ -10,36 +10,36 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Configure returns the variant of a program that a host's inputs select, or the program itself if it makes
-// no choices. New does this too; a caller needs it only to boot that variant with other inputs.
+// Configure returns the variant of a program that a host's inputs select, or the program itself if it has
+// no variants. New does this too. A caller needs it only to select with one set of inputs and boot with
+// another.
 func (rt *Runtime) Configure(compiled *program.Program, host Host) (*program.Program, error) {
 	if compiled.Variants == nil {
 		return compiled, nil
 	}
-	reader := &App{runtime: rt, program: compiled, host: host.withDefaults(), secrets: rt.newRedactor(compiled)}
-	reader.learnSecrets()
-	if err := reader.readArguments(); err != nil {
+	host = host.withDefaults()
+	inputs, err := newInputResolver(compiled, &host, rt.newRedactor(compiled))
+	if err != nil {
 		return nil, err
 	}
-	if err := reader.selectVariant(); err != nil {
-		return nil, reader.secrets.Error(err)
-	}
-	return reader.program, nil
+	return inputs.program, nil
 }
 
-// selectVariant replaces the application's program by the variant that its inputs select.
+// selectVariant replaces the program with the variant that the inputs select.
 //
-// The variants are the leaves of a tree: all that agree so far have their next setting about the same input.
-// So only the inputs on the way to one leaf are read.
-func (a *App) selectVariant() error {
-	candidates := a.program.Variants
+// Manifests that choose with !if or !switch are compiled once for each combination of the inputs that they
+// choose by. Each variant lists the settings that lead to it, in the order in which the compiler met them.
+// The variants form a decision tree: those that agree on the first n settings all ask about the same input
+// next. So this walks down the tree, and never reads an input that only another branch asks about.
+func (in *inputResolver) selectVariant() error {
+	candidates := in.program.Variants
 	for depth := 0; len(candidates) > 0; depth++ {
-		a.program = candidates[0]
-		if depth == len(a.program.Settings) {
+		in.program = candidates[0]
+		if depth == len(in.program.Settings) {
 			return nil
 		}
-		setting := a.program.Settings[depth]
-		actual, err := a.readSetting(setting)
+		setting := in.program.Settings[depth]
+		actual, err := in.readSetting(setting)
 		candidates = slices.DeleteFunc(slices.Clone(candidates), func(variant *program.Program) bool {
 			return !value.Equal(variant.Settings[depth].Value, actual)
 		})
@@ -48,7 +48,7 @@ func (a *App) selectVariant() error {
 		}
 		if err != nil {
 			var problems inputProblems
-			root := a.program.Root
+			root := in.program.Root
 			problems.add(err, root.Document.Node.Locate(strings.Replace(setting.Section, "resources", "needs", 1), setting.Name))
 			return &fault.Error{Code: problems.code, Resource: root.Name, At: problems.at, Message: err.Error()}
 		}
@@ -56,21 +56,21 @@ func (a *App) selectVariant() error {
 	return nil
 }
 
-// readSetting returns what the host gives for the subject of a setting.
-func (a *App) readSetting(setting program.Setting) (any, error) {
+// readSetting returns the actual value of the input, or the presence of the need, that a setting is about.
+func (in *inputResolver) readSetting(setting program.Setting) (any, error) {
 	if setting.Section == "resources" {
-		return a.isFulfilled(setting.Name)
+		return in.isFulfilled(setting.Name)
 	}
-	inputs := a.program.Root.Variables
+	inputs := in.program.Root.Variables
 	if setting.Section == "secrets" {
-		inputs = a.program.Root.Secrets
+		inputs = in.program.Root.Secrets
 	}
 	at := slices.IndexFunc(inputs, func(input *program.Input) bool { return input.Name == setting.Name })
-	v, err := a.readInput(inputs[at])
+	v, err := in.readInput(inputs[at])
 	switch address, isURL := v.(*value.URL); {
 	case err != nil:
 		return nil, fmt.Errorf("%s.%s: %w", setting.Section, setting.Name, err)
-	case a.host.Rehearsal != nil && IsUnknown(v):
+	case in.host.Rehearsal != nil && IsUnknown(v):
 		return nil, fmt.Errorf("the manifests choose by %s, and %w", setting.Key(), ErrUnknown)
 	case setting.OfPresence:
 		return v != nil, nil
@@ -81,15 +81,15 @@ func (a *App) readSetting(setting program.Setting) (any, error) {
 }
 
 // isFulfilled reports whether the host answers one of the application's optional needs.
-func (a *App) isFulfilled(name string) (bool, error) {
+func (in *inputResolver) isFulfilled(name string) (bool, error) {
 	// An address is derived from a port. What is wrong with one is reported when all inputs are read.
-	a.ports = value.NewMap(0)
-	for _, port := range a.program.Root.Ports {
-		number, _ := a.readInput(port)
-		a.ports.Set(port.Name, number)
+	in.ports = value.NewMap(0)
+	for _, port := range in.program.Root.Ports {
+		number, _ := in.readInput(port)
+		in.ports.Set(port.Name, number)
 	}
-	open := a.program.OpenNeeds()
-	need, err := a.readNeed(open[slices.IndexFunc(open, func(need program.OpenNeed) bool { return need.Path == name })], open)
+	open := in.program.OpenNeeds()
+	need, err := in.readNeed(open[slices.IndexFunc(open, func(need program.OpenNeed) bool { return need.Path == name })], open)
 	return need != nil, err
 }
 

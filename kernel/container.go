@@ -11,7 +11,12 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// container is one booted block: a module, an open `with` scope, or the body of a templated resource.
+// container is a block that is being booted or is running: a module, an open `with` scope, or the body of a
+// templated resource.
+//
+// Containers are linked in two ways. parent is lexical, and tells which names are visible. owner is
+// dynamic, and tells who made the container and will tear it down. For a body they differ: its parent is
+// the module that defines the kind, and its owner is the resource that uses it.
 type container struct {
 	app   *App
 	block *program.Block
@@ -19,15 +24,19 @@ type container struct {
 	parent *container
 	// owner is the import, templated resource or sequence that made the container. The root has none.
 	owner *node
+	// depth counts the owners above the container.
 	depth int
 	// perCall is set for a `with` scope, and all that lies inside one.
 	perCall bool
-	scope   *expr.Scope
+	// scope holds the variables that the container's expressions see.
+	scope *expr.Scope
 	// logPolicy is set on the container of a module.
 	logPolicy *logging.Policy
-	nodes     []*node
+	// nodes has a node for each resource of the block, at the same index.
+	nodes []*node
 
-	// changing keeps a teardown out of a boot: a call that outlives its grace may be opening a scope.
+	// changing is held during a boot and during a teardown. They can meet, because a call that outlives the
+	// grace period may still be opening a `with` scope.
 	changing sync.Mutex
 	// initialized lists nodes in the order of their init, which teardown reverses.
 	initialized []*node
@@ -35,27 +44,34 @@ type container struct {
 	released bool
 }
 
-// node is the place of a resource in a container. It outlives the incarnations that a boot discards.
+// node is the place of a declared resource in a container. It stays the same while failed inits discard one
+// incarnation after another, so references point at nodes.
 type node struct {
 	in   *container
 	decl *program.Resource
 	// name is the declared name, or what a computed one gave.
 	name string
-	// underRoot is set on the owner of a shared library, whose name does not depend on who imports it.
+	// underRoot is set on the node that owns a shared library. Its path is the library's name alone,
+	// whichever import came first.
 	underRoot bool
-	// live is the initialized incarnation. Only this is read by calls.
+	// live is the incarnation once it is initialized, and nil otherwise. Calls read only this field, so
+	// they take no lock.
 	live atomic.Pointer[Resource]
 
-	// Guarded by App.mu.
+	// outcome, current and inner are guarded by App.mu.
 	outcome outcome
+	// current is the latest incarnation that is not unwound, whether it is initialized or not.
 	current *Resource
 	// inner is the container of an import, kept after a failure to tell what went wrong inside.
 	inner *container
 
-	// Used by the boot alone.
+	// The remaining fields are used only while the container boots.
 	everCreated bool
-	demanded    bool
-	needsMet    int
+	// demanded is set while onDemand works on the node, to detect a cycle.
+	demanded bool
+	// needsMet counts the leading entries of decl.Needs that are known to be initialized, so that no pass
+	// checks them again.
+	needsMet int
 }
 
 func (a *App) newContainer(block *program.Block, parent *container, owner *node, scope *expr.Scope) *container {
@@ -71,6 +87,8 @@ func (a *App) newContainer(block *program.Block, parent *container, owner *node,
 	return c
 }
 
+// newModuleContainer returns the container of the application or of an imported library. It has no parent,
+// because a module sees nothing of its importer but its inputs.
 func (a *App) newModuleContainer(module *program.Module, inputs moduleInputs, owner *node) *container {
 	scope := a.newScope().
 		With("module", module.Metadata).
@@ -99,8 +117,9 @@ func (c *container) find(declared *program.Resource) *node {
 	return nil
 }
 
-// through follows a path of imports to the container of the last. It defers on one that is not
-// initialized, so a discarded import takes its alias, its instances and its kinds with it.
+// through follows a path of imports, and returns the container of the last. It returns a deferral if one of
+// them is not initialized. Every way into a library leads through here, so discarding an import withdraws
+// its resources and its kinds in one step.
 func (c *container) through(imports []*program.Resource) (*container, error) {
 	for _, declared := range imports {
 		imported, err := c.find(declared).resource()
@@ -120,8 +139,8 @@ func (c *container) module() *container {
 	return c
 }
 
-// path returns the node's name behind those of the imports that lead to it, such as Billing.db.
-// What a body holds goes by the name of the templated resource, which is all that its author wrote.
+// path returns the node's name, prefixed with the imports that lead to it, such as Billing.db. A node
+// inside a body has the path of the templated resource, because that is the name which the user wrote.
 func (n *node) path() string {
 	owner := n.in.owner
 	switch {
@@ -133,7 +152,8 @@ func (n *node) path() string {
 	return owner.path() + "." + n.name
 }
 
-// at returns where the node's failures are shown: the innermost place that its users can edit.
+// at returns the position at which the node's failures are shown. For a node inside a built-in module,
+// which users cannot edit, that is the position of its owner.
 func (n *node) at() fault.Position {
 	if n.in.block.Module.Builtin != nil && n.in.owner != nil {
 		return n.in.owner.at()
@@ -152,7 +172,8 @@ func (n *node) resource() (*Resource, error) {
 	return nil, deferOn(n)
 }
 
-// Field makes a container the variable `resources`. Reading one that is not initialized defers.
+// Field implements value.Object, so that the container is the variable `resources`. Reading a resource that
+// is not initialized returns a deferral, which is how an expression makes its own resource wait.
 func (c *container) Field(name string) (any, bool, error) {
 	for ; c != nil; c = c.parent {
 		if n := c.named(name); n != nil {
@@ -179,6 +200,8 @@ func (c *container) Fields() (*value.Map, error) {
 	return fields, nil
 }
 
+// named returns the node with a name in this container alone, or nil. In a body it also searches the
+// computed names, which the block does not know.
 func (c *container) named(name string) *node {
 	if declared := c.block.Lookup(name); declared != nil && declared.Block == c.block {
 		return c.nodes[declared.Index]

@@ -13,24 +13,30 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// contract is a type that is ready to check values. A nil contract claims nothing.
+// contract is the `inputType` or the `outputType` of a resource, ready to check values. It has a JSON
+// Schema, and may have rules in CEL. A nil contract accepts everything.
 type contract struct {
 	*program.Type
 	validator *schema.Validator
-	scope     *expr.Scope
-	// marks is set when the contract is first traced.
+	// scope is what the rules are evaluated in. It has no variables, so they see only `this`.
+	scope *expr.Scope
+	// marks lists the fields that go on spans. It is set when the contract is first traced.
 	marks atomic.Pointer[[]tracing.Mark]
 }
 
-// bindContracts runs before the controller, so that no instance can be reached unchecked.
+// bindContracts sets r.input and r.output. It runs before the controller, so that no instance can be called
+// without its checks.
 func (r *Resource) bindContracts() (err error) {
-	if r.input, err = r.contractFor("inputType", r.node.decl.Input, r.node.decl.Kind.Input); err != nil {
+	r.input, err = r.contractFor("inputType", r.node.decl.Input, r.node.decl.Kind.Input)
+	if err != nil {
 		return err
 	}
 	r.output, err = r.contractFor("outputType", r.node.decl.Output, r.node.decl.Kind.Output)
 	return err
 }
 
+// contractFor returns the contract in a field: the resource's own if it declares one, and else its kind's.
+// It returns nil if neither does.
 func (r *Resource) contractFor(field string, declared, ofKind *program.Type) (*contract, error) {
 	// The configuration has the type that a body computed or was handed, if there is one.
 	if own, isType := r.config.At(field).(*program.Type); isType && !r.node.decl.Forwards {
@@ -48,6 +54,8 @@ func (r *Resource) contractFor(field string, declared, ofKind *program.Type) (*c
 	return prepared, err
 }
 
+// newContract gets the validator for a type. That of a written type was baked by the compiler. That of a
+// computed type depends on run-time values, so it is not stored.
 func (a *App) newContract(declared *program.Type) (*contract, error) {
 	if declared.Schema == nil {
 		return nil, fault.Locate(fault.Throw(fault.ContractUnresolvable, "the declared type does not resolve to a schema"), "", declared.At)
@@ -88,6 +96,7 @@ func (r *Resource) acceptResult(ctx context.Context, result any) (any, error) {
 	return r.output.Schema.Normalize(filled), r.output.checkRules(ctx, filled)
 }
 
+// checkRules evaluates the type's rules, and throws the code of the first that does not hold.
 func (c *contract) checkRules(ctx context.Context, data any) error {
 	for _, rule := range c.Rules {
 		verdict, err := rule.Condition.Eval(ctx, c.scope.With("this", data))

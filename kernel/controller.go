@@ -7,17 +7,19 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Controller creates the instance of a resource. It is called once the resource's configuration is
-// valid and all that it refers to is initialized, and again after each failed init.
+// Controller creates the instance of a resource. It is called once the resource's configuration is valid
+// and all that it refers to is initialized. After a failed init it is called again, with a new Resource.
 //
-// An instance has no teardown method: whatever it opens, it records with Resource.Effect. What it
-// can do is told by the interfaces below, whose methods may be called in parallel.
+// An instance has no teardown method. Whatever it opens, it records with [Resource.Effect]. It offers more
+// than Init by implementing [Invocable], [Runnable], [Provider] or [Snapshotter], whose methods may be
+// called in parallel.
 type Controller func(ctx context.Context, r *Resource) (Instance, error)
 
 // Instance is a created resource.
 type Instance interface {
-	// Init makes the instance usable. After a deferral or a Waiting error it is called again on the
-	// same instance; after any other error the instance is discarded.
+	// Init makes the instance usable. If it returns a deferral, such as the error of Wait, the effects of
+	// this Init are undone, and it is called again on the same instance. After any other error all effects
+	// are undone, and the instance is discarded.
 	Init(ctx context.Context) error
 }
 
@@ -27,8 +29,9 @@ type Invocable interface {
 	Invoke(ctx context.Context, inputs *value.Map) (any, error)
 }
 
-// Runnable is an instance that can be a target. A service returns from Run once it serves, having
-// recorded its listener and a hold as effects; its later work runs under Resource.Begin.
+// Runnable is an instance that can be a target. A job returns from Run when it is done. A service returns
+// as soon as it serves, having recorded its listener and a [Resource.Hold] as effects. It then admits each
+// piece of work with [Resource.Begin].
 type Runnable interface {
 	Run(ctx context.Context) error
 }

@@ -10,15 +10,20 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Each detached task has a budget of its own, so a chain of short tasks that detach more would never
-// count as busy. From this generation on, a task queues for a processor before it starts.
+// firstQueuedGeneration is how deep tasks may detach each other before they must wait for a processor. A
+// call queues for one only after much work, and each task has a budget of its own. Without this, an endless
+// chain of short tasks would never queue.
 const firstQueuedGeneration = 3
 
 // generationKey holds how many times work was detached on the way to a task.
 type generationKey struct{}
 
-// Detach runs work in the background, outside the call that asks for it: it inherits no
-// cancellation and no transaction. Teardown waits a while for it. A failure is logged.
+// Detach runs work in the background. The task is a call of its own: it has its own budget, counts as a
+// call in flight, and inherits neither the caller's cancellation nor its transaction. Teardown waits for it
+// for the grace period, and then cancels it. If work fails, the error is logged.
+//
+// Detach returns an error if the task cannot start, because the resource is torn down or a limit is
+// reached.
 func (r *Resource) Detach(work func(ctx context.Context) error) error {
 	return r.DetachFrom(r.lifetime, nil, work)
 }

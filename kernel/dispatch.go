@@ -12,13 +12,15 @@ import (
 // callCost is the work that one dispatch is charged, in the units of an expression's budget.
 const callCost = 32
 
-// A deep call is charged stackBytes for its stack at every stackLevels of depth, while it is there.
+// A goroutine's stack is memory too. Every stackLevels of depth, a dispatch is charged stackBytes until it
+// returns.
 const (
 	stackLevels = 16
 	stackBytes  = 64 << 10
 )
 
-// enter is the gate of every dispatch. It refuses a call that is cancelled, too deep or over budget.
+// enter begins every dispatch, and returns the context for the instance's method. It refuses a call that is
+// cancelled, too deep or over budget. The caller must call exit on the result.
 func (r *Resource) enter(ctx context.Context) (*callContext, error) {
 	if ctx.Err() != nil {
 		return nil, cancellation(ctx)
@@ -26,16 +28,19 @@ func (r *Resource) enter(ctx context.Context) (*callContext, error) {
 	call := &callContext{Context: ctx, app: r.app}
 	if caller := callOf(ctx); caller != nil {
 		call.locals = caller.locals
-		if call.depth = caller.depth + 1; call.depth > maxCallDepth {
+		call.depth = caller.depth + 1
+		if call.depth > maxCallDepth {
 			return nil, fault.Limit("calls may nest %d deep", maxCallDepth)
 		}
 	}
+	// Reading first keeps parallel calls from contending for the cache line.
 	if !r.started.Load() {
 		r.started.Store(true)
 	}
 	return call, expr.Spend(ctx, callCost, call.stack())
 }
 
+// stack returns the bytes that this dispatch is charged for its stack.
 func (c *callContext) stack() int64 {
 	if c.depth == 0 || c.depth%stackLevels != 0 {
 		return 0
@@ -46,11 +51,13 @@ func (c *callContext) stack() int64 {
 // exit gives back what enter charged for the stack.
 func (c *callContext) exit() {
 	if bytes := c.stack(); bytes > 0 {
-		_ = expr.Spend(c, 0, -bytes) // The call's end gives back all of a budget that is exceeded.
+		_ = expr.Spend(c, 0, -bytes) // If the budget is exceeded, the end of the call gives the bytes back.
 	}
 }
 
-// leave classifies the error of a dispatch. Whatever fails under a cancelled context was cancelled.
+// leave prepares the error of a dispatch for the caller, by adding the resource's name, position and
+// display message. Under a cancelled context, any error that was not thrown becomes the cancellation,
+// because libraries report that in many ways.
 func (r *Resource) leave(ctx context.Context, err error) error {
 	if ctx.Err() != nil && !fault.From(err).Thrown {
 		err = cancellation(ctx)
@@ -58,7 +65,7 @@ func (r *Resource) leave(ctx context.Context, err error) error {
 	return r.node.locate(r.withDeclaredDisplay(err))
 }
 
-// invoke calls the resource, or runs one that can only be run.
+// invoke calls the resource under its contract. One that can only be run is run, and gives nil.
 func (r *Resource) invoke(ctx context.Context, inputs *value.Map) (any, error) {
 	if _, invocable := r.instance.(Invocable); !invocable || !r.serves("invoke") {
 		if _, runnable := r.instance.(Runnable); runnable && r.serves("run") {
@@ -76,6 +83,8 @@ func (r *Resource) invoke(ctx context.Context, inputs *value.Map) (any, error) {
 	return result, nil
 }
 
+// callInvoke is the part of invoke that is the same with and without tracing. It is the hottest path of the
+// kernel, so it does without the closure that guard would take.
 func (r *Resource) callInvoke(ctx context.Context, inputs *value.Map) (result any, err error) {
 	defer r.catchPanic(&err)
 	call, err := r.enter(ctx)
@@ -83,11 +92,13 @@ func (r *Resource) callInvoke(ctx context.Context, inputs *value.Map) (result an
 		return nil, err
 	}
 	defer call.exit()
-	if inputs, err = r.acceptInputs(call, inputs); err != nil {
+	inputs, err = r.acceptInputs(call, inputs)
+	if err != nil {
 		return nil, err
 	}
 	invocable, _ := r.instance.(Invocable)
-	if result, err = invocable.Invoke(call, inputs); err != nil {
+	result, err = invocable.Invoke(call, inputs)
+	if err != nil {
 		return nil, err
 	}
 	return r.acceptResult(call, result)
@@ -104,7 +115,8 @@ func (r *Resource) provide(ctx context.Context) (result any, err error) {
 			return err
 		}
 		defer call.exit()
-		if result, err = provider.Provide(call); err != nil {
+		result, err = provider.Provide(call)
+		if err != nil {
 			return err
 		}
 		result, err = r.acceptResult(call, result)
@@ -116,9 +128,12 @@ func (r *Resource) provide(ctx context.Context) (result any, err error) {
 	return result, nil
 }
 
-// run opens a frame for the run. If the run fails, is cancelled or cannot publish, that frame alone
-// unwinds; its refusals go on the event, and the error is passed on as it is. A run that came
-// through no reference is part of another call, and has no event unless there are refusals.
+// run runs the resource in an effect frame of its own. If the run fails, is cancelled or cannot publish its
+// snapshot, only that frame is unwound, and the resource stays initialized. Inverses that refuse are
+// reported on the event, and do not replace the run's error.
+//
+// through is the reference by which the run was asked for. It is nil if the run is part of another
+// dispatch, which has an event of its own; an event is then sent only for refusals.
 func (r *Resource) run(ctx context.Context, through *Ref) error {
 	runnable, runs := r.instance.(Runnable)
 	if !runs || !r.serves("run") {
@@ -142,7 +157,8 @@ func (r *Resource) run(ctx context.Context, through *Ref) error {
 		frame.Keep()
 	} else {
 		err = r.leave(ctx, err)
-		if refusals = frame.Unwind(context.WithoutCancel(ctx)); len(refusals) > 0 {
+		refusals = frame.Unwind(context.WithoutCancel(ctx))
+		if len(refusals) > 0 {
 			r.app.host.Changed()
 		}
 	}

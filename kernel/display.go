@@ -61,8 +61,9 @@ func (a *App) translations() *message.Translations {
 	})
 }
 
-// withDeclaredDisplay gives a failure that has none the display message that the resource's kind
-// declares for its code. If the failure's data cannot fill that in, the kind has broken its contract.
+// withDeclaredDisplay adds the display message that the resource's kind declares for the error's code,
+// unless the error has one. If the error's data does not fill that message's placeholders, the kind has
+// broken its contract, and that is returned instead.
 func (r *Resource) withDeclaredDisplay(err error) error {
 	failure := fault.From(err)
 	for kind := r.node.decl.Kind; kind != nil && failure.Display == nil; kind = kind.Parent {

@@ -14,16 +14,17 @@ import (
 // DuplicateEffect is the code for two resources that declare one durable effect.
 const DuplicateEffect = "ERR_DUPLICATE_EFFECT"
 
-// Durable is the part of a host that effects which outlive the process need. With the zero value
-// nothing outlives it, and there is no cluster.
+// Durable is the part of a host that serves durable effects, which are those that outlive the process. With
+// the zero value there is no ledger and no cluster.
 type Durable struct {
 	Ledger  effects.Ledger
 	Objects Objects
 	Lookups Lookups
-	// Resumed is set for a revision that was ready before the process started. Its init changes
-	// nothing and waits for nothing: it goes by what is recorded.
+	// Resumed is set if the revision was ready before this boot began. Its init then changes nothing and
+	// waits for nothing, and takes its results from the ledger.
 	Resumed bool
-	// Reboot asks for a new boot, because this one rests on something that has changed. It must not block.
+	// Reboot asks the host for a new boot, because something that this one has read has changed. It must
+	// not block.
 	Reboot func()
 }
 
@@ -54,18 +55,18 @@ type Object interface {
 	Read(ctx context.Context) (Observation, error)
 	// Apply makes the object as declared, after recording that in the ledger.
 	Apply(ctx context.Context, declared effects.Record) (Observation, error)
-	// Follow reports the object each time it may have changed, until ctx is done. While the boot may
-	// repair drift it does so first. An error is why the object is not kept as declared; if the object
-	// could be read, it comes along.
+	// Follow calls report each time the object may have changed, until ctx is done. If this boot may repair
+	// drift, it does so before it reports. The error tells why the object is not as declared. It comes with
+	// an Observation of the object if that could be read.
 	Follow(ctx context.Context, declared effects.Record, report func(Observation, error))
 }
 
 // Observation is an object at one moment.
 type Observation struct {
-	// Object is nil if it does not exist, which sets Missing, or could not be read.
+	// Object is nil if the object does not exist, in which case Missing is set, or if it could not be read.
 	Object  *value.Map
 	Missing bool
-	// Progress is empty if the object's status says that it is ready, and otherwise what it says.
+	// Progress is empty if the object's status says that it is ready. Otherwise it is the status's message.
 	Progress string
 	// Failed is set if the status tells of a failure, and Final if that can never change, as for a Job.
 	Failed, Final bool
@@ -73,7 +74,7 @@ type Observation struct {
 	Leaving bool
 	// Established is set if this revision has been ready with the object as it is declared now.
 	Established bool
-	// Fight describes whoever keeps changing a declared field, if anybody does.
+	// Fight is empty unless somebody keeps changing a declared field, and then describes that conflict.
 	Fight string
 }
 
@@ -81,13 +82,15 @@ type Observation struct {
 type declarations struct {
 	mu   sync.Mutex
 	byID map[string]*node
-	// byNode has what stands for a node's effects in the needs of others: an id, or that of their group.
+	// byNode holds the id that a dependent lists in Record.Needs: that of the node's one effect, or that of
+	// its group.
 	byNode map[*node]string
 }
 
-// Declare makes the resource the one that declares the durable effect with a key, until it is
-// unwound. It fills in the record's id, place and needs. A controller calls it when it is created:
-// once, or if its kind has items, once for each.
+// Declare claims the durable effect with a key for this resource, until the resource is unwound. A second
+// claim of the key fails with [DuplicateEffect]. It returns the record with its id, place and dependencies
+// filled in, and writes nothing to the ledger. A controller calls it while it creates the instance: once,
+// or once for each item if its kind has items.
 func (r *Resource) Declare(ctx context.Context, key string, record effects.Record) (effects.Record, error) {
 	record.ID, record.Address = key, r.Address()
 	record.Resource, record.Description = r.Path(), r.app.secrets.Text(record.Description)
@@ -134,16 +137,20 @@ func (d *declarations) add(n *node, record *effects.Record) (effects.Inverse, er
 	}, nil
 }
 
-// needsOf returns the nearest durable effects on each path from a node, and from what it lies inside.
+// needsOf returns the ids of the durable effects that must be undone after the one of a node. It walks the
+// dependencies of the node and of its owners, and stops on each path at the first durable effect, which has
+// its own list.
 func (d *declarations) needsOf(from *node) (ids []string) {
 	var pending []*node
 	seen := map[*node]bool{nil: true}
 	for n := from; n != nil; n = n.in.owner {
-		seen[n], pending = true, append(pending, n.needs()...)
+		seen[n] = true
+		pending = append(pending, n.needs()...)
 	}
 	for len(pending) > 0 {
 		n := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; seen[n] {
+		pending = pending[:len(pending)-1]
+		if seen[n] {
 			continue
 		}
 		seen[n] = true
@@ -160,6 +167,7 @@ func (d *declarations) needsOf(from *node) (ids []string) {
 	return ids
 }
 
+// needs returns the nodes that must be initialized before this one is created.
 func (n *node) needs() []*node {
 	needs := make([]*node, len(n.decl.Needs))
 	for i, need := range n.decl.Needs {

@@ -12,7 +12,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Item is a resource as it is configured for one item of its list or map.
+// Item is one element of a resource's `forEach`, with the configuration that the resource has for it.
 type Item struct {
 	// Label tells the item from the others in a message, as in forEach[2].
 	Label  string
@@ -22,7 +22,8 @@ type Item struct {
 	Scope *expr.Scope
 }
 
-// bindConfig leaves the fields that are evaluated for each item to Items.
+// bindConfig binds the configuration. For a kind with items it leaves the expressions that may read `item`
+// unevaluated, because Items evaluates them once for each.
 func (r *Resource) bindConfig(ctx context.Context, written any) (any, error) {
 	field := r.node.decl.Kind.ItemsField()
 	config, isMap := written.(*value.Map)
@@ -45,8 +46,8 @@ func (r *Resource) bindConfig(ctx context.Context, written any) (any, error) {
 	return withoutUnset(config, bound), nil
 }
 
-// Items evaluates the configuration for each item, of a kind that has them. It leaves out those whose
-// `when` is false. The item of a map has the fields `key` and `value`.
+// Items evaluates the configuration once for each item, and leaves out those whose `when` is false. It is
+// only for a kind that has items. When they come from a map, each has the fields `key` and `value`.
 func (r *Resource) Items(ctx context.Context) ([]Item, error) {
 	field := r.node.decl.Kind.ItemsField()
 	items, err := r.listItems(field)
@@ -69,10 +70,12 @@ func (r *Resource) Items(ctx context.Context) ([]Item, error) {
 		if err != nil || r.config.Has("when") && (verdict == nil || verdict == false) {
 			return nil, false, err
 		}
-		if config, err = fields.Inputs(ctx, scope); err != nil {
+		config, err = fields.Inputs(ctx, scope)
+		if err != nil {
 			return nil, false, err
 		}
-		if config = r.config.Merge(config); verdict != nil {
+		config = r.config.Merge(config)
+		if verdict != nil {
 			config = config.With("when", verdict)
 		}
 		checked, err := recheck(validator, config)
@@ -102,7 +105,8 @@ func (r *Resource) listItems(field string) ([]Item, error) {
 	collection := r.config.At(field)
 	if lazy, isObject := collection.(value.Object); isObject {
 		var err error
-		if collection, err = lazy.Fields(); err != nil {
+		collection, err = lazy.Fields()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -28,8 +28,8 @@ type output struct {
 
 func (a *App) outputs() *outputs { return one(&a.shared, func() *outputs { return &outputs{} }) }
 
-// SetOutput gives the host a value to show under the resource's name, until the resource is unwound.
-// The caller has seen to it that it holds no secret.
+// SetOutput gives the host a value to show under the resource's name, until the resource is unwound. The
+// value is not redacted, so the caller must refuse one that holds a secret; see [Resource.RevealsSecret].
 func (r *Resource) SetOutput(ctx context.Context, v any) error {
 	made, err := newOutput(r.node.outputNames(), v)
 	if err != nil {
@@ -39,7 +39,8 @@ func (r *Resource) SetOutput(ctx context.Context, v any) error {
 	return err
 }
 
-// outputNames leaves out the parent part of a kind that extends another, which has its owner's name.
+// outputNames returns the path of the node's output: the names of its owners, and then its own. The parent
+// part of a kind that extends another is left out, because it has the same name as its owner.
 func (n *node) outputNames() (names []string) {
 	for ; n != nil; n = n.in.owner {
 		if owner := n.in.owner; owner == nil || !owner.inherits() || n.decl.Index != 0 {
@@ -85,6 +86,7 @@ func depthOf(v any) (depth int) {
 	return depth
 }
 
+// add refuses an output that is too large, or whose path is a prefix of another's or the reverse.
 func (all *outputs) add(made *output) (effects.Inverse, error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()

@@ -10,7 +10,9 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Reads are the paths that expressions use of a snapshot. See expr.Expr.Dependencies.
+// Reads lists the paths that expressions read of a snapshot. An application is booted again when an object
+// that it follows changes, and Reads keeps that to the changes that some expression could notice. See
+// [expr.Expr.Dependencies] for the form of a path.
 type Reads [][]string
 
 // Differ reports whether a reader could tell two snapshots apart.
@@ -18,7 +20,8 @@ func (reads Reads) Differ(old, next *value.Map) bool {
 	return slices.ContainsFunc(reads, func(path []string) bool { return !value.Equal(PartAt(old, path), PartAt(next, path)) })
 }
 
-// PartAt returns what a path uses of a value. It follows the path as far as that leads.
+// PartAt returns the part of a value that a path of Reads depends on. Where the path cannot be followed
+// further, that is all that is left of the value.
 func PartAt(v any, path []string) any {
 	if len(path) == 0 {
 		return v
@@ -84,6 +87,7 @@ func (r *Resource) FieldsRead() Reads {
 	return reads
 }
 
+// inherits reports whether the node's kind extends another, so that its body has a parent part.
 func (n *node) inherits() bool {
 	return n.decl.Import == nil && n.decl.Kind.Body != nil && n.decl.Kind.Body.Inherits
 }
@@ -103,6 +107,9 @@ func indexReads(compiled *program.Program) *readIndex {
 	return &index
 }
 
+// addReader records what one resource's expressions read of others. Where it cannot tell which resource is
+// read, it records the read for all that are visible, because a needless boot is better than a missed
+// change.
 func (index readIndex) addReader(reader *program.Resource) {
 	for block, path := range usesOf(reader) {
 		switch {
@@ -140,7 +147,9 @@ func (index readIndex) addReferences(instance *program.Resource) {
 	}
 }
 
-// through returns what a path from `self` uses of the reference at a place of the configuration.
+// through takes a path that a body reads, such as self.db.host, and the place of a reference in the
+// instance's configuration, such as db. If the path leads through that place, it returns the rest, which is
+// read of the reference's target.
 func through(path, place []string) (rest []string, leads bool) {
 	if path[0] != "self" {
 		return nil, false
@@ -154,8 +163,9 @@ func through(path, place []string) (rest []string, leads bool) {
 	return rest, true
 }
 
-// usesOf yields the paths that a resource's expressions use, with the block in which they look names up.
-// Of a list that it goes over, it uses only the length and what it reads of `item`.
+// usesOf yields the paths that a resource's expressions depend on, each with the block in which its names
+// are looked up. For the collection in `forEach`, those are only its keys and the fields that are read of
+// `item`.
 func usesOf(reader *program.Resource) iter.Seq2[*program.Block, []string] {
 	return func(yield func(*program.Block, []string) bool) {
 		if reader == nil {
@@ -182,7 +192,7 @@ func usesOf(reader *program.Resource) iter.Seq2[*program.Block, []string] {
 func throughItems(collections [][]string, reader *program.Resource) (paths [][]string) {
 	ofItem := [][]string{{expr.MemberKeys}}
 	for _, e := range reader.Exprs {
-		// It may hand on expressions, which read who knows what of the item.
+		// The field may hold the instance's own expressions, which could read any part of the item.
 		if e.SelfPath() != nil && e.Path[0] != reader.Kind.ItemsField() {
 			return collections
 		}
@@ -206,6 +216,8 @@ func throughItems(collections [][]string, reader *program.Resource) (paths [][]s
 	return paths
 }
 
+// add records that reader reads fields of a resource. A read of an import counts for the resources that it
+// exports.
 func (index readIndex) add(reader, read *program.Resource, fields []string) {
 	switch {
 	case read == nil || read == reader:

@@ -8,15 +8,17 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// RevealsSecret reports whether showing a field of the configuration would give a secret away. It goes
-// by the value, and by what its expressions read, so a secret is found however they respell it.
+// RevealsSecret reports whether showing a field of the configuration would give a secret away. It looks at
+// the value, and also at what the field's expressions read. So it finds a secret that an expression has
+// transformed beyond what the Redactor recognizes.
 func (r *Resource) RevealsSecret(field string) bool {
 	return r.app.secrets.findsIn(r.config.At(field)) || r.Source().At(field).readsSecret(map[boundExpr]bool{})
 }
 
 func (r *Redactor) findsIn(v any) bool { return !value.Equal(r.Value(v), v) }
 
-// readsSecret looks at each expression once.
+// readsSecret reports whether an expression in s lets a secret be read back from its result. seen keeps it
+// from visiting an expression twice.
 func (s Source) readsSecret(seen map[boundExpr]bool) bool {
 	e, computed := s.compiled.(*program.Expr)
 	if !computed {

@@ -12,16 +12,23 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Source is how a part of a configuration was written. It follows a value that is only handed on, by
-// `self` or by a library's variables, back to the instance or the import that supplies it.
+// Source tells how a part of a configuration was written, which its value no longer shows: as a null, as a
+// number with a leading zero, or as an expression that generates a value.
+//
+// The place where a value is used is often not where it was written. A body forwards `self.password`, and a
+// library forwards `variables.password`. A Source follows such an expression back to the instance or the
+// import that supplies the value.
 type Source struct {
+	// compiled is the part before binding, node is its YAML, and in is the container whose variables it
+	// reads.
 	compiled any
 	node     *manifest.Node
 	in       *container
-	origins  map[boundExpr]string
+	// origins caches the results of Origin.
+	origins map[boundExpr]string
 	// item is set in the configuration of one item.
 	item *itemSource
-	// salt tells apart the items that one expression gives.
+	// salt is the item's key if one expression gives all items. It gives each item an Origin of its own.
 	salt string
 }
 
@@ -32,6 +39,8 @@ type itemSource struct {
 	isEntry bool
 }
 
+// boundExpr identifies an expression in one container. The same expression of a body has other inputs in
+// each instance.
 type boundExpr struct {
 	expr *program.Expr
 	in   *container
@@ -84,7 +93,8 @@ func itemAt(list []any, key string) any {
 	return nil
 }
 
-// supplier returns the source of a chain of fields that an instance, an import or a list of items writes.
+// supplier returns where the value of a chain such as self.db.host is written, if an instance, an import or
+// a list of items supplies it.
 func (s Source) supplier(chain []string) (Source, bool) {
 	var owner *node
 	switch {
@@ -139,8 +149,10 @@ func (s Source) Octal() (int64, bool) {
 	return number, err == nil
 }
 
-// Origin is empty unless the value is generated: an expression draws a random value for it, or reads the
-// clock. It then stands for that expression and its other inputs, and is the same in every boot.
+// Origin returns "" unless the value is generated, which means that its expression draws a random value or
+// reads the clock. It then returns a hash of that expression and its other inputs. The value differs in
+// every boot, but the hash does not, so a controller keeps the first value for as long as the hash stays
+// the same.
 func (s Source) Origin() string {
 	e, computed := s.compiled.(*program.Expr)
 	if !computed {
@@ -156,6 +168,7 @@ func (s Source) Origin() string {
 	return origin
 }
 
+// varies reports whether an expression generates a value itself, or reads one that its supplier generates.
 func (s Source) varies(e *program.Expr) bool {
 	return slices.ContainsFunc(e.Parts, func(part *expr.Expr) bool { return part.VaryingCalls() != nil }) ||
 		slices.ContainsFunc(e.Reads(), func(chain []string) bool {
@@ -180,8 +193,8 @@ func (s Source) keys() (keys []string) {
 	return keys
 }
 
-// digest stands for all that decides a value, but for chance and the clock. Objects store it, so its
-// parts must stay as they are.
+// digest hashes all that decides a value, except chance and the clock. It is stored in objects, and a
+// different hash regenerates users' passwords, so what goes into it must never change.
 func (s Source) digest() string {
 	hash := sha256.New()
 	switch written := s.compiled.(type) {

@@ -9,6 +9,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
+// emitInvoke sends the event for the end of an invocation. Its name tells the outcome.
 func (r *Resource) emitInvoke(through *Ref, inputs *value.Map, result any, err error) {
 	detail := value.MapOf("inputs", inputs)
 	if err == nil {
@@ -54,8 +55,8 @@ func (r *Resource) declaresThrow(code string) bool {
 	return throws.Get("codes").Get(code) != nil || throws.Get("inherit").Value() == true || throws.Get("passthrough").Value() == true
 }
 
-// emitEnd spells the kind as Telo does: as written for a step's call within its module, and otherwise
-// under the name of the module that defines it.
+// emitEnd sends the event for the end of a dispatch. It spells the kind as Telo does: as it is written for
+// a step's call within one module, and otherwise qualified by the module that defines it.
 func (r *Resource) emitEnd(through *Ref, name, capability, outcome string, detail *value.Map) {
 	kind := r.node.decl.Kind.QualifiedName()
 	if through != nil && through.decl.InSteps && len(through.decl.Via) == 0 && through.decl.Path[0] != "targets" {
@@ -133,6 +134,7 @@ func (n *node) identify(kind string) *value.Map {
 	return value.MapOf("kind", kind, "name", n.eventName(), "id", id)
 }
 
+// templatedOwner returns the templated resource in whose body the node lies, or nil.
 func (n *node) templatedOwner() *node {
 	for c := n.in; c.block.Definition != nil; c = c.parent {
 		if c.block == c.block.Definition.Body.Block {

@@ -14,6 +14,37 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
+// inputResolver finds the values of an application's variables, secrets, ports and needs, and validates
+// them. They come from a parent application, the command line, the environment or a default. It works
+// before any resource exists, and is not changed once the App is made. Imports then use it to check what
+// they hand their libraries.
+type inputResolver struct {
+	// program is the variant that the inputs select, if the manifests make choices.
+	program *program.Program
+	host    *Host
+	secrets *Redactor
+
+	// arguments is nil unless the application binds its command line.
+	arguments *commandLine
+	ports     *value.Map
+	// needs holds the fulfilments of the needs that no import supplies, by path. An absent one is nil.
+	needs map[string]*Need
+}
+
+// newInputResolver parses the command line, and selects the variant of the program. It learns the secrets
+// first, so that no error about an input can show one.
+func newInputResolver(compiled *program.Program, host *Host, secrets *Redactor) (*inputResolver, error) {
+	in := &inputResolver{program: compiled, host: host, secrets: secrets}
+	in.learnSecrets()
+	if err := in.readArguments(); err != nil {
+		return nil, err
+	}
+	if err := in.selectVariant(); err != nil {
+		return nil, secrets.Error(err)
+	}
+	return in, nil
+}
+
 // moduleInputs are what a module gets from the host or from its importer.
 type moduleInputs struct {
 	variables, secrets, ports *value.Map
@@ -53,29 +84,30 @@ func (p *inputProblems) add(err error, at fault.Position) {
 	p.messages = append(p.messages, err.Error())
 }
 
-// readArguments sorts the command line to the inputs that it binds.
-func (a *App) readArguments() error {
-	if !a.program.Root.OwnsCommandLine() {
+// readArguments parses the command line, if the application binds arguments to inputs. Its mistakes are
+// reported later, by readEnvironment, together with those of the other inputs.
+func (in *inputResolver) readArguments() error {
+	if !in.program.Root.OwnsCommandLine() {
 		return nil
 	}
-	a.arguments, a.host.Args = parseCommandLine(a.program.Root, a.host.Args), nil
-	if !a.arguments.wantsHelp {
+	in.arguments, in.host.Args = parseCommandLine(in.program.Root, in.host.Args), nil
+	if !in.arguments.wantsHelp {
 		return nil
 	}
-	_, err := io.WriteString(a.host.Stdout, usageText(a.program))
+	_, err := io.WriteString(in.host.Stdout, usageText(in.program))
 	return cmp.Or(err, ErrHelpShown)
 }
 
 // readEnvironment resolves the application's inputs, and reports all their problems at once.
-func (a *App) readEnvironment() (moduleInputs, error) {
-	root := a.program.Root
+func (in *inputResolver) readEnvironment() (moduleInputs, error) {
+	root := in.program.Root
 	var problems inputProblems
-	problems.add(a.arguments.err(root), root.Document.At)
-	a.checkSuppliedNames(&problems)
+	problems.add(in.arguments.err(root), root.Document.At)
+	in.checkSuppliedNames(&problems)
 	read := func(inputs []*program.Input) *value.Map {
 		values := value.NewMap(len(inputs))
 		for _, input := range inputs {
-			v, err := a.readInput(input)
+			v, err := in.readInput(input)
 			if err != nil {
 				problems.add(fmt.Errorf("%s: %w", input, err), input.At)
 			}
@@ -84,20 +116,20 @@ func (a *App) readEnvironment() (moduleInputs, error) {
 		return values
 	}
 	inputs := moduleInputs{variables: read(root.Variables), secrets: read(root.Secrets), ports: read(root.Ports)}
-	a.secrets.AddFields(inputs.secrets)
-	a.ports = inputs.ports
-	a.readNeeds(&problems)
-	inputs.given.needs = a.needs
+	in.secrets.AddFields(inputs.secrets)
+	in.ports = inputs.ports
+	in.readNeeds(&problems)
+	inputs.given.needs = in.needs
 	if problems.messages != nil {
 		return inputs, &fault.Error{Code: problems.code, Resource: root.Name, At: problems.at, Message: strings.Join(problems.messages, "; ")}
 	}
 	return inputs, nil
 }
 
-func (a *App) checkSuppliedNames(problems *inputProblems) {
-	header := a.program.Root.Document
+func (in *inputResolver) checkSuppliedNames(problems *inputProblems) {
+	header := in.program.Root.Document
 	for _, section := range []string{"variables", "secrets", "ports", "needs"} {
-		for _, name := range a.host.Supplied.section(section).Keys() {
+		for _, name := range in.host.Supplied.section(section).Keys() {
 			if declared := header.Node.Get(section).Object(); !declared.Has(name) {
 				problems.add(fmt.Errorf("%s.%s is supplied, and the application does not declare it (it declares: %s)",
 					section, name, cmp.Or(strings.Join(declared.Keys(), ", "), "none")), header.At)
@@ -107,30 +139,30 @@ func (a *App) checkSuppliedNames(problems *inputProblems) {
 }
 
 // readInput takes the first of the supplied value, the argument, the environment variable and the default.
-func (a *App) readInput(input *program.Input) (any, error) {
-	if supplied := a.host.Supplied.section(input.Section).At(input.Name); supplied != nil {
-		return a.acceptFrom("the supplied value", input, supplied)
+func (in *inputResolver) readInput(input *program.Input) (any, error) {
+	if supplied := in.host.Supplied.section(input.Section).At(input.Name); supplied != nil {
+		return in.acceptFrom("the supplied value", input, supplied)
 	}
-	switch v, isGiven, err := a.arguments.value(input); {
+	switch v, isGiven, err := in.arguments.value(input); {
 	case err != nil:
 		return nil, fmt.Errorf("argument %s %w", argumentName(input), err)
 	case isGiven:
-		return a.acceptFrom("argument "+argumentName(input), input, v)
+		return in.acceptFrom("argument "+argumentName(input), input, v)
 	case input.Env == "" && input.Default != nil:
-		return a.acceptFrom("the default", input, input.Default)
+		return in.acceptFrom("the default", input, input.Default)
 	}
-	if unknown, isUnknown := a.host.Rehearsal.input(input); isUnknown {
+	if unknown, isUnknown := in.host.Rehearsal.input(input); isUnknown {
 		return unknown, nil
 	}
 	source := "environment variable " + input.Env
-	text, isSet := a.host.Env[input.Env]
+	text, isSet := in.host.Env[input.Env]
 	switch {
 	case isSet:
 		v, err := parseInput(input, text)
 		if err != nil {
 			return nil, fmt.Errorf("%s %w", source, err)
 		}
-		return a.acceptFrom(source, input, v)
+		return in.acceptFrom(source, input, v)
 	case input.Unread && !input.HasDefault:
 		return nil, nil
 	case !input.HasDefault && input.Arg != nil:
@@ -140,18 +172,19 @@ func (a *App) readInput(input *program.Input) (any, error) {
 	case input.Default == nil:
 		return nil, nil
 	}
-	return a.acceptFrom(source, input, input.Default)
+	return in.acceptFrom(source, input, input.Default)
 }
 
-func (a *App) acceptFrom(source string, input *program.Input, v any) (any, error) {
-	accepted, err := a.acceptInput(input, v)
+func (in *inputResolver) acceptFrom(source string, input *program.Input, v any) (any, error) {
+	accepted, err := in.acceptInput(input, v)
 	if err != nil {
 		return nil, refusalOf(source, err)
 	}
 	return accepted, nil
 }
 
-// refusalOf names where a refused value came from. A fault of the whole value needs no pointer.
+// refusalOf returns the error for an invalid input, naming where its value came from. If the value is wrong
+// as a whole, the message leaves out the empty path.
 func refusalOf(source string, err error) error {
 	if violations, _ := errors.AsType[schema.Violations](err); len(violations) == 1 && len(violations[0].Path) == 0 {
 		return fmt.Errorf("%s %s", source, violations[0].Message)

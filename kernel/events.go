@@ -15,7 +15,8 @@ type Event struct {
 	Payload *value.Map
 }
 
-// eventBus costs a call one atomic load while nobody listens.
+// eventBus passes events to listeners. The list of those is copied on each change, so that a dispatch pays
+// only one atomic load while nobody listens.
 type eventBus struct {
 	secrets *Redactor
 
@@ -30,6 +31,7 @@ func (b *eventBus) current() []*func(Event) {
 	return nil
 }
 
+// heard reports whether anybody listens. Callers ask before they build a payload.
 func (b *eventBus) heard() bool { return len(b.current()) > 0 }
 
 func (b *eventBus) emit(name string, payload *value.Map) {

@@ -13,14 +13,15 @@ import (
 // maxFamily bounds the different applications that one compilation reads.
 const maxFamily = 32
 
-// family compiles an application with those that it runs. They are compiled along with it, so that `check`
-// sees their mistakes, and so that all they import is fetched once, for the whole revision.
+// family compiles an application together with the applications that it runs as children. So `telo check`
+// reports their mistakes too, and all their imports are fetched once and stored with the revision.
 type family struct {
 	runtime *Runtime
 	options program.Options
-	// members holds nil for an application that is being compiled, and line the chain of those.
+	// members holds each application by its source, and nil for one that is still being compiled.
 	members map[manifest.Source]*program.Program
-	line    []string
+	// line is the chain of applications that are being compiled, for the error about a cycle.
+	line []string
 }
 
 func newFamily(runtime *Runtime, options program.Options) *family {

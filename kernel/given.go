@@ -8,13 +8,14 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// The node of a need or of a borrowed resource is live from the start, and has no incarnation of its own.
-// So a boot passes over it, and a teardown leaves what it stands for to its owner.
+// A module does not create its needs, nor the resources that it borrows from its importer. Their nodes are
+// live from the start and have no incarnation of their own. So a boot passes over them, and a teardown
+// leaves the real resource to whoever owns it.
 
 // absent is the instance of an optional need or resource that nobody has given. It reads as null.
 type absent struct{ NoInit }
 
-// given holds what a module gets for its `needs` and `resources`, by name. What is absent has no entry.
+// given holds what a module is handed for its `needs` and `resources`, by name. An absent one has no entry.
 type given struct {
 	needs    map[string]*Need
 	borrowed map[string]*Resource
@@ -39,6 +40,7 @@ func (g given) install(c *container) {
 	}
 }
 
+// hold makes the node live with a ready instance, without a controller or an init.
 func (n *node) hold(instance Instance, snapshot *value.Map) {
 	r := newResource(n)
 	r.instance = instance
@@ -58,11 +60,12 @@ func givenBy(r *Resource) (given, error) {
 	}
 	g := given{needs: map[string]*Need{}, borrowed: map[string]*Resource{}}
 	for _, declared := range library.Needs {
-		need := r.app.needs[path+"."+declared.Name]
+		need := r.app.inputs.needs[path+"."+declared.Name]
 		if supplied, isSupplied := r.config.Map("needs").Get(declared.Name); isSupplied {
 			var err error
 			source := fmt.Sprintf("the import '%s' (%s)", r.Path(), r.node.at())
-			if need, err = r.app.supplyNeed(declared, path+"."+declared.Name, source, supplied); err != nil {
+			need, err = r.app.inputs.supplyNeed(declared, path+"."+declared.Name, source, supplied)
+			if err != nil {
 				return g, err
 			}
 		}
@@ -74,7 +77,8 @@ func givenBy(r *Resource) (given, error) {
 			return g, fault.New(fault.ManifestInvalid, "resources.%s takes a !ref to a resource", name)
 		}
 		var err error
-		if g.borrowed[name], err = ref.Resource(); err != nil {
+		g.borrowed[name], err = ref.Resource()
+		if err != nil {
 			return g, err
 		}
 	}

@@ -9,10 +9,10 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
-// Health is how a resource fares after its init.
+// Health tells what is wrong with a resource after its init. It is empty for one that works.
 type Health string
 
-// The zero Health is that of a resource that works.
+// The values of Health, from the mildest to the gravest.
 const (
 	// Unexamined is for a resource that cannot tell yet.
 	Unexamined Health = "Unexamined"
@@ -56,11 +56,14 @@ func (r *Resource) SetHealth(health Health, message string) {
 	}
 }
 
-// Budgeted gives an examination the budget of a call. Unlike Begin it is never refused.
+// Budgeted returns a context with the budget of a call, for a resource's own periodic work, such as a
+// health check. Unlike [Resource.Begin] it does not count as a call in flight, so a busy application cannot
+// refuse it.
 func (r *Resource) Budgeted(ctx context.Context) (_ context.Context, release func()) {
 	return r.app.budgeted(ctx)
 }
 
+// set stores a resource's health, and arranges for the entry to go when the resource is unwound.
 func (all *ailments) set(r *Resource, next Ailment) (changed bool) {
 	all.mu.Lock()
 	defer all.mu.Unlock()

@@ -18,7 +18,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/schema"
 )
 
-// Host is all that an application can reach outside itself. The zero Host grants nothing.
+// Host is all that an application can reach outside itself. The zero Host grants nothing: it has no
+// environment, network, files or processes, its output is discarded, and it tells the real time.
 type Host struct {
 	// Env is the application's whole environment.
 	Env map[string]string
@@ -47,6 +48,7 @@ type Host struct {
 	// own. Without Log they go to Stderr.
 	Log slog.Handler
 
+	// Clock is the system's if it is nil. A nil Network, Disk or Processes refuses everything.
 	Clock     Clock
 	Network   Network
 	Disk      Disk
@@ -84,9 +86,10 @@ type Host struct {
 	ancestors int
 }
 
-// Child returns the host for an application that this one starts, such as a test. It reaches the same
-// machine under the same limits, and has no part in its parent's command line, input, browser, log,
-// status, ledger or schedules, nor in the state directory, the seed and the addresses that answer its needs.
+// Child returns the host for an application that this one starts, such as a test. The child reaches the
+// same machine under the same limits. It does not get its parent's command line, standard input, browser,
+// log, status, ledger or schedules. Nor does it get the state directory, the seed and the addresses from
+// which the parent's needs are fulfilled.
 func (h Host) Child() Host {
 	h.ancestors++
 	h.Args, h.Stdin, h.Browse, h.Log, h.Changed = nil, nil, nil, nil, nil
@@ -131,8 +134,9 @@ type Processes interface {
 
 // Limits bound an application. A zero field sets no bound, unless it names a default.
 type Limits struct {
-	// CallWork and CallBytes are the budget of one init, target, request or detached task. A call
-	// earns CallWork anew each minute, and its loops give their garbage back.
+	// CallWork and CallBytes are the budget of one call: an init, a target, a request or a detached task. A
+	// call earns CallWork again each minute, so one that mostly waits can run for ever. Bytes are counted
+	// as they are allocated, and loops give back what they no longer hold.
 	CallWork, CallBytes int64
 	// BytesInFlight is the budget of all running calls together.
 	BytesInFlight int64
@@ -141,8 +145,9 @@ type Limits struct {
 	// ItemsInFlight caps the items of concurrent iterations, however they nest. Past it, an iteration
 	// runs its items one by one. The default is eight for each of CallsInFlight.
 	ItemsInFlight int
-	// Processors caps the busy calls that compute at once; the others wait their turn. If CallWork is
-	// set, the default is half of the process's processors.
+	// Processors caps the calls that compute at the same time, among those that have already done much
+	// work. The others wait for their turn. If CallWork is set, the default is half of the process's
+	// processors.
 	Processors int
 	// StoreBytes caps what the application keeps between calls: its in-memory stores and databases, and
 	// the values that were computed for its resources' configurations and snapshots.
@@ -154,6 +159,7 @@ type Limits struct {
 	Grace time.Duration
 }
 
+// withDefaults fills in what the host left nil, so that the kernel and modules need not check.
 func (h Host) withDefaults() Host {
 	h.Stdin = cmp.Or[io.Reader](h.Stdin, strings.NewReader(""))
 	h.Stdout, h.Stderr = cmp.Or(h.Stdout, io.Discard), cmp.Or(h.Stderr, io.Discard)
@@ -208,7 +214,7 @@ func (systemClock) Sleep(ctx context.Context, duration time.Duration) error {
 	}
 }
 
-// nothing stands for a part of the host that was not granted.
+// nothing is the Network, Disk and Processes of a host that grants none.
 type nothing struct{}
 
 var errNotGranted = errors.New("this host does not allow it")

@@ -17,6 +17,8 @@ type importedModule struct {
 	inputs moduleInputs
 }
 
+// newImport is the controller of every import. Its instance boots the library in Init, so a failure
+// anywhere in the library fails the import, and unwinds the library as a whole.
 func newImport(ctx context.Context, r *Resource) (Instance, error) {
 	inputs, err := inputsOfImport(r)
 	if err != nil {
@@ -51,14 +53,16 @@ func ownLibrary(ctx context.Context, r *Resource, inputs moduleInputs) (*importe
 
 func inputsOfImport(r *Resource) (inputs moduleInputs, err error) {
 	library := r.node.decl.Import
-	if inputs.variables, err = suppliedInputs("variables", library.Variables, r.config); err != nil {
+	inputs.variables, err = suppliedInputs("variables", library.Variables, r.config)
+	if err != nil {
 		return inputs, err
 	}
-	if inputs.secrets, err = suppliedInputs("secrets", library.Secrets, r.config); err != nil {
+	inputs.secrets, err = suppliedInputs("secrets", library.Secrets, r.config)
+	if err != nil {
 		return inputs, err
 	}
-	err = cmp.Or(r.app.acceptSupplied(library, "variables", library.Variables, inputs.variables),
-		r.app.acceptSupplied(library, "secrets", library.Secrets, inputs.secrets))
+	err = cmp.Or(r.app.inputs.acceptSupplied(library, "variables", library.Variables, inputs.variables),
+		r.app.inputs.acceptSupplied(library, "secrets", library.Secrets, inputs.secrets))
 	if err != nil {
 		return inputs, err
 	}

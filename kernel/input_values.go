@@ -11,43 +11,48 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// acceptInput turns what the host gave for one of the application's inputs into its value. Only here
-// is a relative host path read: it starts from the working folder.
-func (a *App) acceptInput(input *program.Input, v any) (any, error) {
-	validator, err := a.host.Validators.Persisted(input.Schema)
+// acceptInput decodes and validates what the host gave for one of the application's inputs. This is the
+// only place where a host path may be relative; it is resolved against the working folder.
+func (in *inputResolver) acceptInput(input *program.Input, v any) (any, error) {
+	validator, err := in.host.Validators.Persisted(input.Schema)
 	if err != nil {
 		return nil, err
 	}
-	if v, err = input.Schema.DecodeText(v, nil); err != nil {
+	v, err = input.Schema.DecodeText(v, nil)
+	if err != nil {
 		return nil, err
 	}
-	if v, err = validator.ResolvePaths(v, a.host.WorkDir); err != nil {
+	v, err = validator.ResolvePaths(v, in.host.WorkDir)
+	if err != nil {
 		return nil, err
 	}
-	if v, err = validator.Apply(v); err != nil {
+	v, err = validator.Apply(v)
+	if err != nil {
 		return nil, err
 	}
-	if err = a.admitValues(validator, v); err != nil {
+	err = in.admitValues(validator, v)
+	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(a.program.Root.Ports, input) {
+	if slices.Contains(in.program.Root.Ports, input) {
 		return v, nil
 	}
-	return declareNumbers(a.program.Root, input.Schema, v)
+	return declareNumbers(in.program.Root, input.Schema, v)
 }
 
 // acceptSupplied gives the values that an import passes the types that its library declares. Those
 // without a value type are taken unchecked.
-func (a *App) acceptSupplied(library *program.Module, section string, declared []*program.Input, supplied *value.Map) error {
+func (in *inputResolver) acceptSupplied(library *program.Module, section string, declared []*program.Input, supplied *value.Map) error {
 	for _, input := range declared {
 		v := supplied.At(input.Name)
 		if v == nil || input.Schema == nil {
 			continue
 		}
-		validator, err := a.host.Validators.Persisted(input.Schema)
+		validator, err := in.host.Validators.Persisted(input.Schema)
 		if err == nil && input.Schema.HasValueTypes() {
-			if v, err = validator.Apply(v); err == nil {
-				err = a.admitValues(validator, v)
+			v, err = validator.Apply(v)
+			if err == nil {
+				err = in.admitValues(validator, v)
 			}
 		}
 		if err == nil {
@@ -61,7 +66,8 @@ func (a *App) acceptSupplied(library *program.Module, section string, declared [
 	return nil
 }
 
-// declareNumbers makes CEL ints of declared integers, for a module whose language has that rule.
+// declareNumbers converts the numbers that a schema declares as integers to CEL's int, if the module that
+// reads them is written in a version of the language with that rule. Otherwise they stay doubles.
 func declareNumbers(reader *program.Module, declared *schema.Schema, v any) (any, error) {
 	if !reader.DeclaresIntegers {
 		return v, nil
@@ -69,20 +75,20 @@ func declareNumbers(reader *program.Module, declared *schema.Schema, v any) (any
 	return declared.DeclareNumbers(v, nil)
 }
 
-// admitValues does for a valid value what a validator cannot: it hides the passwords of URLs from
-// logs, and asks the disk what host paths name.
-func (a *App) admitValues(validator *schema.Validator, v any) error {
+// admitValues does what a validator cannot do for a valid value, because it needs the application. It makes
+// secrets of the passwords in URLs, and checks on the disk that host paths name what they should.
+func (in *inputResolver) admitValues(validator *schema.Validator, v any) error {
 	if validator.HasURLs() {
 		for leaf := range value.Leaves(v) {
 			if address, isURL := leaf.(*value.URL); isURL && address.HasPassword() {
-				a.secrets.Add(address.String())
-				a.secrets.Add(address.Members().Text("password"))
+				in.secrets.Add(address.String())
+				in.secrets.Add(address.Members().Text("password"))
 			}
 		}
 	}
 	entries, err := validator.HostEntries(v)
 	for _, entry := range entries {
-		if wrong := entry.Check(a.host.Disk); wrong != nil {
+		if wrong := entry.Check(in.host.Disk); wrong != nil {
 			return fault.New("ERR_"+wrong.Code, "%s", strings.TrimPrefix(program.DottedPath(entry.At)+": "+wrong.Message, ": "))
 		}
 	}

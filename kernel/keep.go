@@ -7,13 +7,15 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// keeper counts the values that outlive the calls which made them, against the limit on stores.
+// keeper counts the values that outlive the call which made them, such as a configuration or a snapshot,
+// against Limits.StoreBytes.
 //
-// Values share their parts, so their size alone would count one large variable again in each resource
-// that reads it. What the calls allocated would count their garbage. The lesser of the two is neither.
+// Their true size is not known, but there are two upper bounds. The size of the values is too high when
+// they share parts: one large variable would count again in each resource that reads it. The bytes that the
+// call allocated are too high because they include garbage. A keeper counts the smaller of the two.
 type keeper struct {
 	stored *expr.Memory
-	// allocated is what the calls have spent, and reserved what is counted now.
+	// allocated is the sum of what the calls have allocated. reserved is what counts against the limit now.
 	allocated, reserved int64
 }
 

@@ -39,7 +39,9 @@ func (n *node) set(current *Resource, result outcome) {
 	n.current, n.outcome = current, result
 }
 
-// create builds an incarnation from the declaration as written, unless a deferral has kept one.
+// create builds a new incarnation from the declaration, unless the node still has one from a deferred init.
+// It returns a deferral until all known dependencies are initialized, so a controller never sees a
+// reference that does not resolve.
 func (n *node) create(ctx context.Context) error {
 	if n.incarnation() != nil {
 		return nil
@@ -61,6 +63,7 @@ func (n *node) create(ctx context.Context) error {
 	return nil
 }
 
+// construct configures the incarnation, and calls its controller.
 func (r *Resource) construct(ctx context.Context) error {
 	controller, err := r.app.runtime.controllerOf(r)
 	if err != nil {
@@ -104,8 +107,12 @@ func (n *node) init(ctx context.Context) error {
 	return nil
 }
 
-// rollBack undoes a failed attempt. A deferred init unwinds its own frame and keeps the instance; any
-// other failure unwinds everything and discards it. If an inverse refuses, the node is withheld.
+// rollBack undoes a failed creation or init, records the outcome, and returns the node's error.
+//
+// A deferred init unwinds only its own frame and keeps the instance, which may hold what it has waited for
+// so far. After any other error the instance cannot be trusted, so all its frames are unwound and it is
+// discarded. If an inverse refuses, something of the instance is left in the world, and a second one could
+// collide with it. The node is then Withheld until App.Recover succeeds.
 func (n *node) rollBack(ctx context.Context, r *Resource, initFrame *effects.Frame, cause error) error {
 	cause = n.locate(cause)
 	ctx = context.WithoutCancel(ctx)
@@ -125,18 +132,21 @@ func (n *node) rollBack(ctx context.Context, r *Resource, initFrame *effects.Fra
 	return withheld
 }
 
+// settle records that a try ended with err, and returns err. kept is the incarnation that stays, or nil.
 func (n *node) settle(kept *Resource, err error) error {
 	state := Failed
-	if isDeferral(err) {
-		if state = Deferred; errors.Is(err, errWaiting) {
-			state = Waiting
-		}
+	switch {
+	case isDeferral(err) && errors.Is(err, errWaiting):
+		state = Waiting
+	case isDeferral(err):
+		state = Deferred
 	}
 	n.set(kept, outcome{state: state, err: err})
 	return err
 }
 
-// locate gives an error this node's name and place, unless it has its own that users can edit.
+// locate adds this node's name and position to an error that has none yet. It prefers the position of the
+// failed step. A position inside a built-in module is replaced with one that users can edit.
 func (n *node) locate(err error) error {
 	located := fault.Locate(err, n.path(), fault.Position{})
 	located.At = cmp.Or(located.At, n.decl.StepAt[located.Step], n.at())
@@ -152,6 +162,7 @@ func (r *Resource) guard(ctx context.Context, work func(context.Context) error) 
 	return work(ctx)
 }
 
+// catchPanic must be deferred. It stores a panic in *err, and logs the stack.
 func (r *Resource) catchPanic(err *error) {
 	if panicked := recover(); panicked != nil {
 		r.Logger().Error("A controller panicked", "panic", fmt.Sprint(panicked), "stack", string(debug.Stack()))

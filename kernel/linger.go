@@ -9,7 +9,9 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// lingering holds what a call keeps open for streams that may yet be read.
+// lingering holds the `with` scopes that a call keeps open because their results contain unread streams. A
+// stream may read from a resource of its scope, such as a connection, after the sequence has returned.
+// Whatever is still open when the call ends is closed then.
 type lingering struct {
 	mu   sync.Mutex
 	ends []*func()
@@ -38,8 +40,9 @@ func (l *lingering) end() {
 	}
 }
 
-// afterStreams arranges for end to be called once, when the open streams in result have all ended or the
-// call is over. It returns the result to hand on. If nothing is open it reports false, and never calls end.
+// afterStreams delays end until every open stream in result has ended, or the call is over. It returns the
+// result with those streams wrapped, which the caller must use in place of the original. If there is no
+// open stream it reports false, and the caller must call end itself.
 func afterStreams(ctx context.Context, result any, end func()) (_ any, arranged bool, _ error) {
 	call := callOf(ctx)
 	if call == nil || call.locals == nil || !holdsStream(result) {

@@ -14,17 +14,19 @@ import (
 // NeedUnmet is the code of a need that nobody fulfils, or whose fulfilment is not what it asks for.
 const NeedUnmet = "ERR_NEED_UNMET"
 
-// Need is the instance behind a reference to a need or to a fulfilment: As[*Need](ref).
+// Need is a fulfilled need: the values, such as a database's URL, that the host or an importer has given
+// for it. A controller gets one from a reference to a need or to a fulfilment, with As[*Need](ref).
 type Need struct {
 	NoInit
 	// Fields are the values that were handed over.
 	Fields *value.Map
-	// Need is what the outermost of the needs that pass these values on asks for. It asks for nothing
-	// where a reference names a fulfilment.
+	// Need holds the requirements, such as a version. When one need is passed on to another, they are those
+	// of the outermost. They are empty if the reference names a fulfilment directly.
 	program.Need
 
 	kind *program.Kind
-	// path names that outermost need, and is empty if there is none. source tells where the values came from.
+	// path names that outermost need, and is empty if there is none. source tells where the values came
+	// from, for errors.
 	path, source string
 	port         int
 }
@@ -56,12 +58,12 @@ func (n *Need) Observe(version string, features []string) error {
 // newFulfilment is the controller of every need type.
 func newFulfilment(_ context.Context, r *Resource) (Instance, error) {
 	need := &Need{Fields: r.config.Map("fields").Clone(), kind: r.node.decl.Kind, source: fmt.Sprintf("'%s' (%s)", r.Path(), r.node.at())}
-	return need, r.app.admitNeed(need)
+	return need, r.app.inputs.admitNeed(need)
 }
 
-// supplyNeed makes what an importer or a parent application hands over the fulfilment of a need. That
-// is a reference to a need or a fulfilment, or a map of fields. It returns nil for an absent need.
-func (a *App) supplyNeed(declared *program.Resource, path, source string, supplied any) (*Need, error) {
+// supplyNeed fulfils a declared need with what was supplied for it: a reference to another need or to a
+// fulfilment, or a map of fields. It returns nil for an optional need that is absent.
+func (in *inputResolver) supplyNeed(declared *program.Resource, path, source string, supplied any) (*Need, error) {
 	need := &Need{Need: *declared.Given.Need, kind: declared.Kind, path: path, source: source}
 	if ref, isRef := supplied.(*Ref); isRef {
 		r, err := ref.Resource()
@@ -91,18 +93,18 @@ func (a *App) supplyNeed(declared *program.Resource, path, source string, suppli
 			need.Need, need.path = supplied.Need, supplied.path
 		}
 	case *value.Map:
-		need.Fields, err = a.acceptFields(need, supplied)
+		need.Fields, err = in.acceptFields(need, supplied)
 	default:
 		err = fault.New(fault.ManifestInvalid, "the need '%s' takes a !ref to a need or a fulfilment, or a map of fields", path)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return need, a.admitNeed(need)
+	return need, in.admitNeed(need)
 }
 
 // acceptFields checks the fields that are supplied one by one. A null leaves a field out.
-func (a *App) acceptFields(need *Need, supplied *value.Map) (*value.Map, error) {
+func (in *inputResolver) acceptFields(need *Need, supplied *value.Map) (*value.Map, error) {
 	t := need.kind.NeedType
 	for _, name := range supplied.Keys() {
 		if t.Field(name) == nil {
@@ -121,11 +123,12 @@ func (a *App) acceptFields(need *Need, supplied *value.Map) (*value.Map, error) 
 		case v == nil:
 			continue
 		case field.Sensitive:
-			a.hide(v)
+			in.hide(v)
 		}
-		if a.host.Rehearsal == nil || !HoldsUnknown(v) {
+		if in.host.Rehearsal == nil || !HoldsUnknown(v) {
 			var err error
-			if v, err = a.acceptInput(&field.Input, v); err != nil {
+			v, err = in.acceptInput(&field.Input, v)
+			if err != nil {
 				source := "the field '" + field.Name + "' of the need '" + need.path + "'"
 				return nil, fault.New(fault.ManifestInvalid, "%s", refusalOf(source, err).Error())
 			}
@@ -135,25 +138,26 @@ func (a *App) acceptFields(need *Need, supplied *value.Map) (*value.Map, error) 
 	return fields, nil
 }
 
-// admitNeed is the last step for every fulfilment, wherever its values came from.
-func (a *App) admitNeed(need *Need) error {
+// admitNeed is the last step for every fulfilment, wherever its values came from. It makes secrets of the
+// sensitive fields, creates a durable directory, and checks the shape of a generated secret.
+func (in *inputResolver) admitNeed(need *Need) error {
 	for _, field := range need.kind.NeedType.Fields {
 		if field.Sensitive {
-			a.hide(need.Fields.At(field.Name))
+			in.hide(need.Fields.At(field.Name))
 		}
 	}
-	if a.host.Rehearsal != nil {
+	if in.host.Rehearsal != nil {
 		return nil
 	}
 	if need.kind.ID == program.DurableDirectory {
-		return a.prepareDirectory(need)
+		return in.prepareDirectory(need)
 	}
 	return checkGenerated(need)
 }
 
 // hide makes a secret of a value's text, which covers a URL too.
-func (a *App) hide(v any) {
+func (in *inputResolver) hide(v any) {
 	if text, err := value.Text(v); err == nil && v != nil {
-		a.secrets.Add(text)
+		in.secrets.Add(text)
 	}
 }

@@ -18,18 +18,19 @@ var (
 	firstLabel     = regexp.MustCompile(`^https?://[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?([.:]|$)`)
 )
 
-// addressOf derives a Telo.PublicUrl from the host's templates. Of the needs to which the main template
-// gives one address, the primary or the only one gets it, and the others get the secondary template's.
-func (a *App) addressOf(declared program.OpenNeed, open []program.OpenNeed) (string, error) {
+// addressOf derives a Telo.PublicUrl from the host's templates, or returns "" if they give none. The main
+// template may give several needs the same address. The one that is marked `primary` then gets it, and the
+// others get theirs from the secondary template, which includes the need's name.
+func (in *inputResolver) addressOf(declared program.OpenNeed, open []program.OpenNeed) (string, error) {
 	for variable, wantsLabel := range map[string]bool{mainTemplate: false, secondaryTemplate: true} {
-		if template := a.host.Env[variable]; template != "" && (!originTemplate.MatchString(template) || strings.Contains(template, "{label}") != wantsLabel) {
+		if template := in.host.Env[variable]; template != "" && (!originTemplate.MatchString(template) || strings.Contains(template, "{label}") != wantsLabel) {
 			return "", fault.New(hostValueInvalid, "%s must be an http or https origin, which may hold {port}; only the secondary template holds {label}, and must", variable)
 		}
 	}
 	fill := func(variable string, need program.OpenNeed) string {
-		port, _ := value.Text(a.ports.At(need.Given.Need.Parameters.Text("port")))
+		port, _ := value.Text(in.ports.At(need.Given.Need.Parameters.Text("port")))
 		label := strings.ReplaceAll(strings.ToLower(need.Name), "_", "-")
-		return strings.NewReplacer("{port}", port, "{label}", label).Replace(a.host.Env[variable])
+		return strings.NewReplacer("{port}", port, "{label}", label).Replace(in.host.Env[variable])
 	}
 	base := fill(mainTemplate, declared)
 	isShared := slices.ContainsFunc(ofType(open, program.PublicURL), func(other program.OpenNeed) bool {
@@ -47,11 +48,11 @@ func (a *App) addressOf(declared program.OpenNeed, open []program.OpenNeed) (str
 
 // checkAddresses refuses two addresses that no proxy could tell apart: one host on one of the
 // application's ports, or on one public port.
-func (a *App) checkAddresses(open []program.OpenNeed) error {
+func (in *inputResolver) checkAddresses(open []program.OpenNeed) error {
 	taken := map[string]*Need{}
 	for _, declared := range slices.Concat(ofType(open, program.PublicURL), ofType(open, program.PublicHostPattern)) {
-		need := a.needs[declared.Path]
-		if need == nil || a.host.Rehearsal != nil {
+		need := in.needs[declared.Path]
+		if need == nil || in.host.Rehearsal != nil {
 			continue
 		}
 		text, _ := value.Text(need.Fields.Values()[0])

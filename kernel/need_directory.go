@@ -18,8 +18,8 @@ import (
 )
 
 // needsFolder returns the folder that holds one for each Telo.DurableDirectory, or "".
-func (a *App) needsFolder() string {
-	state := cmp.Or(a.host.Env[stateDirVariable], a.host.StateDir)
+func (in *inputResolver) needsFolder() string {
+	state := cmp.Or(in.host.Env[stateDirVariable], in.host.StateDir)
 	if state == "" {
 		return ""
 	}
@@ -28,13 +28,13 @@ func (a *App) needsFolder() string {
 
 // directoryOf returns a need's folder under the state directory. A renamed need would start empty beside
 // the files that it had, so a new folder is refused while there is one that no need names.
-func (a *App) directoryOf(declared program.OpenNeed, open []program.OpenNeed) (string, error) {
-	folder := a.needsFolder()
+func (in *inputResolver) directoryOf(declared program.OpenNeed, open []program.OpenNeed) (string, error) {
+	folder := in.needsFolder()
 	if folder == "" {
 		return "", nil
 	}
 	own := path.Join(folder, declared.Path)
-	existing, err := fs.ReadDir(a.host.Disk, folder)
+	existing, err := fs.ReadDir(in.host.Disk, folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fault.New(directoryUnusable, "the need '%s' cannot use %s: %w", declared.Path, own, err)
 	}
@@ -58,12 +58,12 @@ func orphansAmong(existing []fs.DirEntry, folder string, open []program.OpenNeed
 
 // warnOfOrphans tells of the folders under the state directory that no need names any more.
 func (a *App) warnOfOrphans() {
-	if len(a.needs) == 0 || a.needsFolder() == "" || a.host.Rehearsal != nil {
+	if len(a.inputs.needs) == 0 || a.inputs.needsFolder() == "" || a.host.Rehearsal != nil {
 		return
 	}
-	existing, _ := fs.ReadDir(a.host.Disk, a.needsFolder())
+	existing, _ := fs.ReadDir(a.host.Disk, a.inputs.needsFolder())
 	log := slog.New(a.logs.Handler(logging.Origin{Module: a.program.Root.Name}, a.root.logPolicy))
-	for _, orphan := range orphansAmong(existing, a.needsFolder(), a.program.OpenNeeds()) {
+	for _, orphan := range orphansAmong(existing, a.inputs.needsFolder(), a.program.OpenNeeds()) {
 		log.Warn("No need names this directory; its files are kept", "code", "NEED_ORPHANED", "path", orphan)
 	}
 }
@@ -71,9 +71,9 @@ func (a *App) warnOfOrphans() {
 const directoryUnusable = "ERR_NEED_DIRECTORY_UNUSABLE"
 
 // prepareDirectory makes the folder of a Telo.DurableDirectory, and gives the need its absolute path.
-func (a *App) prepareDirectory(need *Need) error {
+func (in *inputResolver) prepareDirectory(need *Need) error {
 	written := need.Fields.Text("path")
-	located, err := a.host.Disk.Locate(written)
+	located, err := in.host.Disk.Locate(written)
 	if err == nil {
 		err = makeWritable(located)
 	}

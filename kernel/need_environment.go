@@ -33,39 +33,39 @@ func HostVariable(needType *program.Kind) string {
 }
 
 // readNeeds fulfils the needs that no import supplies, and adds what is wrong to problems.
-func (a *App) readNeeds(problems *inputProblems) {
-	open := a.program.OpenNeeds()
-	a.needs = make(map[string]*Need, len(open))
+func (in *inputResolver) readNeeds(problems *inputProblems) {
+	open := in.program.OpenNeeds()
+	in.needs = make(map[string]*Need, len(open))
 	for _, declared := range open {
-		need, err := a.readNeed(declared, open)
+		need, err := in.readNeed(declared, open)
 		if need != nil {
-			port, _ := value.AsInt(a.ports.At(declared.Given.Need.Parameters.Text("port")))
+			port, _ := value.AsInt(in.ports.At(declared.Given.Need.Parameters.Text("port")))
 			need.port = int(port)
 		}
 		problems.add(err, declared.From)
-		a.needs[declared.Path] = need
+		in.needs[declared.Path] = need
 	}
 	if len(problems.messages) == 0 {
-		problems.add(a.checkAddresses(open), a.program.Root.Document.Node.Locate("needs"))
+		problems.add(in.checkAddresses(open), in.program.Root.Document.Node.Locate("needs"))
 	}
 }
 
 // readNeed asks, in this order, the parent application, the need's own variables, and the host's. It
 // returns nil for an optional need that none of them answers.
-func (a *App) readNeed(declared program.OpenNeed, open []program.OpenNeed) (*Need, error) {
-	if supplied := a.host.Supplied.Needs.At(declared.Path); supplied != nil {
-		return a.supplyNeed(declared.Resource, declared.Path, "the application that started this one", supplied)
+func (in *inputResolver) readNeed(declared program.OpenNeed, open []program.OpenNeed) (*Need, error) {
+	if supplied := in.host.Supplied.Needs.At(declared.Path); supplied != nil {
+		return in.supplyNeed(declared.Resource, declared.Path, "the application that started this one", supplied)
 	}
-	fields, variables, err := a.fieldsFromEnvironment(declared)
+	fields, variables, err := in.fieldsFromEnvironment(declared)
 	if err == nil && fields.Len() == 0 {
 		variables = []string{HostVariable(declared.Kind)}
-		fields, err = a.fieldsFromHost(declared, open)
+		fields, err = in.fieldsFromHost(declared, open)
 	}
 	switch {
 	case err != nil:
 		return nil, err
 	case fields.Len() > 0:
-		return a.supplyNeed(declared.Resource, declared.Path, strings.Join(variables, " and "), fields)
+		return in.supplyNeed(declared.Resource, declared.Path, strings.Join(variables, " and "), fields)
 	case declared.Given.Optional || declared.Given.Unread:
 		return nil, nil
 	}
@@ -81,14 +81,14 @@ func (a *App) readNeed(declared program.OpenNeed, open []program.OpenNeed) (*Nee
 }
 
 // fieldsFromEnvironment returns the fields whose variables are set, and the names of those.
-func (a *App) fieldsFromEnvironment(declared program.OpenNeed) (fields *value.Map, set []string, _ error) {
+func (in *inputResolver) fieldsFromEnvironment(declared program.OpenNeed) (fields *value.Map, set []string, _ error) {
 	fields = value.NewMap(0)
 	var unset []string
 	for _, field := range declared.Kind.NeedType.Fields {
 		input := field.Input
 		input.Env, _ = declared.Env(field.Name)
-		text, isSet := a.host.Env[input.Env]
-		if unknown, isUnknown := a.host.Rehearsal.input(&input); isUnknown {
+		text, isSet := in.host.Env[input.Env]
+		if unknown, isUnknown := in.host.Rehearsal.input(&input); isUnknown {
 			fields.Set(field.Name, unknown)
 			set = append(set, input.Env)
 			continue
@@ -100,7 +100,7 @@ func (a *App) fieldsFromEnvironment(declared program.OpenNeed) (fields *value.Ma
 			continue
 		}
 		if field.Sensitive {
-			a.secrets.Add(text)
+			in.secrets.Add(text)
 		}
 		v, err := parseInput(&input, text)
 		if err != nil {
@@ -116,25 +116,25 @@ func (a *App) fieldsFromEnvironment(declared program.OpenNeed) (fields *value.Ma
 }
 
 // fieldsFromHost derives the one field of a built-in need type. It returns nil if the host has not said enough.
-func (a *App) fieldsFromHost(declared program.OpenNeed, open []program.OpenNeed) (*value.Map, error) {
+func (in *inputResolver) fieldsFromHost(declared program.OpenNeed, open []program.OpenNeed) (*value.Map, error) {
 	variable := HostVariable(declared.Kind)
 	if variable == "" {
 		return nil, nil
 	}
 	field := declared.Kind.NeedType.Fields[0].Name
 	// A rehearsal has no disk, and may have been unable to read the variable.
-	if rehearsal := a.host.Rehearsal; rehearsal != nil && (variable == stateDirVariable || rehearsal.Variable(variable) != "") {
+	if rehearsal := in.host.Rehearsal; rehearsal != nil && (variable == stateDirVariable || rehearsal.Variable(variable) != "") {
 		return value.MapOf(field, NewUnknown()), nil
 	}
 	var derived string
 	var err error
 	switch variable {
 	case stateDirVariable:
-		derived, err = a.directoryOf(declared, open)
+		derived, err = in.directoryOf(declared, open)
 	case mainTemplate:
-		derived, err = a.addressOf(declared, open)
+		derived, err = in.addressOf(declared, open)
 	default:
-		derived, err = a.generate(declared)
+		derived, err = in.generate(declared)
 	}
 	if derived == "" || err != nil {
 		return nil, err

@@ -29,12 +29,12 @@ type secretShape struct {
 
 // generate derives a need's secret from the host's seed. The same seed, path and parameters must give the
 // same secret for ever, and the one that Telo derives, so nothing here may change.
-func (a *App) generate(declared program.OpenNeed) (string, error) {
-	written, isSet := a.host.Env[seedVariable]
+func (in *inputResolver) generate(declared program.OpenNeed) (string, error) {
+	written, isSet := in.host.Env[seedVariable]
 	if !isSet {
 		return "", nil
 	}
-	a.secrets.Add(written)
+	in.secrets.Add(written)
 	seed, err := base64.RawURLEncoding.Strict().DecodeString(written)
 	if err != nil || len(seed) != sha256.Size {
 		return "", fault.New(hostValueInvalid, "%s must be 32 bytes of unpadded base64url", seedVariable)
@@ -43,7 +43,12 @@ func (a *App) generate(declared program.OpenNeed) (string, error) {
 	if err := value.Decode(declared.Given.Need.Parameters, &shape); err != nil {
 		return "", err
 	}
-	parameters, err := value.AppendJSON(nil, withSortedKeys(declared.Given.Need.Parameters))
+	// With its keys sorted this JSON is canonical, because parameters hold only ASCII text and whole numbers.
+	sorted, err := value.SortKeys(declared.Given.Need.Parameters)
+	if err != nil {
+		return "", err
+	}
+	parameters, err := value.AppendJSON(nil, sorted)
 	if err != nil {
 		return "", err
 	}
@@ -54,26 +59,8 @@ func (a *App) generate(declared program.OpenNeed) (string, error) {
 	return shape.password(stream), stream.err
 }
 
-// withSortedKeys makes the JSON of parameters canonical: they hold only ASCII text and whole numbers.
-func withSortedKeys(v any) any {
-	switch v := v.(type) {
-	case []any:
-		sorted := make([]any, len(v))
-		for i, item := range v {
-			sorted[i] = withSortedKeys(item)
-		}
-		return sorted
-	case *value.Map:
-		sorted := value.NewMap(v.Len())
-		for _, key := range slices.Sorted(slices.Values(v.Keys())) {
-			sorted.Set(key, withSortedKeys(v.At(key)))
-		}
-		return sorted
-	}
-	return v
-}
-
-// keyStream is an endless run of HKDF blocks.
+// keyStream is an endless, deterministic source of bytes, made of numbered HKDF blocks. It keeps its first
+// error in err.
 type keyStream struct {
 	seed   []byte
 	info   string
@@ -97,7 +84,7 @@ func (s *keyStream) take(n int) []byte {
 	return taken
 }
 
-// below returns a number under a bound, each as likely as any other.
+// below returns a number under a bound. It draws again rather than favour the low numbers.
 func (s *keyStream) below(bound int) int {
 	const span = 1 << 16
 	for {
@@ -148,7 +135,7 @@ func (s secretShape) codec() keyCodec {
 	}[s.Encoding]
 }
 
-// checkGenerated holds a secret that somebody supplies to the shape that its need would have generated.
+// checkGenerated checks that a supplied secret has the shape that its need would have generated.
 func checkGenerated(need *Need) error {
 	if need.Parameters == nil || HostVariable(need.kind) != seedVariable {
 		return nil

@@ -7,11 +7,12 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/expr"
 )
 
-// Outlast runs work that must not be cut halfway, as part of the call in ctx.
+// Outlast runs work that must not be interrupted halfway, as part of the call in ctx.
 //
-// If that call is cancelled, Outlast returns at once, and the work goes on as detached work does: it
-// counts as a call in flight, and gets the grace period at teardown. It keeps the caller's budget.
-// Where there is no room for another call, the caller waits instead, for the grace period at most.
+// If that call is cancelled, Outlast returns at once, and the work goes on as a detached task: it counts as
+// a call in flight, and gets the grace period at teardown. It keeps spending the caller's budget. If the
+// application has no room for another call, Outlast waits for the work instead, and cancels it after the
+// grace period.
 func (r *Resource) Outlast(ctx context.Context, work func(context.Context) (any, error)) (any, error) {
 	var (
 		result any
@@ -31,7 +32,7 @@ func (r *Resource) Outlast(ctx context.Context, work func(context.Context) (any,
 	select {
 	case <-over:
 		if holdsStream(result) {
-			// It lasts as long as the call, as it would have without Outlast.
+			// The stream still needs its context, which ends with the caller's as it would without Outlast.
 			context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) })
 		} else {
 			cancel(nil)

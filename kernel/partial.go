@@ -11,9 +11,9 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Address returns where the resource lies in its program, through imports and bodies. Unlike Path it
-// is unique, but it holds only for these very manifests. It is empty inside a `with` scope, whose
-// resources do not outlive a call.
+// Address returns where the resource lies in its program, as the indexes of the imports and bodies that
+// lead to it, such as "2.0.5". Unlike Path it is unique, but it is valid only for these very manifests. It
+// is empty inside a `with` scope, whose resources do not outlive a call.
 func (r *Resource) Address() string {
 	var indexes []string
 	for n := r.node; n != nil; n = n.in.owner {
@@ -40,8 +40,11 @@ func (r *Resource) Identity() string {
 	return strings.Join(names, ".")
 }
 
-// RunField runs the steps in one field of the resource at an Address, with the given variables added.
-// It boots only what those steps need, and not the resource itself. The caller tears the App down.
+// RunField runs the steps in one field of the resource at an Address, with the given variables added. This
+// is how the `undo` of a durable effect runs, long after the boot that made it.
+//
+// Call it in place of Init. It initializes only what those steps need, and not the resource itself, so no
+// other action runs and no unrelated failure is in the way. The caller tears the App down afterwards.
 func (a *App) RunField(ctx context.Context, address, field string, variables *value.Map) error {
 	n, err := a.reach(ctx, address)
 	if err == nil {
@@ -55,7 +58,8 @@ func (a *App) RunField(ctx context.Context, address, field string, variables *va
 	return nil
 }
 
-// reach creates the imports and templated resources around an address, without initializing them.
+// reach returns the node at an address. It creates the imports and templated resources on the way, to get
+// at their containers, but does not initialize them.
 func (a *App) reach(ctx context.Context, address string) (n *node, _ error) {
 	c := a.root
 	for step := range strings.SplitSeq(address, ".") {
@@ -118,6 +122,7 @@ func (n *node) demand(ctx context.Context, seen map[*node]bool) error {
 	return nil
 }
 
+// start creates and initializes one node outside the passes of a boot.
 func (n *node) start(ctx context.Context) error {
 	if n.live.Load() != nil {
 		return nil
@@ -132,7 +137,8 @@ func (n *node) start(ctx context.Context) error {
 	return nil
 }
 
-// onDemand repeats an attempt, each time after initializing what it was deferred for.
+// onDemand calls attempt until it is no longer deferred. After each deferral it initializes the node that
+// is waited for, in the same way. It gives up on a cycle, and on a deferral that names no node.
 func (n *node) onDemand(ctx context.Context, attempt func(context.Context) error) error {
 	n.demanded = true
 	defer func() { n.demanded = false }()

@@ -5,19 +5,21 @@ import (
 	"sync"
 )
 
-// Preparer is an instance whose init begins with a slow request that has no bearing on its siblings.
+// Preparer is an instance whose init begins with a slow request that does not affect other resources. Inits
+// run one at a time, so a hundred objects would take a hundred round trips. The Prepare methods of
+// neighbouring instances run in parallel.
 type Preparer interface {
-	// Prepare is called before each Init, at the same time as that of the instance's neighbours. It
-	// records no effect. Its error is that of the init.
+	// Prepare is called before each Init. It must record no effect. If it fails, the init has failed, and
+	// Init is not called.
 	Prepare(ctx context.Context) error
 }
 
-// prepare prepares the first of the created nodes, side by side with the Preparers that follow it.
-// They end at one with an init of another sort, which so keeps its place in the order.
+// prepare calls Prepare on the first of the created nodes, in parallel with the Preparers that follow it.
+// It stops at the first other node that has an Init, so no Prepare overtakes an init that was written
+// before it. It does nothing if the first node is no Preparer, or is already prepared.
 func prepare(ctx context.Context, created []*node) {
-	if first := created[0].incarnation(); first.prepared {
-		return
-	} else if _, prepares := first.instance.(Preparer); !prepares {
+	first := created[0].incarnation()
+	if _, prepares := first.instance.(Preparer); !prepares || first.prepared {
 		return
 	}
 	var running sync.WaitGroup
@@ -35,6 +37,7 @@ func prepare(ctx context.Context, created []*node) {
 	}
 }
 
+// hasNoInit lets prepare look past an instance that embeds NoInit.
 func (NoInit) hasNoInit() {}
 
 // ensurePrepared returns the error of Prepare, and calls that if it has not run beside others.

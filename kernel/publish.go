@@ -7,7 +7,8 @@ import (
 
 const statusKey = "status"
 
-// Publish takes a new snapshot of the instance for expressions to read.
+// Publish takes a new snapshot of the instance for expressions to read. The kernel does so after each init
+// and run, so a controller calls it only when its snapshot changes at another time.
 func (r *Resource) Publish() error {
 	snapshot := value.NewMap(0)
 	if source, publishes := r.instance.(Snapshotter); publishes {
@@ -26,7 +27,8 @@ func (r *Resource) Publish() error {
 	return nil
 }
 
-// SetStatus reports what a started resource has observed, in place of its last report.
+// SetStatus replaces the resource's observed state, which expressions read as resources.<name>.status. The
+// kind must declare `status:`, the value must match that, and the resource must have been run or invoked.
 func (r *Resource) SetStatus(status *value.Map) error {
 	declared := r.node.decl
 	if declared.Kind.Status == nil {
@@ -80,7 +82,8 @@ func (r *Resource) published() (*value.Map, error) {
 	return fields, nil
 }
 
-// unobserved is the reading of a resource that has not reported its status yet.
+// unobserved is the value of resources.<name> for a resource that declares a status and has not reported
+// one yet. Its other fields can be read, and reading `status` gives an error that says what to do.
 type unobserved struct{ r *Resource }
 
 func (u unobserved) Field(name string) (any, bool, error) {

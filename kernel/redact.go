@@ -24,10 +24,14 @@ const (
 // Redactor removes secrets from text that others wrote: libraries, servers, scripts and manifests. The
 // kernel's own errors do not quote values, so this is the last line of defence and not the first.
 //
-// It finds any eight bytes of a secret, in either case, also where they are escaped or encoded, and
-// hides the whole word around them. Two rules keep messages readable. A piece that the manifests spell
-// out, such as "postgres" or "/api/v1/", is public and stays. And a secret that is as common as `1` or
-// `true` is hidden only where a message quotes it.
+// Searching for whole secrets would miss most leaks, because messages truncate, escape and encode what they
+// quote. So each secret is expanded into its likely spellings (escaped for JSON, URLs, HTML or SQL, in
+// base64 or hex, and so on), and every run of eight bytes in those is indexed as a piece. Wherever a text
+// holds a piece, in either case, the whole word around it is replaced with [REDACTED].
+//
+// That alone would make messages unreadable, so there are two exceptions. A piece that the manifests spell
+// out, such as "postgres" or "/api/v1/", is public and stays. And a secret as common as `1` or `true` is
+// hidden only where a message quotes it.
 //
 // The zero value knows no secret. It is safe for concurrent use.
 type Redactor struct {
@@ -50,7 +54,8 @@ func (r *Redactor) Add(secret any) {
 	r.add(secret, false)
 }
 
-// add takes the parts of a bulky secret for bulky too, because there may be many thousands.
+// add indexes a secret, and then the secrets inside it. The parts of a large secret are indexed as sparsely
+// as it is (inBulk), because there may be many thousands.
 func (r *Redactor) add(secret any, inBulk bool) {
 	for leaf := range value.Leaves(secret) {
 		text := strings.TrimSpace(scalarText(leaf))
@@ -124,7 +129,8 @@ func (r *Redactor) isCoincidence(text string, found span) bool {
 	})
 }
 
-// stockWords stand in many secrets, and in the messages of the kernel and of Go.
+// stockWords are words that occur in many secrets, and also in the messages of the kernel and of Go. They
+// count as public.
 const stockWords = "[redacted] true false null password username database postgresql internal certificate connection authentication"
 
 func (r *Redactor) isPublic(lowered string) bool {
@@ -185,7 +191,8 @@ func (r *Redactor) Error(err error) *fault.Error {
 	return clean
 }
 
-// code leaves alone a code that the manifests hold, because programs go by it. Any other was computed.
+// code redacts the code of a thrown error. A code that the manifests spell out is left alone, because
+// clients and `catches` match on it. Any other was computed, possibly from a secret.
 func (r *Redactor) code(code string) string {
 	clean := r.Text(code)
 	if clean != code && len(code) >= minDistinct && code == strings.ToUpper(code) && r.isPublic(strings.ToLower(code)) {

@@ -37,11 +37,12 @@ type pieceSet struct {
 	known map[piece]struct{}
 	// lengths has the bit n set if there is a piece of n bytes.
 	lengths uint
-	// filter has a bit set for the hash of each piece, which spares most places of a text the map.
+	// filter is a Bloom filter with one hash. Most positions of a text miss it, and so need no map lookup.
 	filter []uint64
 }
 
-// piece is up to eight bytes, with ASCII letters in lower case. The last is the lowest.
+// piece is up to eight bytes packed into an integer, with ASCII letters in lower case. The last byte is the
+// lowest, so the piece at the next position of a text is one shift away.
 type piece struct {
 	bytes  uint64
 	length int
@@ -60,6 +61,7 @@ func (p piece) filterBit() (word, mask uint64) {
 	return hash / 64, 1 << (hash % 64)
 }
 
+// addSecret indexes a secret and its other spellings, as thoroughly as its size allows.
 func (s *pieceSet) addSecret(secret string, bulky bool) {
 	if bulky {
 		s.add(secret, pieceBytes)
@@ -81,6 +83,7 @@ func (s *pieceSet) addSecret(secret string, bulky bool) {
 	}
 }
 
+// add indexes the pieces of a text that start at every step-th byte, and always the last one.
 func (s *pieceSet) add(text string, step int) {
 	if s.known == nil {
 		s.known, s.filter = map[piece]struct{}{}, make([]uint64, 1<<filterBits/64)
@@ -117,6 +120,7 @@ func (s *pieceSet) find(text string) (found []span) {
 	return found
 }
 
+// join appends next to spans, merged with those at the end that it touches.
 func join(spans []span, next span) []span {
 	for len(spans) > 0 && spans[len(spans)-1].end >= next.start {
 		next.start = min(next.start, spans[len(spans)-1].start)
@@ -184,7 +188,7 @@ func partsOf(secret string) (parts []any) {
 	return parts
 }
 
-// span is a part of a text, in bytes.
+// span is a range of bytes in a text.
 type span struct{ start, end int }
 
 func isSeparator(r rune) bool {

@@ -10,10 +10,14 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Ref is a reference in a configuration, written as `!ref` or as an inline resource. Outside of steps,
-// its target is initialized before the controller is called.
+// Ref is a reference to another resource in a configuration, written as `!ref` or as an inline resource. A
+// controller gets one by decoding its configuration, and calls the target through it.
+//
+// The target is initialized before the controller is called. The exception is a reference in steps, which
+// may form a cycle, and so is resolved when the step runs.
 type Ref struct {
 	decl *program.Ref
+	// from is the container from which the target is looked up.
 	from *container
 }
 
@@ -38,7 +42,9 @@ func (ref *Ref) Declaration() *program.Resource {
 	return ref.decl.Target
 }
 
-// In returns the reference as an open scope sees it. One to a scoped resource resolves only this way.
+// In returns the reference as it is seen from scope, which may be that of an open `with`. A resource
+// declared in `with` exists once for each call, so a reference to it resolves only this way. Any other
+// reference is returned unchanged.
 func (ref *Ref) In(scope *expr.Scope) *Ref {
 	if ref.from.find(ref.decl.Nearest()) != nil {
 		return ref
@@ -100,8 +106,9 @@ func (ref *Ref) Provide(ctx context.Context) (any, error) {
 	return r.provide(ctx)
 }
 
-// As returns the target's instance as a T, for what a module offers beside the kernel's verbs. The
-// instance of a kind that inherits is its parent's, and that of a templated mount is what it mounts.
+// As returns the target's instance as a T. It is how modules work together beyond invoke, run and provide:
+// a query gets at its connection this way. If the target is a templated resource, As looks inside it, at
+// its parent part or at what it mounts.
 func As[T any](ref *Ref) (T, error) {
 	var none T
 	r, err := ref.Resource()
@@ -117,12 +124,13 @@ func As[T any](ref *Ref) (T, error) {
 	return none, fault.Locate(mismatch, "", ref.decl.At)
 }
 
-// DecodeValue is reached only by what is no reference, and refuses it.
+// DecodeValue always fails. value.Decode assigns a real *Ref directly, so it calls this only for something
+// else.
 func (*Ref) DecodeValue(written any) error {
 	return fmt.Errorf("expected a reference, got %s", value.TypeName(written))
 }
 
-// Pending keeps validators out of a live resource.
+// Pending implements value.Pending, so that validators accept a reference and do not walk into its target.
 func (*Ref) Pending() {}
 
 // Field lets a body read a resource that it was handed, as in `self.table.table`.

@@ -12,20 +12,25 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Rehearsal is an Init that does nothing but find out what the real one would declare. Every configuration
-// is evaluated, but only the controllers of a few modules run. Any other resource has a stand-in, which
-// opens nothing, cannot be called, and publishes an unknown.
+// Rehearsal turns a boot into a dry run, which finds out what a real one would declare. `kubectl telo plan`
+// uses it.
+//
+// Every configuration is evaluated, but only the controllers of the listed modules run. Any other resource
+// gets a stand-in, which opens nothing and cannot be called. What it would have published is an unknown
+// (see [Unknown]), and so is the result of any expression that depends on one.
 type Rehearsal struct {
 	// Modules names the built-in modules whose controllers run.
 	Modules []string
 	// Variable returns the unknown for a variable of the environment that could not be read, or "".
 	Variable func(name string) string
-	// Skipped is told of a resource that was to run, and has a stand-in because of an unknown.
+	// Skipped is called for a resource whose controller should have run, but that got a stand-in because
+	// its configuration depends on an unknown.
 	Skipped func(r *Resource, cause error)
-	// Derived learns each text that an expression makes of a secret, however little of that is left in it.
+	// Derived collects every text that an expression computes from a secret, so that the host can hide
+	// those too.
 	Derived Redactor
 
-	// unknowns counts the evaluations that have given one.
+	// unknowns counts the evaluations that have given an unknown.
 	unknowns atomic.Int64
 }
 
@@ -34,6 +39,8 @@ type standIn struct{ NoInit }
 
 func (standIn) Snapshot() (*value.Map, error) { return value.MapOf(UnknownFields, NewUnknown()), nil }
 
+// interceptor returns what replaces the evaluation of expressions in a rehearsal. It is nil for a real
+// boot, where h is nil.
 func (h *Rehearsal) interceptor(secrets *Redactor) expr.Interceptor {
 	if h == nil {
 		return nil
@@ -49,6 +56,7 @@ func (h *Rehearsal) interceptor(secrets *Redactor) expr.Interceptor {
 	}
 }
 
+// readsSecret reports whether any value that an expression reads holds a secret of one of the redactors.
 func readsSecret(e *expr.Expr, scope *expr.Scope, redactors ...*Redactor) bool {
 	for _, chain := range e.Paths() {
 		read, _ := readKnown(scope, chain)
@@ -72,7 +80,8 @@ func (h *Rehearsal) input(input *program.Input) (unknown string, isUnknown bool)
 	return Unknown(variable, string(asJSON(input.Declaration))), variable != ""
 }
 
-// construct takes a controller's failure for a real one only if the controller was given no unknown.
+// construct is Resource.construct in a rehearsal. If a controller fails after it was given an unknown, a
+// real boot might succeed, so the resource is skipped and not reported as failed.
 func (h *Rehearsal) construct(ctx context.Context, r *Resource, controller Controller) error {
 	before := h.unknowns.Load()
 	if err := r.configure(ctx); err != nil && !r.configureDespiteUnknowns(ctx) {
@@ -97,9 +106,12 @@ func (h *Rehearsal) construct(ctx context.Context, r *Resource, controller Contr
 	return err
 }
 
-// ErrUnknown is for the host of a rehearsal, which cannot tell what a resource would declare.
+// ErrUnknown says that a rehearsal cannot tell what a resource would declare. A host's Objects and Lookups
+// may return it, and the resource is then skipped.
 var ErrUnknown = errors.New("what it declares depends on a value that is not known yet")
 
+// runs reports whether a node's real controller runs. Imports, bodies and fulfilments always do, because
+// they only hold other resources or values.
 func (h *Rehearsal) runs(n *node) bool {
 	if n.nests() || n.decl.Kind.NeedType != nil {
 		return true
@@ -112,8 +124,8 @@ func (h *Rehearsal) runs(n *node) bool {
 	return false
 }
 
-// configureDespiteUnknowns sets a configuration that breaks its schema only where it is unknown. An
-// unknown is a text, whatever it stands for.
+// configureDespiteUnknowns sets r.config after configure has failed, and reports whether unknowns explain
+// that failure. An unknown is always a string, so it breaks the schema of a field that takes anything else.
 func (r *Resource) configureDespiteUnknowns(ctx context.Context) bool {
 	validator, err := r.app.host.Validators.Persisted(r.node.decl.Kind.Schema)
 	if err != nil {
@@ -136,7 +148,8 @@ func (r *Resource) configureDespiteUnknowns(ctx context.Context) bool {
 	_, err = validator.Apply(bound)
 	violations, _ := errors.AsType[schema.Violations](err)
 	if body := r.node.decl.Kind.Body; body != nil {
-		if bound, err = declareNumbers(body.Block.Module, r.node.decl.Kind.Schema, bound); err != nil {
+		bound, err = declareNumbers(body.Block.Module, r.node.decl.Kind.Schema, bound)
+		if err != nil {
 			return false
 		}
 	}

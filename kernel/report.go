@@ -52,19 +52,23 @@ type RefusalReport struct {
 	At                        fault.Position
 }
 
-// RootCauses returns what has to be fixed or awaited. If there are only deferrals, it returns them all.
+// RootCauses returns the resources that have to be fixed or awaited: those that are withheld, failed or
+// waiting. If there are none, as in a cycle, it returns the deferred ones.
 func (r Report) RootCauses() []ResourceReport {
-	for _, worst := range []int{rankOf(Waiting), rankOf(Deferred)} {
-		if end := slices.IndexFunc(r.Resources, func(entry ResourceReport) bool { return rankOf(entry.State) > worst }); end != 0 {
-			if end < 0 {
-				end = len(r.Resources)
-			}
+	// Resources is sorted by rank, so the causes are a prefix of it.
+	for _, mildest := range []State{Waiting, Deferred} {
+		end := slices.IndexFunc(r.Resources, func(entry ResourceReport) bool { return rankOf(entry.State) > rankOf(mildest) })
+		if end < 0 {
+			return r.Resources
+		}
+		if end > 0 {
 			return r.Resources[:end]
 		}
 	}
 	return nil
 }
 
+// rankOf orders states for a report, from the one that most needs attention.
 func rankOf(state State) int {
 	return slices.Index([]State{Withheld, Failed, Waiting, Deferred, Running, Completed, Initialized}, state)
 }
@@ -79,15 +83,20 @@ func (a *App) Report() Report {
 	return builder.Report
 }
 
+// reportBuilder attributes failures while it collects a Report. One resource that fails leaves all that
+// depend on it deferred, and fails each import around it. The builder shows those as blocked by that one
+// resource, so that a user reads one error and not fifty.
 type reportBuilder struct {
 	Report
-	app   *App
+	app *App
+	// roots caches the results of rootOf.
 	roots map[*node]*node
 	// added keeps a shared library from being reported for each of its imports.
 	added map[*container]bool
 }
 
-// add reports a container. Of one that was discarded, only what went wrong is still true.
+// add reports the nodes of a container, and of the imports in it. If the container belongs to an import
+// that was rolled back, only its failures are reported, because its other resources no longer exist.
 func (b *reportBuilder) add(c *container, discarded bool) {
 	if b.added[c] {
 		return
@@ -133,8 +142,9 @@ func (b *reportBuilder) entry(n *node) ResourceReport {
 	return entry
 }
 
-// rootOf follows deferrals, and goes into imports, until it reaches a resource with trouble of its own.
-// In a cycle of deferrals, that is the one at which it came in.
+// rootOf returns the resource that n is ultimately blocked by, or n itself. It follows deferrals, and goes
+// into failed imports, until it reaches a resource with trouble of its own. In a cycle of deferrals, that
+// is the node at which it entered the cycle.
 func (b *reportBuilder) rootOf(n *node) *node {
 	if root, known := b.roots[n]; known {
 		return root
@@ -150,6 +160,8 @@ func (b *reportBuilder) rootOf(n *node) *node {
 	return b.roots[n]
 }
 
+// firstTrouble returns the first of the nodes in the gravest state, or nil if none has an error. c may be
+// nil.
 func (c *container) firstTrouble() (worst *node) {
 	if c == nil {
 		return nil

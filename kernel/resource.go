@@ -15,7 +15,11 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Resource is one incarnation of a declared resource, and its controller's way to the kernel.
+// Resource is what a controller gets from the kernel: the configuration of one resource, and the means to
+// record effects, log, reach the host and admit work.
+//
+// It is one incarnation of the declared resource. If its init fails it is discarded, and the next try gets
+// a new Resource.
 type Resource struct {
 	app  *App
 	node *node
@@ -26,17 +30,20 @@ type Resource struct {
 	instance      Instance
 	// child is the container of an import or of a templated resource's body.
 	child *container
-	// kept is nil in a `with` scope, whose resources count against their call.
+	// kept counts the memory of the configuration and the snapshot. It is nil in a `with` scope, whose
+	// resources count against their call.
 	kept *keeper
 	// prepared is set between Prepare and Init, and unprepared is the former's error.
 	prepared   bool
 	unprepared error
 
-	effects  *effects.Scope
+	effects *effects.Scope
+	// detached counts the background tasks that a teardown waits for.
 	detached effects.Counter
 	lifetime context.Context //nolint:containedctx // It outlives every call, and ends with the resource.
 	end      context.CancelCauseFunc
 
+	// started is set by the first dispatch. Only then may the resource report a status.
 	started  atomic.Bool
 	snapshot atomic.Pointer[value.Map]
 	status   atomic.Pointer[value.Map]
@@ -54,7 +61,7 @@ func newResource(n *node) *Resource {
 // Name returns the resource's name in its module.
 func (r *Resource) Name() string { return r.node.name }
 
-// Path returns the name behind those of the imports that lead to it, such as Billing.db.
+// Path returns the name, prefixed with the imports that lead to the resource, such as Billing.db.
 func (r *Resource) Path() string { return r.node.path() }
 
 // Declaration returns what the compiler knows of the resource.
@@ -92,8 +99,11 @@ func (r *Resource) File(path string) (manifest.Source, error) {
 	return n.in.block.Module.Source.Sibling(path)
 }
 
-// Effect runs an action and records its inverse in the frame of the creation, init or run that ctx
-// belongs to, or else in the innermost one.
+// Effect runs an action and records its inverse, which the kernel calls when the resource is rolled back or
+// torn down. The reason names the effect in reports.
+//
+// The effect belongs to the creation, init or run that ctx came from, or else to the newest of them, and is
+// undone if that fails. Once the resource is unwinding, Effect fails without running the action.
 func (r *Resource) Effect(ctx context.Context, reason string, action effects.Action) (*effects.Effect, error) {
 	effect, err := r.effects.Do(ctx, reason, action)
 	if errors.Is(err, effects.ErrScopeClosed) {
@@ -120,7 +130,8 @@ func (r *Resource) Hold(context.Context) (effects.Inverse, error) {
 		r.app.events.emit("Kernel.Blocked", value.MapOf("count", 1.0))
 	}
 	return func(context.Context) error {
-		if release(); !r.app.Held() {
+		release()
+		if !r.app.Held() {
 			r.app.events.emit("Kernel.Unblocked", value.MapOf("count", 0.0))
 		}
 		r.app.host.Changed()
@@ -141,5 +152,6 @@ func (r *Resource) Schema(document any) (*schema.Schema, *schema.Validator, erro
 	return prepared, validator, err
 }
 
-// Shared returns the one T that the application's resources share, making it on first use.
+// Shared returns the one T that all resources of the application share, such as a module's connection pool.
+// It calls create on first use. If two callers race, both may call it, and one result is dropped.
 func Shared[T any](r *Resource, create func() *T) *T { return one(&r.app.shared, create) }

@@ -1,8 +1,3 @@
-// Package kernel boots a compiled program: multi-pass init, dispatch and teardown.
-//
-// A Runtime holds the modules of a binary, compiles programs, and makes an App of a program and a
-// Host. Everything outside the process reaches an App through its Host, so that thousands of them
-// can share one.
 package kernel
 
 import (
@@ -18,7 +13,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/schema"
 )
 
-// Module is a library that a binary carries: kind definitions with their Go controllers.
+// Module is a library that is built into a binary: kind definitions in YAML, with their Go controllers. It
+// is a plain value, which takes effect when it is passed to [NewRuntime].
 type Module struct {
 	// Name is the last part of its references: builtin:<Name> and oci://ghcr.io/telorun/<Name>.
 	Name string
@@ -39,7 +35,8 @@ type Runtime struct {
 	builtins    []*program.Builtin
 	controllers map[*program.Builtin]map[string]Controller
 	checks      map[*program.Builtin]map[string]Check
-	// vocabulary returns the modules' manifests in lower case.
+	// vocabulary returns the text of the modules' manifests in lower case. The Redactor takes it for
+	// public.
 	vocabulary func() string
 }
 
@@ -64,7 +61,8 @@ func NewRuntime(modules ...Module) *Runtime {
 	return rt
 }
 
-// KeepModules makes later processes start sooner, by keeping the parsed modules in a store. Call it before Compile.
+// KeepModules caches the parsed manifests of the modules in a store, so that later processes start sooner.
+// Call it before Compile.
 func (rt *Runtime) KeepModules(store manifest.Store) { rt.compiler.Parsed = store }
 
 // Compile compiles and checks the manifest at entry, and bakes its validators into the host's cache.

@@ -9,13 +9,15 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
-// Scoped is a field of resources that live for one call, such as a sequence's `with`.
+// Scoped is a field that declares resources which live for one call, such as a sequence's `with`. Each Open
+// boots them in a new container, so concurrent calls share nothing. The container is an effect of the
+// owner, so a teardown also closes the scopes of calls that are still running.
 type Scoped struct {
 	decl *program.Scope
 	from *container
 }
 
-// Pending keeps validators out of a scope.
+// Pending implements value.Pending, so that validators accept a scope and do not walk into it.
 func (*Scoped) Pending() {}
 
 // Open boots a fresh set of the resources for owner, calls work with a scope that sees them, and tears
@@ -36,7 +38,8 @@ func (s *Scoped) OpenForStreams(ctx context.Context, owner *Resource, outer *exp
 		return work(outer)
 	}
 	inside := owner.app.newContainer(s.decl.Block, s.from, owner.node, outer)
-	// In a frame of its own, because the innermost may be that of a concurrent run, which may fail.
+	// The scope gets a frame of its own. The newest frame may belong to a concurrent run, whose failure
+	// would then tear this scope down.
 	framed, frame := owner.effects.Open(ctx)
 	defer frame.Keep()
 	opened, err := owner.adopt(framed, "with", inside)
@@ -45,7 +48,7 @@ func (s *Scoped) OpenForStreams(ctx context.Context, owner *Resource, outer *exp
 		return nil, err
 	}
 	closeScope := func() error {
-		// Nobody will try again, so nothing is spared.
+		// Nobody will retry this teardown, so it must not stop at a refusal.
 		if refusal := opened.Dispose(context.WithValue(context.WithoutCancel(ctx), relentlessKey{}, true)); refusal != nil {
 			return fault.New(fault.EffectRecoveryFailed, "%w", refusal)
 		}
@@ -63,7 +66,8 @@ func (s *Scoped) OpenForStreams(ctx context.Context, owner *Resource, outer *exp
 	if err := inside.boot(ctx); err != nil {
 		return nil, err
 	}
-	if result, err = work(inside.scope); err != nil {
+	result, err = work(inside.scope)
+	if err != nil {
 		return nil, err
 	}
 	result, lingers, err = afterStreams(ctx, result, func() {

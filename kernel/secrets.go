@@ -26,13 +26,13 @@ func (rt *Runtime) newRedactor(compiled *program.Program) *Redactor {
 }
 
 // learnSecrets tells the redactor the secrets of the environment, before anything can read them.
-func (a *App) learnSecrets() {
-	for _, name := range a.host.SecretEnv {
-		a.secrets.Add(a.host.Env[name])
+func (in *inputResolver) learnSecrets() {
+	for _, name := range in.host.SecretEnv {
+		in.secrets.Add(in.host.Env[name])
 	}
-	a.secrets.AddFields(a.host.Supplied.Secrets)
-	for _, secret := range a.program.Root.Secrets {
-		a.secrets.Add(a.host.Env[secret.Env])
+	in.secrets.AddFields(in.host.Supplied.Secrets)
+	for _, secret := range in.program.Root.Secrets {
+		in.secrets.Add(in.host.Env[secret.Env])
 	}
 }
 
@@ -49,13 +49,16 @@ func (r *Redactor) AddFields(secrets *value.Map) {
 	}
 }
 
+// newScope returns a scope without variables, in which expressions use the host's clock and keep secrets
+// out of their errors.
 func (a *App) newScope() *expr.Scope {
 	return expr.NewScope(a.host.Clock.Now).Hiding(a.secrets.Reveals).Intercepting(a.host.Rehearsal.interceptor(a.secrets))
 }
 
-// masked returns a template for an error, whose expressions give [REDACTED] for whatever they make of
-// a secret that they read by name. That holds however they respell it, and tells a secret `1` from any
-// other 1, which the finished text does not.
+// masked returns a copy of the template in which whatever is computed from a secret evaluates to
+// [REDACTED]. It is for the message and data of a thrown error. Masking by what an expression reads catches
+// what redacting the finished text cannot: a secret in any transformation, and a secret `1` among other
+// ones.
 func (t Template) masked(scope *expr.Scope) Template {
 	app := containerOf(scope).app
 	if t.fill == nil || !app.secrets.knowsAny.Load() {
@@ -77,7 +80,8 @@ func (t Template) masked(scope *expr.Scope) Template {
 	return NewTemplate(written)
 }
 
-// isSecretAt looks only at what the configuration holds, so that a request's `1` is never taken for one.
+// isSecretAt reports whether a path that an expression reads leads to a secret. It considers only variables
+// that come from the configuration, so a `1` in a request is never mistaken for the secret `1`.
 func (a *App) isSecretAt(path []string, scope *expr.Scope) bool {
 	if !slices.Contains([]string{"variables", "resources", "self"}, path[0]) {
 		return path[0] == "secrets"

@@ -11,14 +11,15 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// sharedLibraries holds the one instance of each library with `lifecycle: shared`. Imports are created
-// and unwound by one boot or teardown at a time.
+// sharedLibraries holds the one instance of each library with `lifecycle: shared`. It needs no lock,
+// because only one boot or teardown at a time creates and unwinds imports.
 type sharedLibraries struct {
 	bySource map[manifest.Source]*sharedLibrary
 }
 
-// sharedLibrary lasts until the last of its imports is unwound. Each of those comes after all that it
-// lends the library, and before all that uses it, so the library does too.
+// sharedLibrary is a library's instance with a count of its imports. It is torn down with the last of them.
+// That keeps the order right: every import is unwound after the resources that use it, and before those
+// that it lends to the library.
 type sharedLibrary struct {
 	*importedModule
 	// first is the path of the import that made it.
@@ -26,7 +27,8 @@ type sharedLibrary struct {
 	imports int
 }
 
-// shareLibrary returns the instance of the import's library, making it of inputs if there is none.
+// shareLibrary returns the one instance of the import's library. The first import makes it from its inputs,
+// and every later one must give the same.
 func shareLibrary(ctx context.Context, r *Resource, inputs moduleInputs) (*importedModule, error) {
 	library := r.node.decl.Import
 	all := Shared(r, func() *sharedLibraries { return &sharedLibraries{bySource: map[manifest.Source]*sharedLibrary{}} })
@@ -41,7 +43,7 @@ func shareLibrary(ctx context.Context, r *Resource, inputs moduleInputs) (*impor
 	_, err := r.Effect(ctx, "import "+r.Name(), func(context.Context) (effects.Inverse, error) {
 		all.bySource[library.Source] = shared
 		shared.imports++
-		// An inverse that refuses is called again.
+		// An inverse that refuses is called again, and must not count down twice.
 		isLast := sync.OnceValue(func() bool {
 			shared.imports--
 			if shared.imports == 0 {

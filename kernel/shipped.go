@@ -9,7 +9,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
-// shippedDisk adds the files that `!module-path` names and that are on no disk. They are read-only.
+// shippedDisk lays the files that `!module-path` names over the host's disk. They come with the manifests,
+// as from a ConfigMap or a fetched library, so they may exist on no real disk. They are read-only.
 type shippedDisk struct {
 	Disk
 	program *program.Program

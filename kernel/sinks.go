@@ -46,7 +46,8 @@ func (r *Resource) Logger() *slog.Logger { return slog.New(r.Log()) }
 // kind, if that sets one, and otherwise that of the resource's own module.
 func (r *Resource) Log() *logging.Handler { return r.logTo(r.app.logs) }
 
-// HostLogger returns a logger that passes the application's sinks by. A sink reports its own failures there.
+// HostLogger returns a logger that writes to the host's log, bypassing the application's sinks. A sink
+// reports its own failures there.
 func (r *Resource) HostLogger() *slog.Logger { return slog.New(r.logTo(r.app.logs.Fallback())) }
 
 func (r *Resource) logTo(router *logging.Router) *logging.Handler {
@@ -122,7 +123,8 @@ func (r *Resource) attachSink(ctx context.Context, reason string, attach func() 
 	return err
 }
 
-// IsListedSink reports whether `logging.sinks` or `tracing.sinks` names the resource, bare or as `{sink, when}` that holds.
+// IsListedSink reports whether `logging.sinks` or `tracing.sinks` lists the resource. An entry of the form
+// `{sink, when}` counts only if its condition holds.
 func (r *Resource) IsListedSink(ctx context.Context) (bool, error) {
 	document := r.app.program.Root.Document.Config
 	for _, entry := range slices.Concat(document.Map("logging").List("sinks"), document.Map("tracing").List("sinks")) {

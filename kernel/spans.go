@@ -11,7 +11,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Tracer returns the application's tracer, for work that is no call, such as a request. Calls are spans already.
+// Tracer returns the application's tracer. The kernel opens a span for each invoke and run, so a controller
+// needs it only for other work, such as an inbound request.
 func (r *Resource) Tracer() *tracing.Tracer { return &r.app.tracer }
 
 // startSpan opens the span of a dispatch, if tracing is on.

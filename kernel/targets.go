@@ -51,6 +51,8 @@ func (a *App) RunTargets(ctx context.Context) error {
 	return nil
 }
 
+// runTargets runs the targets like the steps of one sequence, so each can read the results of those before
+// it. Each is a call with a budget of its own, and the results count as stored memory in between.
 func (a *App) runTargets(ctx context.Context, declared []any) error {
 	a.events.emit("Kernel.Starting", a.startingEvent())
 	results := value.NewMap(0)

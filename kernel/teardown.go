@@ -11,7 +11,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
-// relentlessKey marks the context of a teardown that will not be repeated, and so spares nothing.
+// relentlessKey marks the context of a teardown that will not be repeated. It unwinds even what a refusing
+// resource depends on, because no retry will need that.
 type relentlessKey struct{}
 
 // Teardown unwinds every resource, dependents first and log sinks last. It goes on past a refusal,
@@ -34,6 +35,9 @@ func (a *App) Undo(ctx context.Context) error {
 	return errors.Join(failures...)
 }
 
+// teardown unwinds the container's nodes, and returns an error for each that has refusals. Unless the
+// teardown is final, it leaves the dependencies of such a node alive, and theirs in turn, so that a later
+// call can retry the inverse.
 func (c *container) teardown(ctx context.Context) (failures []error) {
 	c.changing.Lock()
 	defer c.changing.Unlock()
@@ -46,6 +50,7 @@ func (c *container) teardown(ctx context.Context) (failures []error) {
 			}
 			failures = append(failures, err)
 		}
+		// This node is still alive, because it has refused or was spared.
 		if ctx.Value(relentlessKey{}) == nil {
 			for _, need := range n.decl.Needs {
 				spared[c.find(need)] = true
@@ -59,6 +64,9 @@ func (c *container) teardown(ctx context.Context) (failures []error) {
 	return failures
 }
 
+// teardownOrder returns the nodes in the order in which they are unwound. Those that never finished their
+// init come first, then the others in the reverse order of init. Sinks come last, so that they receive what
+// the others log on their way out.
 func (c *container) teardownOrder() []*node {
 	order, listed := slices.Clone(c.initialized), make(map[*node]bool, len(c.nodes))
 	for _, n := range order {
@@ -75,6 +83,8 @@ func (c *container) teardownOrder() []*node {
 	return append(slices.DeleteFunc(order, isSink), sinks...)
 }
 
+// teardown unwinds the node's incarnation, after retrying the inverses that refused earlier. The
+// incarnation stays if any still refuses.
 func (n *node) teardown(ctx context.Context) error {
 	r := n.incarnation()
 	if r == nil {
@@ -92,11 +102,13 @@ func (n *node) teardown(ctx context.Context) error {
 	return nil
 }
 
-// forget drops the unwound incarnation. The failure of a boot stays, to explain a discarded import.
+// forget drops an incarnation that is fully unwound. If its init had failed, that error stays, because a
+// report needs it to explain the import around the node.
 func (n *node) forget() {
 	n.in.app.mu.Lock()
 	defer n.in.app.mu.Unlock()
-	switch n.current = nil; {
+	n.current = nil
+	switch {
 	case n.outcome.err == nil:
 		n.outcome = outcome{}
 	case n.outcome.state == Withheld:
@@ -104,8 +116,8 @@ func (n *node) forget() {
 	}
 }
 
-// unwind undoes all of an incarnation, then waits a bounded time for its detached work. It returns
-// the refusals that stand.
+// unwind undoes all effects of the incarnation, waits for its detached work for the grace period at most,
+// and then cancels its context. It returns the inverses that still refuse.
 func (r *Resource) unwind(ctx context.Context) []effects.Refusal {
 	r.effects.Unwind(ctx)
 	if r.detached.Count() > 0 {
@@ -122,8 +134,8 @@ func (r *Resource) unwind(ctx context.Context) []effects.Refusal {
 	return r.effects.Refusals()
 }
 
-// adopt makes a container a child of the resource: it is torn down before the effects that the
-// resource has recorded so far.
+// adopt records the teardown of a container as an effect of the resource. So the container is torn down
+// before anything that the resource has opened so far.
 func (r *Resource) adopt(ctx context.Context, reason string, child *container) (*effects.Effect, error) {
 	return r.Effect(ctx, reason, func(context.Context) (effects.Inverse, error) {
 		return child.unwind, nil
@@ -149,6 +161,8 @@ func (a *App) Recover(ctx context.Context) bool {
 	return a.root.recover(ctx)
 }
 
+// recover retries the refusing inverses in the container and in those inside it, and reports whether all
+// have succeeded.
 func (c *container) recover(ctx context.Context) bool {
 	clean := true
 	for _, n := range c.teardownOrder() {

@@ -10,8 +10,13 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Template is a part of a configuration that may hold expressions for the controller to evaluate.
-// The zero Template stands for an absent field, and evaluates to nil.
+// Template is a part of a configuration that may hold runtime expressions, such as a route's response. The
+// kernel evaluates startup expressions before it calls the controller. Runtime expressions read what exists
+// only during a call, such as `inputs`, so the controller evaluates them, in [Resource.Scope] with its own
+// variables added.
+//
+// A Template is prepared once. Evaluating it visits only the parts that hold expressions, and shares the
+// rest with the configuration. The zero Template stands for an absent field, and evaluates to nil.
 type Template struct {
 	written any
 	// fill is nil if nothing is left to evaluate.
@@ -78,7 +83,8 @@ func Eval[T any](ctx context.Context, t Template, scope *expr.Scope) (T, error) 
 	if err != nil {
 		return decoded, err
 	}
-	if err = value.Decode(evaluated, &decoded); err != nil {
+	err = value.Decode(evaluated, &decoded)
+	if err != nil {
 		if e, isExpr := t.written.(*program.Expr); isExpr {
 			err = fault.Locate(fmt.Errorf("%s: %w", program.DottedPath(e.Path), err), "", e.At)
 		}
@@ -110,6 +116,7 @@ func (b Bindings) Over(scope *expr.Scope) *expr.Scope {
 	return scope.WithBindings(b)
 }
 
+// compileTemplate returns the function that fills in a value's expressions, or nil if it has none.
 func compileTemplate(written any) evaluator {
 	switch written := written.(type) {
 	case *program.Expr:
@@ -146,7 +153,10 @@ func compileMembers(written []any) func(context.Context, *expr.Scope) ([]any, er
 		for i, fill := range fills {
 			if fill == nil {
 				values[i] = written[i]
-			} else if values[i], err = fill(ctx, scope); err != nil {
+				continue
+			}
+			values[i], err = fill(ctx, scope)
+			if err != nil {
 				return nil, err
 			}
 		}

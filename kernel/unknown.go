@@ -13,9 +13,9 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// In a rehearsal, a value that only a real boot could give is an unknown: a text that stands in its
-// place. An expression that reads one is not evaluated, and gives another. That is made from the
-// expression and from all that it reads, so two unknowns are equal only if their values would be.
+// In a rehearsal, a value that only a real boot could give is replaced by an unknown: a string with a
+// recognizable prefix. Being a string, it passes through configurations and controllers that know nothing
+// of rehearsals. An expression that depends on an unknown is not evaluated, and gives another one.
 
 const (
 	unknownPrefix = "unknown-c7e1f0a9-"
@@ -24,7 +24,9 @@ const (
 	UnknownFields = "(unknown fields)"
 )
 
-// Unknown returns the unknown for the value that the given texts decide.
+// Unknown returns a placeholder for a value that a [Rehearsal] cannot know. It is a string with a hash of
+// decidedBy, which should be all that determines the real value. Two unknowns are then equal only if their
+// real values would be.
 func Unknown(decidedBy ...string) string {
 	return fmt.Sprintf("%s%.8x", unknownPrefix, sha256.Sum256(fmt.Appendf(nil, "%q", decidedBy)))
 }
@@ -38,7 +40,8 @@ func IsUnknown(v any) bool {
 	return strings.Contains(text, unknownPrefix)
 }
 
-// IsDrawn reports whether a value is unknown only because it is drawn at random, or read from the clock.
+// IsDrawn reports whether a value is unknown only because it is generated: drawn at random, or read from
+// the clock.
 func IsDrawn(v any) bool {
 	text, _ := v.(string)
 	return IsUnknown(text) && strings.HasSuffix(text, drawnSuffix)
@@ -78,7 +81,9 @@ func spelledOut(v any) any {
 	return whole
 }
 
-// evaluateKnown is an expr.Interceptor.
+// evaluateKnown evaluates an expression in a rehearsal. If the result would depend on an unknown, it
+// returns another unknown, derived from the expression and all that it reads. Otherwise it evaluates as
+// usual, but replaces a generated result with unknowns.
 func evaluateKnown(e *expr.Expr, scope *expr.Scope, evaluate func() (any, error)) (any, error) {
 	var read []any
 	for _, chain := range e.Paths() {
@@ -109,8 +114,9 @@ func evaluateKnown(e *expr.Expr, scope *expr.Scope, evaluate func() (any, error)
 	return value.Rewrite(result, func(leaf any) (any, bool, error) { return NewUnknown() + drawnSuffix, leaf != nil, nil })
 }
 
-// usesUnknown follows a loop into each item of its list, so that the names of objects are known although
-// their status is not. Any other step for many keys counts as a use of them all.
+// usesUnknown reports whether one use of a variable depends on an unknown. It follows a loop over a list
+// into each item, so that the names of objects count as known even though their status is not. A loop over
+// a map counts as a use of the whole map.
 func usesUnknown(scope *expr.Scope, use expr.Use) bool {
 	many := slices.IndexFunc(use.Path, func(key string) bool { return key == expr.AnyItem || key == expr.AnyMember })
 	if many < 0 {
@@ -139,8 +145,8 @@ func usesUnknown(scope *expr.Scope, use expr.Use) bool {
 	return false
 }
 
-// readsOnlyDrawn tells an expression whose value counts as generated, since all that is unknown in it is
-// drawn by the instance or the import that supplies it.
+// readsOnlyDrawn reports whether every unknown that an expression reads is a generated value from its
+// instance or its import. Its own result then counts as generated too.
 func readsOnlyDrawn(e *expr.Expr, read []any) bool {
 	for i, chain := range e.Paths() {
 		for leaf := range value.Leaves(spelledOut(read[i])) {

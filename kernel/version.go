@@ -19,8 +19,9 @@ func (r *Resource) Follows(change Change) bool { return r.pinned().Follows(chang
 // for the changes that an import without a pin already has.
 func (r *Resource) Predates(change Change) bool { return r.pinned().Predates(change) }
 
-// pinned returns the declaration whose pin counts. In a kind's body, a resource of the same module has that of
-// the body's instance.
+// pinned returns the declaration whose import decides the module's version. That is the resource's own,
+// except in the body of a built-in kind, where a resource of the same module follows the version that the
+// user pinned for the instance.
 func (r *Resource) pinned() *program.Resource {
 	declared := r.node.decl
 	if body := declared.Block.Definition; body != nil && body.Body.Block == declared.Block && body.Module.Builtin != nil && body.Module == declared.Kind.Module {

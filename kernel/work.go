@@ -13,21 +13,26 @@ import (
 // maxCallDepth bounds recursion, and with it the stack of a call.
 const maxCallDepth = 256
 
-// callContext is the context of work that a resource does.
+// callContext is the context of one dispatch. It is a type of its own, and not a context.WithValue, so that
+// a dispatch takes one allocation.
 type callContext struct {
 	context.Context //nolint:containedctx // It is a context, and saves an allocation on each call.
 	app             *App
-	depth           int
-	locals          *callLocals
+	// depth counts the dispatches above this one.
+	depth  int
+	locals *callLocals
 }
 
-// callLocals is shared by a call with all that it invokes.
+// callLocals is the state of one call, which all dispatches within it share.
 type callLocals struct {
+	// byType holds the values of PerCall.
 	byType sync.Map
-	// lingering is ended with the call. The targets of an application share one.
+	// lingering holds the scopes that stay open for streams. It points at own, except in the application's
+	// targets, which share one so that a target can read an earlier one's stream.
 	lingering *lingering
 	own       lingering
-	budget    *expr.Budget
+	// budget is nil if the host sets no limits.
+	budget *expr.Budget
 }
 
 func (l *callLocals) release() {
@@ -46,6 +51,7 @@ func (c *callContext) Value(key any) any {
 	return c.Context.Value(key)
 }
 
+// callOf returns the innermost dispatch that ctx belongs to, or nil.
 func callOf(ctx context.Context) *callContext {
 	call, _ := ctx.Value(callKey{}).(*callContext)
 	return call
@@ -61,7 +67,7 @@ func PerCall[T any](ctx context.Context) *T {
 	return one(&call.locals.byType, func() *T { return new(T) })
 }
 
-// one returns the T in a map that is keyed by types.
+// one returns the *T in a map that is keyed by type, and stores the result of create if there is none.
 func one[T any](byType *sync.Map, create func() *T) *T {
 	key := (*T)(nil)
 	stored, found := byType.Load(key)
@@ -72,19 +78,21 @@ func one[T any](byType *sync.Map, create func() *T) *T {
 	return typed
 }
 
-// budgeted returns a context with a fresh budget and what releases that, unless ctx belongs to a call
-// of this application already.
+// budgeted begins a call: it returns a context with a new budget, and the function that ends the call. If
+// ctx already belongs to a call of this application, that call goes on, so nested work cannot earn itself
+// more budget.
 func (a *App) budgeted(ctx context.Context) (_ context.Context, release func()) {
 	outer := callOf(ctx)
 	if outer != nil && outer.app == a {
 		return ctx, func() {}
 	}
-	// They take one allocation together.
+	// One allocation holds both, because this runs for every request.
 	both := new(struct {
 		call   callContext
 		locals callLocals
 	})
-	both.call, both.locals.lingering = callContext{Context: ctx, app: a, locals: &both.locals}, &both.locals.own
+	both.call = callContext{Context: ctx, app: a, locals: &both.locals}
+	both.locals.lingering = &both.locals.own
 	call := &both.call
 	if outer != nil {
 		call.depth = outer.depth + 1
@@ -101,9 +109,12 @@ func (a *App) budgeted(ctx context.Context) (_ context.Context, release func()) 
 // Context returns a context that lasts as long as the resource, and carries nothing of any call.
 func (r *Resource) Context() context.Context { return r.lifetime }
 
-// Begin admits work that arrives from outside, such as a request or a tick, and gives it a budget.
-// ctx must derive from Context, not from that of a call. The caller calls done when the work is over.
-// Past the host's cap on calls in flight, it fails with ERR_LIMIT_EXCEEDED.
+// Begin admits work that arrives from outside, such as a request or a tick, and makes it a call with its
+// own budget. The caller calls done when the work is over. If the application already has as many calls in
+// flight as its host allows, Begin fails with ERR_LIMIT_EXCEEDED.
+//
+// ctx must derive from [Resource.Context]. The context of Init or Run belongs to that call, whose budget
+// the work would share.
 func (r *Resource) Begin(ctx context.Context) (_ context.Context, done func(), _ error) {
 	a := r.app
 	if limit := a.host.Limits.CallsInFlight; a.inFlight.Add(1) > int64(limit) && limit > 0 {
@@ -128,8 +139,9 @@ func (r *Resource) AdmitItem() (done func(), admitted bool) {
 	return func() { a.items.Add(-1) }, true
 }
 
-// BeforeWaiting returns a context that calls notice whenever its work is about to wait: whatever blocks
-// asks its context for Done first.
+// BeforeWaiting returns a context that calls notice whenever its work is about to block. It relies on the
+// fact that blocking code asks its context for Done first. A concurrent iteration uses it to start the next
+// item only when the current one waits.
 func BeforeWaiting(ctx context.Context, notice func()) context.Context {
 	return &watchedContext{Context: ctx, notice: notice}
 }

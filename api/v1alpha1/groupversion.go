@@ -1,6 +1,3 @@
-// Package v1alpha1 holds the types of the API group telo.run.
-// +kubebuilder:object:generate=true
-// +groupName=telo.run
 package v1alpha1
 
 import (

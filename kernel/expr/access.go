@@ -65,7 +65,8 @@ func follow(v any, steps []*node) (any, error) {
 			}
 		}
 		var err error
-		if v, err = access(step, v, step.name); err != nil {
+		v, err = access(step, v, step.name)
+		if err != nil {
 			return nil, err
 		}
 	}

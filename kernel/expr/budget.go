@@ -18,14 +18,16 @@ const (
 	worthMeasuring = 256 << 10
 )
 
-// Budget bounds what one inbound call may do, in all its goroutines. A unit of work is about one
-// operator, or one item visited. Bytes count all that is allocated, until a Turn gives garbage back.
+// Budget bounds the work and the memory of one call, in all its goroutines. A unit of work is about one
+// operator, or one item visited. Bytes count all that is allocated, until a [Turn] gives garbage back. Once
+// a budget is exceeded it stays so, and a manifest cannot go on by catching the error.
 type Budget struct {
 	maxWork  int64
 	work     atomic.Int64
 	memory   Memory
 	exceeded atomic.Pointer[fault.Error]
-	// keepers is how many calls of Release are still to come before the last.
+	// keepers counts the holders that Keep has added. The memory is given back when the last of them has
+	// released it.
 	keepers atomic.Int64
 
 	processors *Processors
@@ -63,7 +65,8 @@ func (b *Budget) Release() {
 	}
 }
 
-// Keep makes a budget, which may be nil, go on counting after its call, until release is called too.
+// Keep delays the release of the budget's memory until the returned function has been called too. It is for
+// work that goes on after its call has returned. b may be nil.
 func (b *Budget) Keep() (release func()) {
 	if b == nil {
 		return func() {}
@@ -113,11 +116,12 @@ func SpendOn(ctx context.Context, held any, most int64) error {
 	return Spend(ctx, 0, value.Size(held, most))
 }
 
-// Collect charges for a result that a loop adds to others. An evaluation is not charged for a small
-// result, and a million of those are not small.
+// Collect charges for a result that a loop keeps. An evaluation is not charged for a small result, but a
+// million of them add up.
 func Collect(ctx context.Context, result any) error { return SpendOn(ctx, result, negligibleBytes) }
 
-// Charge returns what spends bytes of the budget in ctx, or nil if there is no budget.
+// Charge returns a function that spends bytes of the budget in ctx, for the functions of package value that
+// take one. It is nil if there is no budget.
 func Charge(ctx context.Context) value.Charge {
 	if ctx.Value(accountKey{}) == nil {
 		return nil
@@ -135,8 +139,8 @@ func (a account) spend(workDone, bytes int64) *fault.Error {
 	return a.memory.add(bytes)
 }
 
-// refill forgives the work that the time since the last refill has earned, and reports whether that
-// is enough.
+// refill takes off the work that the call has earned since the last refill, and reports whether it is then
+// within its budget.
 func (b *Budget) refill() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -146,8 +150,12 @@ func (b *Budget) refill() bool {
 	return b.work.Add(-int64(earned)) <= b.maxWork
 }
 
-// Turn counts the bytes that the body of a loop allocates, so that its garbage can be given back. A
-// nil Turn, which is what a call without a budget gets, does nothing. It is used by one goroutine.
+// Turn counts the bytes that one turn of a loop allocates, so that its garbage can be given back.
+//
+// A budget sees allocations, but not what the garbage collector frees. So the loop runs its body in the
+// context that NewTurn returns, and then passes whatever it keeps to End or Next. All that the turn
+// allocated beyond the size of that is refunded. A nil Turn, which a call without a budget gets, does
+// nothing. A Turn is used by one goroutine.
 type Turn struct {
 	memory Memory
 	kept   int64
@@ -179,7 +187,8 @@ func (t *Turn) End(live any) {
 	}
 }
 
-// Next is End for a loop that goes on in the same Turn. It measures only when that pays.
+// Next is End for a loop that reuses the Turn. Measuring takes time in proportion to live, so it waits
+// until the count has more than doubled since the last time.
 func (t *Turn) Next(live any) {
 	if t != nil && t.memory.used.Load() > 2*t.kept+worthMeasuring {
 		t.End(live)

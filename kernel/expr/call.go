@@ -48,7 +48,8 @@ func (l *lowerer) call(n *node) code {
 	return fold(c, site.args...)
 }
 
-// specialized gives the calls that fill the bodies of loops a path around the dispatch.
+// specialized returns the code of the call. A few functions that are common in the bodies of loops get a
+// shortcut for their usual argument, which skips the search for an overload.
 func (s *callSite) specialized() code {
 	var shortcut func(any) (any, bool)
 	switch s.node.name {
@@ -83,7 +84,8 @@ func (s *callSite) specialized() code {
 
 func (s *callSite) run(f *frame) (any, error) { return s.finish(f, 0) }
 
-// finish evaluates the arguments that are not on the stack yet, and makes the call.
+// finish evaluates the arguments that are not on the stack yet, and calls the first overload that accepts
+// them. The arguments live on the frame's stack, so a call allocates no slice.
 func (s *callSite) finish(f *frame, pushed int) (any, error) {
 	base := len(f.stack) - pushed
 	defer f.pop(base)
@@ -140,7 +142,8 @@ func (o *overload) invoke(f *frame, args []any) (result any, err error) {
 			return nil, err
 		}
 	}
-	if result, err = o.run(f, args); err == nil && !o.meters {
+	result, err = o.run(f, args)
+	if err == nil && !o.meters {
 		err = f.chargeMaking(result)
 	}
 	if err != nil {

@@ -17,20 +17,24 @@ type overload struct {
 	// signature reads like "string.split(string, int?): list<string>".
 	signature string
 	run       implementation
-	// perSite replaces run in a function that remembers what it compiled at each call site.
+	// perSite is set in place of run for a function that caches something, such as a compiled pattern. It
+	// makes a separate implementation for each call site.
 	perSite func() implementation
 	// varies is set if the same arguments can give another result.
 	varies bool
 	// meters is set if the function charges for its own work. Any other is charged for the sizes of
 	// its arguments and its result.
 	meters bool
-	// cuts is set if the result is a part of the first argument, or a list of such parts.
+	// cuts is set if the result is a part of the first argument, or a list of such parts. See
+	// frame.unshare.
 	cuts bool
-	// probe holds harmless arguments for a function whose literal ones Check tries.
+	// probe holds harmless arguments. If it is set, Check runs the function on a call's literal arguments,
+	// with these for the others, and so finds a bad pattern or time zone before anything runs.
 	probe []any
 	// with and without name what a dialect must have, and must lack, for the overload to exist.
 	with, without Dialect
 
+	// The remaining fields are parsed from signature.
 	name     string
 	method   bool
 	params   []kind
@@ -123,8 +127,8 @@ func fallible[A, R any](fn func(A) (R, error)) implementation {
 	return func(_ *frame, args []any) (any, error) { return fn(as[A](args[0])) }
 }
 
-// memo remembers the last thing that a call site compiled. At most sites that never changes. It
-// lets the garbage collector take what is not in use, because a program may have thousands of sites.
+// memo caches the last thing that a call site compiled, such as a pattern. At most sites the key never
+// changes. It holds the entry weakly, because a program may have thousands of sites that are seldom used.
 type memo[K comparable, V any] struct {
 	last atomic.Pointer[weak.Pointer[memoEntry[K, V]]]
 }

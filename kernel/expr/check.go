@@ -31,7 +31,8 @@ type Problem struct {
 	Subject string
 	// Fix, if not empty, is source to replace the whole of Expr.Source with.
 	Fix string
-	// Unseen marks a mistake that Telo does not see.
+	// Unseen marks a mistake that Telo's own checker does not report, so a manifest that has it may be in
+	// use.
 	Unseen bool
 	// MayRun marks a mistake that need not make the evaluation fail.
 	MayRun bool
@@ -84,6 +85,7 @@ func CompileProblem(err error) Problem {
 	return Problem{Code: fault.CodeOf(err), Message: err.Error()}
 }
 
+// checker infers the type of each node of an expression, and collects the problems.
 type checker struct {
 	env    Env
 	tree   *node
@@ -118,7 +120,7 @@ func (c *checker) mistyped(err error) inferred {
 	return plain(kindDyn)
 }
 
-// doubtful is mistyped for types that disagree, and can be evaluated all the same.
+// doubtful is mistyped for types that disagree, but whose evaluation may still succeed.
 func (c *checker) doubtful(err error) inferred {
 	c.report(Problem{Code: CodeTypeError, Message: err.Error(), MayRun: true}, nil, nil)
 	return plain(kindDyn)

@@ -156,14 +156,15 @@ func (c *checker) item(holder inferred) inferred {
 	return declaredAs(list.child(list.schema().At("items")), false).loosened()
 }
 
-// behindRefs follows references, which Telo does not do when it checks an access.
+// behindRefs follows a type's references. Telo does not do that when it checks an access, so the result is
+// Loose if there was any.
 func (c *checker) behindRefs(t Type) Type {
 	target := c.env.follow(t)
 	target.Loose = target.Loose || target.schema() != t.schema()
 	return target
 }
 
-// assuming checks body where condition is known to have the given outcome.
+// assuming checks body under the assumption that condition had the given outcome, which may rule out nulls.
 func (c *checker) assuming(condition *node, outcome bool, body *node) inferred {
 	outer := c.guarded
 	c.guarded = notNull(condition, outcome, outer)

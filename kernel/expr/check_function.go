@@ -107,7 +107,8 @@ func (t *tracer) traceFunction(n *node, args []*Trace) *Trace {
 	if !slices.ContainsFunc(args, (*Trace).IsFromOutside) || fn.Body == nil {
 		return nil
 	}
-	if t.followed += fn.Body.cost; t.followed > maxTracedNodes {
+	t.followed += fn.Body.cost
+	if t.followed > maxTracedNodes {
 		return ListTrace(Either(args...)).Reshaped()
 	}
 	var scope TraceScope

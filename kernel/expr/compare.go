@@ -64,7 +64,8 @@ type comparison struct {
 
 func (c *comparison) visit(length int) error {
 	work := 1 + length/bytesPerWork
-	if c.visited += work; c.visited > 2*value.MaxElements {
+	c.visited += work
+	if c.visited > 2*value.MaxElements {
 		return errTooMany()
 	}
 	return c.frame.charge(int64(work))
@@ -205,7 +206,8 @@ func constantTexts(c code) ([]string, bool) {
 	list, ok := c.value.([]any)
 	texts := make([]string, len(list))
 	for i, item := range list {
-		if texts[i], ok = item.(string); !ok || len(texts[i]) > shortText {
+		texts[i], ok = item.(string)
+		if !ok || len(texts[i]) > shortText {
 			return nil, false
 		}
 	}

@@ -21,11 +21,12 @@ const (
 	InPresence
 )
 
-// Reader gives the value at a path that starts with a variable, and whether there is one.
+// Reader gives Decide the value at a path that starts with a variable, and reports whether there is one.
 type Reader func(path []string, interest Interest) (v any, found bool, err error)
 
-// Decide evaluates the expression before its variables exist, by asking for each path that it reads.
-// An error of the reader is returned as it is.
+// Decide evaluates the expression at compile time, when there is no scope. It asks read for each path that
+// the expression reads, puts the answers into the tree as literals, and evaluates that. An error of read is
+// returned as it is.
 func (e *Expr) Decide(ctx context.Context, read Reader) (any, error) {
 	d := decision{read: read}
 	tree := e.tree.transform(nil, d.replace)

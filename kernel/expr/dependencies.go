@@ -10,11 +10,12 @@ const (
 	Presence = "\x00presence"
 )
 
-// Dependencies returns the Uses as plain paths: while nothing at them changes, neither does the result.
-// `pods.map(p, p.name)` depends on the names and the length, and on nothing else.
+// Dependencies returns the paths that the result depends on: while nothing at them changes, neither does
+// the result. `pods.map(p, p.name)` depends on the length of pods and on each name, and on nothing else. A
+// step of a path is a key, [AnyMember], or at the end [MemberKeys] or [Presence].
 //
-// given are the places that the result is taken from unchanged, or with items left out. They are not
-// among used, so a caller that needs only a part of the result can go on from them.
+// given holds the paths whose values become the result unchanged, or with some items left out. They are not
+// in used, so a caller that reads only a part of the result can extend them by that part.
 func (e *Expr) Dependencies() (used, given [][]string) {
 	var uses []Use
 	for _, path := range (useFinder{uses: &uses}).sources(e.tree) {
@@ -43,7 +44,7 @@ func (e *Expr) Reveals() (paths [][]string) {
 	return paths
 }
 
-// withAnyMember takes an index for any item too, because a filter may have moved the items.
+// withAnyMember replaces each index in a path with AnyMember, because a filter may have moved the items.
 func withAnyMember(path []string) []string {
 	steps := make([]string, len(path))
 	for i, step := range path {

@@ -24,7 +24,8 @@ func errTooDeep() error  { return fault.Limit("a value may nest %d levels deep",
 // No error of an expression quotes a value, which may be a secret or be made from one. It shows the
 // source that gave the value. The exception is keys, where the scope says that they give nothing away.
 
-// missingError is a read of something absent. It is worded on demand, since `||` may discard it.
+// missingError is the error of reading a field or an item that does not exist. Its message is built only
+// when it leaves the expression, because `||` and `&&` often discard it.
 type missingError struct {
 	access *node
 	holder any
@@ -33,7 +34,8 @@ type missingError struct {
 
 func (e *missingError) Error() string { return e.message(func(string) bool { return true }) }
 
-// worded returns the error with the keys that the scope allows, and without its hold on the values.
+// worded builds the message, naming only the keys that the scope does not take for secrets. The result no
+// longer refers to the values.
 func (e *missingError) worded(scope *Scope) error {
 	if scope == nil {
 		return e
@@ -112,8 +114,8 @@ func (f *frame) halts(err error) bool {
 	return (ok && coded.Code == fault.LimitExceeded) || f.ctx.Err() != nil
 }
 
-// weightier picks the error to report: the first, unless only the second is coded. That may be a
-// deferral, after which the expression can still succeed.
+// weightier picks which of two errors to report. That is the first, unless only the second has a code: it
+// may be a deferral, after which the expression can still succeed.
 func weightier(first, second error) error {
 	if first == nil {
 		return second

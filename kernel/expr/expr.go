@@ -1,7 +1,3 @@
-// Package expr compiles, evaluates and checks Telo's dialect of CEL.
-//
-// cel-go parses the source, unless a quicker parser can. The tree is lowered to Go closures that run
-// directly on the values of package value, and that charge their work to the Budget in the context.
 package expr
 
 import (
@@ -14,8 +10,11 @@ type Expr struct {
 	source string
 	tree   *node
 	run    evalFunc
-	slots  int
-	cost   int64
+	// slots is the number of loop and bind variables that an evaluation needs room for.
+	slots int
+	// cost is the number of nodes. It is charged once for each evaluation, so that single operators need
+	// not count.
+	cost int64
 }
 
 // SyntaxError reports source that is not CEL.

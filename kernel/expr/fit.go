@@ -80,7 +80,8 @@ func (f *fitter) admits(field, result Type) bool {
 	// Kinds that JSON lacks are left to the validator.
 	admitted := kindTimestamp | kindDuration | kindURL | kindOptional | kindType | kindStream
 	for _, name := range typeNames(schema) {
-		switch admitted |= kindOfJSON(name); name {
+		admitted |= kindOfJSON(name)
+		switch name {
 		case "integer", "number":
 			admitted |= kindInt | kindUint
 		case "string":
@@ -126,7 +127,8 @@ func entryOf(schema *value.Map) string {
 
 func leastConflict(branches []Type, compare func(Type) string) (conflict string) {
 	for _, branch := range branches {
-		if conflict = compare(branch); conflict == "" {
+		conflict = compare(branch)
+		if conflict == "" {
 			break
 		}
 	}

@@ -43,7 +43,8 @@ func extreme(direction int) implementation {
 			number := item
 			if kindOf(item)&kindNumber == 0 {
 				var err error
-				if number, err = f.number(item); err != nil {
+				number, err = f.number(item)
+				if err != nil {
 					return nil, err
 				}
 			}

@@ -151,14 +151,16 @@ func (s *search) next() bool {
 		s.match = s.find(s.pattern.Regexp, 0)
 	} else {
 		_, context := utf8.DecodeLastRuneInString(s.text[:s.from])
-		if s.match = s.find(s.pattern.resumed, s.from-context); s.match != nil {
+		s.match = s.find(s.pattern.resumed, s.from-context)
+		if s.match != nil {
 			s.match = s.match[2:]
 		}
 	}
 	if s.match == nil || s.err != nil {
 		return false
 	}
-	if s.from = s.match[1]; s.match[0] == s.match[1] {
+	s.from = s.match[1]
+	if s.match[0] == s.match[1] {
 		_, width := utf8.DecodeRuneInString(s.text[s.from:])
 		s.from += max(width, 1)
 	}
@@ -171,7 +173,8 @@ func (s *search) find(re *regexp.Regexp, start int) (match []int) {
 		match = re.FindReaderSubmatchIndex(&meter{search: s, text: strings.NewReader(text), weight: int64(weight)})
 	} else {
 		read := len(text)
-		if match = re.FindStringSubmatchIndex(text); match != nil {
+		match = re.FindStringSubmatchIndex(text)
+		if match != nil {
 			read = match[1]
 		}
 		s.err = s.frame.charge(int64((1 + read) * weight))
@@ -216,7 +219,8 @@ func firstMatch(s *search, _ []any) any {
 func allMatches(s *search, _ []any) any {
 	found := []any{}
 	for s.next() {
-		if found = append(found, s.group(0)); len(found) > value.MaxElements {
+		found = append(found, s.group(0))
+		if len(found) > value.MaxElements {
 			s.err = errTooMany()
 		}
 	}
@@ -281,7 +285,8 @@ func (s *search) expand(reference string) (expansion string, length int) {
 	// The longest run of digits that numbers a group.
 	expansion = "$"
 	for number := 0; length < len(reference) && '0' <= reference[length] && reference[length] <= '9'; length++ {
-		if number = 10*number + int(reference[length]-'0'); number == 0 || number > s.pattern.NumSubexp() {
+		number = 10*number + int(reference[length]-'0')
+		if number == 0 || number > s.pattern.NumSubexp() {
 			break
 		}
 		expansion = s.group(number)

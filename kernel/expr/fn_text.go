@@ -104,7 +104,8 @@ func searchStart(args []any) (int, error) {
 func indexOf(_ *frame, args []any) (_ any, err error) {
 	text, start := as[string](args[0]), 0
 	if len(args) > 2 {
-		if start, err = searchStart(args); err != nil {
+		start, err = searchStart(args)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	// Charges gather in the frame up to these sizes, because the budget is shared and far away.
+	// workBatch and bytesBatch are how much a frame adds up before it charges the budget. Finding the
+	// budget in the context and updating its atomic counters costs more than most operators do.
 	workBatch  = 2048
 	bytesBatch = 64 << 10
 	// An evaluation that costs less than this is covered by what its caller charges for the step.
@@ -19,16 +20,18 @@ const (
 	bytesPerItem = 16
 )
 
-// frame is the state of one evaluation.
+// frame is the state of one evaluation. Frames are pooled, so a simple expression allocates nothing.
 type frame struct {
 	ctx   context.Context //nolint:containedctx // A frame lives for one evaluation.
 	scope *Scope
 	// stack holds the variables of loops and binds by slot, then the arguments of calls under way.
 	stack []any
 
-	// work and bytes are not yet charged. made counts the bytes that are.
+	// work and bytes have been spent but not yet charged to the budget. made counts the bytes that have
+	// been charged.
 	work, bytes, made int64
-	// nested is set once an optional or a type is put in a list or a map.
+	// nested is set once an optional or a type is put in a list or a map. Only then must export walk the
+	// result.
 	nested bool
 }
 
@@ -57,13 +60,16 @@ func (f *frame) pop(height int) {
 	f.stack = f.stack[:height]
 }
 
+// charge counts work, and charges the budget once a batch is full.
 func (f *frame) charge(work int64) error {
-	if f.work += work; f.work < workBatch {
+	f.work += work
+	if f.work < workBatch {
 		return nil
 	}
 	return f.settle()
 }
 
+// settle charges what the frame has added up, and checks for cancellation.
 func (f *frame) settle() error {
 	work, bytes := f.work, f.bytes
 	f.work, f.bytes, f.made = 0, 0, f.made+bytes
@@ -93,7 +99,8 @@ func (f *frame) makeList(length int) error {
 }
 
 func (f *frame) allocate(bytes int64) error {
-	if f.bytes += bytes; f.bytes >= bytesBatch {
+	f.bytes += bytes
+	if f.bytes >= bytesBatch {
 		return f.settle()
 	}
 	return f.charge(bytes / bytesPerWork)
@@ -108,7 +115,8 @@ func (f *frame) hold(v any) any {
 	return v
 }
 
-// export returns v without the values that exist only inside an expression.
+// export prepares a value for leaving the expression: an optional becomes its content or null, and a type
+// its name. It also checks a large result against the limits on one value.
 func (f *frame) export(v any) (any, error) {
 	if !f.nested && f.made <= value.MaxBytes {
 		return exportLeaf(v), nil
@@ -161,7 +169,8 @@ func (f *frame) measure(v any) error {
 		case optional:
 			return visit(v.value, depth+1)
 		}
-		switch elements += len(children); {
+		elements += len(children)
+		switch {
 		case bytes > value.MaxBytes:
 			return errTooLarge()
 		case elements > value.MaxElements:

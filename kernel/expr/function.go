@@ -24,7 +24,7 @@ type Function struct {
 	// Resolve returns the documents that the references of the signature name.
 	Resolve schema.Resolver
 
-	// identity changes whenever the function does, or one that it calls.
+	// identity is a hash of the function's declaration, and of those of the functions that it calls.
 	identity string
 	// varies is set if the body calls something that gives another result each time.
 	varies bool
@@ -52,8 +52,8 @@ func (fn *Function) SetBody(body *Expr, written string) {
 	fn.Body, fn.varies = body, body.VaryingCalls() != nil
 }
 
-// Functions returns text that stands for the functions that e calls, as they are written. It is empty if
-// there are none.
+// Functions returns a text that changes whenever a function that e calls is edited. It is empty if e calls
+// none of a module's functions.
 func (e *Expr) Functions() string {
 	var identities strings.Builder
 	e.tree.contains(func(n *node) bool {
@@ -83,8 +83,8 @@ type Call struct {
 	Known bool
 }
 
-// Linked returns the expression with its calls of modules' functions tied to them. find returns nil
-// for a call that is none.
+// Linked returns the expression with calls such as Billing.total(x) resolved to the functions of modules.
+// It asks find about each method call on a bare name; find returns nil for an ordinary method.
 func (e *Expr) Linked(find func(Call) *Function) *Expr {
 	return e.rewritten(func(n *node) *node {
 		if n.op != opCall || !n.method || n.args[0].op != opIdent {
@@ -151,7 +151,8 @@ func (f *frame) callFunction(name string, fn *Function, args []any) (any, error)
 		v := param.Default
 		if i < len(args) {
 			var err error
-			if v, err = f.conform(param.Declared, args[i]); err != nil {
+			v, err = f.conform(param.Declared, args[i])
+			if err != nil {
 				return nil, f.refusal(err, fault.InputInvalid, name, "the argument '"+param.Name+"'")
 			}
 		}
@@ -164,14 +165,16 @@ func (f *frame) callFunction(name string, fn *Function, args []any) (any, error)
 	if fn.Returns == nil {
 		return result, nil
 	}
-	if result, err = f.conform(*fn.Returns, result); err != nil {
+	result, err = f.conform(*fn.Returns, result)
+	if err != nil {
 		return nil, f.refusal(err, fault.OutputInvalid, name, "the result")
 	}
 	return result, nil
 }
 
-// runBody hands all that the body spends on to the caller. A frame of its own would drop small
-// charges, and functions that call each other twice make very many small calls.
+// runBody evaluates a function's body, and moves all that it spends to the caller's frame. Eval would drop
+// the charges of a small body as negligible, and functions that each call the next twice make exponentially
+// many small calls.
 func (f *frame) runBody(body *Expr, scope *Scope) (any, error) {
 	inner := newFrame(f.ctx, scope, body.slots)
 	result, err := body.run(inner)
@@ -203,7 +206,8 @@ func (f *frame) conform(declared Declared, v any) (any, error) {
 	return declared.Schema.Conform(v, f.allocate)
 }
 
-// refusal keeps only the text of violations, which hold on to the values.
+// refusal returns the error for an argument or a result that breaks its schema. It does not wrap err,
+// because violations hold the values.
 func (f *frame) refusal(err error, code, name, what string) error {
 	if f.halts(err) {
 		return err

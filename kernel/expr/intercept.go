@@ -5,7 +5,8 @@ import "context"
 // Interceptor takes the place of each evaluation in a scope. It may call evaluate for the real result.
 type Interceptor func(e *Expr, scope *Scope, evaluate func() (any, error)) (any, error)
 
-// Intercepting returns s with an interceptor, or with nil without one. The scopes that extend it have it too.
+// Intercepting returns a copy of s in which intercept replaces every evaluation, as it does in the scopes
+// that extend the copy. A nil intercept removes it.
 func (s *Scope) Intercepting(intercept Interceptor) *Scope {
 	copied := *s
 	copied.intercept = intercept

@@ -49,7 +49,8 @@ func (l *lowerer) interpolate(n *node) code {
 				return nil, err
 			}
 			if _, isText := v.(string); !isText {
-				if v, err = holeText(n.args[i], v, n.dialect); err != nil {
+				v, err = holeText(n.args[i], v, n.dialect)
+				if err != nil {
 					return nil, err
 				}
 			}

@@ -9,7 +9,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// kind is a set of CEL types, without their parameters.
+// kind is a set of CEL types, without their parameters, as bits. A value has exactly one; a static type may
+// have several. It has nothing to do with the kind of a resource.
 type kind uint32
 
 const (

@@ -2,7 +2,8 @@ package expr
 
 import "fmt"
 
-// condition returns c as a test. user names what needs the bool.
+// condition returns c as a test, which fails if the value is no bool. user names the operator, for that
+// error.
 func (c code) condition(user string) testFunc {
 	if c.test != nil {
 		return c.test

@@ -21,11 +21,13 @@ type (
 	testFunc func(*frame) (bool, error)
 )
 
-// code is a lowered node.
+// code is a lowered node: a closure that computes its value, with what is known of that at compile time.
 type code struct {
 	run evalFunc
-	// test is set if the result is always a bool.
-	test     testFunc
+	// test is set if the result is always a bool. A condition calls it in place of run, and saves a type
+	// assertion.
+	test testFunc
+	// constant is set if the result is always value.
 	constant bool
 	value    any
 }
@@ -44,7 +46,8 @@ func boolean(test testFunc) code {
 	}}
 }
 
-// fold runs c now if its operands are constant.
+// fold evaluates c at compile time if all its operands are constant, and returns the result as a constant.
+// If that fails, costs too much or gives a large value, c is left for run time.
 func fold(c code, operands ...code) code {
 	if slices.ContainsFunc(operands, func(operand code) bool { return !operand.constant }) {
 		return c
@@ -228,7 +231,8 @@ func (f *frame) buildMap(keys, members []code) (any, error) {
 }
 
 func both(f *frame, left, right evalFunc) (a, b any, err error) {
-	if a, err = left(f); err == nil {
+	a, err = left(f)
+	if err == nil {
 		b, err = right(f)
 	}
 	return a, b, err

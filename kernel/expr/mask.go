@@ -2,9 +2,10 @@ package expr
 
 import "slices"
 
-// Masked returns an expression for a message: it gives mask in place of each part that is made from a
-// variable for whose path isSecret is true. The parts are those of a text, a list or a map, and the
-// branches of a condition. If no part is, it returns e itself.
+// Masked returns a copy of the expression for use in a message. Each part of the result that would be
+// computed from a secret is mask instead; isSecret tells which paths lead to one. The parts are the holes
+// of a text, the members of a list or a map, and the branches of a condition. If nothing is secret, it
+// returns e itself.
 func (e *Expr) Masked(isSecret func(path []string) bool, mask string) *Expr {
 	m := masker{isSecret: isSecret, mask: &node{op: opLiteral, value: mask}}
 	if !m.reveals(e.tree) {

@@ -7,14 +7,17 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
-// Memory counts bytes against a limit, and against those of the memories that it lies within.
+// Memory counts bytes against a limit. Memories nest: a call's lies within its application's, which lies
+// within the pool of the process. Bytes count in each, and are refused if they pass the limit of any. It is
+// safe for concurrent use.
 type Memory struct {
 	// Of says whose memory it is, in errors.
 	Of string
-	// Limit is no limit if it is zero.
-	Limit  int64
+	// Limit is the most that it may hold. Zero means no limit.
+	Limit int64
+	// Within is the next memory outwards, or nil.
 	Within *Memory
-	// Assured is how much it may hold however full the memory that it lies within is.
+	// Assured is an amount that it may always hold, even when the memory that it lies within is full.
 	Assured int64
 
 	used atomic.Int64
@@ -43,14 +46,16 @@ func (m *Memory) Room() int64 {
 	return max(room, 0)
 }
 
-// Release takes the bytes, and all that come later, out of the outer memories.
+// Release gives all its bytes back to the outer memories. Bytes that are counted afterwards no longer reach
+// those.
 func (m *Memory) Release() {
 	if !m.released.Swap(true) {
 		m.Within.give(m.used.Load())
 	}
 }
 
-// add counts the bytes in any case, and reports the innermost limit that they pass.
+// add counts the bytes here and in every outer memory, even past a limit. It returns the error of the
+// innermost limit that they pass.
 func (m *Memory) add(bytes int64) (exceeded *fault.Error) {
 	for assured := false; m != nil; m = m.Within {
 		used := m.used.Add(bytes)

@@ -14,12 +14,13 @@ const (
 	sliceTime = 2 * time.Millisecond
 )
 
-// Processors bounds how many of an application's busy calls compute at once.
+// Processors bounds how many of an application's busy calls compute at once, so that one application cannot
+// take all the cores of a runner.
 //
-// Go cannot keep goroutines to some of its processors, so busy calls take turns where they spend their
-// budget. A call holds a place for one slice of work, and then goes to the back of the queue. It may
-// instead start to wait for something, which cannot be seen from here, so its place also lapses after a
-// moment. That is why queueing cannot deadlock, whatever locks the callers hold.
+// Go cannot pin goroutines to a subset of its processors, so busy calls take turns at the points where they
+// spend their budget. A call holds a place for one slice of work, and then goes to the back of the queue.
+// It may also block on something while it holds a place, which cannot be seen from here, so a place expires
+// after a moment. That is why queueing cannot deadlock, whatever locks the callers hold.
 type Processors struct{ places chan struct{} }
 
 // NewProcessors returns so many places.

@@ -18,7 +18,8 @@ func tokenize(source string) []string {
 	}
 	tokens := make([]string, 0, 8)
 	for {
-		if source = strings.TrimLeft(source, " \t\r\n"); source == "" {
+		source = strings.TrimLeft(source, " \t\r\n")
+		if source == "" {
 			return tokens
 		}
 		length := tokenLength(source)

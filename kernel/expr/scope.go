@@ -12,7 +12,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
-// Scope holds the variables that an expression sees. It is immutable, and cheap to extend.
+// Scope holds the variables that an expression sees. It is an immutable linked list, so adding a variable
+// takes one small allocation, and concurrent calls can extend the same scope.
 type Scope struct {
 	parent *Scope
 	name   string
@@ -34,8 +35,9 @@ func NewScope(now func() time.Time) *Scope {
 	return &Scope{root: &surroundings{now: now, isSecret: func(string) bool { return false }}}
 }
 
-// Hiding returns a scope without variables and with the clock of s, whose errors name no key for which
-// isSecret is true. Keys are the only values that the errors of an expression ever show.
+// Hiding returns a scope with the clock of s and no variables. Errors in it, and in the scopes that extend
+// it, do not name a key for which isSecret is true. Keys are the only data that an expression's error ever
+// shows.
 func (s *Scope) Hiding(isSecret func(text string) bool) *Scope {
 	return &Scope{root: &surroundings{now: s.surroundings().now, isSecret: isSecret}}
 }
@@ -45,9 +47,9 @@ func (s *Scope) With(name string, v any) *Scope {
 	return &Scope{parent: s, name: name, value: v, intercept: s.interceptor()}
 }
 
-// WithBindings returns s with variables that are computed when first read, at most once. Each
-// sees the returned scope, and must evaluate with the context that it is given. A name that is
-// already in s keeps its meaning.
+// WithBindings returns s with lazy variables, each of which is computed when it is first read, and at most
+// once. A binding sees the returned scope, so it may read the others. It must evaluate with the context
+// that it is given. A name that s already has keeps its meaning.
 func (s *Scope) WithBindings(bindings map[string]func(context.Context, *Scope) (any, error)) *Scope {
 	if len(bindings) == 0 {
 		return s
@@ -100,8 +102,9 @@ func (s *Scope) surroundings() *surroundings {
 	return s.root
 }
 
-// bindingGroup computes its bindings under one lock, so that two goroutines cannot each hold half
-// of a cycle. The holder's context carries the group, which lets one binding read another.
+// bindingGroup computes its bindings under one lock. With a lock for each, two goroutines could enter a
+// cycle from both ends and deadlock. The holder marks its context with the group, so that one binding can
+// read another without locking again.
 type bindingGroup struct {
 	bindings map[string]*binding
 

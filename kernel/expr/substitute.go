@@ -4,7 +4,7 @@ import (
 	"slices"
 )
 
-// Term is a part of an expression that stands in for a name.
+// Term is a fragment of an expression, for [Expr.Substitute] to put in the place of a name.
 type Term struct{ tree *node }
 
 // Term returns the whole expression as a term.

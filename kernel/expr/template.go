@@ -141,7 +141,8 @@ func (l *lowerer) text(n *node) code {
 			if err != nil {
 				return nil, err
 			}
-			if v, _ = unwrap(v); v == nil {
+			v, _ = unwrap(v)
+			if v == nil {
 				continue
 			}
 			if err := f.write(&out, v); err != nil {

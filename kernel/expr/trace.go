@@ -27,9 +27,13 @@ type Origin struct {
 	Source string
 }
 
-// Trace is what is known of a value that may come from outside the application, before it exists: where
-// it holds free text, and which types it can have. It is never changed. Nothing is known of a nil Trace,
-// and it holds nothing from outside.
+// Trace describes a value that may come from outside the application, for the static analysis. It tells
+// which types the value can have, and where it holds free text, which is text that a client chooses at
+// will. Building SQL from free text is an injection. A schema with an enum or a strict pattern, or a
+// condition that compares the text, makes it no longer free.
+//
+// It is unrelated to package tracing. A Trace is never changed. A nil Trace describes a value of which
+// nothing is known, except that it holds nothing from outside.
 type Trace struct {
 	// text is set if the value may be free text, or have it as a key.
 	text *Origin
@@ -45,7 +49,7 @@ type Trace struct {
 	// opaque is set if every member, at any depth, is like the value itself.
 	opaque bool
 
-	// These cover the members too.
+	// anyText, anyOutside and size summarize the value and all its members. sealed computes them.
 	anyText    *Origin
 	anyOutside bool
 	size       int
@@ -121,8 +125,8 @@ func (t *Trace) Reshaped() *Trace {
 	return Trace{text: t.anyText, opaque: true}.sealed()
 }
 
-// BuiltBy returns the trace with its own free text put down to an expression. One that only hands the
-// text on counts if no other has built it.
+// BuiltBy returns the trace with its free text attributed to an expression, so that a diagnostic can point
+// there. An expression that only passes the text on is named only if no other has been.
 func (t *Trace) BuiltBy(e *Expr, at fault.Position) *Trace {
 	if t == nil || t.text == nil || (t.text.Source != "" && e.Chain() != nil) {
 		return t

@@ -13,7 +13,7 @@ const (
 	maxRecursion  = 3
 )
 
-// Validation is a check of a value against a schema.
+// Validation applies schemas to traces: it tells what is known of a value after it has passed a validator.
 type Validation struct {
 	Resolve schema.Resolver
 	// ConvertsNumbers is set for an outputType, after which a number may be an int.
@@ -137,7 +137,7 @@ func allowedKinds(s schema.Subschema) kind {
 	return allowed
 }
 
-// closesText reports whether a schema's format or pattern leaves text no way to mean something.
+// closesText reports whether a schema's format or pattern is so strict that the text is no longer free.
 func closesText(s schema.Subschema) bool {
 	formats := []string{"uuid", "date", "time", "date-time", "iso-time", "iso-date-time", "duration", "ipv4", "ipv6", "hostname"}
 	return slices.Contains(formats, s.Node.Text("format")) || isStrictPattern(s.Node.Text("pattern"))

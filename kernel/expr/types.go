@@ -218,7 +218,8 @@ func unified(types []inferred) inferred {
 	var kinds kind
 	var items []inferred
 	for _, t := range types {
-		if kinds |= t.kinds; t.items != nil {
+		kinds |= t.kinds
+		if t.items != nil {
 			items = append(items, *t.items)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// unshare copies a small part of a large value. The part would keep the whole alive, while a budget
-// counts only the part.
+// unshare copies a result that is a small slice of a large value. The slice would keep the whole value
+// alive, while the budget counts only its own size.
 func (f *frame) unshare(part, whole any) (any, error) {
 	const large = 4 << 10
 	switch whole := whole.(type) {

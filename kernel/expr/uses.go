@@ -35,7 +35,9 @@ type Use struct {
 	oneWay, nullTest bool
 }
 
-// Uses is finer than Paths: it follows the variables of loops, and knows what looks only at keys.
+// Uses returns the parts of its variables that the expression looks at. It is more precise than
+// [Expr.Paths]: it follows the variables of loops back to their collections, and tells where only keys or a
+// length matter.
 func (e *Expr) Uses() []Use {
 	var uses []Use
 	useFinder{uses: &uses}.use(e.tree, Whole)
@@ -73,7 +75,8 @@ func (f useFinder) note(paths [][]string, depth Depth) {
 	}
 }
 
-// sources returns the paths whose values a node may hand on unread, and notes all that it does read.
+// sources returns the paths whose values a node may pass on without looking at them, as a select or a
+// branch of `?:` does. Whatever the node does look at, it records as a use.
 func (f useFinder) sources(n *node) [][]string {
 	switch n.op {
 	case opIdent:

@@ -19,9 +19,11 @@ type Diagnostic struct {
 	Fix string
 	// SourceLine is the line of the manifest at the position.
 	SourceLine string
-	// Tolerated is set where Telo lets the problem pass. It matters only if the code is tolerable.
+	// Tolerated is set if Telo accepts the problem in this place. That makes it a warning if its code has
+	// SeverityTolerable.
 	Tolerated bool
-	// Advice is set for a warning whose code a library has chosen.
+	// Advice makes it a warning whatever its code is. It is for the codes that libraries choose, which are
+	// not in the table of severities.
 	Advice bool
 }
 

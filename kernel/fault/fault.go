@@ -1,4 +1,3 @@
-// Package fault defines the errors and diagnostics that reach users: each has a code and a place.
 package fault
 
 import (
@@ -54,14 +53,17 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
-// Error is a failure at run time. It is not changed once it has been returned.
+// Error is a failure at run time. It must not be changed once it has been returned. [From] and [Locate]
+// give copies that may be.
 type Error struct {
+	// Code is what programs tell errors apart by, such as ERR_INPUT_INVALID.
 	Code string
-	// Message is bare: manifests read it as error.message, so the place travels beside it.
+	// Message is for developers. It has neither the code nor the place, because manifests read it as
+	// error.message. Describe puts the three together.
 	Message string
 	// Data is the payload of a thrown error.
 	Data any
-	// Display is the record of the text that a person is shown for it, or nil.
+	// Display is the message for the end user, untranslated, or nil.
 	Display any
 	// Thrown marks an error that a manifest is meant to handle: it reaches a route's catches.
 	Thrown bool
@@ -69,6 +71,7 @@ type Error struct {
 	// have a condition. A catch-all does not get it.
 	Selectable bool
 
+	// Resource, Step and At tell where it happened. The kernel fills them in.
 	Resource string
 	Step     string
 	At       Position
@@ -104,8 +107,9 @@ func (e *Error) WithData(data any) *Error {
 	return &copied
 }
 
-// From returns a copy of the Error in err's chain, with err's whole message. Without one, a
-// cancellation gets the code Cancelled and anything else the code Internal.
+// From converts any error to an Error that the caller may change. If err wraps an Error, the result is a
+// copy of that, with err's whole message. Otherwise a cancellation gets the code [Cancelled], and anything
+// else [Internal].
 func From(err error) *Error {
 	classified := Error{Code: Internal}
 	if coded, found := errors.AsType[*Error](err); found {
@@ -125,7 +129,8 @@ func CodeOf(err error) string {
 	return From(err).Code
 }
 
-// Locate adds the resource and the position that err lacks. The innermost place wins.
+// Locate returns a copy of err with a resource and a position, each unless err has one already. So the
+// innermost place wins as an error travels outwards.
 func Locate(err error, resource string, at Position) *Error {
 	located := From(err)
 	if located.Resource == "" {

@@ -1,4 +1,3 @@
-// Package kerneltest runs manifests in tests.
 package kerneltest
 
 import (
@@ -35,8 +34,8 @@ type Fixture struct {
 	runtime *kernel.Runtime
 }
 
-// New writes the files of a txtar archive, in which the text before the first "-- name --" line is
-// telo.yaml.
+// New writes an application to a temporary folder, and returns its fixture. archive is the text of
+// telo.yaml. Further files may follow in the txtar format, each after a line "-- name --".
 func New(t testing.TB, archive string, modules ...kernel.Module) *Fixture {
 	t.Helper()
 	f := &Fixture{Dir: t.TempDir(), Stdout: &Buffer{}, Stderr: &Buffer{}, t: t, runtime: kernel.NewRuntime(modules...)}
@@ -85,7 +84,8 @@ func (f *Fixture) Run() error {
 	return err
 }
 
-// Refusal returns the first error that keeps the application from compiling, or else that of its run.
+// Refusal returns the first error of the compiler, or if there is none, the error of running the
+// application. It is for a test that does not care at which stage a mistake is caught.
 func (f *Fixture) Refusal() error {
 	f.t.Helper()
 	if problems := f.Compile().Diagnostics.Errors(); len(problems) > 0 {

@@ -10,7 +10,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Handler is the log of one resource.
+// Handler is the slog.Handler of one resource.
 type Handler struct {
 	router *Router
 	origin Origin
@@ -81,7 +81,8 @@ func (h *Handler) WithGroup(name string) slog.Handler {
 }
 
 func toValue(v slog.Value) any {
-	switch v = v.Resolve(); v.Kind() {
+	v = v.Resolve()
+	switch v.Kind() {
 	case slog.KindGroup:
 		group := value.NewMap(len(v.Group()))
 		for _, attr := range v.Group() {

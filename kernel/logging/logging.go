@@ -1,4 +1,3 @@
-// Package logging turns the records of log/slog into Telo's, and sends them to an application's sinks.
 package logging
 
 import (
@@ -76,7 +75,8 @@ func (r *Record) LevelName() string { return levelName(r.Level) }
 
 // Sink is a destination of records. It is called in parallel.
 type Sink interface {
-	// Wants reports whether the sink takes a level, in a module whose own threshold is given.
+	// Wants reports whether the sink takes records of a level. threshold is the level that the module's
+	// policy asks for, which a sink with a level of its own may ignore.
 	Wants(ctx context.Context, level, threshold slog.Level) bool
 	Write(ctx context.Context, record Record) error
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Policy is the `logging:` that holds in one module. The zero Policy is the default.
+// Policy is the `logging:` configuration that applies in one module. The zero Policy is the default.
 type Policy struct {
 	Level      slog.Level
 	Attributes *value.Map
@@ -22,8 +22,9 @@ type Policy struct {
 	sampler    *sampler
 }
 
-// Narrow returns the policy under a `logging:` block. What the block leaves out is inherited, and
-// redacted paths only add up.
+// Narrow returns the policy that results from a `logging:` block under this one. What the block leaves out
+// is inherited. Its redacted paths are added to the inherited ones, so a library cannot reveal what its
+// importer hides.
 func (p *Policy) Narrow(block *value.Map) (*Policy, error) {
 	if block.Len() == 0 {
 		return p, nil

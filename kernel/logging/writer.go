@@ -22,22 +22,26 @@ type Format struct {
 	Encoding, Color string
 }
 
-// Writer is a sink that has written a record, as one line, when Write returns. So it drops none.
+// Writer is a sink that writes each record as one line. It has no queue: the line is written when Write
+// returns, so none is dropped.
 type Writer struct {
 	level           *Level
 	pretty, colored bool
 
-	mu      sync.Mutex
-	out     io.Writer
-	json    jsonEncoder
+	mu   sync.Mutex
+	out  io.Writer
+	json jsonEncoder
+	// pending holds the lines that are not written yet, and writes counts the flushes. Together they let
+	// records share a system call; see InCrowd.
 	pending []byte
 	writes  uint64
 }
 
 type crowdKey struct{}
 
-// InCrowd marks records of which many goroutines each log one at about the same time, as requests do.
-// A Writer lets the others that are ready add theirs first, so that all share one system call.
+// InCrowd marks a context whose record is one of many that goroutines log at about the same time, as with
+// requests. A [Writer] then yields once before it writes, so that the other goroutines can add their lines
+// and all share one system call.
 func InCrowd(ctx context.Context) context.Context { return context.WithValue(ctx, crowdKey{}, true) }
 
 // NewWriter returns a sink that writes to out. env tells whether colours are wanted.
@@ -91,7 +95,9 @@ func (w *Writer) Write(ctx context.Context, record Record) error {
 	if batch := w.writes; ctx.Value(crowdKey{}) != nil {
 		w.mu.Unlock()
 		runtime.Gosched()
-		if w.mu.Lock(); w.writes != batch {
+		w.mu.Lock()
+		if w.writes != batch {
+			// Another goroutine has written this line along with its own.
 			return nil
 		}
 	}

@@ -24,8 +24,9 @@ var (
 	maskedPair    = regexp.MustCompile(maskedBackslash + `u([[:xdigit:]]{4})` + maskedBackslash + `u([[:xdigit:]]{4})`)
 )
 
-// respell returns the text as the library can read it. Only the parser can tell whether a pair stands in
-// double quotes, where it is an escape, so each is masked here and settled by unmask.
+// respell rewrites what the YAML library would refuse. A surrogate pair is an escape only inside double
+// quotes, and only the parser can tell where those are. So the backslashes of every pair are masked here,
+// and unmask decides afterwards.
 func respell(text []byte) []byte {
 	if bytes.Contains(text, []byte("%YAML")) {
 		text = versionDirective.ReplaceAll(text, []byte("${1}1$2"))

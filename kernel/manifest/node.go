@@ -1,4 +1,3 @@
-// Package manifest reads manifests: YAML 1.2 with Telo's tags, keeping every position.
 package manifest
 
 import (
@@ -39,13 +38,14 @@ const (
 	Map
 )
 
-// Node is a piece of a manifest. It is never changed, and aliases share it. The methods of a nil
-// node find nothing.
+// Node is a scalar, a list or a map in a manifest. It is never changed, so an alias shares the node of its
+// anchor. The methods that look something up may be called on a nil node, and find nothing.
 type Node struct {
 	Shape Shape
 	At    fault.Position
-	// Tag is one of the tags above, an unknown one, or empty. The Scalar of a tagged scalar is its text.
-	Tag    string
+	// Tag is one of the Tag constants, an unknown tag, or empty.
+	Tag string
+	// Scalar is the value of a scalar. For one with a tag it is the text as written.
 	Scalar any
 	// LeadingZero is set for a number such as 0400, which is decimal here and octal in YAML 1.1.
 	LeadingZero bool
@@ -83,7 +83,7 @@ func NodeOf(v any, at fault.Position) *Node {
 	return node
 }
 
-// Expands reports whether the node has one of the tags that are expanded.
+// Expands reports whether the node has the tag !if, !switch or !for-each.
 func (n *Node) Expands() bool {
 	return n != nil && (n.Tag == TagIf || n.Tag == TagSwitch || n.Tag == TagForEach)
 }

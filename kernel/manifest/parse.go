@@ -37,12 +37,14 @@ type Parser struct {
 // Nodes counts the nodes that have been read.
 func (p *Parser) Nodes() int { return p.nodes }
 
-// Expands reports whether any node that has been read has a tag that is expanded.
+// Expands reports whether any file so far has an !if, a !switch or a !for-each. If none has, the compiler
+// skips their expansion.
 func (p *Parser) Expands() bool { return p.expands }
 
 // Parse returns the documents of a file, without the empty ones. Its error is a *fault.Error.
 func (p *Parser) Parse(file string, data []byte) ([]*Node, error) {
-	if p.bytes += len(data); p.bytes > MaxBytes {
+	p.bytes += len(data)
+	if p.bytes > MaxBytes {
 		return nil, fault.Locate(fault.Limit("YAML may take %d MiB", MaxBytes>>20), "", fault.Position{File: file})
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
@@ -114,7 +116,8 @@ type fileReader struct {
 	deepest int
 }
 
-// anchored is a finished node with an anchor, and what each use of it costs.
+// anchored is a finished node that has an anchor. Each alias of it counts size nodes against the limit, and
+// adds height levels to its own depth.
 type anchored struct {
 	node         *Node
 	size, height int
@@ -192,7 +195,8 @@ func (r *fileReader) content(source *yaml.Node, depth int) (*Node, error) {
 		node.Shape, node.Items = List, make([]*Node, len(source.Content))
 		for i, content := range source.Content {
 			var err error
-			if node.Items[i], err = r.node(content, depth+1); err != nil {
+			node.Items[i], err = r.node(content, depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}

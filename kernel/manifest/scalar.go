@@ -16,8 +16,8 @@ var (
 	hexOrOctal  = regexp.MustCompile(`^(0x[0-9a-fA-F]+|0o[0-7]+)$`)
 )
 
-// scalar resolves by YAML 1.2's core schema. The library's own resolver keeps parts of YAML 1.1,
-// in which 010 is eight, and 1_000 and dates are not text.
+// scalar returns the value of a scalar by the core schema of YAML 1.2. The library's own resolver keeps
+// parts of YAML 1.1, in which 010 is eight, 1_000 is a number, and a date is no text.
 func scalar(source *yaml.Node) any {
 	text := unmask(source)
 	if tagged := source.Style&yaml.TaggedStyle != 0; (tagged && source.Tag == "!!str") || (!tagged && source.Style != 0) {

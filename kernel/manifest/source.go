@@ -60,7 +60,8 @@ func (s Source) String() string {
 func (s Source) Sibling(written string) (Source, error) {
 	joined := path.Join(path.Dir(s.Path), written)
 	if path.IsAbs(written) {
-		if joined = path.Join(".", written); !s.Bundle.Rooted {
+		joined = path.Join(".", written)
+		if !s.Bundle.Rooted {
 			joined = written
 		}
 	}
@@ -95,7 +96,8 @@ func (s Source) Select(written []string) ([]Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		if names, err = glob.Select(folder, written); err != nil {
+		names, err = glob.Select(folder, written)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -91,7 +91,8 @@ func (m *moduleCompiler) checkArguments() {
 		if arg.Position > position {
 			refuse("positions count from 0 without a gap, and nothing is at %d", position)
 		}
-		if position = arg.Position + 1; arg.Repeats && i < len(bound)-1 {
+		position = arg.Position + 1
+		if arg.Repeats && i < len(bound)-1 {
 			refuse("an array takes all the remaining words, so it must have the last position")
 		}
 	}

@@ -8,12 +8,12 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
 
-// Body is what a kind without a controller is made of. Each instance boots its own Block, in which
-// `self` is the instance's configuration.
+// Body is what a templated kind is made of: resources, in place of a Go controller. Each instance boots its
+// own copy of Block, in which `self` is the instance's configuration.
 type Body struct {
 	Block *Block
-	// Inherits is set when Block's first resource is the parent kind, configured by `base`. The
-	// instance then is that resource, to all who use it.
+	// Inherits is set for a kind that extends another and configures it with `base`. The first resource of
+	// Block, the parent part, is then of the parent kind, and serves everything that the instance is asked.
 	Inherits bool
 	// Targets says which resource serves each of `invoke`, `run`, `provide` and `mount`.
 	Targets map[string]*Target
@@ -22,11 +22,12 @@ type Body struct {
 	// Mapping holds `inputs` and `result` in its Config, where the definition has them.
 	Mapping *Resource
 
-	// needs is usedInModule, computed once every body of the module is lowered.
+	// needs caches usedInModule. It may be called only once every body of the module is lowered.
 	needs func() []*Resource
-	// expands is set if each instance gets a body of its own, and broken if none can.
+	// expands is set if the body has a choice or a repeat, so that each instance gets a body of its own.
+	// broken is set if expanding it has failed, so that the error is not repeated for each instance.
 	expands, broken bool
-	// site is that of the body's expressions, while a body that one instance has is lowered.
+	// site tells what `self` is while the body of one instance is lowered. It is zero at any other time.
 	site site
 }
 
@@ -54,6 +55,8 @@ func (m *moduleCompiler) declareBody(kind *Kind) {
 	}
 }
 
+// lowerBody lowers a kind's own body. One that expands can be lowered only for an instance, so it is merely
+// checked here.
 func (m *moduleCompiler) lowerBody(kind *Kind) {
 	switch body := kind.Body; {
 	case body == nil || body.Block.Definition != kind:
@@ -64,6 +67,7 @@ func (m *moduleCompiler) lowerBody(kind *Kind) {
 	}
 }
 
+// lowerParts declares and lowers the resources of a plain body, its targets and its mapping.
 func (m *moduleCompiler) lowerParts(kind *Kind) {
 	body := kind.Body
 	if body.Inherits {
@@ -119,6 +123,8 @@ func (b *Body) Runs() bool {
 	return b.Targets["run"] != nil || b.Block.Definition.Node.Get("targets") != nil
 }
 
+// declareBase adds the parent part to the body of a kind that extends another. Without `base`, it gets the
+// instance's own configuration.
 func (m *moduleCompiler) declareBase(kind *Kind) {
 	base := &Resource{Name: kind.Name, KindName: kind.Node.Get("extends").Text(), Node: kind.Node.Get("base"), Inline: true}
 	if base.Node == nil {
@@ -134,7 +140,8 @@ func (m *moduleCompiler) target(block *Block, node *manifest.Node) *Target {
 	if node.Shape == manifest.Map {
 		name = node.Get("name")
 	}
-	if target.Name, target.NameExpr = m.nameOf(block, name); node.Tag == manifest.TagRef {
+	target.Name, target.NameExpr = m.nameOf(block, name)
+	if node.Tag == manifest.TagRef {
 		target.Name, _ = node.Scalar.(string)
 	}
 	return target
@@ -145,12 +152,13 @@ func (k *Kind) computesNames() bool {
 	return k != nil && slices.ContainsFunc(k.Body.Block.Resources, func(r *Resource) bool { return r.NameExpr != nil })
 }
 
-// namesData reports whether a path into the kind's configuration stays clear of references, behind
-// which values may change.
+// namesData reports whether a path under `self` leads to plain data, which is fixed once the instance is
+// created. A path through a reference does not, because what a resource publishes may change.
 func (k *Kind) namesData(path []string) bool {
 	slot := k.Slots
 	for _, key := range path {
-		if slot = slot.Field(key); slot != nil && slot.Kinds != nil {
+		slot = slot.Field(key)
+		if slot != nil && slot.Kinds != nil {
 			return false
 		}
 	}
@@ -175,7 +183,8 @@ func (p *Program) UsedBodies() map[*Body]bool {
 	return used
 }
 
-// usedInModule returns the resources of the defining module that the body uses, at any depth.
+// usedInModule returns the resources outside the body, in the module that defines it, that the body depends
+// on. It includes those of the bodies inside it. An instance depends on them all.
 func (b *Body) usedInModule() []*Resource {
 	var used []*Resource
 	visited, listed := map[*Body]bool{b: true, nil: true}, map[*Resource]bool{}

@@ -43,6 +43,7 @@ type Compiler struct {
 
 	core     *Builtin
 	builtins []*Builtin
+	// compiled holds a function for each built-in module that compiles it on first use.
 	compiled map[*Builtin]func() *Program
 }
 
@@ -92,7 +93,8 @@ func (c *Compiler) CompileBuiltin(ctx context.Context, builtin *Builtin, options
 	return c.compile(ctx, builtin.source(), builtin, options)
 }
 
-// reading is what the compilations of all configurations share.
+// reading caches the files and the expressions of one Compile, so that each is parsed once however many
+// configurations there are.
 type reading struct {
 	entry     manifest.Source
 	parser    manifest.Parser
@@ -110,7 +112,7 @@ type compilation struct {
 	core     *Module
 	*reading
 	expansions
-	// loaded holds nil for a file that failed to load.
+	// loaded holds each module by its file, and nil for one that failed to load.
 	loaded map[manifest.Source]*Module
 	// loading is the chain of imports that leads to the module in hand.
 	loading []*Module
@@ -120,12 +122,14 @@ type compilation struct {
 	expressionBytes int
 	// interrupted returns the error of a cancelled compilation.
 	interrupted func() error
-	declared    int
+	// declared counts the resources so far, against MaxResources.
+	declared int
 	// bodyProblems holds the indexes of the diagnostics that matter only if the body is booted.
 	bodyProblems map[*Body][]int
 	// effort and hints count against maxEffort and maxHints.
 	effort, hints int
-	// baseBudget bounds all the expressions that compute types.
+	// baseBudget is the budget of all the expressions that are evaluated while compiling: those of choices,
+	// and those that compute types.
 	baseBudget *expr.Budget
 }
 

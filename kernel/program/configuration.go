@@ -11,10 +11,13 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// A program knows no environment, and never changes. So manifests that choose by an input are compiled once
-// for each value that it can have, and a boot takes the variant that its environment selects. A compilation
-// assumes the first value of each input that it meets; the next one changes the last assumption that can be
-// changed. Inputs that matter only in some branch therefore multiply only that branch.
+// Manifests that choose by an input are compiled once for each value that it can have, and a boot takes the
+// variant that its environment selects.
+//
+// The configurations are not listed in advance. They are discovered depth first. A compilation assumes the
+// first value of each input that a choice asks about, and records that as a Setting. The next compilation
+// repeats those assumptions, but moves the last one that has a further value on. So an input that matters
+// only inside one branch multiplies only that branch.
 
 const (
 	// MaxConfigurations bounds the variants of a program.
@@ -23,7 +26,7 @@ const (
 	maxVariantWork = 2 * maxEffort
 )
 
-// Setting is what one configuration assumes of an input.
+// Setting is one assumption of a configuration, such as that variables.store is "redis".
 type Setting struct {
 	// Section is variables, secrets or resources.
 	Section, Name string
@@ -33,7 +36,7 @@ type Setting struct {
 	OfPresence bool
 	Value      any
 
-	// index is the place of Value among the values that can be assumed, which number options.
+	// index is the position of Value among the values that the input can have, and options is their number.
 	index, options int
 }
 
@@ -68,14 +71,16 @@ func (p *Program) Configurations() []*Program {
 	return p.Variants
 }
 
-// openInput is an input of the root module, whose value comes only with a boot.
+// openInput is an input of the application, whose value is not known until a boot.
 type openInput struct {
 	compiler      *moduleCompiler
 	section, name string
 	declaration   *manifest.Node
 }
 
-// assume returns the value that the input, or a member of it, has in this configuration.
+// assume returns the value that the input, or a member of it, has in this configuration. An optional input
+// first splits the configurations into those with and without it. They split further, by each value that
+// its schema lists, only if the expression needs more than its presence.
 func (i *openInput) assume(member []string, interest expr.Interest, at fault.Position) (any, error) {
 	setting := Setting{Section: i.section, Name: i.name, OfPresence: true}
 	fallback := i.declaration.Get("default")
@@ -121,7 +126,8 @@ func domainOf(keyword func(string) (any, bool)) []any {
 	return nil
 }
 
-// assume returns the value that this compilation has for a setting, and picks one at the first call.
+// assume returns the value that this compilation has for a setting. The first call for a setting picks one
+// from domain: the one that the plan names, or past the plan's end the first.
 func (c *compilation) assume(setting Setting, domain []any) any {
 	if i := slices.IndexFunc(c.Settings, setting.isAbout); i >= 0 {
 		return c.Settings[i].Value
@@ -134,7 +140,10 @@ func (c *compilation) assume(setting Setting, domain []any) any {
 	return setting.Value
 }
 
-// nextPlan returns the indexes of the configuration after the given one, or nil after the last.
+// nextPlan returns the plan of the configuration after the given one, or nil after the last. A plan holds
+// the index of the value to assume for each setting. It counts like an odometer: the last setting that has
+// a further value moves on, and those after it are dropped, because the new branch may ask about other
+// inputs.
 func nextPlan(settings []Setting) []int {
 	for last, setting := range slices.Backward(settings) {
 		if setting.index+1 < setting.options {
@@ -149,7 +158,8 @@ func nextPlan(settings []Setting) []int {
 	return nil
 }
 
-// compileVariants takes the compilation of the first configuration, and compiles all others.
+// compileVariants takes the compilation of the first configuration, compiles all the others, and returns a
+// program that holds them as its Variants.
 func compileVariants(first *compilation, compile func(planned []int) *compilation) *Program {
 	runs, work := []*compilation{first}, 0
 	for last := first; nextPlan(last.Settings) != nil; last = runs[len(runs)-1] {
@@ -188,7 +198,8 @@ func union(known, more []manifest.Source) []manifest.Source {
 	return known
 }
 
-// excuseUnreadInputs lets a configuration boot without the variables, secrets and needs that only others use.
+// excuseUnreadInputs marks the variables, secrets and needs that this configuration does not use, so that
+// it can boot without them.
 func (c *compilation) excuseUnreadInputs() {
 	root := c.Root
 	if root == nil || c.Settings == nil {

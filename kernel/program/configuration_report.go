@@ -22,13 +22,15 @@ type finding struct {
 	in map[*compilation]bool
 }
 
-// findingKey leaves out the start of a message, which names the instance or the member that has the mistake.
+// findingKey identifies one mistake across configurations. It leaves out the start of the message, which
+// names the instance that has the mistake, and so may differ between them.
 type findingKey struct {
 	code, problem string
 	at            fault.Position
 }
 
-// mergeDiagnostics reports each problem once, and says in which configurations unless it is in all.
+// mergeDiagnostics reports each problem once. If only some configurations have it, the message says which.
+// A declaration counts as unused only if no configuration uses it.
 func mergeDiagnostics(runs []*compilation) fault.Diagnostics {
 	var findings []*finding
 	known, broken := map[findingKey]*finding{}, map[fault.Position]bool{}
@@ -67,7 +69,8 @@ func (c *compilation) isChosenBy(at fault.Position) bool {
 	})
 }
 
-// condition describes the configurations that have the finding, without the settings that make no difference.
+// condition describes the configurations that have the finding. From the settings of each, it drops one
+// after another for as long as all configurations that match the rest have the finding too.
 func (f *finding) condition(runs []*compilation) string {
 	var alternatives [][]Setting
 	for _, run := range runs {
@@ -83,7 +86,8 @@ func (f *finding) condition(runs []*compilation) string {
 				settings = fewer
 			}
 		}
-		if alternatives = append(alternatives, settings); len(alternatives) > maxAlternatives {
+		alternatives = append(alternatives, settings)
+		if len(alternatives) > maxAlternatives {
 			break
 		}
 	}
@@ -97,7 +101,8 @@ func (f *finding) condition(runs []*compilation) string {
 	return strings.Join(parts, ", or ")
 }
 
-// admits reports whether the compilation assumes nothing against the settings.
+// admits reports whether the configuration is compatible with the settings: it assumes nothing that
+// contradicts one.
 func (c *compilation) admits(settings []Setting) bool {
 	return !slices.ContainsFunc(settings, func(wanted Setting) bool {
 		return slices.ContainsFunc(c.Settings, func(own Setting) bool {

@@ -16,7 +16,8 @@ func dialectOf(module *Module) (dialect expr.Dialect) {
 	return dialect
 }
 
-// specialize gives an expression, which modules share by its text, the meaning that it has in this one.
+// specialize applies the module's dialect to an expression, and links its calls to the module's functions.
+// Parsed expressions are cached by their text and shared between modules, so this comes afterwards.
 func (m *moduleCompiler) specialize(compiled *Expr, owner string) *Expr {
 	find := func(call expr.Call) *expr.Function { return m.findFunction(call, owner, compiled.At) }
 	for i, part := range compiled.Parts {
@@ -25,7 +26,7 @@ func (m *moduleCompiler) specialize(compiled *Expr, owner string) *Expr {
 	return compiled
 }
 
-// Specialize gives an expression that the compiler has not seen the meaning that it has in the module.
+// Specialize applies the module's dialect and functions to an expression that the compiler has not seen.
 func (m *Module) Specialize(e *expr.Expr) *expr.Expr {
 	return e.In(dialectOf(m)).Linked(func(call expr.Call) *expr.Function {
 		imported := m.Imports[call.Receiver]

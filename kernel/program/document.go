@@ -23,7 +23,8 @@ type typeLink struct {
 	at     fault.Position
 }
 
-// data reads a node that holds a schema, or a type's fields. Nothing in it is evaluated.
+// data converts a node that holds a schema, or a type's fields, to a value with canonical references.
+// Nothing in it is evaluated.
 func (m *moduleCompiler) data(node *manifest.Node) any { return m.readAs(readingOf(node), node) }
 
 // readingOf returns how to read the top of a schema, which may be a bare map of properties.
@@ -41,6 +42,8 @@ func readingOf(node *manifest.Node) schema.Reading {
 	return schema.AsSchema
 }
 
+// readAs converts a part of a schema. reading tells whether the keys of a map there are keywords, names or
+// data, so that a property that happens to be called `$ref` is left alone.
 func (m *moduleCompiler) readAs(reading schema.Reading, node *manifest.Node) any {
 	switch {
 	case node.Shape == manifest.List:
@@ -111,7 +114,8 @@ func (m *moduleCompiler) setCanonical(object *value.Map, field manifest.Field) b
 	return true
 }
 
-// canonicalReference rewrites `telo://Self/Name`, `telo://Alias/Name` and `telo:module/Name`.
+// canonicalReference rewrites `telo://Self/Name`, `telo://Alias/Name` and `telo:module/Name` to
+// `telo://<module ID>/Name`. Whether the name exists is checked later, by finishTypes.
 func (m *moduleCompiler) canonicalReference(reference string, at fault.Position) string {
 	uri, fragment, hasFragment := strings.Cut(reference, "#")
 	if uri == "telo://manifest" {
@@ -126,7 +130,8 @@ func (m *moduleCompiler) canonicalReference(reference string, at fault.Position)
 		return reference
 	}
 	m.typeLinks = append(m.typeLinks, typeLink{module: module, name: name, at: at})
-	if uri = "telo://" + module.ID + "/" + name; hasFragment {
+	uri = "telo://" + module.ID + "/" + name
+	if hasFragment {
 		return uri + "#" + fragment
 	}
 	return uri
@@ -232,7 +237,7 @@ func (m *Module) document(name string) any {
 	return m.typesByName[name].document()
 }
 
-// newSchema prepares a document for validation. It returns nil for one that is broken.
+// newSchema prepares a document for validation. It reports a broken one, and returns nil for it.
 func (m *moduleCompiler) newSchema(document any, owner string, at fault.Position) *schema.Schema {
 	if !m.affordDocuments(at, document) {
 		return nil

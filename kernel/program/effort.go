@@ -6,19 +6,22 @@ import (
 )
 
 const (
-	// maxEffort bounds the work that does not grow with the text alone: a schema is repeated in all that
-	// extend it, and a body's needs in all its instances.
+	// maxEffort bounds the work that can grow faster than the text does. A schema is repeated in every kind
+	// that extends it, and a body's dependencies in every instance, so a small file could otherwise take
+	// hours.
 	maxEffort = 5_000_000
-	// maxHints is more misses than anybody reads. Each hint compares a name with all others.
+	// maxHints bounds the spelling hints of one compilation, because each compares a name with all others.
 	maxHints = 300
 )
 
-// afford counts work, and reports whether the compilation is still within its limit.
+// afford adds work to the compilation's effort, and reports whether that is still within maxEffort. It adds
+// the diagnostic when the limit is first passed. After false, callers skip their work.
 func (c *compilation) afford(work int, at fault.Position) bool {
 	if c.effort > maxEffort {
 		return false
 	}
-	if c.effort += work; c.effort > maxEffort {
+	c.effort += work
+	if c.effort > maxEffort {
 		c.report(fault.Limit("schemas and references may have %d parts, counting inherited ones each time", maxEffort), "", "", at)
 	}
 	return c.effort <= maxEffort
@@ -48,7 +51,8 @@ func partsOf(document any) int {
 
 // candidates returns the names that a miss may be a misspelling of, or none after too many misses.
 func (c *compilation) candidates(names func() []string) []string {
-	if c.hints++; c.hints > maxHints {
+	c.hints++
+	if c.hints > maxHints {
 		return nil
 	}
 	return names()

@@ -20,14 +20,16 @@ const (
 type expansions struct {
 	// planned holds the index of the value to assume for each input, in the order that they are met.
 	planned []int
-	// compilers holds that of each module that is not built in, or is the root.
+	// compilers holds the compiler of each module that this compilation has compiled itself. A kind's body
+	// is expanded by that of its own module, even after the module is finished.
 	compilers map[*Module]*moduleCompiler
 	// copies counts the libraries that were compiled again, and specializing the bodies that are being expanded.
 	copies, specializing int
 	// branches says of each branch in the root's documents whether it was taken.
-	branches      map[fault.Position]bool
+	branches map[fault.Position]bool
+	// substitutions holds what the names of repeats stand for in each expression of an expanded body.
 	substitutions map[*manifest.Node]substitution
-	// labels name the items of lists in which items come and go.
+	// labels holds a stable name for each item of a list that has choices or repeats. See expander.items.
 	labels map[*manifest.Node]string
 }
 
@@ -38,10 +40,11 @@ func newExpansions(planned []int) expansions {
 	}
 }
 
-// expander replaces choices and repeats by the nodes that they stand for. What reads the result knows
-// nothing of them.
+// expander replaces choices (!if and !switch) and repeats (!for-each) with the plain nodes that they stand
+// for. It runs before lowering, so the later stages never see these tags.
 type expander struct {
 	*moduleCompiler
+	// site tells what the variables in conditions are.
 	site site
 	// families is nil outside a kind's body. It holds those of the body by their paths, such as resources.crons.
 	families map[string]*family
@@ -50,7 +53,7 @@ type expander struct {
 	failed bool
 }
 
-// spot is what the tags around a node say of it.
+// spot is what a node inherits from the tags around it.
 type spot struct {
 	// loop is the innermost repeat.
 	loop *loop
@@ -125,8 +128,9 @@ func (x *expander) expand(node *manifest.Node, at spot) []*manifest.Node {
 	return []*manifest.Node{node}
 }
 
-// items expands a list. Where items come and go, each is labelled by how it is written rather than by where
-// it ends up, so that the resources in it keep their names, and with them their durable effects.
+// items expands a list. An inline resource is named after its position, and its durable effects are keyed
+// by that name. If a choice before it added or removed an item, it would become another resource. So in
+// such a list each item is labelled by where it is written, and not by where it ends up.
 func (x *expander) items(list *manifest.Node, within *loop) *manifest.Node {
 	expanded := &manifest.Node{Shape: manifest.List, At: list.At}
 	varies, taken := slices.ContainsFunc(list.Items, (*manifest.Node).Expands), map[string]int{}
@@ -134,7 +138,8 @@ func (x *expander) items(list *manifest.Node, within *loop) *manifest.Node {
 		for _, item := range x.expand(written, spot{loop: within}) {
 			if varies && item.Shape == manifest.Map {
 				label := cmp.Or(x.labels[item], strconv.Itoa(i))
-				if taken[label]++; taken[label] > 1 {
+				taken[label]++
+				if taken[label] > 1 {
 					label += "#" + strconv.Itoa(taken[label])
 				}
 				x.labels[item] = label
@@ -210,7 +215,8 @@ func (x *expander) decide(node *manifest.Node) (any, error) {
 	return x.site.decide(e)
 }
 
-// mention notes the inputs that an expression reads, since no resource may hold that expression.
+// mention notes the inputs that an expression reads. The expression of a choice ends up in no resource, so
+// those inputs would otherwise be reported as unused.
 func (m *moduleCompiler) mention(e *Expr) {
 	for _, read := range e.Reads() {
 		if len(read) > 1 {

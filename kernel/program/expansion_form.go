@@ -35,7 +35,7 @@ const (
 	asFixed
 )
 
-// position is where a node stands.
+// position describes where a node stands, which decides the tags that it may have.
 type position struct {
 	role   role
 	inBody bool
@@ -45,6 +45,7 @@ type position struct {
 	loops []string
 }
 
+// holding returns the position of a child with the given role.
 func (p position) holding(r role) position {
 	if p.role == asFixed {
 		return p
@@ -52,6 +53,7 @@ func (p position) holding(r role) position {
 	return position{role: r, inBody: p.inBody, loops: p.loops}
 }
 
+// formChecker checks the form of the tags in a document, before any is expanded.
 type formChecker struct{ diagnostics *fault.Diagnostics }
 
 func (f formChecker) fail(code string, at fault.Position, format string, args ...any) {
@@ -78,6 +80,7 @@ func (f formChecker) document(document *manifest.Node) {
 	}
 }
 
+// isFixedKind reports whether documents of a kind must be the same in every configuration.
 func isFixedKind(kind string) bool {
 	return slices.Contains([]string{applicationKind, libraryKind, importKind, definitionKind, abstractKind, "Telo.NeedType"}, kind)
 }
@@ -126,7 +129,8 @@ func (f formChecker) list(node *manifest.Node, at position, items role) {
 	}
 }
 
-// isSplice leaves a key that is only spelled `...` to the manifests that have one.
+// isSplice reports whether a field adds entries to its map by a repeat. A key `...` with any other value is
+// ordinary data.
 func isSplice(field manifest.Field) bool {
 	if field.Key != spliceKey {
 		return false

@@ -27,7 +27,8 @@ func (m *moduleCompiler) expression(node *manifest.Node, owner string) *Expr {
 	key := expressionKey{tag: node.Tag, text: text}
 	if node.Tag == "" && m.module.Speaks(TaggedExpressions) {
 		var readable bool
-		if key, readable = m.tagged(node, owner); !readable {
+		key, readable = m.tagged(node, owner)
+		if !readable {
 			return nil
 		}
 	}
@@ -46,7 +47,8 @@ func (m *moduleCompiler) expression(node *manifest.Node, owner string) *Expr {
 	case key.tag == manifest.TagInterpolate:
 		single, err = expr.Interpolate(text)
 	default:
-		if single, err = expr.CompileText(text); single == nil && err == nil {
+		single, err = expr.CompileText(text)
+		if single == nil && err == nil {
 			return nil
 		}
 	}
@@ -86,12 +88,15 @@ func (m *moduleCompiler) tagged(node *manifest.Node, owner string) (expressionKe
 	return key, true
 }
 
+// mayParse counts text against maxExpressionBytes, and reports whether it may be parsed. It is also where a
+// compilation notices that it was cancelled.
 func (m *moduleCompiler) mayParse(text string, at fault.Position) bool {
 	if m.expressionBytes > maxExpressionBytes {
 		return false
 	}
 	err := m.interrupted()
-	if m.expressionBytes += len(text); m.expressionBytes > maxExpressionBytes {
+	m.expressionBytes += len(text)
+	if m.expressionBytes > maxExpressionBytes {
 		err = fault.Limit("the expressions of an application may take %d MiB", maxExpressionBytes>>20)
 	}
 	if err != nil {

@@ -14,9 +14,11 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Choices and repeats are decided while compiling, from facts. A fact is what an instance or an import
-// writes. An expression there is followed outwards, until it ends at a literal or at an input of the
-// application. Such an input has no value yet, so the compilation assumes one: see configuration.go.
+// Choices and repeats are decided while compiling, so their expressions cannot be evaluated in a scope.
+// They are evaluated from facts: what an instance or an import has written. If that is itself an
+// expression, it is followed outwards, to the enclosing instance or the importer, until it ends at a
+// literal or at an input of the application. Such an input has no value yet, so the compilation assumes
+// one; see configuration.go.
 
 const branchUndecidable = "BRANCH_UNDECIDABLE"
 
@@ -28,17 +30,21 @@ type site struct {
 	self *fact
 }
 
-// fact is a node as it is written, or a part of an input of the application.
+// fact is what the compiler knows of a value before anything runs: either a node as it is written, or a
+// part of one of the application's inputs.
 type fact struct {
 	// node is nil if nothing is written.
 	node *manifest.Node
+	// slot describes the node, and gives the defaults of its fields. site is where the node is written, for
+	// the expressions in it.
 	slot *Slot
 	site site
 
 	// input is set instead of node, and member leads into it.
 	input  *openInput
 	member []string
-	// at is the last expression that led here, which is the one to change if the fact is open.
+	// at is the position of the last expression that led here. An error about an input that cannot be used
+	// points there.
 	at fault.Position
 }
 
@@ -46,7 +52,7 @@ func undecidable(at fault.Position, format string, args ...any) error {
 	return fault.Locate(fault.New(branchUndecidable, format, args...), "", at)
 }
 
-// decide evaluates an expression from facts.
+// decide evaluates an expression at compile time. Each path that it reads is looked up as a fact.
 func (s site) decide(e *Expr) (any, error) {
 	if len(e.Parts) != 1 || e.Fragments != nil || varies(e) {
 		return nil, undecidable(e.At, "`%s` has no value before the application starts", e.Source)
@@ -114,7 +120,8 @@ func (f fact) child(key string) (fact, error) {
 	}
 	holder := f.node
 	f.node = holder.Find(key)
-	if f, err = f.followed(); err != nil || f.node != nil || f.input != nil || holder == nil {
+	f, err = f.followed()
+	if err != nil || f.node != nil || f.input != nil || holder == nil {
 		return f, err
 	}
 	if fallback, declared := f.slot.Annotation("default"); declared {
@@ -123,6 +130,7 @@ func (f fact) child(key string) (fact, error) {
 	return f, nil
 }
 
+// behindReference returns the resource that the fact refers to or declares inline, or else the fact itself.
 func (f fact) behindReference() (fact, error) {
 	if f.node != nil && f.node.Tag == manifest.TagRef {
 		name, _ := f.node.Scalar.(string)
@@ -141,7 +149,8 @@ func (f fact) behindReference() (fact, error) {
 	return f, nil
 }
 
-// followed replaces an expression by what it hands on, or by its value.
+// followed resolves a fact that is an expression. One that is only a path, such as variables.store, leads
+// to the fact at that path. Any other is evaluated.
 func (f fact) followed() (fact, error) {
 	if f.node == nil {
 		return f, nil
@@ -164,7 +173,8 @@ func (f fact) followed() (fact, error) {
 	return f, err
 }
 
-// value returns as much of the fact as is of interest, and nil if it is absent.
+// value returns the fact as a value, or nil if it is absent. It resolves only as much as interest asks for,
+// so that testing a map's size does not make the configurations depend on its members.
 func (f fact) value(interest expr.Interest) (any, error) {
 	switch node := f.node; {
 	case f.input != nil:

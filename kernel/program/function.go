@@ -11,8 +11,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// A function depends on nothing but its arguments, so the compiler ties each call to its body and no
-// boot takes part.
+// A Telo.Function depends on nothing but its arguments. So the compiler links each call directly to the
+// function's body, and a call involves no running resource.
 
 // FunctionKind is the ID of Telo.Function.
 const FunctionKind = "builtin.telo/Function"
@@ -141,7 +141,8 @@ func (m *moduleCompiler) findFunction(call expr.Call, owner string, at fault.Pos
 	target, miss := m.callee(call)
 	var fn *function
 	if target != nil && (target.function != nil || len(m.calling) <= maxCallDepth) {
-		if fn = m.functionOf(target); fn == nil {
+		fn = m.functionOf(target)
+		if fn == nil {
 			miss = fault.New("FUNCTION_NOT_CALLABLE", "'%s' is a %s, and only a Telo.Function can be called", name, target.KindName)
 		}
 	} else if target != nil {
@@ -155,7 +156,7 @@ func (m *moduleCompiler) findFunction(call expr.Call, owner string, at fault.Pos
 	}
 	if miss != nil {
 		m.report(miss, "", owner, at)
-		// A stand-in spares the checks that follow a second complaint.
+		// An empty function keeps the later checks from reporting the same call as unknown.
 		return &expr.Function{}
 	}
 	if fn == nil {
@@ -180,7 +181,8 @@ func errCallDepth() *fault.Error {
 	return fault.Limit("functions may call each other %d levels deep", maxCallDepth)
 }
 
-// callee returns nothing at all if the receiver is no module's name, or that of an import that failed.
+// callee returns the resource that a call names, or why there is none. It returns neither if the receiver
+// is not a module's name, or is that of an import whose failure has been reported.
 func (m *moduleCompiler) callee(call expr.Call) (*Resource, *fault.Error) {
 	const unresolved = "FUNCTION_UNRESOLVED"
 	name := call.Receiver + "." + call.Name

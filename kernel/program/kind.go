@@ -47,8 +47,9 @@ type Kind struct {
 	Input, Output, Status *Type
 	// Body is set for a kind that is built of other resources, or that inherits from one.
 	Body *Body
-	// Origin is set on the copy that one instance has of a kind with choices or repeats. Sketches are the
-	// copies that no instance has, which only the checks read.
+	// Origin and Sketches concern a kind with choices or repeats. Each instance has its own copy of such a
+	// kind, whose Origin is the original. The original's Sketches are copies that belong to no instance,
+	// and that only the checks read.
 	Origin   *Kind
 	Sketches []*Kind
 	// NeedType is set for a kind that a Telo.NeedType declares.
@@ -57,7 +58,7 @@ type Kind struct {
 	parent kindLink
 	// typeBase is the `base` of a kind whose resources are types.
 	typeBase *value.Map
-	// ancestors is the length of the longest line through `extends` and `capability`.
+	// ancestors is the length of the longest chain of `extends` and `capability` above the kind.
 	ancestors int
 	// bodyVia leads from Module to the module that defines Body.
 	bodyVia []*Resource
@@ -92,7 +93,7 @@ func (r *Resource) Unimplemented() *fault.Error {
 	return nil
 }
 
-// declareKind returns nil for a kind that has no name of its own.
+// declareKind adds a kind's name to the module. It returns nil if the name is missing or taken.
 func (m *moduleCompiler) declareKind(node *manifest.Node) *Kind {
 	name := node.Get("metadata").Get("name").Text()
 	if name == "" {

@@ -6,8 +6,9 @@ const (
 	LanguageVersion       = "0.135.0"
 )
 
-// Speaks reports whether a module asks, in `requires.telo`, for a language that has a change. This file
-// holds the table of those changes. Ask while compiling, never on the way of a request.
+// Speaks reports whether the version of the language that the module asks for, in `requires.telo`, has a
+// change. It parses versions, so call it while compiling or creating a resource, and never for each
+// request.
 func (m *Module) Speaks(change Change) bool {
 	return change.In(m.Language)
 }

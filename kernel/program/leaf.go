@@ -52,7 +52,8 @@ func (e *Expr) Eval(ctx context.Context, scope *expr.Scope) (any, error) {
 	statement := &Statement{Fragments: e.Fragments, Values: make([]any, len(e.Parts))}
 	for i := range e.Parts {
 		var err error
-		if statement.Values[i], err = e.evalPart(ctx, scope, i); err != nil {
+		statement.Values[i], err = e.evalPart(ctx, scope, i)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -94,8 +95,8 @@ type Ref struct {
 	Name string
 	// Target is nil if the name did not resolve.
 	Target *Resource
-	// Sibling is set instead of Target where only an instance of the body can tell which of its
-	// resources has the name.
+	// Sibling is set in place of Target in a body whose resources have computed names. Only an instance can
+	// tell which of them is meant.
 	Sibling *Target
 	// Via leads, import by import, to the module of a target that is not local.
 	Via  []*Resource
@@ -132,14 +133,14 @@ func IsWrittenOut(v any) bool {
 	return true
 }
 
-// Pending marks the leaves that validators do not look into.
+// Pending implements value.Pending, so that validators accept an expression in any field.
 func (*Expr) Pending() {}
 
-// Pending marks the leaves that validators do not look into.
+// Pending implements value.Pending.
 func (*Statement) Pending() {}
 
-// Pending marks the leaves that validators do not look into.
+// Pending implements value.Pending.
 func (*Ref) Pending() {}
 
-// Pending marks the leaves that validators do not look into.
+// Pending implements value.Pending.
 func (*Scope) Pending() {}

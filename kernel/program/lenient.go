@@ -6,7 +6,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
 
-// Telo checks less of a library than of an application. What it lets pass and can run is a warning here.
+// Telo checks a library less strictly than an application, and published libraries rely on that. A mistake
+// that Telo lets pass, and that can run, is therefore only a warning here.
 
 // UnusedKindInvalid is the code of a mistake in the body of a kind that no resource has.
 const UnusedKindInvalid = "UNUSED_KIND_INVALID"
@@ -17,10 +18,11 @@ func (l *lowering) isUnchecked() bool {
 	return l.isImported() || l.resource.Block.Parent != nil || l.resource.EventName != ""
 }
 
+// isImported reports whether the module in hand is a library that another imports, and not the root.
 func (m *moduleCompiler) isImported() bool { return len(m.loading) > 1 }
 
-// excuseLast marks the latest diagnostic as one that Telo lets pass. In a fetched library it drops it,
-// because the library's users could do nothing about it.
+// excuseLast marks the latest diagnostic as one that Telo lets pass, which makes a warning of a tolerable
+// one. In a fetched library it drops the diagnostic, because the library's users could do nothing about it.
 func (m *moduleCompiler) excuseLast() {
 	last := len(m.Diagnostics) - 1
 	m.Diagnostics[last].Tolerated = true

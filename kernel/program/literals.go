@@ -18,7 +18,8 @@ import (
 func (m *moduleCompiler) decodeLiterals() {
 	module := m.module
 	if module.Builtin != nil && m.Validators == nil {
-		// It would compile schemas at every start. A built-in body writes such values as expressions.
+		// Decoding would compile schemas at every start of the process. Built-in bodies do without it, by
+		// writing such values as expressions.
 		return
 	}
 	for _, input := range slices.Concat(module.Variables, module.Secrets) {
@@ -54,6 +55,7 @@ func (m *moduleCompiler) libraryInputSchema(input *Input) *schema.Schema {
 	return declared
 }
 
+// decoded returns v with its literals converted to the value types that a schema declares.
 func (m *moduleCompiler) decoded(declared *schema.Schema, v any, version string) any {
 	if !declared.HasValueTypes() {
 		return v
@@ -74,7 +76,8 @@ func (m *moduleCompiler) decodeAt(resource *Resource, path []string, declared *s
 	resource.Config, _ = value.ReplaceAt(resource.Config, path, decoded).(*value.Map)
 }
 
-// keepEmbedded undoes the decoding of what `!include-text` gave: a file's content is no encoding.
+// keepEmbedded puts back what `!include-text` gave, wherever decoding has changed it. A file's content is
+// meant as it is, and not as base64 or a duration.
 func keepEmbedded(node *manifest.Node, written, decoded any) any {
 	if node != nil && node.Tag == manifest.TagIncludeText {
 		return written
@@ -99,7 +102,8 @@ func keepEmbedded(node *manifest.Node, written, decoded any) any {
 	return decoded
 }
 
-// LateCall is a call in a kind's body whose target only an instance of the kind can tell.
+// LateCall is a call in a kind's body whose target depends on the instance. Its literal inputs can be
+// decoded only in a boot, once the target's contract is known.
 type LateCall struct {
 	// Target and Inputs are paths in the configuration.
 	Target, Inputs []string

@@ -46,7 +46,11 @@ func (c *compilation) report(err error, code, resource string, at fault.Position
 	c.Diagnostics.Errorf(code, located.Resource, located.At, "%s", located.Message)
 }
 
-// load compiles the module in a file, once. from is where the file was asked for.
+// load returns the compiled module in a file, or nil after reporting why there is none. from is where the
+// file was asked for.
+//
+// A library is normally compiled once, however often it is imported. The exception is one that makes
+// choices by its inputs: it is compiled again for each import that would make it choose differently.
 func (c *compilation) load(ctx context.Context, source manifest.Source, builtin *Builtin, from fault.Position) *Module {
 	if module, seen := c.loaded[source]; seen {
 		if start := slices.IndexFunc(c.loading, func(importer *Module) bool { return importer.Source == source }); start >= 0 {
@@ -67,7 +71,8 @@ func (c *compilation) load(ctx context.Context, source manifest.Source, builtin 
 			c.Diagnostics.Errorf("SHARED_LIBRARY_CONFLICT", "", from, "the library '%s' is shared, and this import would make it choose otherwise than an earlier one does", module.Name)
 			return nil
 		}
-		if c.copies++; c.copies > maxCopies {
+		c.copies++
+		if c.copies > maxCopies {
 			c.report(fault.Limit("imports may make libraries choose in %d ways", maxCopies), "", "", from)
 			return nil
 		}
@@ -95,7 +100,8 @@ func (c *compilation) load(ctx context.Context, source manifest.Source, builtin 
 	documents = append(documents, c.includes(source, header)...)
 	if c.parser.Expands() {
 		var expanded bool
-		if documents, expanded = m.expandModule(documents); !expanded {
+		documents, expanded = m.expandModule(documents)
+		if !expanded {
 			return nil
 		}
 	}
@@ -112,7 +118,8 @@ func (c *compilation) read(source manifest.Source) ([]*manifest.Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		if documents, err = c.parse(source, data); err != nil {
+		documents, err = c.parse(source, data)
+		if err != nil {
 			c.Sources = append(c.Sources, source)
 			return nil, err
 		}

@@ -11,7 +11,9 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// lowering turns the nodes of one resource into its configuration.
+// lowering turns the YAML nodes of one resource into its Config. It walks the nodes and the kind's slots
+// together. On the way it compiles expressions, resolves references, and declares the inline and scoped
+// resources that it finds.
 type lowering struct {
 	*moduleCompiler
 	resource *Resource
@@ -44,7 +46,8 @@ func (m *moduleCompiler) lowerResource(resource *Resource) {
 	if resource.Kind == nil {
 		before := len(m.Diagnostics)
 		link := m.findKind(resource.KindName, resource.Name, resource.Node.Locate("kind"))
-		if resource.Kind = link.Kind; link.Kind == nil {
+		resource.Kind = link.Kind
+		if link.Kind == nil {
 			if resource.EventName != "" && len(m.Diagnostics) > before {
 				// In a step, Telo has one code for a kind that is unknown and one that is not exported.
 				m.Diagnostics[len(m.Diagnostics)-1].Code = undefinedKind
@@ -106,6 +109,7 @@ func (l *lowering) lower(node *manifest.Node, at place) any {
 	}
 }
 
+// noteStep records the position of a step under its name. A name that is used twice gets no position.
 func (l *lowering) noteStep(step *manifest.Node) {
 	if l.resource.StepAt == nil {
 		l.resource.StepAt = map[string]fault.Position{}
@@ -153,8 +157,8 @@ func (l *lowering) lowerMap(node *manifest.Node, at place) *value.Map {
 	return object
 }
 
-// isKeyword reports whether a key is that of a schema. A kind that hands its fields on may make a schema
-// of any of them, so there a `$ref` counts wherever it stands.
+// isKeyword reports whether a key is to be read as a keyword of JSON Schema. A templated kind or a library
+// may use any of its fields as a schema, so in those a `$ref` counts wherever it stands.
 func (l *lowering) isKeyword(key string, at place) bool {
 	if at.inSchema {
 		return at.reading == schema.AsSchema

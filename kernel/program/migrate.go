@@ -14,19 +14,25 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// migrator applies the migrations of a module's libraries to the module's nodes, before anything reads them.
+// migrator applies the migrations of a module's libraries to the module's nodes, before anything reads
+// them. A migration rewrites an old spelling of a library's kind to the present one, so that importers keep
+// working.
 //
-// It goes over them twice. The first pass changes nothing: it counts, for each resource, the holders whose
-// rules would take over its fields. The second rewrites each node after those under it.
+// Some rules move fields from one resource to those that refer to it. That is safe only if every user takes
+// them. So the migrator goes over the nodes twice. The first pass changes nothing, and counts for each
+// resource the users whose rules would take its fields. The second rewrites each node after those under it.
 type migrator struct {
 	*moduleCompiler
 	// rules holds those of each kind and type, by its ID.
 	rules map[string][]*migrationRule
+	// named holds the module's resources by name, as they are written.
 	named map[string]*manifest.Node
-	// references counts the uses of each name, and claims those of each resource that take over its fields.
+	// references counts the references to each name. claims counts, for each resource, the users that take
+	// over its fields.
 	references map[string]int
 	claims     map[*manifest.Node]int
-	counting   bool
+	// counting is set during the first pass.
+	counting bool
 	// migrated holds the result of each document, and nil while that is being worked out.
 	migrated map[*manifest.Node]*manifest.Node
 	// written holds each rewritten node as its author wrote it.
@@ -115,7 +121,8 @@ func (g *migrator) all(resources []*manifest.Node) []*manifest.Node {
 	return migrated
 }
 
-// document returns nil for one that is asked for while it is being migrated.
+// document migrates one document, once. It returns nil for one that is asked for while it is being
+// migrated, which means a cycle.
 func (g *migrator) document(node *manifest.Node) *manifest.Node {
 	if result, begun := g.migrated[node]; begun {
 		return result

@@ -22,7 +22,8 @@ type migrationRule struct {
 	entry, node *manifest.Node
 	// rewrites is the name of the kind or the type.
 	rewrites string
-	// handsOver is set if other rules take over what this one drops. It then fires only where they all do.
+	// handsOver is set if this rule drops fields that other rules copy to the resource's users. It then
+	// fires only if they all do.
 	handsOver bool
 }
 
@@ -48,7 +49,8 @@ func readMigrations(library *Module) []*migrationRule {
 
 func ownName(node *manifest.Node) string { return strings.TrimPrefix(node.Text(), "Self.") }
 
-// giverIn returns the rule before which a binding reads its resource, or nil.
+// giverIn returns the rule that a binding's `before` names, or nil. The binding reads its resource as it
+// was before that rule dropped its fields.
 func (r *migrationRule) giverIn(rules []*migrationRule, binding *manifest.Node) *migrationRule {
 	for _, other := range rules {
 		if binding.Get("before") != nil && other.code == r.code && other.rewrites == ownName(binding.Get("before")) {
@@ -61,8 +63,8 @@ func (r *migrationRule) giverIn(rules []*migrationRule, binding *manifest.Node) 
 // typeID returns the ID of the kind, which is also the path of a `$ref` to the type.
 func (r *migrationRule) typeID() string { return r.library.ID + "/" + r.rewrites }
 
-// matches reports whether a node has the shape that a matcher describes. What has a tag is there, and of no
-// particular type or value.
+// matches reports whether a node has the shape that a matcher describes. An expression or a reference
+// counts as present, but has no type or value that could match.
 func matches(matcher, node *manifest.Node) bool {
 	var allowed []*manifest.Node
 	if only := matcher.Get("const"); only != nil {
@@ -114,7 +116,8 @@ func (r *migrationRule) change(node, set *manifest.Node, bound map[string]*manif
 	}
 	changed = without(node, dropped)
 	if set != nil {
-		if changed, err = merged(changed, set); err != nil {
+		changed, err = merged(changed, set)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -124,7 +127,8 @@ func (r *migrationRule) change(node, set *manifest.Node, bound map[string]*manif
 			from, pointer = bound[binding], rest
 		}
 		if source := from.Find(schema.PointerKeys(pointer)...); source != nil {
-			if changed, err = placed(changed, schema.PointerKeys(transfer.Value.Text()), source); err != nil {
+			changed, err = placed(changed, schema.PointerKeys(transfer.Value.Text()), source)
+			if err != nil {
 				return nil, fmt.Errorf("cannot write %s: %w", transfer.Value.Text(), err)
 			}
 		}

@@ -65,8 +65,8 @@ func (m *moduleCompiler) checkMigrationBindings(rule *migrationRule) {
 	}
 }
 
-// tellsApart reports whether a rule is sure to leave the present spelling alone. One that waits for another
-// resource to be rewritten is as sure as the rule for that is.
+// tellsApart reports whether a rule is sure not to match the present spelling. A rule that depends on
+// another resource being rewritten is safe if the rule for that resource is.
 func (m *moduleCompiler) tellsApart(rule *migrationRule, document any) bool {
 	waits := slices.ContainsFunc(rule.node.Get("resolve").Entries(), func(binding manifest.Field) bool { return binding.Value.Get("before") != nil })
 	return waits || m.excludes(schema.Root(document), rule.node.Get("match"), 0)

@@ -20,7 +20,8 @@ type moduleCompiler struct {
 	unread map[*Kind]bool
 	// hoisted holds the imports that were written in a scope.
 	hoisted map[*manifest.Node]bool
-	use     *moduleUse
+	// use tells how the module's importer configures it, for its choices.
+	use *moduleUse
 	// mentioned holds the inputs that are read by a choice, or by a sketch.
 	mentioned map[[2]string]bool
 	// warned holds the old spellings that have been reported.
@@ -34,6 +35,7 @@ type moduleCompiler struct {
 	calling []*Resource
 }
 
+// compile runs all stages on one module; the package comment lists them. Each relies on those before it.
 func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node) {
 	module := m.module
 	header := module.Document.Node
@@ -97,8 +99,9 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 	m.weigh()
 }
 
-// onceNamed does work when the module's inline resources have been declared too, which lowering does.
-// In a body it does it at once, so that its problems count as the body's.
+// onceNamed runs work once all the module's names are known. Lowering declares inline resources, which
+// others may refer to, so that is after lowering. In a body the work is done at once, so that its problems
+// count as the body's.
 func (m *moduleCompiler) onceNamed(block *Block, work func()) {
 	if block.Definition != nil {
 		work()
@@ -212,7 +215,8 @@ func (m *moduleCompiler) readExports() {
 	}
 }
 
-// weigh refuses a graph of imports that is small on disk and huge when booted.
+// weigh counts the resources that one import of the module boots, and refuses too many. Libraries that each
+// import the next one twice are small on disk, and exponential when booted.
 func (m *moduleCompiler) weigh() {
 	weight := len(m.module.Block.Resources)
 	for _, imported := range m.module.Imports {

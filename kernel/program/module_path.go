@@ -12,7 +12,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
 
-// shippedRoot is the made-up folder of the bundles that are on no disk, such as a fetched library.
+// shippedRoot is the virtual folder under which files appear that are on no disk, such as those of a
+// fetched library.
 const shippedRoot = "/telo/modules/"
 
 // modulePath returns the absolute path of the file or the folder that a `!module-path` names.

@@ -14,7 +14,9 @@ import (
 // maxCopies bounds how often libraries are compiled again, for imports that make them choose otherwise.
 const maxCopies = 256
 
-// moduleUse is a module as one chain of imports configures it.
+// moduleUse is a module together with the chain of imports that leads to it. A library's choices read its
+// variables, whose values its importer writes, and the importer's in turn. This is the chain along which
+// those are followed.
 type moduleUse struct {
 	compiler *moduleCompiler
 	// importer and imported, which is the entry of its import, are nil for the root.
@@ -34,7 +36,8 @@ func (u *moduleUse) through(imports []*Resource) *moduleUse {
 	return u
 }
 
-// input returns what is known of a variable, a secret, a port or a resource that the module is given.
+// input returns the fact for one of the module's variables, secrets, ports or given resources. In the
+// application that is an open input. In a library it is what the import writes, or else the default.
 func (u *moduleUse) input(section, name string, at fault.Position) (fact, error) {
 	declaration, supplied := u.header().Get(section).Get(name), section
 	if section == "resources" && declaration == nil {
@@ -81,7 +84,8 @@ func (u *moduleUse) choosesLike(importer *moduleUse, imported *manifest.Node) bo
 	return !slices.ContainsFunc(u.asked, func(input [2]string) bool { return u.origin(input) != other.origin(input) })
 }
 
-// origin describes where the value of an input comes from.
+// origin returns a key for the value of an input. Two uses with the same key have the same value in every
+// configuration.
 func (u *moduleUse) origin(input [2]string) string {
 	given, err := u.input(input[0], input[1], fault.Position{})
 	switch {

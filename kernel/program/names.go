@@ -46,7 +46,8 @@ func newBlock(module *Module, parent *Block) *Block {
 
 // add puts a resource in a block, and reports whether it could.
 func (m *moduleCompiler) add(block *Block, resource *Resource) bool {
-	if m.declared++; m.declared > MaxResources {
+	m.declared++
+	if m.declared > MaxResources {
 		if m.declared == MaxResources+1 {
 			m.reportTooMany(resource.At)
 		}
@@ -92,8 +93,8 @@ func (m *moduleCompiler) nameOf(block *Block, node *manifest.Node) (string, *Exp
 	return node.Text(), nil
 }
 
-// lookupKind resolves `Alias.Kind`. For a miss it gives the diagnostic's code and message, unless
-// the alias is an import whose failure has been reported.
+// lookupKind resolves `Alias.Kind`. If there is no such kind it returns an error for the caller to report.
+// It returns neither a kind nor an error if the alias is an import whose failure has been reported.
 func (m *moduleCompiler) lookupKind(name string) (kindLink, *fault.Error) {
 	alias, short, _ := strings.Cut(name, ".")
 	owner, own := map[string]*Module{m.module.Name: m.module, "Self": m.module, "Telo": m.core}[alias]
@@ -180,7 +181,8 @@ func (m *moduleCompiler) kindNames() []string {
 func (m *moduleCompiler) findResource(block *Block, name, from string, at fault.Position) *Ref {
 	ref := &Ref{Name: name, At: at}
 	local := strings.TrimPrefix(name, "Self.")
-	if ref.Target = block.Lookup(local); ref.Target != nil {
+	ref.Target = block.Lookup(local)
+	if ref.Target != nil {
 		return ref
 	}
 	alias, short, _ := strings.Cut(name, ".")

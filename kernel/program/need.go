@@ -17,8 +17,9 @@ const (
 	NeedParametersInvalid = "NEED_PARAMETERS_INVALID"
 )
 
-// Given marks a name that a module uses and does not create: an entry of its `needs`, or of a library's
-// `resources`. Its resource has a kind and no configuration.
+// Given marks a resource that a module uses but does not create, because the host or its importer gives it.
+// That is an entry of `needs`, or of a library's `resources`. Such a resource has a kind and no
+// configuration.
 type Given struct {
 	Optional bool
 	// Unread is set in a configuration that does not use the need, and so can start without it.
@@ -68,7 +69,8 @@ func (m *moduleCompiler) declareGiven() {
 // resolveGiven finds the kinds of what the module is given, once its own are finished.
 func (m *moduleCompiler) resolveGiven() {
 	for _, borrowed := range m.module.Borrowed {
-		if borrowed.Kind = m.kindOfGiven(borrowed, "RESOURCE_INPUT_KIND_UNRESOLVED"); borrowed.Kind == nil {
+		borrowed.Kind = m.kindOfGiven(borrowed, "RESOURCE_INPUT_KIND_UNRESOLVED")
+		if borrowed.Kind == nil {
 			continue
 		}
 		borrowed.Input, borrowed.Output = borrowed.Kind.Input, borrowed.Kind.Output

@@ -53,7 +53,8 @@ type needWalk struct {
 }
 
 func (w *needWalk) module(module *Module, imported *Resource, prefix string, from fault.Position) {
-	if w.visits++; w.visits > MaxResources || w.shared[module] {
+	w.visits++
+	if w.visits > MaxResources || w.shared[module] {
 		return
 	}
 	if module.Shared && imported != nil {

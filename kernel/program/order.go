@@ -7,19 +7,25 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
-// edge is one resource's dependence on another. A late one is used only by calls, so it may be part
-// of a cycle: a step may invoke its own sequence.
+// edge is one resource's dependence on another.
 type edge struct {
-	to   *Resource
+	to *Resource
+	// late is set if the dependency is used only during calls, and not to create the resource. Such an edge
+	// may be part of a cycle: a step may invoke its own sequence.
 	late bool
 }
 
-// order fills in Needs for a block's resources, and reports the cycles that no boot could resolve.
+// order finds the dependencies of a block's resources, which decide the order of init and teardown.
+//
+// Every edge becomes a dependency, except a late one that lies on a cycle. So a resource is normally
+// initialized after all that it calls, and recursion still boots. A cycle without a late edge could never
+// boot, and is reported.
 func (m *moduleCompiler) order(block *Block) {
 	all, early := make([][]int, len(block.Resources)), make([][]int, len(block.Resources))
 	edges := make([][]edge, len(block.Resources))
 	for i, resource := range block.Resources {
-		if edges[i] = edgesOf(resource, ""); !m.afford(len(edges[i]), resource.At) {
+		edges[i] = edgesOf(resource, "")
+		if !m.afford(len(edges[i]), resource.At) {
 			return
 		}
 		for _, e := range edges[i] {
@@ -55,6 +61,8 @@ func (r *Resource) NeedsOf(field string) []*Resource {
 	return needs
 }
 
+// edgesOf returns what one field of a resource depends on, or all its fields if field is "". The resources
+// of its own `with` scopes are left out, but what those depend on is included.
 func edgesOf(resource *Resource, field string) []edge {
 	var edges []edge
 	covers := func(path []string) bool { return field == "" || (len(path) > 0 && path[0] == field) }

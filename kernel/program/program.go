@@ -1,7 +1,3 @@
-// Package program compiles manifests into an immutable program, which any number of boots can share.
-//
-// A resource's configuration becomes a value whose special leaves are *Expr, *Ref, *Scope and *Type.
-// What may stand where is read from the kind's table of slots.
 package program
 
 import (
@@ -47,7 +43,7 @@ type Module struct {
 	IsApplication bool
 	// Language is the version of the language that the module is written in. See Speaks.
 	Language string
-	// DeclaresIntegers is whether it speaks DeclaredIntegers, which a request that opens a scope asks.
+	// DeclaresIntegers caches Speaks(DeclaredIntegers), because it is asked during requests.
 	DeclaresIntegers bool
 	// Builtin is set for a module that the binary carries. Programs share those.
 	Builtin  *Builtin
@@ -117,15 +113,18 @@ type Block struct {
 	byName map[string]*Resource
 }
 
-// Resource is the declaration of one resource.
+// Resource is the declaration of one resource. The running resource is a kernel.Resource.
 type Resource struct {
 	Name string
 	// NameExpr computes the name in a templated kind's body. Name is then its source text.
 	NameExpr *Expr
-	Node     *manifest.Node
-	At       fault.Position
-	Block    *Block
-	Index    int
+	// Node is the resource's YAML, for positions in diagnostics.
+	Node  *manifest.Node
+	At    fault.Position
+	Block *Block
+	// Index is the resource's position in Block.Resources. It is -1 for a module's Document and a body's
+	// Mapping, which are in no list.
+	Index int
 	// Inline is set for a resource that is written in another's reference slot.
 	Inline bool
 	// EventName is what events call a resource that is written in a step, if not by its Name.
@@ -144,10 +143,10 @@ type Resource struct {
 	// Given is set for an entry of the module's `needs` or `resources`.
 	Given *Given
 
-	// Config is the document without `kind` and `metadata`.
+	// Config is the lowered document, without `kind` and `metadata`. It has no defaults yet.
 	Config *value.Map
-	// Forwards is set for the parent part of an inheriting kind that has no `base`: it takes the
-	// child's configuration.
+	// Forwards is set for the parent part of a kind that extends another without a `base`. It shares the
+	// configuration of the instance that it is part of.
 	Forwards bool
 	// Input and Output are the contract: the resource's own, or else its kind's.
 	Input, Output *Type
@@ -239,9 +238,10 @@ func (p *Program) Resolve(uri string) (any, bool) {
 	return resolveDocument(p.Modules, uri)
 }
 
-// Bake stores the validators that a boot of the program will ask the cache for. Both take their
-// schemas from the same fields of the program, so their keys cannot differ. A broken schema is the
-// compiler's to report, and is skipped here.
+// Bake compiles every validator that a boot of the program will ask for, and stores it in the cache. A
+// boot, perhaps in another process, then loads them and compiles none. Baking and booting take their
+// schemas from the same fields of the program, so their cache keys cannot differ. A broken schema is
+// skipped, because the compiler has reported it.
 func (p *Program) Bake(cache *schema.Cache) {
 	for _, variant := range p.Configurations() {
 		for s := range variant.Schemas() {

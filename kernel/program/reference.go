@@ -44,7 +44,8 @@ func (s *Slot) takesText() bool {
 func (l *lowering) oldForm(name string, node *manifest.Node, at place) *Ref {
 	code, form := "INVALID_REFERENCE_FORM", "object"
 	if node.Shape == manifest.Scalar {
-		if form = "string"; at.inSteps && l.resource != l.module.Document {
+		form = "string"
+		if at.inSteps && l.resource != l.module.Document {
 			code = schemaViolation
 		}
 	}

@@ -23,7 +23,7 @@ const (
 	refMemberInvalid    = "REF_MEMBER_INVALID"
 )
 
-// loop is one element of a repeat.
+// loop is the binding of a repeat for one of its elements. outer leads to those of the repeats around it.
 type loop struct {
 	outer *loop
 	name  string
@@ -102,7 +102,8 @@ func (m *moduleCompiler) substitute(node *manifest.Node, compiled *Expr) {
 	}
 }
 
-// scalar ties an expression or a reference in a body to the repeats around it.
+// scalar prepares an expression or a reference in a body for the repeats around it. It returns a copy of
+// the node, because each element needs its own substitution.
 func (x *expander) scalar(node *manifest.Node, within *loop) *manifest.Node {
 	if x.families == nil || (node.Tag != manifest.TagRef && !holdsExpression(node)) {
 		return node
@@ -185,7 +186,8 @@ func (x *expander) holderOf(repeat *manifest.Node, at spot) member {
 		return holder
 	}
 	variable := "resources"
-	if holder.name = at.metadata.Get("name").Text(); holder.name == "" {
+	holder.name = at.metadata.Get("name").Text()
+	if holder.name == "" {
 		variable, holder.name = "steps", repeat.Get("name").Text()
 	}
 	if holder.name != "" {
@@ -268,7 +270,8 @@ func errNumericKey(key string) error {
 	return fmt.Errorf("the key '%s' is a number, and Telo does not keep such keys in order; start it with a letter", key)
 }
 
-// asComputed gives an open value the code that it has in a repeat.
+// asComputed replaces the code of a value that is not known at compile time with the one that a repeat
+// reports.
 func asComputed(err error) error {
 	if open := fault.From(err); open.Code == branchUndecidable {
 		return fault.Locate(fault.New(repeatComputed, "%s", open.Message), "", open.At)

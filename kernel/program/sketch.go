@@ -13,9 +13,11 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/schema"
 )
 
-// A sketch is a kind's body as no instance has it: each repeat has one element, and each choice takes a
-// branch that no earlier sketch took. Together the sketches hold all that is written, so a library's own check
-// finds a typo anywhere in it. Branches that never meet may meet here, so only mistakes of spelling count.
+// A body with choices or repeats is lowered only for an instance, so a library without instances would go
+// unchecked. A sketch is that body expanded without one: each repeat gets one made-up element, and each
+// choice takes a branch that no earlier sketch took. Together the sketches cover every branch, so the
+// library's own check finds a typo anywhere. A sketch may combine branches that no instance could, so only
+// mistakes of spelling are reported.
 
 const maxSketches = 16
 

@@ -16,9 +16,13 @@ const (
 	maxSlotWork = 200_000
 )
 
-// Slot says what one place in a kind's configuration takes. It is the sum of all the schemas that
-// apply there, through references and unions. Slots may form cycles; a nil one takes plain data.
+// Slot says what one place in a kind's configuration takes, and has the slots of the places under it.
+//
+// Several schemas may apply to one place, through $ref, allOf, anyOf, oneOf, then and else. A slot merges
+// the annotations of them all, whichever branch a value would match. Slots may form cycles, as steps
+// contain steps. A nil *Slot takes plain data, and its methods may be called.
 type Slot struct {
+	// Schemas are all the schemas that apply to the place.
 	Schemas []schema.Subschema
 	// Kinds holds the IDs of the kinds that a reference may name. It is nil outside reference slots.
 	Kinds []string
@@ -26,7 +30,8 @@ type Slot struct {
 	TakesType bool
 	// ShapeOnly is set for a reference slot whose target is only described, so need not be initialized.
 	ShapeOnly bool
-	// Phase applies to this place and all under it, unless it is Never.
+	// Phase tells when expressions at this place and under it are evaluated. Never means that the place
+	// inherits the phase from above.
 	Phase Phase
 	// Scope is set for a list of scoped resources, to the pointers of the fields that see them.
 	Scope []string
@@ -35,6 +40,7 @@ type Slot struct {
 	// HoldsSchema is set for a place that refers to the fragment JsonSchema7 or KindSchema.
 	HoldsSchema bool
 
+	// Fields holds the slots of a map's declared properties.
 	Fields map[string]*Slot
 	// Rest applies to the other fields of a map, and Items to the elements of a list.
 	Rest, Items *Slot
@@ -71,10 +77,13 @@ func (s *Slot) Annotation(keyword string) (any, bool) {
 	return nil, false
 }
 
+// slotBuilder builds the slots of one kind. Places to which the same schemas apply share a slot, which is
+// what ends the walk of a recursive schema.
 type slotBuilder struct {
 	resolve schema.Resolver
-	built   map[string]*Slot
-	work    int
+	// built holds the slots so far, keyed by the addresses of their schemas.
+	built map[string]*Slot
+	work  int
 }
 
 func (m *moduleCompiler) buildSlots(kind *Kind) *Slot {

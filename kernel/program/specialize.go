@@ -14,7 +14,8 @@ import (
 // maxSpecialized bounds how deep such instances nest, as they do when a kind contains itself.
 const maxSpecialized = 32
 
-// markExpanding finds the module's kinds that have a tag in their body, or an instance of a kind that has.
+// markExpanding marks the bodies that must be expanded for each instance: those with a choice or a repeat,
+// and those that hold an instance of such a kind.
 func (m *moduleCompiler) markExpanding() {
 	if !m.parser.Expands() {
 		return
@@ -77,7 +78,8 @@ func newBody(kind *Kind, inherits bool) *Body {
 	return body
 }
 
-// giveOwnBody gives a resource of an expanding kind its own body. It does nothing in a sketch.
+// giveOwnBody expands the body of a resource's kind for that resource, and replaces its Kind with a copy
+// that has the result. It does nothing in a sketch, where the enclosing instance is not known.
 func (m *moduleCompiler) giveOwnBody(resource *Resource) {
 	outer := site{use: m.use}
 	if definition := resource.Block.Definition; definition != nil {
@@ -87,7 +89,8 @@ func (m *moduleCompiler) giveOwnBody(resource *Resource) {
 	if outer.use == nil || generic.Body.broken {
 		return
 	}
-	if m.specializing++; m.specializing > maxSpecialized {
+	m.specializing++
+	if m.specializing > maxSpecialized {
 		m.report(fault.Limit("kinds with choices or repeats may nest %d deep", maxSpecialized), "", resource.Name, resource.At)
 		generic.Body.broken = true
 	}
@@ -133,8 +136,9 @@ func (m *moduleCompiler) expandBody(generic *Kind, instance site) *Kind {
 	return special
 }
 
-// finishFrom does the passes after lowering for the kinds and types of a compiled module from two indexes on.
-// Those passes visit all that the module holds, so meanwhile it holds nothing else.
+// finishFrom runs the stages after lowering on the kinds and types that were added to a finished module,
+// starting at the two indexes. Those stages visit all that the module holds, so the older entries are taken
+// out meanwhile.
 func (m *moduleCompiler) finishFrom(kinds, types int) {
 	module := m.module
 	allKinds, earlierTypes, resources := module.Kinds, module.Types[:types], module.Block.Resources

@@ -18,6 +18,7 @@ const (
 	maxEmbeddedBytes = 64 << 20
 )
 
+// scalar lowers a scalar by its tag.
 func (l *lowering) scalar(node *manifest.Node, at place) any {
 	switch node.Tag {
 	case "", manifest.TagCEL, manifest.TagInterpolate, manifest.TagSQL:
@@ -53,6 +54,9 @@ func (l *lowering) scalar(node *manifest.Node, at place) any {
 	return node.Scalar
 }
 
+// phaseOf decides whether an expression is evaluated once by the kernel, or on each call by the controller.
+// Normally its slot says so. In a body, an expression that depends only on the instance's configuration is
+// evaluated at startup wherever it stands. Where the slot says nothing, what the expression reads decides.
 func (l *lowering) phaseOf(compiled *Expr, at place) Phase {
 	inBody := at.block.Definition != nil
 	switch {
@@ -147,7 +151,8 @@ func (m *moduleCompiler) readEmbedded(written string) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	}
-	if m.embeddedBytes += len(data); m.embeddedBytes > maxEmbeddedBytes {
+	m.embeddedBytes += len(data)
+	if m.embeddedBytes > maxEmbeddedBytes {
 		return nil, fault.Limit("embedded files may take %d MiB", maxEmbeddedBytes>>20)
 	}
 	m.embedded[source] = data

@@ -26,7 +26,8 @@ type Type struct {
 	Rules    []Rule
 
 	owner string
-	// read fills in a named type, on first use. reading is set meanwhile.
+	// read fills in a named type on first use, so that types may refer to each other in any order. reading
+	// is set meanwhile, which detects a cycle.
 	read    func()
 	reading bool
 }
@@ -115,9 +116,9 @@ func (m *moduleCompiler) readType(t *Type) bool {
 	return t != nil && !t.reading
 }
 
-// typeField is the one resolver of type fields. It takes a name, a reference, an inline
-// `{kind, schema}` or a raw schema. What does not resolve gives a type without a document, so that
-// a contract is never silently dropped.
+// typeField resolves a type field, such as `inputType`, in any of its forms: a name, a reference, an inline
+// `{kind, schema}` or a raw schema. Every type field goes through here. One that does not resolve gives a
+// type without a document, and never nil, so a contract is not silently dropped.
 func (m *moduleCompiler) typeField(site typeSite, node *manifest.Node) *Type {
 	written := &Type{At: node.At, owner: site.owner}
 	switch {
@@ -132,7 +133,8 @@ func (m *moduleCompiler) typeField(site typeSite, node *manifest.Node) *Type {
 			m.Diagnostics.Errorf("REFERENCE_KIND_MISMATCH", site.owner, node.At, "'%s' is a %s, and this field takes a type", name, target.KindName)
 		}
 	case node.Shape == manifest.Scalar:
-		if written.Document = site.read(node); !isComputed(written.Document) {
+		written.Document = site.read(node)
+		if !isComputed(written.Document) {
 			return m.typeNamed(site, node)
 		}
 	case node.Get("schema") != nil:
@@ -160,7 +162,8 @@ func (m *moduleCompiler) typeNamed(site typeSite, node *manifest.Node) *Type {
 			found = cmp.Or(found, module.typesByName[name])
 		}
 	} else if module := m.moduleNamed(alias); module != nil {
-		if found = module.typesByName[short]; found == nil && module.Exports[short] != nil {
+		found = module.typesByName[short]
+		if found == nil && module.Exports[short] != nil {
 			found = module.Exports[short].Target.Declares
 		}
 	}
@@ -227,7 +230,8 @@ func (m *moduleCompiler) finishTypes() {
 		if !m.affordDocuments(t.At, t.Document) {
 			return
 		}
-		if t.Computed = isComputed(t.Document); t.Document != nil && !t.Computed {
+		t.Computed = isComputed(t.Document)
+		if t.Document != nil && !t.Computed {
 			t.Schema = m.newSchema(t.Document, t.owner, t.At)
 		}
 	}
@@ -248,7 +252,8 @@ func (m *moduleCompiler) followBareReferences(t *Type) {
 		if !m.afford(len(followed), t.At) {
 			return
 		}
-		if followed = append(followed, uri); slices.Index(followed, uri) < len(followed)-1 {
+		followed = append(followed, uri)
+		if slices.Index(followed, uri) < len(followed)-1 {
 			m.Diagnostics.Errorf(fault.CircularDependency, t.owner, t.At, "these types are nothing but references to each other: %s",
 				strings.ReplaceAll(strings.Join(followed, " → "), "telo://"+m.module.ID+"/", ""))
 			t.Document = nil

@@ -2,8 +2,8 @@ package program
 
 import "github.com/Masterminds/semver/v3"
 
-// Change is something that a module or the language does differently from one of Telo's versions on.
-// What a version only added is no Change, because every manifest may use it.
+// Change is a difference in behaviour that came with some version of a module or of the language. Something
+// that a version only added needs no Change, because every manifest may use it.
 type Change struct {
 	since string
 }
@@ -25,8 +25,8 @@ func (c Change) In(version string) bool {
 	return err == nil && !parsed.LessThan(semver.MustParse(c.since))
 }
 
-// Follows reports whether the import of the resource's kind pins a version that has a change of that
-// kind's module. An import without a pin follows none, so it means the same in every release of ours.
+// Follows reports whether the import of the resource's kind pins a version that has a change. An import
+// without a pin follows no change, so its meaning stays the same in every release of this runtime.
 func (r *Resource) Follows(change Change) bool {
 	return change.In(r.Version)
 }

@@ -22,10 +22,12 @@ const (
 	matchesPerAudit = 4
 )
 
-// budget bounds the work on one value. Once err is set, nothing more can be spent.
+// budget bounds the work of one check. A schema with nested unions can take exponential time on a small
+// value, and both may come from a tenant. Once err is set, nothing more can be spent.
 type budget struct {
 	subject any
-	// steps are spent, and audited when they pass nextAudit.
+	// steps counts the work so far. The limits are looked at only when it passes nextAudit, which keeps
+	// spend cheap. allowed is the most that it may reach.
 	steps, nextAudit, allowed int
 	measured                  bool
 	matches, nesting          int
@@ -74,6 +76,7 @@ func (b *budget) abort(err error) {
 	}
 }
 
+// audit checks the steps and the time against their limits, and reports whether the check may go on.
 func (b *budget) audit() bool {
 	if b.err != nil {
 		return false

@@ -6,10 +6,12 @@ import (
 	"sync"
 )
 
-// CacheOptions are all optional.
+// CacheOptions configure a [Cache]. The zero value gives one that keeps validators in memory only.
 type CacheOptions struct {
+	// Store keeps entries between runs.
 	Store Store
-	Pool  *Pool
+	// Pool shares validators with other caches.
+	Pool *Pool
 	// Warn is told of an entry that could not be saved. It may be called concurrently.
 	Warn func(error)
 }
@@ -24,6 +26,8 @@ type Cache struct {
 	held map[string]*holding
 }
 
+// holding is a cache's reference to a validator of the pool. persist makes sure that the store is asked
+// only once.
 type holding struct {
 	*share
 	persist sync.Once
@@ -37,8 +41,9 @@ func NewCache(options CacheOptions) *Cache {
 	return &Cache{options: options, held: map[string]*holding{}}
 }
 
-// Persisted returns the validator for s and sees to it that the store has a good entry for it, even
-// if the validator was in memory already (V5). It compiles s only if neither has it.
+// Persisted returns the validator for s, and makes sure that the store has a good entry for it. It does so
+// even if the validator is in memory already, because another application may have put it there. It
+// compiles s only if neither the pool nor the store has it.
 func (c *Cache) Persisted(s *Schema) (*Validator, error) {
 	h, open := c.hold(s.key)
 	if open && c.options.Store != nil {
@@ -47,7 +52,8 @@ func (c *Cache) Persisted(s *Schema) (*Validator, error) {
 	return c.validator(s, h.share)
 }
 
-// InMemory returns the validator for s without touching the store.
+// InMemory returns the validator for s without touching the store. It is for schemas that are computed at
+// run time, which would fill the store without end.
 func (c *Cache) InMemory(s *Schema) (*Validator, error) {
 	h, _ := c.hold(s.key)
 	return c.validator(s, h.share)

@@ -10,7 +10,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// reference is a use of another document. It is optional under an unknown keyword, where it may be data.
+// reference is a $ref to another document. One under an unknown keyword is optional: it may be mere data,
+// so it is no error if it does not resolve.
 type reference struct {
 	uri      string
 	optional bool
@@ -33,7 +34,9 @@ func (p place) under(name string) place {
 	return p
 }
 
-// canonicalizer rewrites schemas so that what cannot change a validator cannot change its key (V4).
+// canonicalizer rewrites a schema into its canonical form, so that schemas which differ only in the order
+// of keywords or in annotations have the same key (V4). On the way it collects references and enforces the
+// limits on size.
 type canonicalizer struct {
 	size
 	numeric bool

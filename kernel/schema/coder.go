@@ -8,13 +8,15 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// coder writes or reads the binary form. Each method does both through a pointer, so that the two
-// directions cannot drift apart. Writing never stores through the pointer: nodes are shared.
+// coder writes or reads the binary form of an entry. Each method does both, through a pointer: it writes
+// what the pointer holds, or stores what it reads. So one function describes each structure, and the two
+// directions cannot drift apart. Writing never stores through the pointer, because other goroutines are
+// using the nodes.
 type coder struct {
 	reading bool
 	// data is what has been written.
 	data []byte
-	// rest is what is left to read. As a string, it lends its memory to every text read from it.
+	// rest is what is left to read. It is a string so that the texts read from it can share its memory.
 	rest    string
 	damaged bool
 	depth   int
@@ -51,7 +53,8 @@ func small[T ~int | ~uint8 | ~uint16](c *coder, n *T, most T) {
 	}
 }
 
-// length codes a count of things that each take at least a byte, so a false one cannot claim much memory.
+// length codes the number of things that follow. Each of those takes at least a byte, so a count beyond the
+// remaining bytes is damage, and cannot cause a large allocation.
 func (c *coder) length(n int) int {
 	read := c.uint(uint64(n))
 	if !c.require(read <= uint64(len(c.rest))) {
@@ -68,7 +71,8 @@ func (c *coder) flags(flags ...*bool) {
 			packed |= 1 << i
 		}
 	}
-	if packed = c.uint(packed); c.reading {
+	packed = c.uint(packed)
+	if c.reading {
 		for i, flag := range flags {
 			*flag = packed&(1<<i) != 0
 		}

@@ -8,10 +8,13 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Accept converts a part of an HTTP request to the types that the schema declares, checks it, and
-// fills its defaults. What fits stays as it was sent. Of the rest, scalars turn into each other, a
-// scalar into a list of one and back, and properties that `additionalProperties: false` forbids are
-// dropped. Null turns into nothing else. Accept never changes v, and charges for its copies.
+// Accept converts a part of an HTTP request to the types that the schema declares, checks it, and fills its
+// defaults.
+//
+// A value that fits stays as it was sent. Otherwise a scalar is converted to another scalar type, or to a
+// list of one, and a list of one to its item. Null is never converted. Properties that
+// `additionalProperties: false` forbids are dropped. Accept never changes v, and charges for the copies
+// that it makes.
 func (s *Schema) Accept(v any, charge value.Charge) (any, error) {
 	return s.AcceptWith(ConvertAndDrop, v, charge)
 }
@@ -59,7 +62,8 @@ const (
 	ofResponse
 )
 
-// coerce leaves what it cannot convert for a check to report. It tells whether x fitted as it was.
+// coerce converts what it can of x, and leaves the rest for a check to report. fitted is true if x was
+// valid without any conversion.
 func (v *Validator) coerce(x any, how coercion, charge value.Charge) (_ any, fitted bool, _ error) {
 	w := v.walker(x, options{coerce: how, thorough: true})
 	w.meter.Charge = charge

@@ -105,7 +105,8 @@ func (s *Schema) Conform(v any, charge value.Charge) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if v, err = validator.apply(v, charge); err != nil {
+	v, err = validator.apply(v, charge)
+	if err != nil {
 		return nil, err
 	}
 	return s.DeclareNumbers(v, charge)
@@ -132,7 +133,8 @@ func toUnsigned(v any) (any, bool) {
 	return unsigned, fits && !already
 }
 
-// converter offers each part of a value to leaf, once for every schema that applies to it.
+// converter walks a value and its schema together, and lets leaf replace each part. It calls leaf once for
+// every subschema that applies to that part.
 type converter struct {
 	walker
 	leaf func(c *converter, n *node, v any) (converted any, changed bool)
@@ -148,7 +150,7 @@ func (v *Validator) convert(x any, charge value.Charge, leaf func(*converter, *n
 	return x, c.err
 }
 
-// binds reports whether n has a value type that holds for the version in hand.
+// binds reports whether n has a value type that applies to the pinned version of its module.
 func (c *converter) binds(n *node) bool { return n.value != nil && n.value.since <= c.version }
 
 func (c *converter) value(n *node, v any) any {
@@ -240,8 +242,9 @@ func (c *converter) branches(rules *logicRules, v any) any {
 	return c.value(rules.otherwise, v)
 }
 
-// union prefers a branch that takes v as it is, so text stays text where that is allowed. If none
-// takes it even when converted, the closest converts it, so that a check reports only the true mistake.
+// union converts v by one branch of a union. It prefers a branch that accepts v as it is, so text stays
+// text where that is allowed. Next is one that accepts v once converted. If there is none, the closest
+// branch converts it, so that the check which follows reports only the real mistake.
 func (c *converter) union(branches []*node, v any) any {
 	for _, branch := range branches {
 		if c.probe(branch, v) != no {

@@ -96,7 +96,8 @@ func isScalarName(name string) bool {
 
 // ValueType returns the name and the arguments of a schema's x-telo-type, in any of its spellings.
 func ValueType(keywords *value.Map) (name string, arguments *value.Map) {
-	switch arguments = keywords.Map(valueTypeKeyword); {
+	arguments = keywords.Map(valueTypeKeyword)
+	switch {
 	case keywords.At("x-telo-stream") == true:
 		return StreamType, nil
 	case keywords.At("x-telo-binary") == true:

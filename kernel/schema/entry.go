@@ -61,7 +61,8 @@ func (c *coder) node(n *node) {
 	logic, number, text, list, object := n.logic != nil, n.number != nil, n.text != nil, n.list != nil, n.object != nil
 	c.flags(&special, &fallback, &choices, &object, &text, &number, &list, &logic)
 	each(c, &n.declared, func(t *typeSet) {
-		if small(c, t, math.MaxUint8); c.reading {
+		small(c, t, math.MaxUint8)
+		if c.reading {
 			n.types |= *t
 		}
 	})
@@ -97,7 +98,8 @@ func optional[T any](c *coder, present bool, rules **T, code func(*T)) {
 // link codes a node that may be nil by its position, counting from one.
 func (c *coder) link(n **node) {
 	position := c.positions[*n]
-	if small(c, &position, len(c.nodes)); c.reading && position > 0 {
+	small(c, &position, len(c.nodes))
+	if c.reading && position > 0 {
 		*n = c.nodes[position-1]
 	}
 }
@@ -111,7 +113,8 @@ func (c *coder) span(s *span) {
 	// Shifted so that the usual maximum, which is none, takes one byte.
 	shifted := (s.most + 1) & unlimited
 	small(c, &s.least, unlimited)
-	if small(c, &shifted, unlimited); c.reading {
+	small(c, &shifted, unlimited)
+	if c.reading {
 		s.most = (shifted - 1) & unlimited
 	}
 }

@@ -13,12 +13,14 @@ import (
 func (w *walker) choices(n *node, v any) verdict {
 	result := yes
 	if n.constant != nil {
-		if result = w.among(n.constant, v); result == no {
+		result = w.among(n.constant, v)
+		if result == no {
 			return w.failChoice("const", n.constant, v)
 		}
 	}
 	if n.enum != nil {
-		if result = min(result, w.among(n.enum, v)); result == no {
+		result = min(result, w.among(n.enum, v))
+		if result == no {
 			return w.failChoice("enum", n.enum, v)
 		}
 	}
@@ -32,7 +34,8 @@ func (w *walker) among(members []any, v any) verdict {
 	}
 	result := no
 	for _, member := range members {
-		if result = max(result, w.equal(member, v)); result == yes {
+		result = max(result, w.equal(member, v))
+		if result == yes {
 			break
 		}
 	}

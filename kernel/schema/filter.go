@@ -16,7 +16,8 @@ func (s *Schema) Filter(v any, charge value.Charge) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if v, _, err = validator.coerce(v, ofResponse, charge); err != nil {
+	v, _, err = validator.coerce(v, ofResponse, charge)
+	if err != nil {
 		return nil, err
 	}
 	return validator.filter(v, charge)
@@ -141,7 +142,8 @@ func (f *filter) object(nodes []*node, v any) any {
 	object, _ := v.(*value.Map)
 	if live, isLive := v.(value.Object); isLive {
 		var err error
-		if object, err = live.Fields(); err != nil {
+		object, err = live.Fields()
+		if err != nil {
 			f.abort(err)
 		}
 	}

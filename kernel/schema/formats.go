@@ -115,7 +115,8 @@ func isTime(text string, needsZone bool) bool {
 	}
 	hour, minute, second, zone := twoDigits(text[:2]), twoDigits(text[3:5]), twoDigits(text[6:8]), text[8:]
 	if fraction, found := strings.CutPrefix(zone, "."); found {
-		if zone = strings.TrimLeft(fraction, "0123456789"); zone == fraction {
+		zone = strings.TrimLeft(fraction, "0123456789")
+		if zone == fraction {
 			return false
 		}
 	}

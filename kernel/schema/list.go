@@ -52,7 +52,8 @@ func (w *walker) items(rules *listRules, items []any) ([]any, verdict) {
 		}
 		before := w.edits
 		edited, next := w.item(n, i, item)
-		if result = min(result, next); w.settled(result) {
+		result = min(result, next)
+		if w.settled(result) {
 			break
 		}
 		if w.edits != before {

@@ -86,7 +86,8 @@ func (l *lowerer) lower(schema *jsonschema.Schema, outer *scope) *node {
 		n.logic, n.number, n.text = s.logic(), s.number(), s.text()
 		n.list, n.object = s.list(), s.object()
 		s.lowerValueType(n)
-		// A default that a schema took from one around it would be filled without end.
+		// Take the default of the $ref's target, unless that target encloses this schema. Its default
+		// would then be filled inside itself without end.
 		if target := s.child(s.Ref); n.fallback == nil && target != nil && !l.unfinished[target] {
 			n.fallback = target.fallback
 		}
@@ -135,7 +136,8 @@ func (s subschema) children(schemas []*jsonschema.Schema) []*node {
 func (s subschema) lowerTypes(n *node) {
 	var names []string
 	if s.Types != nil {
-		if names = typeNames(s.source); names == nil {
+		names = typeNames(s.source)
+		if names == nil {
 			names = s.Types.ToStrings()
 		}
 	}

@@ -8,7 +8,9 @@ const maxNodes = 4 * maxSubschemas
 // unlimited stands for a maximum count that the schema does not set.
 const unlimited = 1<<31 - 1
 
-// node is one lowered subschema. A group of rules is nil if the subschema has none of its keywords.
+// node is one lowered subschema. Keywords are grouped by the type of value that they concern, and a group
+// is nil if the subschema has none of its keywords. References are pointers, so the nodes of a recursive
+// schema form cycles.
 type node struct {
 	mode mode
 	// declared lists the types in written order, and types is their union. No type means any.
@@ -16,7 +18,8 @@ type node struct {
 	types    typeSet
 	// form is what Normalize converts a number to: integerType, numberType or nothing.
 	form typeSet
-	// constant and fallback hold one value, or none. The second is the default.
+	// constant is the `const`, and fallback the `default`. Each holds one value or none, since the value
+	// itself may be null.
 	constant, fallback []any
 	enum               []any
 
@@ -28,6 +31,8 @@ type node struct {
 	value  *valueRules
 }
 
+// mode tells how a node judges a value: by its rules, as the schema true or false, as a stream, or as a
+// value type.
 type mode uint8
 
 const (
@@ -97,6 +102,7 @@ type dependency struct {
 	node     *node
 }
 
+// span is a range of counts, with both ends included.
 type span struct{ least, most int }
 
 func (s span) holds(count int) bool { return s.least <= count && count <= s.most }

@@ -59,7 +59,8 @@ func (w *walker) required(names []string, object *value.Map) verdict {
 	result := yes
 	for _, name := range names {
 		if !object.Has(name) {
-			if result = w.failRequired(object, name, ""); w.settled(result) {
+			result = w.failRequired(object, name, "")
+			if w.settled(result) {
 				break
 			}
 		}
@@ -72,7 +73,8 @@ func (w *walker) properties(rules *objectRules, object *value.Map) (*value.Map, 
 	for i, name := range object.Keys() {
 		before := w.edits
 		edited, next := w.property(rules, object, name, values[i])
-		if result = min(result, next); w.settled(result) {
+		result = min(result, next)
+		if w.settled(result) {
 			return object, no
 		}
 		if w.edits != before {
@@ -140,7 +142,8 @@ func (w *walker) names(rule *node, object *value.Map) verdict {
 	result := yes
 	for _, name := range object.Keys() {
 		if w.name(rule, name) == no {
-			if result = w.failName(rule, object, name); w.settled(result) {
+			result = w.failName(rule, object, name)
+			if w.settled(result) {
 				break
 			}
 		}

@@ -77,7 +77,8 @@ func (p *Pool) acquire(key string) *share {
 func (p *Pool) release(key string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.shares[key].users--; p.shares[key].users == 0 {
+	p.shares[key].users--
+	if p.shares[key].users == 0 {
 		delete(p.shares, key)
 	}
 }

@@ -84,7 +84,8 @@ func decimal(v any) (digits uint64, exponent int, isFinite bool) {
 	case uint64:
 		digits = n
 	case int64:
-		if digits = uint64(n); n < 0 {
+		digits = uint64(n)
+		if n < 0 {
 			digits = -digits
 		}
 	case float64:

@@ -1,8 +1,3 @@
-// Package schema validates values against JSON Schemas, in the dialect that Telo manifests use.
-//
-// New gives a schema its canonical form and its key. A Cache turns it into a Validator: it loads a
-// stored entry, or has jsonschema/v6 check and resolve the schema and lowers the result to nodes,
-// which is all that an entry holds and all that a check reads. See docs/validators.md.
 package schema
 
 import (
@@ -33,7 +28,8 @@ type Schema struct {
 	numeric bool
 	features
 
-	// adopted is a validator that a Cache handed out. It spares Normalize, Accept and Serialize a compile.
+	// adopted is a validator that a Cache has handed out for this schema. Methods such as Accept use it,
+	// and fall back on own, which compiles one, only if there is none.
 	adopted atomic.Pointer[Validator]
 	own     func() (*Validator, error)
 }

@@ -17,8 +17,9 @@ const recursiveAnchor = ""
 // maxAnchors bounds the size of a scope, of which there may be as many as there are nodes.
 const maxAnchors = 64
 
-// scope holds the outermost dynamic anchor of each name on the way to a subschema. A subschema is
-// lowered once for each scope that reaches it, so a dynamic reference becomes an ordinary one.
+// scope holds the outermost dynamic anchor of each name on the way to a subschema. The target of a
+// $dynamicRef depends on that way. So a subschema is lowered once for each scope that reaches it, which
+// turns every dynamic reference into an ordinary one, and a check needs no scope.
 type scope struct {
 	anchors map[string]*jsonschema.Schema
 	inner   map[string]*scope

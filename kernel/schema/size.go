@@ -76,7 +76,8 @@ func (s *size) countMap(members *value.Map, at place) {
 	}
 }
 
-// straySteps returns the length of a reference's pointer, or zero if it runs only through keywords that hold subschemas.
+// straySteps returns the number of steps in a reference's pointer if it leads through a keyword that holds
+// no subschemas, and otherwise zero. The library is slow to resolve such a pointer.
 func straySteps(target string) int {
 	_, fragment, _ := strings.Cut(target, "#")
 	pointer, _ := url.PathUnescape(fragment)

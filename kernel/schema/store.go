@@ -53,7 +53,8 @@ func (f folder) replace(key string, entry []byte) error {
 	}
 	_, err = file.Write(entry)
 	// A cache baked into an image is read by another user than the one who built it.
-	if err = errors.Join(err, file.Chmod(0o644), file.Close()); err == nil {
+	err = errors.Join(err, file.Chmod(0o644), file.Close())
+	if err == nil {
 		err = os.Rename(file.Name(), filepath.Join(f.dir, key))
 	}
 	if err != nil {

@@ -8,8 +8,9 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Subschema is a schema object in its place in a document, which decides what its $ref names. Whatever
-// reads a schema as it is written, and not through a Validator, follows references with it (V1).
+// Subschema is a schema object together with its place in a document, which decides what its $ref names.
+// All code that reads a schema as it is written follows references with [Subschema.Follow], so that it
+// agrees with the validators (V1).
 type Subschema struct {
 	// Node is nil for a schema that is absent or a boolean.
 	Node *value.Map

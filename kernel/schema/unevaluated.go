@@ -39,7 +39,8 @@ func (w *walker) unevaluated(n, rule *node, v any) verdict {
 	return result
 }
 
-// markEvaluated raises the mark of each member that n evaluates to certainty, which says whether n applies.
+// markEvaluated marks the members of v that n and its subschemas evaluate. certainty tells whether n itself
+// applies, and is maybe if that depends on a pending value.
 func (w *walker) markEvaluated(n *node, v any, certainty verdict, marks []verdict) {
 	if object, isObject := v.(*value.Map); isObject && n.object != nil {
 		for i, name := range object.Keys() {

@@ -7,8 +7,9 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// What sets a value apart from a branch of a union. Only the top of the value is looked at, because
-// explaining every branch in full would take exponential time in a recursive schema.
+// The weights by which walker.distance tells how far a value is from a branch of a union. It looks only at
+// the top of the value, because explaining every branch in full would take exponential time in a recursive
+// schema.
 const (
 	wrongType      = 1 << 30
 	wrongChoice    = 1000
@@ -16,7 +17,8 @@ const (
 	sharedProperty = -2
 )
 
-// failUnion explains why no branch matches by the closest one (V9).
+// failUnion reports why no branch of a union matches. Listing the failures of all branches would bury the
+// mistake, so it explains only the branch that v is closest to (V9).
 func (w *walker) failUnion(keyword string, branches []*node, v any) {
 	if !w.explain {
 		return
@@ -54,6 +56,7 @@ func (w *walker) closest(branches []*node, v any) (closest []*node, least int) {
 	return closest, least
 }
 
+// distance estimates how far v is from matching n. Lower is closer.
 func (w *walker) distance(n *node, v any) int {
 	if n.mode == nothing || !n.types.admits(typeOf(v)) || !w.descend() {
 		return wrongType
@@ -78,7 +81,8 @@ func (w *walker) distance(n *node, v any) int {
 		parts = append(parts, least)
 	}
 	for _, part := range parts {
-		if distance += part; part >= wrongType {
+		distance += part
+		if part >= wrongType {
 			return wrongType
 		}
 	}
@@ -111,7 +115,8 @@ func (w *walker) objectDistance(rules *objectRules, object *value.Map) int {
 func (w *walker) expectedTypes(branches []*node) typeSet {
 	var expected typeSet
 	for _, n := range branches {
-		if expected |= n.types; n.types == 0 && n.logic != nil && w.descend() {
+		expected |= n.types
+		if n.types == 0 && n.logic != nil && w.descend() {
 			expected |= w.expectedTypes(slices.Concat(n.logic.all, n.logic.anyOf, n.logic.oneOf))
 			w.ascend()
 		}
@@ -132,7 +137,8 @@ func (w *walker) failSharedChoice(branches []*node, v any) bool {
 	properties := make([]*node, len(branches))
 	for name, member := range object.All() {
 		for i, branch := range branches {
-			if properties[i] = nil; branch.object != nil {
+			properties[i] = nil
+			if branch.object != nil {
 				properties[i] = branch.object.property(name)
 			}
 		}
@@ -175,7 +181,8 @@ func offerAlternatives(v *Violation, others []*node) {
 }
 
 func choicesOf(n *node) []any {
-	if n = target(n); n.constant != nil {
+	n = target(n)
+	if n.constant != nil {
 		return n.constant
 	}
 	return n.enum

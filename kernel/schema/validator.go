@@ -26,7 +26,8 @@ func newValidator(nodes []*node) *Validator {
 	return v
 }
 
-// At returns the validator for a version of a built-in module. See SinceKeyword.
+// At returns the validator as it applies to a pinned version of a built-in module, where a field may not
+// have had its value type yet. See [SinceKeyword].
 func (v *Validator) At(version string) *Validator {
 	if !v.versioned || version == "" {
 		return v
@@ -66,6 +67,7 @@ func (v *Validator) apply(x any, charge value.Charge) (any, error) {
 	return v.convert(filled, charge, (*converter).buildURL)
 }
 
+// fill checks x and fills in its defaults.
 func (v *Validator) fill(x any, charge value.Charge) (any, error) {
 	w := v.walker(x, options{fill: true})
 	w.meter.Charge = charge
@@ -76,10 +78,12 @@ func (v *Validator) fill(x any, charge value.Charge) (any, error) {
 	if result != no {
 		return filled, nil
 	}
-	// Subschemas apply before the defaults beside them, and one may have required such a property.
+	// allOf and $ref are applied before the defaults beside them are filled, so one of them may have
+	// required a property that has a default. Fill all defaults first, and judge the result again.
 	w = v.walker(x, options{fill: true, thorough: true})
 	w.meter.Charge = charge
-	if filled, _ = w.visit(v.nodes[0], x); w.edits > 0 && w.probe(v.nodes[0], filled) != no && w.err == nil {
+	filled, _ = w.visit(v.nodes[0], x)
+	if w.edits > 0 && w.probe(v.nodes[0], filled) != no && w.err == nil {
 		return filled, nil
 	}
 	if w.err != nil {

@@ -56,7 +56,8 @@ type valueRules struct {
 	scheme *node
 }
 
-// isInstance reports whether the values of a type are no JSON, and so are written as text.
+// isInstance reports whether the values of a type are Go values that JSON lacks, such as a time.Duration.
+// Manifests and requests write those as text.
 func isInstance(name string) bool {
 	return name == DurationType || name == TimestampType || name == URLType
 }

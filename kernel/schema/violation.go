@@ -20,7 +20,8 @@ type Violation struct {
 	// Path leads to Value. For a missing or unknown property, that is the object around it.
 	Path    []string
 	Keyword string
-	// Message reads on from the path, and ends with Fix as a hint. It never quotes Value, which may be a secret.
+	// Message continues a sentence that starts with the path, as in "must be string". It ends with a hint
+	// if there is a Fix. It never quotes Value, which may be a secret.
 	Message string
 	Value   any
 	// Property is the missing or unknown property.

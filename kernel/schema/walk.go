@@ -24,6 +24,7 @@ func verdictOf(holds bool) verdict {
 	return no
 }
 
+// options say what a walk does besides judging: fill in defaults, convert values, or explain failures.
 type options struct {
 	fill   bool
 	coerce coercion
@@ -31,11 +32,13 @@ type options struct {
 	thorough, explain bool
 }
 
-// walker applies nodes to one value. Its methods return the value with their edits, copied on write.
+// walker applies nodes to one value. Its methods return the value with any defaults and conversions. They
+// copy a map or a list only when something in it changes, so checking a valid value copies nothing.
 type walker struct {
 	options
 	budget
-	// edits grows whenever a value is replaced, which tells its container to copy itself.
+	// edits counts the replacements so far. A caller compares it before and after a visit, to learn whether
+	// it must copy its container.
 	edits int
 	// version is that of Validator.At.
 	version uint64
@@ -77,7 +80,7 @@ func (w *walker) visit(n *node, v any) (any, verdict) {
 	case nothing:
 		result = w.fail(v, "false", "is not allowed")
 	case streamSlot:
-		// Exempt, yet not a second match for a oneOf.
+		// Any value is accepted. It is only a maybe, so that it is not a second match in a oneOf.
 		if _, isStream := v.(*value.Stream); !isStream {
 			result = maybe
 		}
@@ -96,20 +99,23 @@ func (w *walker) rules(n *node, v any) (any, verdict) {
 	}
 	if !n.types.admits(is) {
 		var converted bool
-		if v, converted = w.convert(n, v); !converted {
+		v, converted = w.convert(n, v)
+		if !converted {
 			return v, w.failType(v, n.types)
 		}
 	}
 	result := yes
 	if n.constant != nil || n.enum != nil {
-		if result = w.choices(n, v); w.settled(result) {
+		result = w.choices(n, v)
+		if w.settled(result) {
 			return v, no
 		}
 	}
 	var next verdict
 	if n.logic != nil {
 		v, next = w.logic(n.logic, v)
-		if result = min(result, next); w.settled(result) {
+		result = min(result, next)
+		if w.settled(result) {
 			return v, no
 		}
 	}
@@ -162,7 +168,8 @@ func (w *walker) logic(rules *logicRules, v any) (any, verdict) {
 	var next verdict
 	result := yes
 	if rules.not != nil {
-		if result = yes - w.probe(rules.not, v); result == no {
+		result = yes - w.probe(rules.not, v)
+		if result == no {
 			w.fail(v, "not", "must NOT match the schema in not")
 		}
 	}

@@ -25,7 +25,8 @@ const maxVisits = 10_000
 
 var attributeName = regexp.MustCompile(`^[a-z][a-z0-9_]*(\.[a-z][a-z0-9_]*)*$`)
 
-// Mark is a field whose value goes on a span.
+// Mark is a field of a contract that has the annotation x-telo-span-attribute. Its value is put on the span
+// of each call.
 type Mark struct {
 	Attribute string
 	Path      []string

@@ -51,7 +51,7 @@ type Span struct {
 	tracer *Tracer
 }
 
-// IDs returns what names the span and its trace. For a nil span that is not valid.
+// IDs returns the ids of the span and its trace. For a nil span they are not valid.
 func (s *Span) IDs() trace.SpanContext {
 	if s == nil {
 		return trace.SpanContext{}

@@ -1,7 +1,3 @@
-// Package tracing records what an application does as spans, and hands the finished ones to its sinks.
-//
-// A span travels in a context, and one that starts under it is its child. Tracing is off until a sink is
-// attached. Then every function here returns a nil *Span, whose methods do nothing.
 package tracing
 
 import (

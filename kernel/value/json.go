@@ -92,8 +92,9 @@ func (w *jsonWriter) write(out []byte, v any) ([]byte, error) {
 	return out, nil
 }
 
-// Digits is a JSON number that no double or integer holds exactly. It is no value of a manifest: a
-// response schema makes it of text, for AppendJSON to write as it is.
+// Digits is a decimal number that neither a float64 nor an integer holds exactly, such as a database's
+// NUMERIC. Manifests never see one. A response's schema makes it from text, and AppendJSON writes it
+// without quotes.
 type Digits string
 
 // MarshalJSON lets a map pass through encoding/json and log/slog in its order.
@@ -193,7 +194,8 @@ func (w *jsonWriter) appendMembers(out []byte, keys []string, values []any, clos
 			out = append(AppendQuoted(out, keys[i]), ':')
 		}
 		var err error
-		if out, err = w.append(out, member, depth+1); err != nil {
+		out, err = w.append(out, member, depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -61,7 +61,8 @@ func ParseJSONCharged(data []byte, charge Charge) (any, error) {
 
 var parsers = sync.Pool{New: func() any { return &jsonParser{seed: maphash.MakeSeed()} }}
 
-// jsonParser allocates little for the long lists of like objects that make a text large.
+// jsonParser builds values from the tokens of a decoder. Large JSON is mostly long lists of objects with
+// the same keys, so it shares keys and short strings between them.
 type jsonParser struct {
 	decoder  jsontext.Decoder
 	elements int
@@ -105,7 +106,8 @@ func (p *jsonParser) value() (any, error) {
 }
 
 func (p *jsonParser) valueFrom(token jsontext.Token) (any, error) {
-	if p.elements++; p.elements > MaxElements {
+	p.elements++
+	if p.elements > MaxElements {
 		return nil, fault.Limit("a value may hold %d elements", MaxElements)
 	}
 	if p.decoder.StackDepth() > MaxDepth {
@@ -161,7 +163,8 @@ func (p *jsonParser) list() (any, error) {
 	}
 }
 
-// object reads members for as long as their keys are those of the last object.
+// object reads an object. For as long as its keys are those of the last object at this depth, it collects
+// only the values, and can share that object's keys. At the first difference it builds a map of its own.
 func (p *jsonParser) object() (any, error) {
 	if err := p.meter.Add(MemberBytes + MapBytes); err != nil {
 		return nil, err

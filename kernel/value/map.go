@@ -9,12 +9,17 @@ import (
 // Up to this size, scanning the keys beats hashing one.
 const scanLimit = 12
 
-// Map is a map with text keys that keeps their order. A nil *Map reads as an empty one.
+// Map is a map with string keys that keeps them in the order in which they were added. A nil *Map reads as
+// an empty one, so lookups can be chained.
+//
+// The keys and the values are two slices, so maps of the same shape, such as the rows of a query, can share
+// one slice of keys. A hash index is built only for a large map.
 type Map struct {
 	keys   []string
 	values []any
 	index  map[string]int
-	// borrowed is set while keys and index may be another map's too.
+	// borrowed is set while keys and index may be shared with another map. Set copies them before it adds a
+	// key.
 	borrowed bool
 }
 
@@ -119,8 +124,8 @@ func (m *Map) Set(key string, v any) {
 	}
 }
 
-// Refill returns a map with m's keys and the given values, which it keeps. Maps of one shape,
-// such as the rows of a query, share their keys this way.
+// Refill returns a map with m's keys and the given values, which must be as many. It keeps the slice, and
+// shares the keys with m, so it is the cheap way to make many maps of one shape.
 func (m *Map) Refill(values []any) *Map {
 	if m == nil {
 		return &Map{}

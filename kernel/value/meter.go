@@ -1,6 +1,6 @@
 package value
 
-// About what Go spends on the parts of a value.
+// Estimates of the memory that Go takes for the parts of a value.
 const (
 	// MemberBytes is the place of a value in a list or a map, and also the head of a text.
 	MemberBytes = 16
@@ -13,8 +13,8 @@ const (
 	chargeBatch = 16 << 10
 )
 
-// Charge counts the bytes that building a value takes, and fails once they are too many. A nil
-// Charge counts nothing.
+// Charge is called with the bytes that building a value takes, and returns an error once they are too many.
+// expr.Charge returns the one for a call's budget. A nil Charge counts nothing.
 type Charge func(bytes int64) error
 
 // Meter passes many small allocations on to a Charge in batches, so that building stops soon after

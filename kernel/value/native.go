@@ -21,7 +21,8 @@ func ToNative(v any) any {
 	return v
 }
 
-// FromNative converts what a library decoded. Keys are sorted, and integers become outside numbers.
+// FromNative converts data that a library has decoded into a value. Maps get their keys sorted, and an int
+// or an int64 becomes what [Whole] returns.
 func FromNative(v any) any {
 	switch v := v.(type) {
 	case map[string]any:

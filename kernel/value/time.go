@@ -96,7 +96,8 @@ func severalUnits(text string) (time.Duration, error) {
 func ParseTimestamp(text string) (time.Time, error) {
 	t, err := time.Parse(time.RFC3339, strings.ToUpper(text))
 	// Go also takes a comma before the fraction, and an hour of one digit.
-	if t = t.UTC(); err != nil || text[13] != ':' || strings.Contains(text, ",") || t.Year() < 1 || t.Year() > 9999 {
+	t = t.UTC()
+	if err != nil || text[13] != ':' || strings.Contains(text, ",") || t.Year() < 1 || t.Year() > 9999 {
 		return time.Time{}, errors.New("invalid timestamp; write it like '2026-01-31T12:00:00Z'")
 	}
 	return t, nil

@@ -1,9 +1,3 @@
-// Package value is the one value model, shared as it is by CEL, validators, SQL and JSON.
-//
-// A value is nil, bool, float64, int64, uint64, string, []byte, []any, *Map, time.Time,
-// time.Duration, *URL, *Stream or an Object. Numbers that come from outside (YAML, JSON, SQL, scripts)
-// are float64 unless they are whole and past 2^53. A value is immutable once it is shared, because
-// handlers run in parallel.
 package value
 
 import (
@@ -32,12 +26,14 @@ type Object interface {
 	Fields() (*Map, error)
 }
 
-// Pending stands in a manifest for a value that is not known yet. Validators accept it anywhere.
+// Pending is implemented by what stands in a configuration for a value that is not known yet, such as an
+// expression or a reference. Validators accept it in any place, and do not look into it.
 type Pending interface {
 	Pending()
 }
 
-// Whole returns n as outside numbers are represented: a double while that is exact.
+// Whole returns a whole number in the form that numbers from outside have: a float64 if that is exact, and
+// else an int64.
 func Whole(n int64) any {
 	if -maxExactInteger <= n && n <= maxExactInteger {
 		return float64(n)
@@ -112,7 +108,8 @@ func TypeName(v any) string {
 	return "object"
 }
 
-// Truthy reports whether v passes a guard: all do but null, false, zero, NaN and empty text.
+// Truthy reports whether v counts as true in a condition. Everything does but null, false, zero, NaN and
+// "".
 func Truthy(v any) bool {
 	switch v := v.(type) {
 	case nil:

@@ -13,7 +13,8 @@ import (
 type walk struct{ elements int }
 
 func (w *walk) enter(members, depth int) error {
-	if w.elements += members; w.elements > MaxElements {
+	w.elements += members
+	if w.elements > MaxElements {
 		return fault.Limit("a value may hold %d elements", MaxElements)
 	}
 	if depth >= MaxDepth {

@@ -69,7 +69,7 @@ func fingerprintOf(inputs *value.Map) (string, error) {
 	if given == nil {
 		return "", nil
 	}
-	ordered, err := stored.Sorted(given)
+	ordered, err := value.SortKeys(given)
 	if err != nil {
 		return "", err
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/telo-operator/telo-operator/internal/modules/internal/stored"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -53,7 +52,7 @@ func (f *Format) seal(ctx context.Context, message any) (Envelope, error) {
 			return Envelope{}, fault.Throw(fault.InputInvalid, "a message cannot hold a stream")
 		}
 	}
-	ordered, err := stored.Sorted(message)
+	ordered, err := value.SortKeys(message)
 	if err != nil {
 		return Envelope{}, err
 	}

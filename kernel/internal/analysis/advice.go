@@ -9,7 +9,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
-// advised says where a name is to be found, if an expression looks for it in the wrong place.
+// advised adds to a problem where the name can be found, if the expression looks for it in the wrong place.
 func advised(problem expr.Problem, module *program.Module) expr.Problem {
 	switch problem.Code {
 	case expr.CodeUnknownFunction:

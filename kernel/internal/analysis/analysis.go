@@ -1,8 +1,3 @@
-// Package analysis finds the mistakes in a compiled program that would otherwise show at run time.
-//
-// These passes see further than Telo's do, into scopes, bodies and libraries. A problem's code sets its
-// severity, by the table in package fault. The passes say only whether Telo would see the problem too,
-// which decides for the tolerable codes. docs/diagnostics.md lists them all.
 package analysis
 
 import (

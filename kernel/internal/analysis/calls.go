@@ -148,8 +148,8 @@ func attempts(policy any) float64 {
 	return count
 }
 
-// checkUnfedCall checks a slot whose author cannot give inputs: the target gets none, or those that
-// the slot's kinds declare.
+// checkUnfedCall checks a reference whose slot has no place for inputs. Its target is then called with
+// none, or with those that the slot's kinds declare, and must not require others.
 func (c *checker) checkUnfedCall(ref *place, wanted contract) {
 	kinds, document := c.kindsOf(ref.slot), asMap(wanted.Schema)
 	required := without(asTexts(document.At("required")), func(name string) bool { return document.Map("properties").Map(name).Has("default") })

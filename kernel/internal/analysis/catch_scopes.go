@@ -97,7 +97,8 @@ func (a coverage) and(b coverage) coverage {
 	return both
 }
 
-// coverageOf gives a list that is computed or broken the benefit of the doubt.
+// coverageOf returns the errors that a list catches. One that is computed or broken is assumed to catch
+// all.
 func (c *checker) coverageOf(list *place) coverage {
 	_, computed := list.value.(*program.Expr)
 	covered := coverage{all: computed, codes: map[string]bool{}}

@@ -9,7 +9,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// typeIndex says which types Telo cannot read before it runs.
+// typeIndex records the types that Telo's checker cannot see into. A mistake against one of those is not
+// held to be an error.
 type typeIndex struct {
 	// hidden holds the named types of scopes and the insides of libraries, those that a `base`
 	// computes, and those that are only a reference to another.

@@ -51,7 +51,8 @@ func (c *checker) schemaFrom(source *subject, pointer string) (against contract,
 		return against, "the schema '" + source.Name + "' declares at '/" + pointer + "'", true
 	}
 	reference := value.MapOf("$ref", "telo://"+source.Kind.ID+"#/"+pointer)
-	if _, found = schema.Root(reference).Follow(c.program.Resolve); found {
+	_, found = schema.Root(reference).Follow(c.program.Resolve)
+	if found {
 		against.validator = c.anchors.get(reference.Text("$ref"), func() *schema.Validator { return c.derived(reference) })
 	}
 	return against, "schema from '" + source.KindName + "/" + pointer + "'", found

@@ -11,7 +11,8 @@ const (
 	errorContextKeyword = "x-telo-error-context"
 )
 
-// envKey is all that the variables of an expression depend on, within one resource.
+// envKey holds all that decides which variables an expression sees, within one resource. Expressions with
+// the same key share an expr.Env.
 type envKey struct {
 	// context is the place whose x-telo-context applies. It may be the host of the resource.
 	context *place
@@ -19,7 +20,7 @@ type envKey struct {
 	failure *value.Map
 	// closed is set where no controller adds variables of its own.
 	closed bool
-	// guided is set where Telo has a context. Elsewhere it checks no field of a variable.
+	// guided is set where Telo knows the types of the variables. Elsewhere it checks none of their fields.
 	guided      bool
 	readsStatus bool
 	// suppliesNeed is set under the `needs` of an import, which may be computed from other resources.
@@ -132,7 +133,8 @@ func (c *checker) addGlobals(variables map[string]expr.Type, s *subject, key env
 		g.variables.Loose, g.secrets.Loose, g.resources.Loose = true, true, true
 	}
 	if s.Resource == s.module().Document {
-		if g.variables = withTypedFields(c.globalsOf(s.module()).variables); !key.guided {
+		g.variables = withTypedFields(c.globalsOf(s.module()).variables)
+		if !key.guided {
 			g.variables = withOpenFields(g.variables)
 		}
 	}

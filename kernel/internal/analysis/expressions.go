@@ -76,7 +76,8 @@ func (c *checker) checkExpression(p *place, e *program.Expr) {
 	}
 }
 
-// spoilsType is false only of the doubt that an omissible value is there.
+// spoilsType reports whether a problem makes the expression's type unreliable. Only an unguarded read of an
+// optional input does not.
 func spoilsType(problem expr.Problem) bool {
 	return problem.Code != expr.CodeNullableAccess || !problem.Unseen
 }

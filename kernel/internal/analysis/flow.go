@@ -10,10 +10,11 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// The flow pass runs the application over traces in place of values, to see where data from outside ends
-// up. It starts each resource without inputs, which brings a request to each route, and follows every call
-// with what that call passes. A resource is so judged once for each way in which it is used, and a helper
-// that one caller gives free text does not taint what it gives another.
+// The flow pass finds where data from a request ends up. It interprets the application with traces (see
+// expr.Trace) in place of values. It starts each resource without inputs, which brings a request to each
+// route, and follows every call with what that call passes. A resource is thus judged once for each way in
+// which it is called. So a helper that gets free text from one caller does not taint the result that it
+// gives another.
 
 const (
 	maxFlowWork = 5_000_000
@@ -22,6 +23,7 @@ const (
 	maxNesting   = 16
 )
 
+// flow is the state of the flow pass, which is a taint analysis.
 type flow struct {
 	*checker
 	// environment holds the numbers that the application reads from the environment.

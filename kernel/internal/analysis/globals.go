@@ -101,8 +101,8 @@ func withOpenFields(t expr.Type) expr.Type {
 	return t
 }
 
-// readings returns the type of resources.<name> for each name. Like Telo, it does not tell a
-// module's scopes apart, and lets the root name what any library exports or imports.
+// readings returns the type of resources.<name> for each name. Like Telo, it does not tell a module's
+// scopes apart, and lets the root name what any library exports or imports.
 func (c *checker) readings(module *program.Module) *value.Map {
 	readings, unknown := value.NewMap(len(module.Block.Resources)), value.NewMap(0)
 	for resource := range module.Resources() {

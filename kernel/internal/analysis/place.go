@@ -24,7 +24,8 @@ type place struct {
 	phase program.Phase
 	// stepList is the outermost list of steps that the place is, or lies in.
 	stepList *place
-	// Telo finds no annotation behind a local `$ref`, and few in a field that is inherited.
+	// behindRef is set under a local `$ref`, and inherited in a field that the kind has from its parent.
+	// Telo finds no annotations in the first, and few in the second.
 	behindRef, inherited bool
 }
 
@@ -66,7 +67,8 @@ func (p *place) child(key string, slot *program.Slot, v any) *place {
 	return &child
 }
 
-// isOlderName tells a kind such as Run.Sequence, whose fields Telo checks as its own.
+// isOlderName reports whether a kind is a module's name for a core kind, as Run.Sequence is for
+// Telo.Sequence. Telo checks its fields as its own, and not as inherited.
 func isOlderName(kind *program.Kind) bool {
 	return kind.Module.Builtin != nil && (kind.Parent.ID == program.Sequence || kind.Parent.ID == program.Value)
 }
@@ -190,7 +192,8 @@ func chainOf(v any) []string {
 	return nil
 }
 
-// isTagged tells `!cel` and `!interpolate` from untagged `${{ }}`. A few of Telo's checks read only one of the two.
+// isTagged reports whether a value is written with `!cel` or `!interpolate`, and not as untagged `${{ }}`.
+// A few of Telo's checks read only one of the two forms.
 func isTagged(v any) bool {
 	e, isExpr := v.(*program.Expr)
 	return isExpr && e.Tag != "" && e.Fragments == nil

@@ -37,15 +37,17 @@ func newFindings(compiled fault.Diagnostics) findings {
 
 func (f *findings) full() bool { return f.errors >= maxFindings }
 
-// reporter adds the diagnostics of one document.
+// reporter adds diagnostics about one resource, kind or module. It is a small value, and methods such as
+// enforcedIf and fixedBy return a changed copy, so a check can adjust it for a single report.
 type reporter struct {
 	*findings
 	kind, name string
-	// remote is set for a fetched library, whose users could do nothing about what Telo lets pass.
+	// remote is set for a fetched library. What Telo lets pass there is not reported at all, because the
+	// library's users could do nothing about it.
 	remote bool
-	// lenient is set where Telo does not look.
+	// lenient is set where Telo does not make the check. A tolerable problem is then a warning.
 	lenient bool
-	// unused is set in a templated kind that no resource has, where no mistake can fail.
+	// unused is set in the body of a kind that no resource has, where no mistake can cause a failure.
 	unused bool
 	fix    string
 }
@@ -72,7 +74,8 @@ func (c *checker) aboutOwnKind(kind *program.Kind) reporter {
 	return c.aboutKind(kind).enforcedIf(kind.Module == c.program.Root)
 }
 
-// about reports on a resource, which Telo checks if it has one of the given standings.
+// about returns the reporter for a resource. enforced is the set of standings in which Telo makes the check
+// too.
 func (c *checker) about(s *subject, enforced standing) reporter {
 	report := c.reporterIn(s.module(), s.kindName(), s.Name)
 	report.unused = c.isUnused(s.Block.Definition)
@@ -84,6 +87,7 @@ func (c *checker) isUnused(kind *program.Kind) bool {
 	return kind != nil && kind.Body != nil && !c.usedBodies[kind.Body]
 }
 
+// enforcedIf makes the reporter lenient unless enforced is true.
 func (r reporter) enforcedIf(enforced bool) reporter {
 	r.lenient = r.lenient || !enforced
 	return r
@@ -110,6 +114,7 @@ func (r reporter) hasRoom(code string) bool {
 	return !r.full()
 }
 
+// fail reports a problem. Its code and the reporter's leniency decide whether it is an error or a warning.
 func (r reporter) fail(code string, at fault.Position, format string, args ...any) {
 	if r.unused && r.lenient && !(fault.Diagnostic{Code: code, Tolerated: true}).IsWarning() {
 		code = program.UnusedKindInvalid

@@ -85,6 +85,7 @@ func (c *checker) rulesOf(kind *program.Kind, family ruleFamily) []*rule {
 	})
 }
 
+// ruleReader parses the rules of one kind, and reports those that are malformed.
 type ruleReader struct {
 	*checker
 	report  reporter
@@ -123,7 +124,8 @@ func (r *ruleReader) read(node *manifest.Node) *rule {
 	if source != "" {
 		read.condition = r.readCondition(source, node.Get("condition").At)
 	}
-	if read.defective = r.refused; !read.defective {
+	read.defective = r.refused
+	if !read.defective {
 		read.uses = read.condition.Uses()
 	}
 	return read
@@ -142,7 +144,8 @@ func (r *ruleReader) readResourceScope(read *rule) {
 	}
 	if in := read.node.Get("in"); in != nil {
 		var slots []*program.Slot
-		if read.in, slots = r.readPointer("in", in, own); len(slots) > 0 && !slices.ContainsFunc(slots, mayBeCollection) {
+		read.in, slots = r.readPointer("in", in, own)
+		if len(slots) > 0 && !slices.ContainsFunc(slots, mayBeCollection) {
 			r.refuse(in.At, "'in' points at '%s', which is not a collection; leave 'in' out for a rule on the whole resource", in.Text())
 		}
 	}
@@ -169,7 +172,8 @@ func (r *ruleReader) readReferrerScope(read *rule) {
 		}
 		return
 	}
-	if read.referrer = r.readKind("referrer", referrer, referrer.At); read.referrer == nil || cmp.Or(peers, coReferrers) == nil {
+	read.referrer = r.readKind("referrer", referrer, referrer.At)
+	if read.referrer == nil || cmp.Or(peers, coReferrers) == nil {
 		return
 	}
 	var roots []*program.Slot
@@ -186,7 +190,8 @@ func (r *ruleReader) readReferrerScope(read *rule) {
 		return slot.Kinds == nil && holdsReference(slot, map[*program.Slot]bool{})
 	}
 	var slots []*program.Slot
-	if read.peers, slots = r.readPointer("peers", peers, roots); len(slots) > 0 && (len(read.peers) == 0 || !slices.ContainsFunc(slots, listsReferences)) {
+	read.peers, slots = r.readPointer("peers", peers, roots)
+	if len(slots) > 0 && (len(read.peers) == 0 || !slices.ContainsFunc(slots, listsReferences)) {
 		r.refuse(peers.At, "'peers' points at '%s', which is not a collection that holds references", peers.Text())
 	}
 }

@@ -66,7 +66,8 @@ func (p pointer) keys() []string {
 	return keys
 }
 
-// trails are what is left of some pointers, after the keys that a walk has taken.
+// trails are the rests of some pointers, after the keys that a walk has taken so far. A pointer with `*` or
+// a group can match in several ways, so a walk follows all of them at once, as a regular expression does.
 type trails []pointer
 
 // ended reports whether a pointer names the place that the walk has reached.

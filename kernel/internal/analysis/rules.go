@@ -28,7 +28,7 @@ func (c *checker) checkRules(s *subject) {
 	}
 }
 
-// trial is one rule as it applies to one resource.
+// trial is the application of one rule to one resource.
 type trial struct {
 	*checker
 	*rule

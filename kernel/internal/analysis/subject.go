@@ -5,8 +5,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
-// standing says where a resource is declared, which decides how much of it Telo checks. Standings
-// combine into sets.
+// standing says where a resource is declared, which decides how much of it Telo checks. A resource has one
+// standing. They are bits, so that a check can name the set in which Telo would make it too.
 type standing uint8
 
 const (
@@ -30,7 +30,7 @@ const (
 	everywhere = ^standing(0)
 )
 
-// subject is a resource with the places of its configuration.
+// subject is a resource under analysis, with the places of its configuration.
 type subject struct {
 	*program.Resource
 	standing standing
@@ -52,7 +52,8 @@ type subject struct {
 
 func (s *subject) module() *program.Module { return s.Block.Module }
 
-// isMapping tells the `inputs` and `result` of a templated kind.
+// isMapping reports whether the subject is the `inputs` and `result` of a templated kind, which are checked
+// as if they were a resource.
 func (s *subject) isMapping() bool {
 	return s.Block.Definition != nil && s.Block.Definition.Body.Mapping == s.Resource
 }
@@ -103,10 +104,12 @@ func (c *checker) addSubjects(module *program.Module) {
 	}
 }
 
-// noteGuests records the resources that a place refers to or declares.
+// noteGuests records that a place refers to a resource, and that it is the host of those that are written
+// in it.
 func (c *checker) noteGuests(p *place, hosts map[*program.Resource]*place) {
 	if target := p.target(); target != nil {
-		if c.referrers[target] = append(c.referrers[target], p); target.Inline {
+		c.referrers[target] = append(c.referrers[target], p)
+		if target.Inline {
 			hosts[target] = p
 		}
 	}

@@ -35,7 +35,8 @@ type thrownKey struct {
 
 func (t *thrown) add(other *thrown) {
 	t.unbounded, t.untracked, t.plain = t.unbounded || other.unbounded, t.untracked || other.untracked, t.plain || other.plain
-	if t.untracked = t.untracked || max(len(t.codes), len(other.codes)) > maxThrown; !t.untracked {
+	t.untracked = t.untracked || max(len(t.codes), len(other.codes)) > maxThrown
+	if !t.untracked {
 		for code, data := range other.codes {
 			t.addCode(code, data)
 		}

@@ -58,7 +58,8 @@ func (c *checker) checkZoneRequirements() {
 			visited[visit] = true
 			c.checkExportedDemand(d)
 			for _, ref := range c.referrers[d.at.Resource] {
-				if work++; c.passesUp(d, ref) {
+				work++
+				if c.passesUp(d, ref) {
 					above := *d
 					above.at, above.below, above.unseen = ref.owner, d, d.unseen || !isFollowed(ref)
 					queue = append(queue, &above)
@@ -130,7 +131,8 @@ func correlate(from *place, pointers []string, acrossModules bool) *program.Reso
 		config := from.object()
 		for _, key := range segments(pointer) {
 			ref, isRef := config.At(key).(*program.Ref)
-			if found = nil; !isRef || ref.Target == nil || (len(ref.Via) > 0 && !acrossModules) {
+			found = nil
+			if !isRef || ref.Target == nil || (len(ref.Via) > 0 && !acrossModules) {
 				break
 			}
 			found, config = ref.Target, ref.Target.Config
@@ -144,11 +146,13 @@ func correlate(from *place, pointers []string, acrossModules bool) *program.Reso
 
 // providedZone returns the annotation of the slot that opens a zone around a place, in its map form.
 func providedZone(p *place) (slot *place, zone *value.Map) {
-	if slot = p.nearest(providesZone); slot == nil {
+	slot = p.nearest(providesZone)
+	if slot == nil {
 		return nil, nil
 	}
 	annotation := slot.annotation(providesZone)
-	if zone = asMap(annotation); zone == nil {
+	zone = asMap(annotation)
+	if zone == nil {
 		zone = value.MapOf("key", annotation)
 	}
 	return slot, zone

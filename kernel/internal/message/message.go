@@ -57,7 +57,8 @@ func Parse(written any, lang string) (*Message, error) {
 			return nil, fault.New(CategoryInvalid, "the language '%s' has no plural category '%s'", lang, key)
 		}
 		var err error
-		if m.cases[key], err = Parse(nested, lang); err != nil {
+		m.cases[key], err = Parse(nested, lang)
+		if err != nil {
 			return nil, err
 		}
 	}
