@@ -83,7 +83,7 @@ func (s *session) check(ctx context.Context, paths []string, strict bool) error 
 	return nil
 }
 
-func writeJSON[T findings | packedObject | testrun.Report](out io.Writer, document T) error {
+func writeJSON[T findings | packedObject | testrun.Report | []string](out io.Writer, document T) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

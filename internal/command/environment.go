@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 
 	"github.com/telo-operator/telo-operator/internal/kernel/envfile"
-	"github.com/telo-operator/telo-operator/internal/kernel/local"
 	"github.com/telo-operator/telo-operator/internal/objectfile"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -27,8 +25,8 @@ const workspaceMarker = "telo-workspace.yaml"
 func (s *session) environment(a application) (map[string]string, error) {
 	env := map[string]string{}
 	if a.given.Bundle.Rooted {
-		for _, folder := range slices.Backward(envFolders("/" + a.given.Path)) {
-			variables, err := envfile.Read(local.Source(s.workDir, folder))
+		for _, folder := range slices.Backward(envFolders(a.given)) {
+			variables, err := envfile.Read(folder)
 			if err != nil {
 				return nil, err
 			}
@@ -43,14 +41,15 @@ func (s *session) environment(a application) (map[string]string, error) {
 }
 
 // envFolders returns the manifest's folder, and those above it as far as the root of its workspace.
-func envFolders(file string) []string {
-	if resolved, err := filepath.EvalSymlinks(file); err == nil {
-		file = resolved
+func envFolders(file manifest.Source) []manifest.Source {
+	if resolved, err := filepath.EvalSymlinks("/" + file.Path); err == nil {
+		file.Path = path.Join(".", resolved)
 	}
-	var folders []string
-	for folder := filepath.Dir(file); !slices.Contains(folders, folder); folder = filepath.Dir(folder) {
+	var folders []manifest.Source
+	for folder := file; folder.Path != "."; {
+		folder.Path = path.Dir(folder.Path)
 		folders = append(folders, folder)
-		if _, err := os.Stat(filepath.Join(folder, workspaceMarker)); err == nil {
+		if _, err := fs.Stat(folder.Bundle.Files, path.Join(folder.Path, workspaceMarker)); err == nil {
 			return folders
 		}
 	}

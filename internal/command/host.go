@@ -1,6 +1,7 @@
 package command
 
 import (
+	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,6 +17,8 @@ import (
 type compiler struct {
 	validators *schema.Cache
 	fetcher    *remote.Fetcher
+	// files, unless it is nil, stands in for the machine's file system.
+	files fs.FS
 }
 
 func (s *session) newCompiler() compiler {

@@ -89,7 +89,11 @@ func (s *session) source(ctx context.Context, path string, with compiler) (manif
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return manifest.Source{}, errors.New("no such file or folder" + fault.Hint(path, s.verbs))
 	}
-	return local.Source(s.workDir, path).Manifest(), nil
+	given := local.Source(s.workDir, path)
+	if with.files != nil {
+		given.Bundle.Files = with.files
+	}
+	return given.Manifest(), nil
 }
 
 func unloadable(given manifest.Source, err error, at fault.Position) application {

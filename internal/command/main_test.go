@@ -41,11 +41,12 @@ func TestScripts(t *testing.T) {
 			env.Setenv("TELO_CACHE_DIR", env.WorkDir+"/.cache")
 			// Otherwise each process sleeps for a second as it exits under the race detector.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			env.Values["traffic"] = &traffic{}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"fill": fill, "utf16": saveAsUTF16, "await": await, "serve": serve, "registry": registry, "paste": paste,
-			"port": freePort, "replace": replace,
+			"port": freePort, "replace": replace, "follow": follow, "answers": answers, "load": load,
 		},
 	})
 }

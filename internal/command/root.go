@@ -69,6 +69,7 @@ func newRootCommand(s *session) *cobra.Command {
 		run,
 		newTestCommand(s),
 		newCheckCommand(s),
+		newCELCommand(s),
 		newNeedsCommand(s),
 		newPackCommand(s),
 		newPublishCommand(s),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +13,7 @@ import (
 )
 
 func newRunCommand(s *session) *cobra.Command {
+	var watches bool
 	command := &cobra.Command{
 		Use: "run PATH [ARG...]", Short: "Run an application",
 		Long: `Boot an application, run its targets, and end when nothing, such as a server, holds it.
@@ -19,15 +21,22 @@ What follows PATH is the application's command line, so telo's own flags come be
 
 ` + aboutPaths,
 		Example: `  telo run ./app
+  telo run --watch ./app
   telo ./app --help    # describes the application's arguments`,
 		Args: somePaths, ValidArgsFunction: completeManifests, DisableFlagsInUseLine: true,
 	}
-	command.RunE = interruptibly(func(ctx context.Context, args []string) error { return s.run(ctx, command, args[0], args[1:]) })
+	command.RunE = interruptibly(func(ctx context.Context, args []string) error {
+		return s.run(ctx, command, args[0], args[1:], watches)
+	})
+	command.Flags().BoolVarP(&watches, "watch", "w", false, "boot again when a file changes; after a broken edit, the last good revision keeps serving")
 	command.Flags().SetInterspersed(false)
 	return command
 }
 
-func (s *session) run(ctx context.Context, command *cobra.Command, path string, args []string) error {
+func (s *session) run(ctx context.Context, command *cobra.Command, path string, args []string, watches bool) error {
+	if watches && (path == "-" || strings.Contains(path, "://")) {
+		return usageErrorf("--watch takes a manifest on this machine, or its folder")
+	}
 	// Whose the switches after the path are is known only once the application is compiled. Not to write
 	// the cache does no harm meanwhile.
 	late := lateSwitchesIn(args)
@@ -45,6 +54,11 @@ func (s *session) run(ctx context.Context, command *cobra.Command, path string, 
 		}
 	}
 	defer s.reportCache(with.validators)
+	// A PATH that does not exist is more likely a slip than a file to wait for.
+	if watches && applications[0].given.Bundle != nil {
+		s.watch(ctx, path, args, with)
+		return nil
+	}
 	a, err := s.theOne(path, applications, s.verbose)
 	if err != nil {
 		return err
