@@ -98,6 +98,16 @@ func (c *Cluster) StartAlteredManager(t testing.TB, overlay string) *Manager {
 	return c.startManager(t, binary, nil)
 }
 
+// StartManagerBeside is StartManager with runners that are another build of `telo`.
+func (c *Cluster) StartManagerBeside(t testing.TB, telo string) *Manager {
+	t.Helper()
+	stock, err := c.managerBinary()
+	require.NoError(t, err)
+	binary := filepath.Join(filepath.Dir(telo), "manager")
+	require.NoError(t, os.Link(stock, binary))
+	return c.startManager(t, binary, nil)
+}
+
 func (c *Cluster) startManager(t testing.TB, binary string, flags []string) *Manager {
 	t.Helper()
 	m, err := c.runManager(binary, flags)
