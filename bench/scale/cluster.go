@@ -16,8 +16,8 @@ import (
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/bench/internal/measure"
-	"github.com/telo-operator/telo-operator/bench/internal/workloads"
 	"github.com/telo-operator/telo-operator/internal/testenv"
+	"github.com/telo-operator/telo-operator/internal/workloads"
 )
 
 // writers is as many as the manager has workers.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/telo-operator/telo-operator/bench/internal/measure"
-	"github.com/telo-operator/telo-operator/bench/internal/workloads"
+	"github.com/telo-operator/telo-operator/internal/workloads"
 )
 
 // The samples span the first seconds of the failures, in which retries come fastest.

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/telo-operator/telo-operator/bench/internal/measure"
-	"github.com/telo-operator/telo-operator/bench/internal/workloads"
 	"github.com/telo-operator/telo-operator/internal/testenv"
+	"github.com/telo-operator/telo-operator/internal/workloads"
 )
 
 // afterReady leaves time for the Events, which are written in the background.

@@ -16,7 +16,7 @@ import (
 	"github.com/go-jose/go-jose/v4/jwt"
 
 	"github.com/telo-operator/telo-operator/bench/internal/measure"
-	"github.com/telo-operator/telo-operator/bench/internal/workloads"
+	"github.com/telo-operator/telo-operator/internal/workloads"
 )
 
 // costs measures what a verified token and tracing add to hello, each beside the plain one.

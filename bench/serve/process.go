@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/telo-operator/telo-operator/bench/internal/measure"
-	"github.com/telo-operator/telo-operator/bench/internal/workloads"
+	"github.com/telo-operator/telo-operator/internal/workloads"
 )
 
 // pin moves all the threads of a process to one core.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/telo-operator/telo-operator/bench/internal/measure"
-	"github.com/telo-operator/telo-operator/bench/internal/workloads"
+	"github.com/telo-operator/telo-operator/internal/workloads"
 )
 
 // idleTime is how long after its first response a server's memory is read. Runtimes tidy up meanwhile.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/telo-operator/telo-operator/bench/internal/measure"
-	"github.com/telo-operator/telo-operator/bench/internal/workloads"
+	"github.com/telo-operator/telo-operator/internal/workloads"
 )
 
 // warmUp is for a peer that compiles its hot code as it runs.

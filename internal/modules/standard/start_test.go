@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/telo-operator/telo-operator/bench/internal/workloads"
 	"github.com/telo-operator/telo-operator/internal/modules/standard"
+	"github.com/telo-operator/telo-operator/internal/workloads"
 	"github.com/telo-operator/telo-operator/kernel/kerneltest"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
