@@ -4,6 +4,8 @@ IMAGE ?= ghcr.io/telo-operator/telo-operator:latest
 ARCH ?= $(shell go env GOARCH)
 CHART = charts/telo-operator
 CONTROLLER_GEN = go tool -modfile=hack/tools/go.mod controller-gen
+# `make lint` runs vet. Running it here too would analyse every dependency again for the race detector.
+GO_TEST = go test -vet=off -timeout 30m
 # The packages whose tests use PostgreSQL or Redis when hack/with-databases provides them.
 DATABASE_PACKAGES = $(sort ./internal/modules/standard/ $(dir $(shell grep -rlE --include '*_test.go' 'TELO_TEST_(POSTGRES|REDIS)\w*_URL' ./internal/modules)))
 # What cluster-e2e is told of the cluster: see docs/install.md.
@@ -35,16 +37,17 @@ lint: ## Run go vet and golangci-lint
 	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" "$$(hack/tool golangci-lint)/golangci-lint" run
 
 .PHONY: test
-test: kubernetes ## Run the tests, with the race detector
-	go test -race -timeout 30m $$(go list ./... | grep -v '/controllers$$')
-	@# Under the race detector, the model has gone through only a few of its histories.
-	go test -run 'TestModel$$' ./internal/plan
+test: kubernetes ## Run the tests; RACE=1 adds the race detector, as CI does
+	$(GO_TEST) $(if $(RACE),-race) $$(go list ./... | grep -v '/controllers$$')
+	@# Under the race detector, the model goes through only a few of its histories.
+	$(if $(RACE),$(GO_TEST) -run 'TestModel$$' ./internal/plan)
 	@# These run many managers at once, and need the machine to themselves.
-	go test -race -timeout 30m ./controllers
+	$(GO_TEST) $(if $(RACE),-race) ./controllers
 
 .PHONY: e2e
-e2e: kubernetes ## Test the real manager with kubectl, and the modules with PostgreSQL and Redis
-	hack/with-databases go test -tags e2e -count 1 -timeout 30m ./test/... $(DATABASE_PACKAGES)
+e2e: kubernetes ## Test the real manager with kubectl, and the modules with PostgreSQL, Redis and S3
+	hack/with-databases $(GO_TEST) -tags e2e -count 1 ./test/... $(DATABASE_PACKAGES)
+	hack/with-s3 $(GO_TEST) -count 1 -run TestOnARealServer ./internal/modules/blobs3
 
 .PHONY: cluster-e2e
 cluster-e2e: kubernetes ## Install IMAGE on the throwaway cluster of the kubeconfig context CONTEXT, and test it there
