@@ -45,6 +45,7 @@ type App struct {
 	// shared holds at most one value of each type. See Shared.
 	shared sync.Map
 
+	stoppers stoppers
 	// undoing is set for good once unwinding has begun.
 	undoing atomic.Bool
 	// failed is cancelled, with the error as its cause, when the first service fails while it serves.

@@ -106,19 +106,20 @@ func (b *body) Provide(ctx context.Context) (any, error) {
 }
 
 func (b *body) Run(ctx context.Context) error {
+	at := EnterBody(ctx)
 	if b.Inherits || b.targets["run"] != nil {
 		target, err := b.target("run")
 		if err != nil {
 			return err
 		}
-		return target.run(ctx, nil)
+		return target.run(at.Onward(ctx), nil)
 	}
-	for _, n := range b.started {
+	for i, n := range b.started {
 		target, err := n.resource()
 		if err != nil {
 			return err
 		}
-		if err := target.run(ctx, nil); err != nil {
+		if err := target.run(at.Nth("@targets", int64(i)).Onward(ctx), nil); err != nil {
 			return err
 		}
 	}
@@ -141,7 +142,7 @@ func (b *body) call(ctx context.Context, verb string, inputs *value.Map) (result
 	if b.Inherits && verb == "provide" {
 		result, err = target.provide(ctx)
 	} else {
-		result, err = target.invoke(ctx, inputs)
+		result, err = target.invoke(EnterBody(ctx).Onward(ctx), inputs)
 	}
 	if err != nil || !b.mapping.Result.IsSet() {
 		return result, err

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
+	"github.com/telo-operator/telo-operator/kernel/replay"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -41,16 +42,17 @@ func (s *Sequence) Run(ctx context.Context) error {
 		// The steps may do without the inputs that calls must give.
 		inputs = value.NewMap(0)
 	}
+	at := EnterBody(ctx)
 	return s.config.With.Open(ctx, s.r, s.r.scope.With("inputs", inputs), func(scope *expr.Scope) error {
-		_, err := s.perform(ctx, scope)
+		_, err := s.perform(ctx, at, scope)
 		return err
 	})
 }
 
 func (s *Sequence) Invoke(ctx context.Context, inputs *value.Map) (result any, err error) {
-	outer := s.r.scope.With("inputs", inputs)
+	outer, at := s.r.scope.With("inputs", inputs), EnterBody(ctx)
 	work := func(scope *expr.Scope) (any, error) {
-		steps, err := s.perform(ctx, scope)
+		steps, err := s.perform(ctx, at, scope)
 		if err != nil || !s.config.Outputs.IsSet() {
 			return steps, err
 		}
@@ -66,13 +68,13 @@ func (s *Sequence) Invoke(ctx context.Context, inputs *value.Map) (result any, e
 	return result, err
 }
 
-func (s *Sequence) perform(ctx context.Context, scope *expr.Scope) (*value.Map, error) {
-	for _, target := range s.config.Targets {
-		if err := target.In(scope).Run(ctx); err != nil {
+func (s *Sequence) perform(ctx context.Context, at *replay.Cursor, scope *expr.Scope) (*value.Map, error) {
+	for i, target := range s.config.Targets {
+		if err := target.In(scope).Run(at.Nth("@targets", int64(i)).Onward(ctx)); err != nil {
 			return nil, err
 		}
 	}
-	return s.config.Steps.Run(ctx, scope)
+	return s.config.Steps.Run(at.Below("").Attach(ctx), scope)
 }
 
 type valueConfig struct {

@@ -1,12 +1,14 @@
 package kernel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/replay"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -24,6 +26,8 @@ type Step struct {
 
 type stepForm interface {
 	execute(ctx context.Context, f flow, name string) error
+	// describe says what a durable run holds the step of another revision against.
+	describe() string
 }
 
 // flow is where a step runs. Results are shared by all the steps of one run, however they nest.
@@ -32,6 +36,13 @@ type flow struct {
 	results **value.Map
 	// caught is the failure that the enclosing `catch` handles, or nil.
 	caught error
+	// at is the place in a durable run, or nil.
+	at *replay.Cursor
+}
+
+func (f flow) into(branch *replay.Cursor) flow {
+	f.at = branch
+	return f
 }
 
 func (f flow) variables() *expr.Scope { return f.scope.With("steps", *f.results) }
@@ -43,29 +54,39 @@ func (f flow) record(name string, result any) {
 
 // Run runs the steps in order, and returns the value of `steps` after the last.
 func (s Steps) Run(ctx context.Context, scope *expr.Scope) (*value.Map, error) {
-	results := value.NewMap(0)
-	err := s.execute(ctx, flow{scope: scope, results: &results})
-	return results, err
+	results, at := value.NewMap(0), EnterBody(ctx)
+	err := s.execute(ctx, flow{scope: scope, results: &results, at: at})
+	return results, cmp.Or(at.Flush(ctx), err)
 }
 
 func (s Steps) execute(ctx context.Context, f flow) error {
+	if f.at != nil {
+		return s.replay(ctx, f)
+	}
 	if len(s) == 0 {
 		return proceed(ctx)
 	}
 	for _, step := range s {
-		err := proceed(ctx)
-		if err == nil {
-			err = step.form.execute(ctx, f, step.name)
-		}
-		if err != nil {
-			failure := fault.From(err)
-			if failure.Step == "" {
-				failure.Step = step.name
-			}
-			return failure
+		if err := step.execute(ctx, f); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (s Step) execute(ctx context.Context, f flow) error {
+	err := proceed(ctx)
+	if err == nil {
+		err = s.form.execute(ctx, f, s.name)
+	}
+	if err == nil {
+		return nil
+	}
+	failure := fault.From(err)
+	if failure.Step == "" {
+		failure.Step = s.name
+	}
+	return failure
 }
 
 func proceed(ctx context.Context) error {
@@ -81,7 +102,7 @@ func (s *Step) DecodeValue(written any) (err error) {
 	s.name = fields.Text("name")
 	switch {
 	case fields.Has("invoke"):
-		s.form, err = decodeForm[invokeStep](fields)
+		s.form, err = decodeForm[*invokeStep](fields)
 	case fields.Has("if"):
 		s.form, err = decodeForm[ifStep](fields)
 	case fields.Has("while"):
@@ -111,7 +132,7 @@ func decodeForm[F stepForm](fields *value.Map) (stepForm, error) {
 type valueStep struct{ Value Template }
 
 func (s valueStep) execute(ctx context.Context, f flow, name string) error {
-	result, err := s.Value.Eval(ctx, f.variables())
+	result, err := replay.Decide(ctx, f.at, "", func() (any, error) { return s.Value.Eval(ctx, f.variables()) })
 	if err != nil {
 		failure := fault.From(fmt.Errorf("Step %q: %w", name, err))
 		if failure.Data == nil {
@@ -136,16 +157,28 @@ type ifStep struct {
 }
 
 func (s ifStep) execute(ctx context.Context, f flow, _ string) error {
-	for _, candidate := range append([]branch{{If: s.If, Then: s.Then}}, s.Elseif...) {
-		holds, err := candidate.If.isTrue(ctx, f.variables())
-		if err != nil {
-			return err
-		}
-		if holds {
-			return candidate.Then.execute(ctx, f)
+	chosen, err := replay.Decide(ctx, f.at, "@if", func() (int64, error) { return s.choose(ctx, f) })
+	switch {
+	case err != nil:
+		return err
+	case chosen < 0:
+		return s.Else.execute(ctx, f.into(f.at.Below("else")))
+	case chosen == 0:
+		return s.Then.execute(ctx, f.into(f.at.Below("then")))
+	case chosen > int64(len(s.Elseif)):
+		return f.at.Misfit("took an `elseif` that it no longer has")
+	}
+	return s.Elseif[chosen-1].Then.execute(ctx, f.into(f.at.Nth("elseif", chosen-1)))
+}
+
+// choose returns the index of the first condition that holds, or -1.
+func (s ifStep) choose(ctx context.Context, f flow) (int64, error) {
+	for i, candidate := range append([]branch{{If: s.If}}, s.Elseif...) {
+		if holds, err := candidate.If.isTrue(ctx, f.variables()); holds || err != nil {
+			return int64(i), err
 		}
 	}
-	return s.Else.execute(ctx, f)
+	return -1, nil
 }
 
 type whileStep struct {
@@ -154,15 +187,16 @@ type whileStep struct {
 }
 
 func (s whileStep) execute(ctx context.Context, f flow, _ string) error {
-	ctx, turn := expr.NewTurn(ctx)
-	for ; ; turn.Next(*f.results) {
-		holds, err := s.While.isTrue(ctx, f.variables())
+	ctx, memory := expr.NewTurn(ctx)
+	for turn := f.at.FirstTurn(); ; turn++ {
+		body, holds, err := f.at.Again(ctx, turn, func() (bool, error) { return s.While.isTrue(ctx, f.variables()) })
 		if err != nil || !holds {
 			return err
 		}
-		if err := s.Do.execute(ctx, f); err != nil {
+		if err := s.Do.execute(ctx, f.into(body)); err != nil {
 			return err
 		}
+		memory.Next(*f.results)
 	}
 }
 
@@ -172,20 +206,35 @@ type switchStep struct {
 	Default Steps
 }
 
+// defaultCase is the key of no case that a manifest would have.
+const defaultCase = "\x00default"
+
 func (s switchStep) execute(ctx context.Context, f flow, name string) error {
-	selector, err := s.Switch.Eval(ctx, f.variables())
-	if err != nil {
-		return err
-	}
-	key, err := value.Text(selector)
+	key, err := replay.Decide(ctx, f.at, "@switch", func() (string, error) { return s.choose(ctx, f, name) })
 	if err != nil {
 		return err
 	}
 	if chosen, matches := s.Cases[key]; matches {
-		return chosen.execute(ctx, f)
+		return chosen.execute(ctx, f.into(f.at.Case(key)))
+	}
+	if key != defaultCase {
+		return f.at.Misfit("took the case '%s', which it no longer has", key)
+	}
+	return s.Default.execute(ctx, f.into(f.at.Below("default")))
+}
+
+// choose returns the key of the case that matches, or defaultCase.
+func (s switchStep) choose(ctx context.Context, f flow, name string) (string, error) {
+	selector, err := s.Switch.Eval(ctx, f.variables())
+	if err != nil {
+		return "", err
+	}
+	key, err := value.Text(selector)
+	if _, matches := s.Cases[key]; matches || err != nil {
+		return key, err
 	}
 	if s.Default == nil {
-		return fmt.Errorf("step '%s' has no matching case for the value of its switch, and no default", name)
+		return "", fmt.Errorf("step '%s' has no matching case for the value of its switch, and no default", name)
 	}
-	return s.Default.execute(ctx, f)
+	return defaultCase, nil
 }

@@ -8,12 +8,18 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/internal/message"
 	"github.com/telo-operator/telo-operator/kernel/program"
+	"github.com/telo-operator/telo-operator/kernel/replay"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 type throwStep struct{ Throw Template }
 
 func (s throwStep) execute(ctx context.Context, f flow, name string) error {
+	_, err := replay.Decide(ctx, f.at, "", func() (any, error) { return nil, s.failure(ctx, f, name) })
+	return err
+}
+
+func (s throwStep) failure(ctx context.Context, f flow, name string) error {
 	fields, err := Eval[*value.Map](ctx, s.Throw.masked(f.scope), f.variables())
 	if err != nil {
 		return err
@@ -62,24 +68,31 @@ type tryStep struct {
 }
 
 func (s tryStep) execute(ctx context.Context, f flow, name string) error {
-	if wanted, err := s.When.allows(ctx, f.variables()); !wanted || err != nil {
+	// It is decided even without a `when`, so that each step of a durable run leaves a record.
+	wanted, err := f.at.Guard(ctx, true, func() (bool, error) { return s.When.allows(ctx, f.variables()) })
+	if !wanted || err != nil {
 		return err
 	}
-	seeing := func(err error) flow {
-		return flow{scope: f.scope.With("error", Caught(ctx, err, name)), results: f.results}
+	seeing := func(err error, branch string) flow {
+		return flow{scope: f.scope.With("error", Caught(ctx, err, name)), results: f.results, at: f.at.Handling(branch)}
 	}
-	err := s.Try.execute(ctx, f)
-	if s.Catch != nil && Catchable(ctx, err) {
-		handling := seeing(err)
+	err = s.Try.execute(ctx, f.into(f.at.Below("try")))
+	switch {
+	case !Catchable(ctx, err):
+	case s.Catch != nil:
+		handling := seeing(err, "catch")
 		handling.caught = err
 		err = s.Catch.execute(ctx, handling)
+	case f.at != nil:
+		// The run may have gone through a `catch` that this revision lacks.
+		err = cmp.Or(s.Catch.execute(ctx, f.into(f.at.Handling("catch"))), err)
 	}
-	if s.Finally == nil {
+	if s.Finally == nil || f.at.Interrupted() {
 		return err
 	}
 	cleanup, stop := withGrace(ctx)
 	defer stop()
-	return cmp.Or(s.Finally.execute(cleanup, seeing(err)), err)
+	return cmp.Or(s.Finally.execute(cleanup, seeing(err, "finally")), err)
 }
 
 // withGrace returns the context for cleaning up: one that has the grace period left if ctx is over.
@@ -100,9 +113,9 @@ func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 type graceKey struct{}
 
 // Catchable reports whether a manifest may handle err. It may not handle the cancellation of its own
-// call, nor a deferral, which the boot must see.
+// call, nor a deferral, which the boot must see, nor what parks or halts a durable run.
 func Catchable(ctx context.Context, err error) bool {
-	return err != nil && ctx.Err() == nil && !isDeferral(err)
+	return err != nil && ctx.Err() == nil && !isDeferral(err) && !isInterrupted(ctx)
 }
 
 // Caught returns the value of the variable `error` for err, without secrets: null for no error. The

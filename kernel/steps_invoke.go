@@ -11,6 +11,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/replay"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -49,30 +50,37 @@ func (r stepRetry) wait(ctx context.Context, policy RetryPolicy, retries int, sc
 	return min(wait, policy.longest()), nil
 }
 
-func (s invokeStep) execute(ctx context.Context, f flow, name string) error {
+func (s *invokeStep) execute(ctx context.Context, f flow, name string) error {
 	variables := f.variables()
-	if wanted, err := s.When.allows(ctx, variables); !wanted || err != nil {
+	wanted, err := f.at.Guard(ctx, s.When.IsSet(), func() (bool, error) { return s.When.allows(ctx, variables) })
+	if !wanted || err != nil {
 		return err
 	}
-	inputs, err := s.Inputs.Inputs(ctx, variables)
+	result, err := f.at.Perform(ctx, func() (any, error) { return s.call(ctx, f, variables, name) })
+	if err == nil {
+		f.record(name, result)
+	}
+	return err
+}
+
+func (s *invokeStep) call(ctx context.Context, f flow, variables *expr.Scope, name string) (result any, _ error) {
+	inputs, err := f.at.Inputs(ctx, func() (*value.Map, error) { return s.Inputs.Inputs(ctx, variables) })
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if s.Invoke == nil {
-		return fault.New(fault.ResourceNotFound, "step '%s' has nothing to invoke", name)
+		return nil, fault.New(fault.ResourceNotFound, "step '%s' has nothing to invoke", name)
 	}
 	target := s.Invoke.In(f.scope)
-	var result any
 	if s.Retry.policy.IsSet() || s.Timeout.IsSet() {
-		result, err = s.persist(ctx, target, inputs, variables, name)
-	} else {
+		result, err = s.persist(ctx, f.at, target, inputs, variables, name)
+	} else if ctx, err = f.at.Call(ctx, 0); err == nil {
 		result, err = target.Invoke(ctx, inputs)
 	}
 	if err != nil {
-		return locateAtCaller(err, target)
+		return nil, locateAtCaller(err, target)
 	}
-	f.record(name, result)
-	return nil
+	return result, nil
 }
 
 // locateAtCaller moves the failure of a built-in module's own instance, such as Console.writeLine, to the
@@ -91,7 +99,7 @@ func locateAtCaller(err error, target *Ref) error {
 }
 
 // persist invokes with the step's retry policy, and its timeout on each attempt.
-func (s invokeStep) persist(ctx context.Context, target *Ref, inputs *value.Map, variables *expr.Scope, name string) (any, error) {
+func (s *invokeStep) persist(ctx context.Context, at *replay.Cursor, target *Ref, inputs *value.Map, variables *expr.Scope, name string) (any, error) {
 	policy, err := Eval[RetryPolicy](ctx, s.Retry.policy, variables)
 	if err != nil {
 		return nil, err
@@ -100,8 +108,16 @@ func (s invokeStep) persist(ctx context.Context, target *Ref, inputs *value.Map,
 	if err != nil {
 		return nil, err
 	}
-	for retries := 0; ; retries++ {
-		result, err := invokeWithin(ctx, timeout, target, inputs, name)
+	retries, err := at.Retries(ctx, target.Name())
+	if err != nil {
+		return nil, err
+	}
+	for ; ; retries++ {
+		attempt, err := at.Call(ctx, retries)
+		if err != nil {
+			return nil, err
+		}
+		result, err := invokeWithin(attempt, timeout, target, inputs, name)
 		if retries >= policy.Attempts || !Catchable(ctx, err) || !policy.covers(fault.CodeOf(err)) {
 			return result, err
 		}
@@ -110,8 +126,16 @@ func (s invokeStep) persist(ctx context.Context, target *Ref, inputs *value.Map,
 		if err != nil {
 			return nil, err
 		}
-		if target.from.app.host.Clock.Sleep(ctx, wait) != nil {
-			return nil, fault.From(cancellation(ctx)).WithData(value.MapOf("pendingFailure", failure))
+		if at != nil {
+			err = at.Pause(ctx, target.Name(), retries, wait)
+		} else {
+			err = target.from.app.host.Clock.Sleep(ctx, wait)
+		}
+		if err != nil && ctx.Err() != nil {
+			err = fault.From(cancellation(ctx)).WithData(value.MapOf("pendingFailure", failure))
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 }

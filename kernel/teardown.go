@@ -27,6 +27,7 @@ func (a *App) Undo(ctx context.Context) error {
 	defer a.host.Changed()
 	if !a.undoing.Swap(true) {
 		a.events.emit("Kernel.Stopping", nil)
+		a.stoppers.stop()
 	}
 	failures := a.root.teardown(ctx)
 	for i, failure := range failures {

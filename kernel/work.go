@@ -33,6 +33,8 @@ type callLocals struct {
 	own       lingering
 	// budget is nil if the host sets no limits.
 	budget *expr.Budget
+	// replayed is set if the call is a durable run.
+	replayed bool
 }
 
 func (l *callLocals) release() {

@@ -46,7 +46,7 @@ type overload struct {
 // catalog returns the overloads of each name. It is built on first use, to keep start-up short.
 var catalog = sync.OnceValue(func() map[string][]*overload {
 	all := slices.Concat(conversionFunctions(), textFunctions(), patternFunctions(), collectionFunctions(),
-		mathFunctions(), encodingFunctions(), timeFunctions(), calendarFunctions(), formatFunctions(), uuidFunctions())
+		mathFunctions(), encodingFunctions(), timeFunctions(), calendarFunctions(), formatFunctions(), uuidFunctions(), stepFunctions())
 	byName := make(map[string][]*overload, len(all))
 	for i := range all {
 		o := &all[i]

@@ -105,5 +105,5 @@ func (o once) runRenewing(ctx context.Context, claim *kvstore.Claim, asked reque
 			}
 		}
 	})
-	return o.Invoke.Invoke(ctx, asked.Inputs)
+	return o.r.InvokeInZone(ctx, "invoke", o.Invoke, asked.Inputs)
 }

@@ -112,7 +112,7 @@ func (c *critical) runHolding(ctx context.Context, claim *kvstore.Claim, asked r
 			cancel(errLost)
 		}
 	})
-	result, err := c.Invoke.Invoke(ctx, asked.Inputs)
+	result, err := c.r.InvokeInZone(ctx, "invoke", c.Invoke, asked.Inputs)
 	if err != nil && errors.Is(context.Cause(ctx), errLost) {
 		return nil, errLost
 	}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/telo-operator/telo-operator/kernel"
+	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/replay"
 )
 
 // maxConcurrency bounds the goroutines of one iteration, whatever its manifest asks for.
@@ -21,6 +24,9 @@ type crew struct {
 	places  chan struct{}
 	running sync.WaitGroup
 	failure atomic.Pointer[error]
+	// parked counts the items at which a durable run waits. They keep their places, while the others go on.
+	parked     atomic.Int64
+	suspension atomic.Pointer[error]
 }
 
 func newCrew(owner *kernel.Resource, size int64) *crew {
@@ -30,7 +36,7 @@ func newCrew(owner *kernel.Resource, size int64) *crew {
 // admit waits for a free place, and reports whether another item should start.
 func (c *crew) admit() bool {
 	c.places <- struct{}{}
-	return c.failure.Load() == nil
+	return c.failure.Load() == nil && c.parked.Load() < int64(cap(c.places))
 }
 
 func (c *crew) start(ctx context.Context, work func(context.Context) error) {
@@ -60,7 +66,12 @@ func (c *crew) do(ctx context.Context, work func(context.Context) error) {
 		if panicked := recover(); panicked != nil {
 			err = fmt.Errorf("an item panicked: %v", panicked)
 		}
-		if err != nil {
+		if err != nil && fault.CodeOf(err) == replay.Suspended && replay.From(ctx).Interrupted() {
+			c.suspension.Store(&err)
+			if c.parked.Add(1) < int64(cap(c.places)) {
+				return
+			}
+		} else if err != nil {
 			c.failure.CompareAndSwap(nil, &err)
 		}
 		<-c.places
@@ -68,10 +79,10 @@ func (c *crew) do(ctx context.Context, work func(context.Context) error) {
 	err = work(ctx)
 }
 
-// finish waits for the items in progress. It returns the first failure, or else that of the source.
+// finish waits for the items in progress. It returns a suspension, the first failure, or else that of the source.
 func (c *crew) finish(source error) error {
 	c.running.Wait()
-	if failure := c.failure.Load(); failure != nil {
+	if failure := cmp.Or(c.suspension.Load(), c.failure.Load()); failure != nil {
 		return *failure
 	}
 	if errors.Is(source, io.EOF) {

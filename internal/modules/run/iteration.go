@@ -6,6 +6,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/replay"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -30,8 +31,14 @@ func newProjection(_ context.Context, r *kernel.Resource, config iteration) (ker
 	return recovering(r, config.Catches, config.project), nil
 }
 
+// collect evaluates the collection. A durable run records it, so that an index names the same item in each try.
+func (it iteration) collect(ctx context.Context, at *replay.Cursor, scope *expr.Scope) (any, error) {
+	return replay.Decide(ctx, at, "@collection", func() (any, error) { return it.Collection.Eval(ctx, scope) })
+}
+
 func (it iteration) iterate(ctx context.Context, scope *expr.Scope) (any, error) {
-	collection, err := it.Collection.Eval(ctx, scope)
+	at := kernel.EnterBody(ctx)
+	collection, err := it.collect(ctx, at, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -42,14 +49,15 @@ func (it iteration) iterate(ctx context.Context, scope *expr.Scope) (any, error)
 		return nil, fault.Throw(invalidCollection, "the collection is neither an array nor a stream, but %s", value.TypeName(collection)).
 			WithData(value.MapOf("value", collection))
 	}
-	return nil, it.each(ctx, scope, stream, func(ctx context.Context, scope *expr.Scope, _ int) (any, error) {
+	return nil, it.each(ctx, at, scope, stream, func(ctx context.Context, scope *expr.Scope, _ int) (any, error) {
 		_, err := it.Steps.Run(ctx, scope)
 		return nil, err
 	})
 }
 
 func (it iteration) project(ctx context.Context, scope *expr.Scope) (any, error) {
-	collection, err := it.Collection.Eval(ctx, scope)
+	at := kernel.EnterBody(ctx)
+	collection, err := it.collect(ctx, at, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +70,7 @@ func (it iteration) project(ctx context.Context, scope *expr.Scope) (any, error)
 		return nil, err
 	}
 	results := make([]any, len(list))
-	return results, it.each(ctx, scope.With("items", list), value.StreamOf(list...), func(ctx context.Context, scope *expr.Scope, index int) (any, error) {
+	return results, it.each(ctx, at, scope.With("items", list), value.StreamOf(list...), func(ctx context.Context, scope *expr.Scope, index int) (any, error) {
 		steps, err := it.Steps.Run(ctx, scope)
 		if err == nil {
 			results[index], err = result(ctx, it.Outputs, scope, steps)
@@ -78,7 +86,7 @@ func (it iteration) project(ctx context.Context, scope *expr.Scope) (any, error)
 type itemHandler func(ctx context.Context, scope *expr.Scope, index int) (kept any, err error)
 
 // each calls handle for every item. After a failure it starts no more, and waits for those in progress.
-func (it iteration) each(ctx context.Context, scope *expr.Scope, items *value.Stream, handle itemHandler) error {
+func (it iteration) each(ctx context.Context, at *replay.Cursor, scope *expr.Scope, items *value.Stream, handle itemHandler) error {
 	defer items.Close()
 	written, err := it.Concurrency.Eval(ctx, scope)
 	if err != nil {
@@ -98,7 +106,7 @@ func (it iteration) each(ctx context.Context, scope *expr.Scope, items *value.St
 		if err != nil {
 			return crew.finish(err)
 		}
-		crew.start(ctx, func(ctx context.Context) error {
+		crew.start(at.Nth("do", int64(index)).Attach(ctx), func(ctx context.Context) error {
 			kept, err := handle(ctx, scope.With("item", item).With("index", int64(index)), index)
 			memory.End(kept)
 			return err

@@ -7,6 +7,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
+	"github.com/telo-operator/telo-operator/kernel/replay"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -26,7 +27,8 @@ func newLoop(_ context.Context, r *kernel.Resource, config loop) (kernel.Instanc
 }
 
 func (l loop) run(ctx context.Context, outer *expr.Scope) (any, error) {
-	limit, err := l.limit(ctx, outer)
+	at := kernel.EnterBody(ctx)
+	limit, err := replay.Decide(ctx, at, "@limit", func() (float64, error) { return l.limit(ctx, outer) })
 	if err != nil {
 		return nil, err
 	}
@@ -35,16 +37,19 @@ func (l loop) run(ctx context.Context, outer *expr.Scope) (any, error) {
 	ctx, memory := expr.NewTurn(ctx)
 	for turn := int64(0); ; turn++ {
 		scope := outer.With("iteration", turn).With("previous", previous)
-		again := float64(turn) < limit
-		if again {
-			if again, err = l.Condition.Holds(ctx, scope); err != nil {
-				return nil, err
+		body, again, err := at.Again(ctx, turn, func() (bool, error) {
+			if float64(turn) >= limit {
+				return false, nil
 			}
+			return l.Condition.Holds(ctx, scope)
+		})
+		if err != nil {
+			return nil, err
 		}
 		if !again {
 			return result(ctx, l.Outputs, scope, steps)
 		}
-		if steps, err = l.Steps.Run(ctx, scope); err != nil {
+		if steps, err = l.Steps.Run(body.Attach(ctx), scope); err != nil {
 			return nil, err
 		}
 		previous = steps

@@ -36,7 +36,7 @@ func (t *transaction) Invoke(ctx context.Context, inputs *value.Map) (result any
 		return nil, err
 	}
 	err = t.connection.Transact(ctx, func(ctx context.Context) (err error) {
-		result, err = t.Steps.Invoke(ctx, forwarded)
+		result, err = t.resource.InvokeInZone(ctx, "steps", t.Steps, forwarded)
 		return err
 	})
 	return result, err

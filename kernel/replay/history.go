@@ -1,0 +1,124 @@
+package replay
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/telo-operator/telo-operator/kernel/fault"
+)
+
+// history is the tree of a run's records, by the segments of their paths.
+type history struct {
+	root node
+	// records counts those since the baseline, and ahead the stored ones that the steps have yet to pass.
+	records, ahead int
+}
+
+type node struct {
+	children map[string]*node
+	entry    *Entry
+	// step says what the step at this path was, if one of its own records is binding.
+	step string
+	// binding is set if the steps must account for a record at or below this path. They need not for one
+	// from before an override, nor for one that was made late.
+	binding bool
+	// ahead is set until the steps pass the entry, and compacted for a step that the baseline stands for.
+	ahead, compacted bool
+}
+
+// header is what the tree needs of an entry's data.
+type header struct {
+	V    any
+	Step string
+	// Late marks a decision that a new revision added to a part of the run that was over.
+	Late bool
+}
+
+func readHeader(entry Entry) (h header, _ error) {
+	err := json.Unmarshal([]byte(entry.Data), &h)
+	if err == nil {
+		err = checkVersion(h.V)
+	}
+	if err != nil {
+		return h, fault.New(Undecodable, "the record %s cannot be read: %w", entry.Path, err)
+	}
+	return h, nil
+}
+
+// find returns the node at a path, or nil.
+func (h *history) find(path string) *node {
+	at := &h.root
+	for segment := range strings.SplitSeq(path, "/") {
+		if at = at.children[segment]; at == nil {
+			return nil
+		}
+	}
+	return at
+}
+
+// insert returns the node at a path, which belongs to the step that is described.
+func (h *history) insert(path, step string, binding bool) *node {
+	at := &h.root
+	owner := at
+	for segment := range strings.SplitSeq(path, "/") {
+		child := at.children[segment]
+		if child == nil {
+			if child = new(node); at.children == nil {
+				at.children = map[string]*node{}
+			}
+			at.children[segment] = child
+		}
+		if owner = child; isAside(segment) {
+			owner = at
+		}
+		at, child.binding = child, child.binding || binding
+	}
+	if binding {
+		owner.step = step
+	}
+	return at
+}
+
+// isAside reports whether a segment names a record about a step, and not a step or a branch.
+func isAside(segment string) bool { return strings.HasPrefix(segment, "@") }
+
+// pass notes that the steps are past all that is at and below a node.
+func (h *history) pass(n *node) {
+	if n == nil || h.ahead == 0 {
+		return
+	}
+	h.passEntry(n)
+	for _, child := range n.children {
+		h.pass(child)
+	}
+}
+
+func (h *history) passEntry(n *node) {
+	if n.ahead {
+		n.ahead = false
+		h.ahead--
+	}
+}
+
+// stranger returns a step that was recorded in a list, is binding, and is not among the list's steps now.
+func (h *history) stranger(list string, steps []string) (segment string, found bool) {
+	recorded := h.find(list)
+	if recorded == nil {
+		return "", false
+	}
+	var strangers []string
+	for segment, child := range recorded.children {
+		switch {
+		case isAside(segment) || slices.Contains(steps, segment):
+		case child.binding:
+			strangers = append(strangers, segment)
+		default:
+			h.pass(child)
+		}
+	}
+	if strangers == nil {
+		return "", false
+	}
+	return slices.Min(strangers), true
+}
