@@ -12,6 +12,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/internal/modules/blob"
 	"github.com/telo-operator/telo-operator/internal/modules/internal/flow"
+	"github.com/telo-operator/telo-operator/internal/modules/internal/folder"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 )
@@ -57,13 +58,13 @@ func (s store) Put(ctx context.Context, key, contentType string, content io.Read
 	if err := errors.Join(writeBlob(staged, key, contentType, content), staged.Close()); err != nil {
 		return err
 	}
-	if err := makeFolder(filepath.Dir(located)); err != nil {
+	if err := folder.Make(filepath.Dir(located)); err != nil {
 		return err
 	}
 	if err := os.Rename(staged.Name(), located); err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(located))
+	return folder.Sync(filepath.Dir(located))
 }
 
 func (s store) Head(ctx context.Context, key string) (blob.Info, error) {
@@ -102,5 +103,5 @@ func (s store) Delete(_ context.Context, key string) error {
 	} else if err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(located))
+	return folder.Sync(filepath.Dir(located))
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/telo-operator/telo-operator/internal/modules/internal/folder"
 	"github.com/telo-operator/telo-operator/kernel"
 )
 
@@ -36,7 +37,7 @@ func (s *staging) create() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := makeFolder(filepath.Dir(located)); err != nil {
+	if err := folder.Make(filepath.Dir(located)); err != nil {
 		return nil, err
 	}
 	// The sweep comes first, because abandoned files may be what fills the disk.
@@ -59,15 +60,15 @@ func (s *staging) claimSweep(now time.Time) bool {
 }
 
 // sweep removes the staged files that were last written before a time. It leaves files with other names.
-func sweep(folder string, before time.Time) error {
-	entries, failures := os.ReadDir(folder)
+func sweep(path string, before time.Time) error {
+	entries, failures := os.ReadDir(path)
 	for _, entry := range entries {
 		if name, err := hex.DecodeString(entry.Name()); err != nil || len(name) != nameBytes {
 			continue
 		}
 		info, err := entry.Info()
 		if err == nil && info.ModTime().Before(before) {
-			err = os.Remove(filepath.Join(folder, entry.Name()))
+			err = os.Remove(filepath.Join(path, entry.Name()))
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
 			failures = errors.Join(failures, err)

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/telo-operator/telo-operator/internal/modules/durable"
+	"github.com/telo-operator/telo-operator/kernel/replay"
 )
 
 // Journal is the instance of a kind that extends DurableLocal.Journal. It is safe for concurrent use, also
@@ -16,7 +19,7 @@ import (
 // A claim is a fence too. A method that takes one fails with ErrLost, and changes nothing, unless the run
 // still has that claim's token. A lease that ran out takes the token away only when another worker claims.
 //
-// Inputs, Outcome, Data and Answer are JSON texts on one line, which carry their own version. They must
+// Inputs, Outcome, Data and Answer are compact JSON of up to 64 MiB, which carry their own version. They must
 // come back byte for byte. No text holds a NUL or invalid UTF-8, and ids and tokens have at most MaxKeyBytes.
 type Journal interface {
 	// Admit stores a new run, and returns it. If the id is taken it returns that run, and changes nothing.
@@ -29,7 +32,8 @@ type Journal interface {
 
 	// Renew makes the lease last so long from now.
 	Renew(ctx context.Context, claim Claim, lease time.Duration) error
-	// Entries returns all of a run's entries, in the order in which they were written.
+	// Entries returns all of a run's entries, in the order in which they were written. If they are
+	// damaged, it fails with the code replay.Undecodable, and the run is stuck.
 	Entries(ctx context.Context, id string) ([]Entry, error)
 	// Append adds entries, and clears the run's Stuck. An entry whose path is taken is skipped, so that a
 	// call whose outcome is unknown can be repeated. If InTransaction(ctx), it commits with that transaction.
@@ -68,7 +72,7 @@ type Journal interface {
 }
 
 // MaxKeyBytes bounds a run's id and a wait's token. A path has no such bound, but is seldom longer.
-const MaxKeyBytes = 1024
+const MaxKeyBytes = durable.MaxKeyBytes
 
 // ErrLost says that a claim no longer holds its run. Nothing was changed.
 var ErrLost = errors.New("the claim no longer holds the run")
@@ -145,21 +149,11 @@ type Verdict struct {
 	Outcome string
 }
 
-// Entry is one record of a run.
-type Entry struct {
-	// Path is its key within the run.
-	Path string
-	// Kind is a short word. Only Override means something to a journal.
-	Kind string
-	Data string
-	// Token is set while the entry is a wait that is open to a delivery. Deliver and Withdraw clear it.
-	Token string
-	// Answer is what Deliver gave the wait.
-	Answer string
-}
+// Entry is one record of a run. Deliver and Withdraw clear its Token.
+type Entry = replay.Entry
 
 // Override is the kind of entry that compaction keeps.
-const Override = "override"
+const Override = replay.Override
 
 // Stats counts a workflow's unfinished runs, each once.
 type Stats struct {

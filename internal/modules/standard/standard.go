@@ -27,6 +27,9 @@ import (
 	"github.com/telo-operator/telo-operator/internal/modules/crud"
 	"github.com/telo-operator/telo-operator/internal/modules/crypto"
 	"github.com/telo-operator/telo-operator/internal/modules/datamodel"
+	"github.com/telo-operator/telo-operator/internal/modules/durable"
+	"github.com/telo-operator/telo-operator/internal/modules/durablejournalfile"
+	"github.com/telo-operator/telo-operator/internal/modules/durablelocal"
 	"github.com/telo-operator/telo-operator/internal/modules/effect"
 	"github.com/telo-operator/telo-operator/internal/modules/fs"
 	"github.com/telo-operator/telo-operator/internal/modules/gzip"
@@ -106,6 +109,9 @@ func Modules() []kernel.Module {
 		crud.Module,
 		crypto.Module,
 		datamodel.Module,
+		durable.Module,
+		durablejournalfile.Module,
+		durablelocal.Module,
 		effect.Module,
 		fs.Module,
 		gzip.Module,
