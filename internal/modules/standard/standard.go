@@ -29,6 +29,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/modules/datamodel"
 	"github.com/telo-operator/telo-operator/internal/modules/durable"
 	"github.com/telo-operator/telo-operator/internal/modules/durablejournalfile"
+	"github.com/telo-operator/telo-operator/internal/modules/durablejournalpostgres"
 	"github.com/telo-operator/telo-operator/internal/modules/durablelocal"
 	"github.com/telo-operator/telo-operator/internal/modules/effect"
 	"github.com/telo-operator/telo-operator/internal/modules/fs"
@@ -111,6 +112,7 @@ func Modules() []kernel.Module {
 		datamodel.Module,
 		durable.Module,
 		durablejournalfile.Module,
+		durablejournalpostgres.Module,
 		durablelocal.Module,
 		effect.Module,
 		fs.Module,
