@@ -76,3 +76,52 @@ func TestQueuesShowInMetricsForAsLongAsTheyAreDeclared(t *testing.T) {
 	f.awaitGone("shop")
 	f.awaitNoSeries(`"shop"`)
 }
+
+// approving has a workflow that calls one of two values, and then waits for an answer.
+func approving(called, targets string) edit {
+	return func(a *app) {
+		a.Spec.Manifest = `kind: Telo.Application
+metadata: { name: Test }
+imports: { Durable: builtin:durable, Local: builtin:durable-local, Files: builtin:durable-journal-file, Http: builtin:http-server }
+targets: [` + targets + `]
+---
+{ kind: Files.Journal, metadata: { name: runs }, directory: runs }
+---
+{ kind: Telo.Value, metadata: { name: one }, value: 1 }
+---
+{ kind: Telo.Value, metadata: { name: other }, value: 2 }
+---
+kind: Local.Workflow
+metadata: { name: approve }
+journal: !ref runs
+runId: request-7
+steps:
+  - { name: first, invoke: !ref ` + called + ` }
+  - { name: answer, invoke: { kind: Durable.Await, token: t } }
+---
+{ kind: Local.Deliver, metadata: { name: answer }, journal: !ref runs, token: t, payload: {} }
+---
+{ kind: Local.Resumer, metadata: { name: resumer }, workflow: !ref approve }
+---
+{ kind: Http.Server, metadata: { name: server }, port: 8080, mounts: [] }
+`
+	}
+}
+
+func TestAStuckRunIsUnhealthyUntilARevisionFitsIt(t *testing.T) {
+	f := newFixture(t, withStateFolder(t.TempDir()))
+	const runs = `workflow_runs{application="shop",resource="approve",`
+	// This revision has no resumer, so it cannot finish the run while it is being replaced.
+	f.create("shop", approving("one", "{ invoke: !ref approve }, !ref server"))
+	f.await("shop", isReady)
+	f.awaitSeries(runs+`state="waiting"} 1`, runs+`state="stuck"} 0`)
+	f.await("shop", isHealthy)
+
+	f.edit("shop", approving("other", "{ invoke: !ref answer }, !ref resumer"))
+	f.await("shop", isReady, isUnhealthy("approve (telo.yaml:", "the run 'request-7' is stuck", "ERR_JOURNAL_ENTRY_MISMATCH"))
+	f.awaitSeries(runs+`state="stuck"} 1`, runs+`state="waiting"} 0`)
+
+	f.edit("shop", approving("one", "!ref resumer"))
+	f.awaitSeries(runs+`state="stuck"} 0`, runs+`state="pending"} 0`, runs+`state="running"} 0`)
+	f.await("shop", isReady, isHealthy)
+}
