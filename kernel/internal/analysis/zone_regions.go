@@ -59,8 +59,17 @@ func (c *checker) enterRegion(inside region, p *place, visited map[*subject]bool
 			"%s '%s' %s, and cannot honour it: %s", callee.KindName, callee.Name, inside, why)
 	}
 	for _, below := range callee.places {
-		c.enterRegion(inside, below, visited)
+		if !below.isInOwnRun() {
+			c.enterRegion(inside, below, visited)
+		}
 	}
+}
+
+// isInOwnRun reports whether the place lies in the steps of a workflow. A call only starts those, so
+// they run outside the caller's zones.
+func (p *place) isInOwnRun() bool {
+	zone := p.nearest(providesZone)
+	return zone != nil && asMap(zone.annotation(providesZone)).Has("replayed")
 }
 
 func (r region) String() string {
