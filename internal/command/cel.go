@@ -180,12 +180,12 @@ func withValueAt(holder *value.Map, path []string, v any) *value.Map {
 func valuesIn(file string) (*value.Map, error) {
 	name, source := "stdin", os.Stdin
 	if file != "-" {
-		var err error
-		if source, err = os.Open(file); err != nil {
+		opened, err := os.Open(file)
+		if err != nil {
 			return nil, err
 		}
-		defer source.Close()
-		name = file
+		defer opened.Close()
+		name, source = file, opened
 	}
 	data, err := io.ReadAll(io.LimitReader(source, manifest.MaxBytes+1))
 	if err != nil {

@@ -99,11 +99,12 @@ func freePort(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(socket.Close())
 }
 
-// replace NAME OLD NEW edits a file in place.
+// replace NAME OLD NEW edits a file in one step, so that a watcher never finds it half written.
 func replace(ts *testscript.TestScript, _ bool, args []string) {
 	text := ts.ReadFile(args[0])
 	if !strings.Contains(text, args[1]) {
 		ts.Fatalf("%s does not hold %q", args[0], args[1])
 	}
-	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o600))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]+"~"), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o600))
+	ts.Check(os.Rename(ts.MkAbs(args[0]+"~"), ts.MkAbs(args[0])))
 }

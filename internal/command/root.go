@@ -118,10 +118,17 @@ func withVerb(root *cobra.Command, args []string) []string {
 	for _, verb := range root.Commands() {
 		verbs = append(verbs, verb.Name())
 	}
-	if root.ParseFlags(args) != nil || root.Flags().NArg() == 0 || slices.Contains(verbs, root.Flags().Arg(0)) {
+	err := root.ParseFlags(args)
+	switch words := root.Flags().Args(); {
+	case err != nil || len(words) == 0:
 		return append([]string{}, args...) // With nil, cobra would read those of the process.
+	case !slices.Contains(verbs, words[0]):
+		return append([]string{"run"}, args...)
+	case root.ArgsLenAtDash() == 0:
+		// Cobra looks for no verb after a `--`.
+		return slices.Concat(args[:len(args)-len(words)-1], words)
 	}
-	return append([]string{"run"}, args...)
+	return args
 }
 
 func somePaths(_ *cobra.Command, paths []string) error {

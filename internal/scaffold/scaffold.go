@@ -117,7 +117,7 @@ func create(name string, data []byte) error {
 		return err
 	}
 	_, err = created.Write(data)
-	if err = errors.Join(err, created.Close()); err != nil {
+	if err := errors.Join(err, created.Close()); err != nil {
 		return errors.Join(err, os.Remove(name))
 	}
 	return nil

@@ -15,8 +15,9 @@ type revision struct {
 	files   *Files
 	network *network
 
-	began  time.Time
-	cancel context.CancelFunc
+	// servesSince is when it began to serve, as far as polls have seen.
+	servesSince time.Time
+	cancel      context.CancelFunc
 	// started is closed once its targets have run, and ended once it is torn down.
 	started, ended chan struct{}
 }
@@ -36,7 +37,6 @@ func newRevision(build Build, files *Files, all *shared) (*revision, error) {
 
 func (r *revision) start(ctx context.Context, running *sync.WaitGroup) {
 	ctx, r.cancel = context.WithCancel(ctx)
-	r.began = time.Now()
 	running.Go(func() {
 		defer close(r.ended)
 		defer r.cancel()
@@ -84,5 +84,9 @@ func (r *revision) hasStarted() bool {
 // isEndless reports whether a revision should take over although its targets still run, as when a loop
 // follows its server. A slow migration before the server does not count: it has no ports to take over with.
 func (r *revision) isEndless(serving *revision) bool {
-	return time.Since(r.began) > endlessAfter && r.app.Held() && (serving == nil || r.network.covers(serving.network))
+	serves := r.app.Held() && (serving == nil || r.network.covers(serving.network))
+	if !serves || r.servesSince.IsZero() {
+		r.servesSince = time.Now()
+	}
+	return time.Since(r.servesSince) > endlessAfter
 }
