@@ -195,6 +195,9 @@ var severities = map[string]Severity{
 	"ZONE_EXPORT_UNSATISFIABLE":    SeverityTolerable,
 	"ZONE_ATTRIBUTE_MISSING":       SeverityTolerable,
 	"ZONE_ATTRIBUTE_VIOLATED":      SeverityTolerable,
+	"DURABLE_DETACH_FORBIDDEN":     SeverityError,
+	"DURABLE_NONDETERMINISM":       SeverityTolerable,
+	"DURABLE_UNJOURNALABLE_RESULT": SeverityWarning,
 
 	// Kind definitions
 	"SCHEMA_COMPILE_ERROR":              SeverityError,

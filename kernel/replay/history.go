@@ -64,12 +64,14 @@ func (h *history) insert(path, step string, binding bool) *node {
 	for segment := range strings.SplitSeq(path, "/") {
 		child := at.children[segment]
 		if child == nil {
-			if child = new(node); at.children == nil {
+			if at.children == nil {
 				at.children = map[string]*node{}
 			}
+			child = new(node)
 			at.children[segment] = child
 		}
-		if owner = child; isAside(segment) {
+		owner = child
+		if isAside(segment) {
 			owner = at
 		}
 		at, child.binding = child, child.binding || binding

@@ -20,7 +20,8 @@ func (c *Cursor) List(names []string) (List, error) {
 	list, seen := List{at: c, segments: make([]string, len(names)), last: -1}, make(map[string]int, len(names))
 	for i, name := range names {
 		list.segments[i] = escaper.Replace(name)
-		if seen[name]++; seen[name] > 1 || name == "" {
+		seen[name]++
+		if seen[name] > 1 || name == "" {
 			list.segments[i] += "~" + strconv.Itoa(seen[name])
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -44,7 +45,9 @@ type Options struct {
 type Run struct {
 	options Options
 	halt    context.CancelCauseFunc
-	halted  func() error
+	cause   func() error
+	// over is set when a try is closed that was not halted. Work that has outlasted its step goes on unrecorded.
+	over atomic.Bool
 	// writing keeps the writes in order.
 	writing sync.Mutex
 
@@ -57,6 +60,7 @@ type Run struct {
 	// inDoubt holds the paths that were written in a transaction, whose commit may have failed.
 	inDoubt map[string]bool
 	report  Report
+	closed  bool
 }
 
 type unwritten struct {
@@ -80,11 +84,19 @@ type Report struct {
 // cancelled when the run cannot go on. The caller must call Close.
 func Open(ctx context.Context, options Options, entries []Entry) (context.Context, *Run) {
 	ctx, halt := context.WithCancelCause(ctx)
-	r := &Run{options: options, halt: halt, halted: func() error { return context.Cause(ctx) }, inDoubt: map[string]bool{}}
+	r := &Run{options: options, halt: halt, cause: func() error { return context.Cause(ctx) }, inDoubt: map[string]bool{}}
 	if err := r.load(ctx, entries); err != nil {
 		r.halt(stuckError{err})
 	}
 	return ctx, r
+}
+
+// halted returns why the run cannot go on, or nil.
+func (r *Run) halted() error {
+	if cause := r.cause(); !r.over.Load() {
+		return cause
+	}
+	return nil
 }
 
 func (r *Run) load(ctx context.Context, entries []Entry) error {
@@ -143,11 +155,17 @@ func (r *Run) forget() {
 func (r *Run) Close() (_ Report, halt error) {
 	if IsStuck(r.halted()) {
 		// A revision that does not fit leaves no trace of its own steps.
+		r.mu.Lock()
 		r.unwritten = slices.DeleteFunc(r.unwritten, func(u unwritten) bool { return u.late })
+		r.mu.Unlock()
 	}
 	_ = r.write() // A failure halts the run.
 	halt = r.halted()
+	r.over.Store(halt == nil)
 	r.halt(nil)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
 	r.forget()
 	return r.report, halt
 }
@@ -212,6 +230,10 @@ func (r *Run) unseal(ctx context.Context, text string) (*value.Map, error) {
 // keep adds a record to those that wait.
 func (r *Run) keep(ctx context.Context, entry Entry, step string, late bool) error {
 	r.mu.Lock()
+	if r.closed {
+		r.mu.Unlock()
+		return nil
+	}
 	r.history.insert(entry.Path, step, !late).hold(entry)
 	err := r.count(entry)
 	// Even past the limit a result is written, because its effect has happened.

@@ -44,7 +44,8 @@ func (c *Cursor) collapse(ctx context.Context, zone Zone, attribute, why string)
 	c.logMode(ctx, zone, attribute, "collapsed")
 	reason := fmt.Sprintf("%s (%s): %s", zone.Kind, attribute, why)
 	c.run.note(func(r *Report) {
-		if r.CollapsedRegions++; !slices.Contains(r.CollapseReasons, reason) {
+		r.CollapsedRegions++
+		if !slices.Contains(r.CollapseReasons, reason) {
 			r.CollapseReasons = append(r.CollapseReasons, reason)
 		}
 	})

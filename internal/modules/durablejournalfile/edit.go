@@ -52,7 +52,8 @@ func (e *edit) catchUp() error {
 	if err != nil {
 		return err
 	}
-	if e.summary = current; !e.exists() {
+	e.summary = current
+	if !e.exists() {
 		e.Status = durablelocal.Unknown
 	}
 	e.j.index.store(e.name, current)

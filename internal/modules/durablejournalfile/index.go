@@ -179,7 +179,7 @@ func (j *journal) scan(all bool) error {
 }
 
 func (j *journal) look(name string, known *summary) error {
-	info, err := j.root.Stat(name)
+	info, err := j.root.Lstat(name)
 	if err != nil || !info.Mode().IsRegular() || (known != nil && known.size == info.Size() && known.modified.Equal(info.ModTime())) {
 		return err
 	}

@@ -146,7 +146,8 @@ func (j *journal) woken(s *summary) *state {
 func (j *journal) Override(ctx context.Context, id string, entry durablelocal.Entry) (before durablelocal.Status, _ error) {
 	defer j.announce()
 	err := j.edit(ctx, id, 0, func(e *edit) error {
-		if before = e.Status; !e.isUnfinished() {
+		before = e.Status
+		if !e.isUnfinished() {
 			return nil
 		}
 		added := entryLine(entry)
@@ -158,7 +159,8 @@ func (j *journal) Override(ctx context.Context, id string, entry durablelocal.En
 
 func (j *journal) Cancel(ctx context.Context, id, outcome string) (before durablelocal.Status, _ error) {
 	err := j.edit(ctx, id, 0, func(e *edit) error {
-		if before = e.Status; !e.isUnfinished() {
+		before = e.Status
+		if !e.isUnfinished() {
 			return nil
 		}
 		return e.add(true, line{State: &state{Status: durablelocal.Cancelled, FinishedAt: j.now(), Outcome: raw(outcome)}})
@@ -220,7 +222,8 @@ func (j *journal) Stats(context.Context) (map[string]durablelocal.Stats, error) 
 		stats := all[s.workflow]
 		switch {
 		case s.Stuck != "":
-			if stats.Stuck++; stats.Stuck == 1 {
+			stats.Stuck++
+			if stats.Stuck == 1 {
 				stats.StuckRun, stats.StuckCause = s.id, s.Stuck
 			}
 		case j.isHeld(s):

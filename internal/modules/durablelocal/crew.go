@@ -20,8 +20,10 @@ type crew struct {
 	stopping chan struct{}
 	busy     sync.WaitGroup
 
-	mu      sync.Mutex
-	places  map[*place]bool
+	mu     sync.Mutex
+	places map[*place]bool
+	// started counts the places in use, and release ends the hold that they share.
+	started int
 	release effects.Inverse
 }
 
@@ -31,9 +33,10 @@ func newCrew(r *kernel.Resource) *crew {
 
 // place is the room for one try: a call in flight, with its budget.
 type place struct {
-	run       func(work func(context.Context))
+	crew      *crew
+	ctx       context.Context //nolint:containedctx // It is that of the try, which starts later.
 	interrupt context.CancelCauseFunc
-	leave     func()
+	done      func()
 	used      bool
 }
 
@@ -49,31 +52,25 @@ func (c *crew) reserve(caller context.Context) (*place, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(c.places) == 0 {
-		c.release, _ = c.r.Hold(ctx) // It never fails.
-	}
-	ctx, interrupt := context.WithCancelCause(ctx)
-	p := &place{interrupt: interrupt, run: func(work func(context.Context)) { work(ctx) }}
-	p.leave = func() {
-		defer c.busy.Done()
-		interrupt(nil)
-		done()
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if delete(c.places, p); len(c.places) == 0 {
-			_ = c.release(ctx)
-		}
-	}
+	p := &place{crew: c, done: done}
+	p.ctx, p.interrupt = context.WithCancelCause(ctx)
 	c.places[p] = true
 	c.busy.Add(1)
 	return p, nil
 }
 
 func (p *place) start(work func(context.Context)) {
+	c := p.crew
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.started == 0 {
+		c.release, _ = c.r.Hold(p.ctx) // It never fails.
+	}
+	c.started++
 	p.used = true
 	go func() {
 		defer p.leave()
-		p.run(work)
+		work(p.ctx)
 	}()
 }
 
@@ -81,6 +78,23 @@ func (p *place) start(work func(context.Context)) {
 func (p *place) leaveUnused() {
 	if p != nil && !p.used {
 		p.leave()
+	}
+}
+
+func (p *place) leave() {
+	c := p.crew
+	defer c.busy.Done()
+	p.interrupt(nil)
+	p.done()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.places, p)
+	if !p.used {
+		return
+	}
+	c.started--
+	if c.started == 0 {
+		_ = c.release(p.ctx) // It never fails.
 	}
 }
 

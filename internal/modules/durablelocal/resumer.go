@@ -75,16 +75,16 @@ func (s *resumer) Run(ctx context.Context) error {
 }
 
 func (s *resumer) serve(ctx context.Context) {
-	// This may be the revision that the stuck runs have waited for.
-	hastened, failures := false, 0
+	begun, failures := false, 0
 	for !s.w.crew.isStopping() {
 		changed := s.w.journal.Changed()
 		var err error
-		if !hastened {
-			err = s.w.journal.Hasten(ctx, s.w.name)
-			hastened = err == nil
+		if !begun {
+			err = s.begin(ctx)
+			begun = err == nil
 		}
-		if err = cmp.Or(err, s.sweep(ctx)); ctx.Err() != nil {
+		err = cmp.Or(err, s.sweep(ctx))
+		if ctx.Err() != nil {
 			return
 		}
 		failures = s.report(err, failures)
@@ -99,6 +99,22 @@ func (s *resumer) serve(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// begin looks for the runs that a change of revision bears on.
+func (s *resumer) begin(ctx context.Context) error {
+	all, err := s.w.journal.Stats(ctx)
+	if err != nil {
+		return err
+	}
+	for name, stats := range all {
+		if _, declared := declaredIn(s.r).Load(name); !declared {
+			s.r.Logger().Warn("The journal has unfinished runs of a workflow that this application lacks; unless another has it, they never go on",
+				"durable.workflow", name, "runs", stats.Running+stats.Due+stats.Waiting+stats.Stuck)
+		}
+	}
+	// This may be the revision that the stuck runs have waited for.
+	return s.w.journal.Hasten(ctx, s.w.name)
 }
 
 // sweep claims as many due runs as there is room for.
@@ -132,7 +148,8 @@ func (s *resumer) claim(places []*place) (started int, _ error) {
 		s.working.Add(1)
 		places[i].start(func(ctx context.Context) {
 			s.w.newTry(run, request.Token, asked).work(ctx, false)
-			if s.working.Add(-1); s.backlogged.Load() {
+			s.working.Add(-1)
+			if s.backlogged.Load() {
 				s.nudge()
 			}
 		})

@@ -127,6 +127,7 @@ schema:
       x-telo-context: &seesInputs { type: object, properties: { inputs: {} } }
     payload:
       description: What the wait returns.
+      x-telo-schema-from: await/outputType
       x-telo-eval: runtime
       x-telo-context: *seesInputs
 ---

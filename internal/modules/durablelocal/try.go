@@ -90,10 +90,10 @@ func (t *try) play(ctx context.Context, fresh bool) Verdict {
 
 // halted returns the verdict on a run that could not go on, through no fault of a step.
 func (t *try) halted(cause error, stuck bool) Verdict {
-	now, why := t.r.Host().Clock.Now(), strings.ToValidUTF8(fault.Describe(t.r.Secrets().Error(cause)), "?")
+	now, why := t.r.Host().Clock.Now(), storable(fault.Describe(t.r.Secrets().Error(cause)))
 	switch {
 	case stuck:
-		if why = strings.ReplaceAll(why, "\x00", "?"); why != t.run.Stuck {
+		if why != t.run.Stuck {
 			t.r.Logger().Error("A run is stuck", runKey, t.run.ID, "error", why)
 		}
 		return Verdict{Status: Running, DueAt: now.Add(stuckPause), Stuck: why}
@@ -102,6 +102,11 @@ func (t *try) halted(cause error, stuck bool) Verdict {
 	}
 	t.r.Logger().Warn("A run was interrupted, and will be tried again", runKey, t.run.ID, "error", why)
 	return Verdict{Status: Running, DueAt: now.Add(troublePause)}
+}
+
+// storable returns text as a journal can hold it.
+func storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?")
 }
 
 // parked returns the verdict for the wait that ends first.
@@ -128,9 +133,10 @@ func (t *try) finished(steps *value.Map, failure error, report replay.Report) Ve
 		"collapsedRegions", report.CollapsedRegions, "collapseReasons", reasons)
 	if failure == nil {
 		outcome, err := replay.Seal(about.With("result", value.MapOf("steps", steps)))
-		if failure = err; err == nil {
+		if err == nil {
 			return Verdict{Status: Completed, Outcome: outcome}
 		}
+		failure = err
 	}
 	clean := t.r.Secrets().Error(failure)
 	t.r.Logger().Warn("A run failed", runKey, t.run.ID, "error", fault.Describe(clean))

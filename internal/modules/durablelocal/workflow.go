@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -47,11 +48,19 @@ func newWorkflow(_ context.Context, r *kernel.Resource, config workflowConfig) (
 }
 
 func (w *workflow) Init(ctx context.Context) error {
+	declaredIn(w.r).Store(w.name, true)
 	if err := w.r.WatchBacklog(ctx, w.measure); err != nil {
 		return err
 	}
 	// A step whose target has been torn down would fail, and its run with it.
 	return w.r.StopFirst(ctx, "runs", w.crew.stop)
+}
+
+// workflowNames holds the names of an application's workflows.
+type workflowNames struct{ sync.Map }
+
+func declaredIn(r *kernel.Resource) *workflowNames {
+	return kernel.Shared(r, func() *workflowNames { return new(workflowNames) })
 }
 
 func (w *workflow) measure(ctx context.Context) (kernel.Backlog, error) {

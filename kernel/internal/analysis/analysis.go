@@ -68,6 +68,7 @@ func Check(compiled *program.Program, validators *schema.Cache, moduleCheck func
 	c.checkRulesExercised()
 	c.checkZoneRequirements()
 	c.checkZoneRegions()
+	c.checkReplayedZones()
 	c.checkVersions()
 	c.checkOpenNeeds()
 	c.checkUnused()
