@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/telo-operator/telo-operator/internal/modules/standard"
 	"github.com/telo-operator/telo-operator/kernel"
@@ -38,7 +37,7 @@ func generate() error {
 		return err
 	}
 	programs := kernel.NewRuntime(standard.Modules()...).CompileModules(context.Background())
-	var rows []string
+	purposes := map[string]string{}
 	for _, manifest := range manifests {
 		folder := os.DirFS(filepath.Dir(manifest))
 		text := optional(folder, "telo.yaml")
@@ -50,16 +49,10 @@ func generate() error {
 		if err := write(name+".md", renderPage(programs[i], servedVersions(programs, name), folder)); err != nil {
 			return err
 		}
-		rows = append(rows, fmt.Sprintf("| [%s](%[1]s.md) | %s |\n", name, cell(programs[i].Root.Metadata.Text("description"))))
+		purposes[name] = programs[i].Root.Metadata.Text("description")
 	}
-	slices.Sort(rows)
-	return write("README.md", index+strings.Join(rows, ""))
+	return write("README.md", renderIndex(purposes))
 }
-
-const index = "# Modules\n\n" +
-	"These modules are built in. `builtin:<name>` and `oci://ghcr.io/telorun/<name>@<version>` both reach them, with no\n" +
-	"network. An import of any other module of Telo's, or of a version outside the range on a module's page, is refused by name.\n\n" +
-	"| Module | What it is for |\n| --- | --- |\n"
 
 func servedVersions(programs []*program.Program, name string) []string {
 	var ranges []string

@@ -21,14 +21,23 @@ type page struct {
 
 func renderPage(compiled *program.Program, versions []string, folder fs.FS) string {
 	p, module := &page{program: compiled}, compiled.Root
-	fmt.Fprintf(p, "# %s\n\n%s\n\nImport it as `builtin:%[1]s`.", module.Builtin.Name, strings.TrimSpace(module.Metadata.Text("description")))
-	if versions != nil {
-		fmt.Fprintf(p, " It serves pins of `oci://ghcr.io/telorun/%s` at %s.", module.Builtin.Name, strings.Join(versions, " and "))
+	fmt.Fprintf(p, "# %s\n\n%s\n", module.Builtin.Name, strings.TrimSpace(module.Metadata.Text("description")))
+	p.example(folder)
+	exported := module.Document.Node.Get("exports").Object().List("kinds")
+	kinds := slices.DeleteFunc(slices.Clone(module.Kinds), func(kind *program.Kind) bool {
+		return !slices.Contains(exported, any(kind.Name))
+	})
+	p.overview(module, versions, kinds)
+	for _, kind := range kinds {
+		p.kind(kind)
 	}
-	if names := slices.Sorted(maps.Keys(module.Exports)); names != nil {
-		fmt.Fprintf(p, " It exports the instances `%s`.", strings.Join(names, "`, `"))
+	if notes := optional(folder, "notes.md"); notes != "" {
+		fmt.Fprintf(p, "\n## Notes\n\n%s", notes)
 	}
-	p.WriteString("\n")
+	return p.String()
+}
+
+func (p *page) example(folder fs.FS) {
 	if example := optional(folder, "example.yaml"); example != "" {
 		fmt.Fprintf(p, "\n## Example\n\n```yaml\n%s```\n", example)
 	}
@@ -38,20 +47,34 @@ func renderPage(compiled *program.Program, versions []string, folder fs.FS) stri
 	if output := optional(folder, "example.out"); output != "" {
 		fmt.Fprintf(p, "\nIt prints:\n\n```text\n%s```\n", output)
 	}
-	exported := module.Document.Node.Get("exports").Object().List("kinds")
-	for _, kind := range module.Kinds {
-		if slices.Contains(exported, any(kind.Name)) {
-			p.kind(kind)
-		}
+}
+
+// overview says how to import the module, and lists its kinds if there are several.
+func (p *page) overview(module *program.Module, versions []string, kinds []*program.Kind) {
+	fmt.Fprintf(p, "\n## Using it\n\nImport it as `builtin:%s`.", module.Builtin.Name)
+	if versions != nil {
+		fmt.Fprintf(p, " It also serves [pins](README.md#versions) of `oci://ghcr.io/telorun/%s` at %s.",
+			module.Builtin.Name, strings.Join(versions, " and "))
 	}
-	if notes := optional(folder, "notes.md"); notes != "" {
-		fmt.Fprintf(p, "\n## Notes\n\n%s", notes)
+	if names := slices.Sorted(maps.Keys(module.Exports)); names != nil {
+		fmt.Fprintf(p, " It exports the instances `%s`.", strings.Join(names, "`, `"))
 	}
-	return p.String()
+	p.WriteString("\n")
+	if len(kinds) < 2 {
+		return
+	}
+	p.WriteString("\n| Kind | In short |\n| --- | --- |\n")
+	for _, kind := range kinds {
+		fmt.Fprintf(p, "| [%s](#%s) | %s |\n", kind.Name, strings.ToLower(kind.Name), firstSentence(description(kind)))
+	}
+}
+
+func description(kind *program.Kind) string {
+	return strings.TrimSpace(kind.Node.Get("metadata").Get("description").Text())
 }
 
 func (p *page) kind(kind *program.Kind) {
-	fmt.Fprintf(p, "\n## %s\n\n%s", kind.Name, strings.TrimSpace(kind.Node.Get("metadata").Get("description").Text()))
+	fmt.Fprintf(p, "\n## %s\n\n%s", kind.Name, description(kind))
 	if kind.Abstract {
 		p.WriteString(" It is abstract.")
 	}
@@ -168,6 +191,11 @@ func texts(v any) (all []string) {
 		all = append(all, text)
 	}
 	return all
+}
+
+func firstSentence(text string) string {
+	first, _, _ := strings.Cut(cell(text), ". ")
+	return strings.TrimSuffix(first, ".")
 }
 
 func cell(text string) string {

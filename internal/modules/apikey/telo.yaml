@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: ApiKey
   version: 0.2.1
-  description: Long-lived keys for the callers of an API.
+  description: Issues, verifies, rotates and revokes long-lived keys for the callers of an API.
 imports:
   Auth: builtin:auth
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: ApiKeyPostgres
   version: 0.2.3
-  description: API keys in a table of PostgreSQL.
+  description: Keeps the keys that `api-key` issues in a PostgreSQL table.
 imports:
   ApiKeySql: builtin:api-key-sql
   Postgres: builtin:postgres

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: ApiKeySql
   version: 0.2.2
-  description: What the stores of API keys in SQL tables have in common.
+  description: The base of the stores that keep API keys in a SQL table. To use one, import `api-key-sqlite` or `api-key-postgres`.
 imports:
   ApiKey: builtin:api-key
   Sql: builtin:sql

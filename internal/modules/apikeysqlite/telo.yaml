@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: ApiKeySqlite
   version: 0.2.4
-  description: API keys in a table of SQLite.
+  description: Keeps the keys that `api-key` issues in a SQLite table.
 imports:
   ApiKeySql: builtin:api-key-sql
   SQLite: builtin:sqlite

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Assert
   version: 0.22.1
-  description: Checks for tests. One that does not hold fails with `ERR_ASSERTION_FAILED`.
+  description: Checks values, schemas and manifests in tests. A check that does not hold fails with `ERR_ASSERTION_FAILED`.
 exports:
   kinds: [ModuleContext, Schema, Events, Manifest, Equals, Matches, Contains]
   resources: [equals, matches, contains]

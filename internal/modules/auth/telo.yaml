@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Auth
   version: 0.2.1
-  description: What the modules for authentication and authorization have in common.
+  description: Defines the principal, which says who is calling, and the kinds that all verifiers and policies extend. Import it to write your own, or to trust a proxy that authenticates callers.
 exports:
   kinds: [Verifier, PasswordVerifier, Policy, TrustedHeader]
   resources:

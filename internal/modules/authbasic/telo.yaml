@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: AuthBasic
   version: 0.2.1
-  description: Signing in with a name and a password.
+  description: Authenticates callers by a name and a password.
 imports:
   Auth: builtin:auth
   Crypto: builtin:crypto

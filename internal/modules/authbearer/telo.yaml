@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: AuthBearer
   version: 0.2.3
-  description: OAuth 2.0 access tokens, as JWTs or by asking their issuer.
+  description: Authenticates callers by an OAuth 2.0 access token, which it verifies as a JWT or by asking its issuer.
 imports:
   Auth: builtin:auth
   Jose: builtin:jose

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: AuthSignature
   version: 0.2.0
-  description: Signed requests, such as a provider's webhooks.
+  description: Verifies signed requests, such as a provider's webhooks.
 imports:
   Auth: builtin:auth
 exports:

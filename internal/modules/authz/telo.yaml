@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Authz
   version: 0.2.1
-  description: Rules for who may do what.
+  description: Decides what an authenticated caller may do, by rules written as expressions.
 imports:
   Auth: builtin:auth
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: BlobFs
   version: 0.3.3
-  description: A store of blobs in a folder.
+  description: Keeps the content that `blob` stores in a folder.
 imports:
   Blob: builtin:blob
 exports:

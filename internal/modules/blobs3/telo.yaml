@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: BlobS3
   version: 0.1.0
-  description: A store of blobs that replicas share through a service with the API of Amazon S3.
+  description: Keeps the content that `blob` stores in Amazon S3 or a service with its API, where replicas share it.
 imports:
   Blob: builtin:blob
 exports:

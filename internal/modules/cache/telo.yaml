@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Cache
   version: 0.15.0
-  description: Values kept under a key for a while. An entry is first fresh, then stale, then gone.
+  description: Keeps results under a key for a while, so that slow work is not repeated. An entry is first fresh, then stale, then gone.
 exports:
   kinds: [Store, Lookup, Entry, View]
 ---

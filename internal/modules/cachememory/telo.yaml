@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: CacheMemory
   version: 0.11.1
-  description: A cache store that needs no server.
+  description: Keeps the entries of `cache` in the application's memory, so it needs no server.
 imports:
   Cache: builtin:cache
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: CacheRedis
   version: 0.13.2
-  description: A cache store that replicas share through Redis.
+  description: Keeps the entries of `cache` in Redis, where replicas share them.
 imports:
   Cache: builtin:cache
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Channel
   version: 0.4.0
-  description: A dialogue in text with a running program, such as a child application.
+  description: Sends lines to a running program and waits for its answers, as a test of an interactive application does.
 exports:
   kinds: [Text, SendLine, ReadUntil, End]
 ---

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Codec
   version: 0.9.1
-  description: What encoders and decoders have in common. Each format is a module that extends these kinds.
+  description: The base of encoders and decoders, which convert between streams of items and of bytes. Each format is a module that extends these kinds; import this one to add a format.
 exports:
   kinds: [Encoder, Decoder]
 ---

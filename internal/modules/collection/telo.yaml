@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Collection
   version: 0.9.1
-  description: Grouping, sorting, joining and reducing lists with expressions.
+  description: Groups, sorts, joins and reduces lists, by expressions.
 exports:
   kinds: [GroupBy, Summarize, Fold, Sort, Distinct, Chunk, Join]
 ---

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Console
   version: 0.19.4
-  description: Standard input and output, with markup for colours.
+  description: Prints to standard output, with markup for colours, and reads standard input.
 exports:
   kinds: [WriteLine, Write, ReadLine, WriteStream, StreamWait]
   resources: [writeLine, write, readLine]

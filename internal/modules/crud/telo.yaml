@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: CRUD
   version: 0.38.0
-  description: A REST API over one table.
+  description: Serves a REST API over one table, with filters, sorting and pages, and no routes or SQL to write.
 lang: en
 imports:
   DataModel: builtin:data-model

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Crypto
   version: 0.2.1
-  description: Random tokens, digests, signatures with a shared key, password hashes and derived keys.
+  description: Makes random tokens, digests, signatures with a shared key, password hashes and derived keys.
 exports:
   kinds: [Random, Digest, Hmac, PasswordHash, Compare, DeriveKey]
 ---

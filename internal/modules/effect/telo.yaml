@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Effect
   version: 0.1.0
-  description: Changes to the outside world that are undone when the application is deleted.
+  description: Makes a change to the outside world, such as registering a webhook, and undoes it when the application is deleted.
 exports:
   kinds: [Action]
 ---

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Filesystem
   version: 0.16.0
-  description: Reading, writing, listing, moving, copying and removing files and folders.
+  description: Reads, writes, lists, moves, copies and removes files and folders.
 exports:
   kinds: [File, FileWrite, FileEdit, DirectoryListing, DirectoryCreation, TreeSnapshot, TreeSync, FileRemoval, Move, Copy]
 ---

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Gzip
   version: 0.9.1
-  description: Compression with gzip, from stream to stream.
+  description: Compresses and decompresses streams with gzip.
 imports:
   Codec: builtin:codec
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: HttpDispatch
   version: 0.19.1
-  description: Cookies, and the schemas that HTTP transports share through `x-telo-schema-from`.
+  description: Declares the cookies that HTTP responses set. It also holds the schemas that HTTP transports share through `x-telo-schema-from`.
 imports:
   Codec: builtin:codec
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: HttpServer
   version: 0.44.2
-  description: Serves HTTP. A server mounts APIs, static files and a reference page under paths.
+  description: Serves HTTP APIs and static files. A server listens on a port, and mounts APIs, folders and a reference page under paths.
 lang: en
 imports:
   HttpDispatch: builtin:http-dispatch

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: HttpSignature
   version: 0.1.0
-  description: Which bytes of a request are signed.
+  description: Describes which parts of a request its sender signs, so that a server can verify a webhook.
 exports:
   resources: [BasePart]
 ---

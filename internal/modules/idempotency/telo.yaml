@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Idempotency
   version: 0.12.3
-  description: Work that must not be repeated when its caller retries.
+  description: Runs work once for each key and replays its result, so that a caller can retry safely.
 imports:
   KvStore: builtin:kv-store
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: IdempotencyPostgres
   version: 0.3.2
-  description: Idempotency keys in a table of PostgreSQL.
+  description: Keeps the keys of `idempotency-sql` in a PostgreSQL table.
 imports:
   IdempotencySql: builtin:idempotency-sql
   Postgres: builtin:postgres

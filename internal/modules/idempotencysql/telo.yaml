@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: IdempotencySql
   version: 0.3.3
-  description: Writes to a database that commit once for each key.
+  description: Commits a write to a database once for each key, so that a caller can retry safely.
 imports:
   Sql: builtin:sql
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: IdempotencySqlite
   version: 0.3.2
-  description: Idempotency keys in a table of SQLite.
+  description: Keeps the keys of `idempotency-sql` in a SQLite table.
 imports:
   IdempotencySql: builtin:idempotency-sql
   SQLite: builtin:sqlite

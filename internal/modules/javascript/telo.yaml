@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: JavaScript
   version: 0.14.1
-  description: Logic written in JavaScript, for what expressions cannot say. Telo has deprecated it.
+  description: Runs JavaScript, for logic that expressions cannot say. Telo has deprecated it.
 exports:
   kinds: [Script]
 ---

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Jose
   version: 0.3.1
-  description: JSON Web Tokens, the keys that sign them, and values that only the application can read.
+  description: Signs and verifies JSON Web Tokens, manages their keys, and encrypts values that only the application may read.
 imports:
   KvStore: builtin:kv-store
 exports:

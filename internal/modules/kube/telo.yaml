@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Kube
   version: 0.1.0
-  description: Kubernetes objects that the application owns or reads, and the results that its status shows.
+  description: Creates and reads Kubernetes objects, and shows results in the application's status.
 exports:
   kinds: [Object, Objects, Lookup, Output]
 ---

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: KeyValueStore
   version: 0.5.1
-  description: What the stores behind leases and idempotency keys have in common.
+  description: The base of the key-value stores in which other modules keep leases, idempotency keys and sessions. To use one, import `kv-store-memory`, `kv-store-redis` or `kv-store-sql`.
 exports:
   kinds: [Store]
 ---

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: KeyValueStoreMemory
   version: 0.8.2
-  description: A key-value store that needs no server.
+  description: Keeps the records of `kv-store`, such as leases and sessions, in the application's memory, so it needs no server.
 imports:
   KvStore: builtin:kv-store
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: KeyValueStoreRedis
   version: 0.9.1
-  description: A key-value store that replicas share through Redis.
+  description: Keeps the records of `kv-store`, such as leases and sessions, in Redis, where replicas share them.
 imports:
   KvStore: builtin:kv-store
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: KeyValueStoreSql
   version: 0.17.4
-  description: A key/value store in a SQL table.
+  description: Keeps the records of `kv-store`, such as leases and sessions, in a SQL table.
 imports:
   KvStore: builtin:kv-store
   Sql: builtin:sql

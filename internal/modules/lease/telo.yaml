@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Lease
   version: 0.15.4
-  description: Work that only one caller at a time may do.
+  description: Lets only one caller at a time do a piece of work, as a lock with a time limit does.
 imports:
   KvStore: builtin:kv-store
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Log
   version: 0.3.1
-  description: Records of the application's own, in its log.
+  description: Writes structured records to the application's log.
 exports:
   kinds: [Emit]
   resources: [emit]

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Multipart
   version: 0.5.0
-  description: Bodies of several parts, such as the uploads of a form.
+  description: Reads and writes bodies of several parts, such as the uploads of a form.
 exports:
   kinds: [Encoder, Decoder, Reader, ReadPart]
   resources: [Part]

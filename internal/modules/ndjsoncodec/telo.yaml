@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: NdjsonCodec
   version: 0.10.1
-  description: Newline-delimited JSON.
+  description: Encodes a stream of items as newline-delimited JSON, as for a response that streams rows.
 imports:
   Codec: builtin:codec
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: OctetCodec
   version: 0.12.1
-  description: Bytes as they are.
+  description: Passes binary content through a stream unchanged, or collects a stream into one value of bytes.
 imports:
   Codec: builtin:codec
 exports:

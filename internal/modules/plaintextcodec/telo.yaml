@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: PlainTextCodec
   version: 0.11.1
-  description: Text as UTF-8.
+  description: Encodes a stream of text as UTF-8, or collects a stream of bytes into one text.
 imports:
   Codec: builtin:codec
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Postgres
   version: 0.12.1
-  description: PostgreSQL databases and their tables.
+  description: Connects to PostgreSQL, and creates and migrates its tables. Run statements on it with `sql`.
 imports:
   Sql: builtin:sql
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Queues
   version: 0.3.1
-  description: Work that is stored first and done later, with retries.
+  description: Stores work to be done later, and runs it in the background with retries.
 exports:
   kinds: [Queue, AddressableQueue, Enqueue, EnqueueMany, Worker, Stats, Status, List, Cancel, Requeue]
   resources: [GroupBy, EnqueueItem]

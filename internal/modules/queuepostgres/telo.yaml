@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: QueuePostgres
   version: 0.3.4
-  description: Queues in a table of PostgreSQL.
+  description: Keeps the messages of `queue` in a PostgreSQL table.
 imports:
   QueueSql: builtin:queue-sql
   Postgres: builtin:postgres

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: QueueSql
   version: 0.3.4
-  description: Queues in SQL tables, whose messages commit with the data that they are about.
+  description: Enqueues messages in a SQL transaction, so that they commit with the data that they are about.
 imports:
   Queues: builtin:queue
   Sql: builtin:sql

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: QueueSqlite
   version: 0.3.4
-  description: Queues in a table of SQLite.
+  description: Keeps the messages of `queue` in a SQLite table.
 imports:
   QueueSql: builtin:queue-sql
   SQLite: builtin:sqlite

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: RateLimit
   version: 0.15.0
-  description: Limits on requests and on spending, for each key. A refusal is a result, not an error.
+  description: Limits how often each client may call, or how much it may spend. A refusal is a result, not an error.
 imports:
   Cache: builtin:cache
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: RecordStream
   version: 0.21.1
-  description: Streams of records can be reduced to text, doubled, watched to their end, and kept for readers that come back.
+  description: Works on streams of records, such as the events of a long answer. It reduces one to text, copies it, acts at its end, or keeps it for readers that reconnect.
 exports:
   kinds:
     [ExtractText, Tee, EndHandler, OnComplete, JournalStore, MemoryJournalStore, Journal, JournalClaim, JournalSink,

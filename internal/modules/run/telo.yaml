@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Run
   version: 0.34.0
-  description: Steps, loops, decision tables and computed values.
+  description: Controls the flow of work, with sequences of steps, loops, decision tables and computed values.
 exports:
   kinds: [Sequence, Value, Choice, Loop, Iteration, Projection, Detach]
 ---

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Scheduler
   version: 0.12.3
-  description: Recurring work. A schedule starts when it is run as a target.
+  description: Runs work at an interval or on a cron schedule. A schedule starts when it is run as a target.
 exports:
   kinds: [Interval, Cron]
 ---

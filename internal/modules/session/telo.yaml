@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Session
   version: 0.2.4
-  description: Sign-ins that the server remembers, and can end at any time.
+  description: Keeps users signed in, with sessions that the server remembers and can end at any time.
 imports:
   Auth: builtin:auth
   KvStore: builtin:kv-store

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Shell
   version: 0.13.2
-  description: Running other programs.
+  description: Runs other programs, and gives their output.
 exports:
   kinds: [Host, Command, CommandStream, LocalHost]
 ---

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: SQL
   version: 0.31.4
-  description: Statements and transactions on a database that `sqlite` or `postgres` connects to.
+  description: Runs queries, statements and transactions on a database that `sqlite` or `postgres` connects to.
 exports:
   kinds: [Connection, Query, Command, Transaction, Selection, Enum, Table, Schema, Migration, Migrations]
 ---

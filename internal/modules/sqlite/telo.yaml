@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: SQLite
   version: 0.14.4
-  description: SQLite databases, in a file or in memory, and their tables.
+  description: Opens a SQLite database, in a file or in memory, and creates and migrates its tables. Run statements on it with `sql`.
 imports:
   Sql: builtin:sql
 exports:

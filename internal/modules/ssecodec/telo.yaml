@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: SseCodec
   version: 0.15.0
-  description: Server-sent events, for a browser's EventSource and from APIs that stream.
+  description: Writes server-sent events for a browser's EventSource, and reads them from APIs that stream.
 imports:
   Codec: builtin:codec
 exports:

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Starlark
   version: 0.13.3
-  description: Logic written in Starlark, a dialect of Python that reaches nothing but its inputs.
+  description: Runs Starlark, for logic that expressions cannot say. It is a dialect of Python that reaches nothing but its inputs.
 exports:
   kinds: [Script]
 ---

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Stream
   version: 0.15.1
-  description: Makes, transforms, joins and collects streams.
+  description: Makes, transforms, joins and collects streams, to handle data item by item without holding all of it.
 exports:
   kinds: [Of, Collect, Chunk, Map, FlatMap, Scan, Tap, Concat, Recover]
 ---

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Tar
   version: 0.9.1
-  description: Tar archives as streams. Nothing here touches the disk.
+  description: Packs and extracts tar archives as streams. Nothing here touches the disk.
 exports:
   kinds: [Extract, Pack]
 ---

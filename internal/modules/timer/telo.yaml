@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: Timer
   version: 0.10.0
-  description: Waiting.
+  description: Pauses a sequence of steps for a given time.
 exports:
   kinds: [Delay]
 ---

@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: YAML
   version: 0.11.1
-  description: Reading YAML at run time.
+  description: Parses YAML text while the application runs.
 exports:
   kinds: [Parse]
 ---
