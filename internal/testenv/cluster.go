@@ -124,7 +124,9 @@ func (c *Cluster) start(options Options) (err error) {
 		Set("endpoint-reconciler-type", "none").
 		Set("service-cluster-ip-range", "10.96.0.0/16").
 		Set("shutdown-watch-termination-grace-period", "1s").
-		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
+		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
+		// No controller here would remove this plugin's finalizer, so a deleted claim would stay forever.
+		Append("disable-admission-plugins", "StorageObjectInUseProtection")
 	if c.Config, err = c.env.Start(); err != nil {
 		return err
 	}

@@ -41,6 +41,14 @@ func buildManager(dir string, flags ...string) (string, error) {
 	return binary, nil
 }
 
+// Telo returns the `telo` command that is built with the manager.
+func (c *Cluster) Telo(t testing.TB) string {
+	t.Helper()
+	manager, err := c.managerBinary()
+	require.NoError(t, err)
+	return filepath.Join(filepath.Dir(manager), "telo")
+}
+
 // RunManager starts the manager, and waits until it is ready. The caller stops it.
 func (c *Cluster) RunManager(flags ...string) (*Manager, error) {
 	binary, err := c.managerBinary()
