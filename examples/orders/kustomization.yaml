@@ -11,7 +11,7 @@ components:
   - ../../config/components/name-references
 configMapGenerator:
   - name: orders-files
-    files: [telo.yaml, users.yaml, orders.yaml, payments.yaml]
+    files: [telo.yaml, users.yaml, orders.yaml, payments.yaml, fulfilment.yaml, mail.yaml]
 generatorOptions:
   annotations:
     # Flux would take Telo's expressions for its own variables.

@@ -14,14 +14,12 @@ routes:
           properties:
             reference: { type: string, pattern: '^[\w-]{1,40}$', description: The customer's own name for it. }
             cents: { type: integer, minimum: 1, maximum: 100000000 }
-    handler: !ref query
-    inputs:
-      sql: !sql >-
-        INSERT INTO orders (customer, reference, cents)
-        VALUES (${{ int(request.principal.subject) }}, ${{ request.body.reference }}, ${{ request.body.cents }})
-        RETURNING id, reference, cents, paid
-    returns: [{ status: 201, content: { application/json: { body: !cel "result.rows[0]" } } }]
-    catches: [{ status: 409, when: !cel "error.?data.?violation.orValue('') == 'unique'" }]
+    handler: !ref place
+    inputs: { customer: !cel int(request.principal.subject), reference: !cel request.body.reference, cents: !cel request.body.cents }
+    returns: [{ status: 201, content: { application/json: { body: !cel result } } }]
+    catches:
+      - { status: 409, when: !cel "error.?data.?violation.orValue('') == 'unique'" }
+      - { status: 500 }
 
   - summary: List my orders
     request:
@@ -44,6 +42,35 @@ routes:
     inputs: { customer: null, after: !cel request.query.after, limit: !cel request.query.limit }
     returns: [{ status: 200, content: { application/json: { body: !cel result } } }]
 ---
+# The order and its receipt commit together, or neither does.
+kind: Sql.Transaction
+metadata: { name: place }
+connection: !ref db
+inputs: { customer: !cel inputs.customer, reference: !cel inputs.reference, cents: !cel inputs.cents }
+steps:
+  kind: Telo.Sequence
+  inputType:
+    type: object
+    properties: { customer: { type: integer }, reference: { type: string }, cents: { type: integer } }
+  steps:
+    - name: added
+      invoke: !ref query
+      inputs:
+        sql: !sql >-
+          INSERT INTO orders (customer, reference, cents) VALUES (${{ inputs.customer }}, ${{ inputs.reference }}, ${{ inputs.cents }})
+          RETURNING id, (SELECT email FROM users WHERE users.id = customer)
+    - name: order
+      value: !cel steps.added.result.rows[0]
+    - name: receipt
+      invoke: !ref sendLater
+      inputs:
+        id: !interpolate receipt-${{ steps.order.result.id }}
+        message:
+          to: !cel steps.order.result.email
+          subject: !interpolate Your order ${{ inputs.reference }}
+          text: !interpolate Thank you. We send it once its ${{ inputs.cents }} cents are paid.
+  outputs: { id: !cel steps.order.result.id, reference: !cel inputs.reference, cents: !cel inputs.cents, paid: 0, status: placed }
+---
 kind: Authz.CelPolicy
 metadata: { name: roles }
 rules:
@@ -60,7 +87,7 @@ steps:
     invoke: !ref query
     inputs:
       sql: !sql >-
-        SELECT id, reference, cents, paid FROM orders
+        SELECT id, reference, cents, paid, status FROM orders
         WHERE customer = coalesce(${{ inputs.customer }}::integer, customer) AND id > ${{ inputs.after }}
         ORDER BY id LIMIT ${{ inputs.limit }}
   - name: rows

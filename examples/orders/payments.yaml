@@ -30,10 +30,19 @@ routes:
     handler: !ref pay
     inputs: { id: !cel request.body.id, order: !cel request.body.order, cents: !cel request.body.cents }
     returns: [{ status: 200, content: { application/json: { body: !cel result } } }]
-    catches: [{ status: 404, when: !cel "error.?data.?violation.orValue('') == 'foreignKey'" }]
+    catches:
+      - { status: 404, when: !cel "error.?data.?violation.orValue('') == 'foreignKey'" }
+      - { status: 500 }
+---
+# The payment and the start of the fulfilment commit together, so no paid order is forgotten.
+kind: Sql.Transaction
+metadata: { name: pay }
+connection: !ref db
+inputs: { id: !cel inputs.id, order: !cel inputs.order, cents: !cel inputs.cents }
+steps: !ref credit
 ---
 kind: Telo.Sequence
-metadata: { name: pay }
+metadata: { name: credit }
 inputType:
   type: object
   properties:
@@ -51,9 +60,14 @@ steps:
           INSERT INTO payments VALUES (${{ inputs.id }}, ${{ inputs.order }}, ${{ inputs.cents }})
           ON CONFLICT DO NOTHING RETURNING "order", cents
         )
-        UPDATE orders SET paid = paid + payment.cents FROM payment WHERE id = payment."order" RETURNING id
+        UPDATE orders SET paid = paid + payment.cents FROM payment WHERE id = payment."order"
+        RETURNING paid >= orders.cents AND status = 'placed' AS ready
   - name: isNew
     value: !cel size(steps.credited.result.rows) > 0
+  - name: started
+    when: !cel steps.isNew.result && steps.credited.result.rows[0].ready
+    invoke: !ref fulfil
+    inputs: { order: !cel inputs.order }
   - name: noted
     invoke: !ref Log.emit
     inputs:

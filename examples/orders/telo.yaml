@@ -1,5 +1,6 @@
-# A shop's orders, on PostgreSQL: sign-up and sign-in, roles, paging, a payment provider's webhook, logs and traces.
-# It has no script. `make orders` runs it on a throwaway database; kustomization.yaml deploys it.
+# A shop's orders, on PostgreSQL: sign-up and sign-in, roles, paging, a payment provider's webhook, fulfilment as a
+# workflow, mail through a queue, logs and traces. It has no script.
+# `make orders` runs it on a throwaway database; kustomization.yaml deploys it.
 #
 #   curl localhost:8080/users --json '{"email": "ada@example.com", "password": "a long password"}'
 #   token=$(curl -X POST localhost:8080/token -u 'ada@example.com:a long password' | jq -r .token)
@@ -23,15 +24,28 @@ imports:
   Bearer: builtin:auth-bearer
   Signature: builtin:auth-signature
   Authz: builtin:authz
+  Durable: builtin:durable
+  Local: builtin:durable-local
+  Journal: builtin:durable-journal-postgres
+  Queue: builtin:queue
+  QueueSql: builtin:queue-sql
+  Jobs: builtin:queue-postgres
+  Mail: builtin:mail
   Log: builtin:log
   OTLP: builtin:otlp
-include: [users.yaml, orders.yaml, payments.yaml]
+include: [users.yaml, orders.yaml, payments.yaml, fulfilment.yaml, mail.yaml]
 needs:
   database: { kind: Postgres.DatabaseAccess, env: { url: DATABASE_URL } }
 variables:
   publicUrl: { env: PUBLIC_URL, type: string, default: "http://localhost:8080", description: The issuer of its tokens. }
   collector: { env: COLLECTOR_URL, type: string, default: "", description: An OpenTelemetry collector. }
+  closeAfter: { env: CLOSE_AFTER, type: string, default: 168h, description: From shipping an order to closing it. }
+  mailHost: { env: MAIL_HOST, type: string, default: null, description: "An SMTP server. Without one, mail is only logged." }
+  mailPort: { env: MAIL_PORT, type: integer, default: 587 }
+  mailTls: { env: MAIL_STARTTLS, type: string, enum: [require, never], default: require }
+  mailFrom: { env: MAIL_FROM, type: string, default: orders@example.com, description: "The sender, and its account on the server." }
 secrets:
+  mailPassword: { env: MAIL_PASSWORD, type: string, default: null }
   wrapKey: { env: WRAP_KEY, type: string, minLength: 32, description: Encrypts the signing keys in the database. }
   webhookSecret: { env: WEBHOOK_SECRET, type: string, minLength: 16, description: Shared with the payment provider. }
 ports:
@@ -47,6 +61,8 @@ tracing:
       when: !cel variables.collector != ''
 targets:
   - !ref schema
+  - !ref sender
+  - !ref resumer
   - !ref server
 ---
 kind: Postgres.Connection
@@ -56,6 +72,7 @@ access: !ref database
 kind: Postgres.Schema
 metadata: { name: schema }
 connection: !ref db
+tables: [!ref jobs]
 migrations:
   0001_users:
     statements:
@@ -81,6 +98,9 @@ migrations:
   0003_payments:
     statements:
       - CREATE TABLE payments (id text PRIMARY KEY, "order" integer NOT NULL REFERENCES orders, cents integer NOT NULL)
+  0004_status:
+    statements:
+      - ALTER TABLE orders ADD status text NOT NULL DEFAULT 'placed'
 ---
 kind: Sql.Query
 metadata: { name: query }
@@ -103,8 +123,11 @@ mounts:
         budget: { kind: Limit.Budget, store: { kind: Memory.Store }, limit: 10, window: 10m }
   - path: /api
     mount: !ref ordersApi
-    authentication:
+    authentication: &signedIn
       verifiers: [{ from: { kind: Http.FromAuthorization, schemes: [Bearer] }, verifier: !ref tokens }]
+  - path: /shipments
+    mount: !ref shipmentsApi
+    authentication: *signedIn
   - path: /payments
     mount: !ref paymentsApi
     authentication:

@@ -33,10 +33,11 @@ const (
 	webhookSecret  = "shared-with-the-provider"
 )
 
-// shop is examples/orders as a TeloApplication, with a database and a collector of its own.
+// shop is examples/orders as a TeloApplication, with a database, a mail server and a collector of its own.
 type shop struct {
 	tenant
 	database *pgx.Conn
+	mail     *mailServer
 
 	mu       sync.Mutex
 	exported strings.Builder
@@ -62,7 +63,7 @@ func (s *shop) collect(_ http.ResponseWriter, request *http.Request) {
 }
 
 func openShop(t *testing.T) *shop {
-	s := &shop{tenant: newTenant(t), spans: map[string]bool{}}
+	s := &shop{tenant: newTenant(t), mail: startMailServer(t), spans: map[string]bool{}}
 	address, err := url.Parse(os.Getenv("TELO_TEST_POSTGRES_URL"))
 	require.NoError(t, err)
 	connect := func() *pgx.Conn {
@@ -83,7 +84,7 @@ func openShop(t *testing.T) *shop {
 		"--from-literal=WRAP_KEY=8c1f0e7d5b3a49268c1f0e7d5b3a4926", "--from-literal=WEBHOOK_SECRET="+webhookSecret)
 	s.kubectl("apply", "-k", projectPath("examples/orders"))
 	s.await("orders", v1alpha1.ReadyCondition)
-	s.setEnv("orders", v1alpha1.EnvVar{Name: "COLLECTOR_URL", Value: collector.URL})
+	s.setEnv("orders", append(s.mail.variables(), v1alpha1.EnvVar{Name: "COLLECTOR_URL", Value: collector.URL})...)
 	s.await("orders", v1alpha1.ReadyCondition)
 	return s
 }
@@ -152,7 +153,7 @@ func TestTheOrdersExampleServesItsCustomersAndNobodyElse(t *testing.T) {
 	}
 	assert.Regexp(t, "^409", ada("POST /api/orders", `{"reference":"A-1","cents":1}`))
 	assert.Regexp(t, `^200 .*"A-1".*"A-2".*"next":2}$`, ada("GET /api/orders?limit=2", ""))
-	assert.Equal(t, `200 {"orders":[{"id":3,"reference":"A-3","cents":500,"paid":0}],"next":null}`, ada("GET /api/orders?limit=2&after=2", ""))
+	assert.Equal(t, `200 {"orders":[{"id":3,"reference":"A-3","cents":500,"paid":0,"status":"placed"}],"next":null}`, ada("GET /api/orders?limit=2&after=2", ""))
 	assert.Equal(t, `200 {"orders":[],"next":null}`, bob("GET /api/orders", ""))
 	assert.Regexp(t, "^403", bob("GET /api/all-orders", ""))
 
@@ -174,8 +175,9 @@ func TestTheOrdersExampleServesItsCustomersAndNobodyElse(t *testing.T) {
 
 	_, err := s.database.Exec(t.Context(), "UPDATE users SET roles = '{clerk}' WHERE id = 2")
 	require.NoError(t, err)
-	clerk := s.client("Authorization", "Bearer "+s.signIn("bob@example.com"))
-	assert.Contains(t, clerk("GET /api/all-orders", ""), `{"id":1,"reference":"A-1","cents":500,"paid":200}`)
+	clerkToken := s.signIn("bob@example.com")
+	clerk := s.client("Authorization", "Bearer "+clerkToken)
+	assert.Contains(t, clerk("GET /api/all-orders", ""), `{"id":1,"reference":"A-1","cents":500,"paid":200,"status":"placed"}`)
 
 	for range 8 {
 		assert.Regexp(t, "^401", s.trySignIn("ada@example.com", "a guess"))
@@ -188,8 +190,8 @@ func TestTheOrdersExampleServesItsCustomersAndNobodyElse(t *testing.T) {
 		from := s.namespace + "/orders "
 		return s.spans[from+"POST /payments"] && s.spans[from+"WITH"] && strings.Contains(s.exported.String(), "A payment was reported")
 	}, time.Minute, 100*time.Millisecond)
-	s.setEnv("orders")
-	s.await("orders", v1alpha1.ReadyCondition)
+	s.receiptsOutliveAnOutage()
+	s.anOrderIsFulfilledAcrossAnUpdate(token, clerkToken)
 	assert.Regexp(t, "^200", s.client("Authorization", "Bearer "+token)("GET /api/orders", ""), "a token outlives its revision")
 
 	s.mu.Lock()
