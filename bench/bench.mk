@@ -8,6 +8,10 @@ bench: bench-binaries ## Measure telo run and the manager; PEER='command' compar
 bench-scale: bench-binaries ## Measure the manager with thousands of applications
 	go run ./bench/scale $(FLAGS)
 
+.PHONY: soak
+soak: bench-binaries ## Look for leaks under traffic, edits and kills, for half an hour; FLAGS=--soak=5m is shorter
+	go run ./bench/scale --soak=30m $(FLAGS)
+
 .PHONY: bench-objects
 bench-objects: bench-binaries ## Measure applying and deleting objects; KRO=binary KRO_CRDS=folder compares that with kro
 	go run ./bench/objects --kro '$(KRO)' --kro-crds '$(KRO_CRDS)' $(FLAGS)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,10 +10,13 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/bench/internal/measure"
@@ -32,10 +36,12 @@ type cluster struct {
 	addresses map[string]string
 	// failed holds the applications whose init has failed.
 	failed map[string]bool
+	// generations holds the latest generation of each application that has been ready.
+	generations map[string]int64
 }
 
 func (b benchmark) withCluster(ctx context.Context, use func(context.Context, *cluster) error) (err error) {
-	c := &cluster{addresses: map[string]string{}, failed: map[string]bool{}}
+	c := &cluster{addresses: map[string]string{}, failed: map[string]bool{}, generations: map[string]int64{}}
 	if c.Cluster, err = testenv.Start(testenv.Options{Manager: b.manager}); err != nil {
 		return err
 	}
@@ -70,14 +76,43 @@ func (c *cluster) see(object any) {
 	case ready == nil:
 	case ready.Status == metav1.ConditionTrue && len(app.Status.Ports) > 0:
 		c.addresses[app.Name] = app.Status.Ports[0].Address
+		c.generations[app.Name] = app.Status.ObservedGeneration
 	case ready.Reason == v1alpha1.InitFailedReason:
 		c.failed[app.Name] = true
 	}
 }
 
 func (c *cluster) runManager() (*testenv.Manager, error) {
-	// All applications share one runner.
-	return c.RunManager("--runner-memory=4Gi")
+	return c.RunManager("--leader-elect", "--runner-memory=4Gi")
+}
+
+// awaitReady waits until an application is ready as it was last written.
+func (c *cluster) awaitReady(ctx context.Context, app *v1alpha1.TeloApplication) error {
+	behind := fmt.Errorf("%s is not ready", app.Name)
+	return measure.Await(ctx, time.Millisecond, func() error {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.generations[app.Name] < app.Generation {
+			return behind
+		}
+		return nil
+	})
+}
+
+func (c *cluster) address(name string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.addresses[name]
+}
+
+// edit gives an application a new revision, and does not wait for it.
+func (c *cluster) edit(ctx context.Context, app *v1alpha1.TeloApplication) error {
+	patch := fmt.Appendf(nil, `{"spec":{"env":[{"name":"EDITION","value":%q}]}}`, rand.Text())
+	return c.Client.Patch(ctx, app, client.RawPatch(types.MergePatchType, patch))
+}
+
+func (c *cluster) addNamespace(ctx context.Context, name string) error {
+	return c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 }
 
 // awaitCount waits until addresses or failed has so many entries.
@@ -95,8 +130,17 @@ func awaitCount[T any](ctx context.Context, c *cluster, seen map[string]T, count
 
 // grow applies hello applications until there are so many, and returns how long they took to be ready.
 func (c *cluster) grow(ctx context.Context, from, to int) (time.Duration, error) {
+	return c.growIn(ctx, []string{metav1.NamespaceDefault}, from, to)
+}
+
+// growIn is grow for namespaces that take turns.
+func (c *cluster) growIn(ctx context.Context, namespaces []string, from, to int) (time.Duration, error) {
 	began := time.Now()
-	err := inParallel(ctx, from, to, func(ctx context.Context, i int) error { return c.Client.Create(ctx, hello(i)) })
+	err := inParallel(ctx, from, to, func(ctx context.Context, i int) error {
+		app := hello(i)
+		app.Namespace = namespaces[i%len(namespaces)]
+		return c.Client.Create(ctx, app)
+	})
 	if err == nil {
 		err = awaitCount(ctx, c, c.addresses, to)
 	}

@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"syscall"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,23 +19,27 @@ import (
 // afterReady leaves time for the Events, which are written in the background.
 const afterReady = 3 * time.Second
 
-// fleet measures many applications in one manager and one runner.
+// fleet measures many applications under one manager: first in one runner, and then in many.
 type fleet struct {
 	benchmark
 	manager *testenv.Manager
-	// empty is the memory of a manager without applications.
-	empty measure.Memory
+	// held is what the manager and its runners held when they were last measured, with so many applications.
+	held    footprint
+	running int
 	// applied is how long the first applications took, and replay is what was written for each.
 	applied time.Duration
 	replay  replay
 }
+
+// footprint is memory without the pages of files, which the processes share.
+type footprint struct{ manager, runners float64 }
 
 func (f *fleet) run(ctx context.Context, c *cluster) (err error) {
 	if f.manager, err = c.runManager(); err != nil {
 		return err
 	}
 	defer func() { f.manager.Stop() }()
-	for _, step := range []func(context.Context, *cluster) error{f.idle, f.apply, f.settle, f.restart, f.grow} {
+	for _, step := range []func(context.Context, *cluster) error{f.applyOne, f.apply, f.settle, f.changeLeader, f.killRunner, f.spread} {
 		if err := step(ctx, c); err != nil {
 			return err
 		}
@@ -41,18 +47,19 @@ func (f *fleet) run(ctx context.Context, c *cluster) (err error) {
 	return nil
 }
 
-func (f *fleet) idle(ctx context.Context, _ *cluster) (err error) {
-	if err := measure.Pause(ctx, afterReady); err != nil {
+func (f *fleet) applyOne(ctx context.Context, c *cluster) error {
+	if _, err := c.grow(ctx, 0, 1); err != nil {
 		return err
 	}
-	f.empty, err = measure.MemoryOf(f.manager.PID())
-	measure.Row("Resident memory without applications", measure.MiB(f.empty.Resident), "")
-	return err
+	if err := measure.Pause(ctx, f.quiet); err != nil {
+		return err
+	}
+	return f.memory(c, 1)
 }
 
 func (f *fleet) apply(ctx context.Context, c *cluster) error {
 	written, err := c.writesDuring(ctx, func() (err error) {
-		if f.applied, err = c.grow(ctx, 0, f.applications); err != nil {
+		if f.applied, err = c.grow(ctx, 1, 1+f.applications); err != nil {
 			return err
 		}
 		return measure.Pause(ctx, afterReady)
@@ -73,48 +80,68 @@ func (f *fleet) settle(ctx context.Context, c *cluster) error {
 		return err
 	}
 	measure.Row(fmt.Sprintf("API writes in %s, once settled", f.quiet), written.String(), measure.AtMost(written.total(), 0))
-	return f.memory(c, f.applications)
+	return f.memory(c, 1+f.applications)
 }
 
-func (f *fleet) memory(c *cluster, count int) error {
+// memory also tells what each application has added since it was last called.
+func (f *fleet) memory(c *cluster, running int) error {
 	manager, err := measure.MemoryOf(f.manager.PID())
 	if err != nil {
 		return err
 	}
-	runner, err := measure.MemoryOf(c.Runners()[metav1.NamespaceDefault])
-	measure.Row(fmt.Sprintf("Resident memory of the manager and the runner with %d; KiB for each", count),
-		measure.MiB(manager.Resident)+" and "+measure.MiB(runner.Resident),
-		measure.AtMost((manager.Resident+runner.Resident-f.empty.Resident)/float64(count)/1024, 300))
-	return err
-}
-
-func (f *fleet) restart(ctx context.Context, c *cluster) error {
-	c.mu.Lock()
-	addresses := slices.Collect(maps.Values(c.addresses))
-	c.mu.Unlock()
-	var took time.Duration
-	written, err := c.writesDuring(ctx, func() error {
-		began := time.Now()
-		f.manager.Stop()
-		next, err := c.runManager()
+	held := footprint{manager: manager.Own}
+	for _, pid := range c.Runners() {
+		runner, err := measure.MemoryOf(pid)
 		if err != nil {
 			return err
 		}
-		f.manager = next
-		for _, address := range addresses {
-			if err := awaitHello(ctx, address); err != nil {
-				return err
-			}
-		}
-		took = time.Since(began)
-		return measure.Pause(ctx, afterReady)
-	})
-	if err != nil {
+		held.runners += runner.Own
+	}
+	each := ""
+	if f.running > 0 {
+		each = measure.AtMost((held.manager+held.runners-f.held.manager-f.held.runners)/float64(running-f.running)/1024, 200)
+	}
+	measure.Row(fmt.Sprintf("Memory of the manager and the runners with %d; KiB for one more", running),
+		measure.MiB(held.manager)+" and "+measure.MiB(held.runners), each)
+	f.held, f.running = held, running
+	return nil
+}
+
+func (f *fleet) killRunner(ctx context.Context, c *cluster) error {
+	began := time.Now()
+	if err := c.killRunner(ctx); err != nil {
 		return err
 	}
-	measure.Row("A restart, until all answer again; ÷ their apply", measure.Time(took), measure.AtMost(took.Seconds()/f.applied.Seconds(), 0.5))
-	measure.Row("API writes for each in that restart", written.each(f.applications).String(), "")
+	if err := c.awaitAnswers(ctx); err != nil {
+		return err
+	}
+	measure.Row("A runner that is killed, until all answer again", measure.Time(time.Since(began)), "")
 	return nil
+}
+
+// killRunner returns once the runner of the default namespace is gone.
+func (c *cluster) killRunner(ctx context.Context) error {
+	pid := c.Runners()[metav1.NamespaceDefault]
+	if pid == 0 {
+		return errors.New("there is no runner to kill")
+	}
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+		return err
+	}
+	return measure.Await(ctx, time.Millisecond, func() error {
+		if c.Runners()[metav1.NamespaceDefault] == pid {
+			return errors.New("the runner has not ended")
+		}
+		return nil
+	})
+}
+
+// awaitAnswers waits until every application that has been ready answers a request.
+func (c *cluster) awaitAnswers(ctx context.Context) error {
+	c.mu.Lock()
+	addresses := slices.Collect(maps.Values(c.addresses))
+	c.mu.Unlock()
+	return inParallel(ctx, 0, len(addresses), func(ctx context.Context, i int) error { return awaitHello(ctx, addresses[i]) })
 }
 
 func awaitHello(ctx context.Context, address string) error {
@@ -124,15 +151,26 @@ func awaitHello(ctx context.Context, address string) error {
 	})
 }
 
-func (f *fleet) grow(ctx context.Context, c *cluster) error {
-	if f.most <= f.applications {
+// spread adds the rest of the applications, in other namespaces.
+func (f *fleet) spread(ctx context.Context, c *cluster) error {
+	if f.most <= f.running {
 		return nil
 	}
-	took, err := c.grow(ctx, f.applications, f.most)
+	namespaces := make([]string, f.namespaces-1)
+	for i := range namespaces {
+		namespaces[i] = fmt.Sprint("team-", i)
+		if err := c.addNamespace(ctx, namespaces[i]); err != nil {
+			return err
+		}
+	}
+	took, err := c.growIn(ctx, namespaces, f.running, f.most)
 	if err != nil {
 		return err
 	}
-	measure.Row(fmt.Sprintf("%d more applications, from apply to all Ready", f.most-f.applications), measure.Time(took), "")
+	if err := c.awaitAnswers(ctx); err != nil {
+		return err
+	}
+	measure.Row(fmt.Sprintf("Growing to %d in %d namespaces, until all are Ready; each then answered", f.most, len(c.Runners())), measure.Time(took), "")
 	if err := measure.Pause(ctx, f.quiet); err != nil {
 		return err
 	}
@@ -151,6 +189,6 @@ func (f *fleet) compareWithBareClient(ctx context.Context, c *cluster) error {
 		return err
 	}
 	measure.Row(fmt.Sprintf("A bare client's %.1f writes for each of %d; the manager ÷ that", written.each(f.applications).total(), f.applications),
-		measure.Time(took), measure.AtMost(f.applied.Seconds()/took.Seconds(), 2))
+		measure.Time(took), measure.AtMost(f.applied.Seconds()/took.Seconds(), 1.2))
 	return nil
 }

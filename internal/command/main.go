@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -32,8 +31,7 @@ var errReported = errors.New("failed")
 // with 1 on any failure.
 func Main(extra ...kernel.Module) {
 	heap.AddHeadroom(16 << 20)
-	// An application that idles would keep the garbage of its boot for minutes.
-	time.AfterFunc(2*time.Second, debug.FreeOSMemory)
+	go heap.ReleaseWhenIdle()
 	s, err := newSession(extra)
 	if err == nil {
 		err = s.execute(os.Args[1:])

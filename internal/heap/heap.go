@@ -1,5 +1,5 @@
-// Package heap slows the garbage collector down for a process that keeps little alive and allocates
-// fast. At Go's default pace, such a process would collect all the time under load.
+// Package heap sets the pace of the garbage collector. At Go's default pace, a process that keeps little
+// alive would collect all the time under load, and one that idles would keep its garbage for minutes.
 package heap
 
 import (

@@ -143,10 +143,13 @@ func (m *Manager) Log() string {
 	return string(log)
 }
 
+// MetricsURL is where the manager serves its Prometheus metrics.
+func (m *Manager) MetricsURL() string { return "http://" + m.metrics + "/metrics" }
+
 // Metrics returns the manager's Prometheus metrics.
 func (m *Manager) Metrics(t testing.TB) string {
 	t.Helper()
-	metrics, err := Get(t.Context(), "http://"+m.metrics+"/metrics")
+	metrics, err := Get(t.Context(), m.MetricsURL())
 	require.NoError(t, err)
 	return metrics
 }
