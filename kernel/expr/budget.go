@@ -102,8 +102,8 @@ func Spend(ctx context.Context, work, bytes int64) error {
 		b.exceeded.Store(exceeded)
 		return exceeded
 	}
-	if done > unqueuedWork && done/sliceWork != (done-work)/sliceWork {
-		b.Queue(ctx)
+	if done/sliceWork != (done-work)/sliceWork {
+		b.endSlice(ctx, done > busyWork)
 	}
 	return nil
 }
