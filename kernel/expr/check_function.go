@@ -37,10 +37,7 @@ func (fn *Function) Check() []Problem {
 	if fn.Body == nil {
 		return nil
 	}
-	env := Env{Variables: map[string]Type{}, Resolve: fn.Resolve}
-	for _, param := range fn.Params {
-		env.Variables[param.Name] = param.typ(param.Optional && param.Default == nil)
-	}
+	env := fn.Env()
 	result, problems := fn.Body.Check(env)
 	if problems != nil || fn.Returns == nil {
 		return problems

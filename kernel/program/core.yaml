@@ -9,21 +9,21 @@ kind: Telo.Abstract
 metadata: { name: Executable }
 ---
 kind: Telo.Abstract
-metadata: { name: Invocable }
+metadata: { name: Invocable, description: "Can be called with inputs, and gives a result." }
 extends: Self.Executable
 ---
 kind: Telo.Abstract
-metadata: { name: Runnable }
+metadata: { name: Runnable, description: Runs to its end as a target. }
 extends: Self.Executable
 ---
 kind: Telo.Abstract
-metadata: { name: Service }
+metadata: { name: Service, description: "Is started as a target, and goes on until the application stops." }
 ---
 kind: Telo.Abstract
-metadata: { name: Provider }
+metadata: { name: Provider, description: Gives other resources a value. }
 ---
 kind: Telo.Abstract
-metadata: { name: Mount }
+metadata: { name: Mount, description: Is served under a path of a server. }
 ---
 kind: Telo.Abstract
 metadata: { name: Type }
@@ -47,7 +47,7 @@ schema:
     flush_interval: { type: string, pattern: '^\s*\d+(\.\d+)?\s*(ms|s|m|h)\s*$' }
 ---
 kind: Telo.Definition
-metadata: { name: ConsoleSink }
+metadata: { name: ConsoleSink, description: Writes the log to standard error or output. }
 extends: Self.LogSink
 schema:
   additionalProperties: false
@@ -57,7 +57,7 @@ schema:
     color: { enum: [auto, always, never] }
 ---
 kind: Telo.Definition
-metadata: { name: FileSink }
+metadata: { name: FileSink, description: Writes the log to a file. }
 extends: Self.LogSink
 schema:
   required: [destination]
@@ -70,7 +70,7 @@ kind: Telo.Abstract
 metadata: { name: Callable }
 ---
 kind: Telo.Definition
-metadata: { name: Function }
+metadata: { name: Function, description: A function that expressions call as `Self.<name>()`. }
 capability: Self.Callable
 schema:
   type: object
@@ -104,7 +104,7 @@ metadata: { name: TraceSink }
 capability: Self.Sink
 ---
 kind: Telo.Definition
-metadata: { name: LogTraceSink }
+metadata: { name: LogTraceSink, description: Writes each span to the log. }
 extends: Self.TraceSink
 schema:
   additionalProperties: false
@@ -120,7 +120,7 @@ schema:
     lang: { type: string, pattern: "^[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*$" }
 ---
 kind: Telo.Definition
-metadata: { name: TextTranslations }
+metadata: { name: TextTranslations, description: Translations of texts into one language. }
 extends: Self.Translations
 schema:
   required: [texts]
@@ -135,7 +135,7 @@ schema:
         properties: { text: { type: [string, object] }, context: { type: string, minLength: 1 }, translation: { type: [string, object] } }
 ---
 kind: Telo.Definition
-metadata: { name: JsonSchema }
+metadata: { name: JsonSchema, description: Names a type. }
 capability: Self.Type
 schema:
   type: object
@@ -155,7 +155,7 @@ schema:
           message: { type: string }
 ---
 kind: Telo.Definition
-metadata: { name: Value }
+metadata: { name: Value, description: "Returns `value`, computed from `inputs` and `bindings`." }
 capability: Self.Invocable
 schema:
   type: object
@@ -183,7 +183,7 @@ schema:
       x-telo-context: *seesBindings
 ---
 kind: Telo.Definition
-metadata: { name: Sequence }
+metadata: { name: Sequence, description: "Runs `steps`, as a target, a handler or another step." }
 capability: Self.Runnable
 throws: { inherit: true }
 schema:
@@ -211,7 +211,7 @@ schema:
       x-telo-context: { type: object, properties: { inputs: {} } }
 ---
 kind: Telo.Definition
-metadata: { name: OpenUrl }
+metadata: { name: OpenUrl, description: "Logs its input `url`, and opens it in a browser on a terminal." }
 capability: Self.Invocable
 inputType:
   type: object
@@ -222,19 +222,29 @@ outputType: { type: "null" }
 schema: { type: object, additionalProperties: false }
 ---
 kind: Telo.Definition
-metadata: { name: Definition }
+metadata: { name: Definition, description: Declares a kind. }
 schema:
   type: object
   properties:
-    capability: { type: string }
+    capability: { description: "What instances can do, such as Telo.Invocable.", type: string }
+    extends: { description: The kind whose fields and behaviour this one inherits. }
+    schema: { description: The JSON Schema of an instance's fields. }
+    inputType: { description: The type of a call's inputs. }
+    outputType: { description: The type of a call's result. }
+    resources: { description: "The body: the resources of each instance. They read its fields as `self`." }
+    invoke: { description: The resource of the body that answers a call. }
+    run: { description: The resource of the body that runs when the instance does. }
+    provide: { description: The resource of the body that gives the instance's value. }
+    mount: { description: The resource of the body that a server mounts. }
+    targets: { description: The resources of the body to start in order. }
     controllers: { type: array }
     status: { type: object }
-    base: { type: object }
-    inputs: { x-telo-eval: runtime }
-    result: { x-telo-eval: runtime }
+    base: { description: "The parent's fields, computed from `self`.", type: object }
+    inputs: { description: The inputs of the resource that answers a call., x-telo-eval: runtime }
+    result: { description: "The result of a call, computed from that resource's `result`.", x-telo-eval: runtime }
 ---
 kind: Telo.Abstract
-metadata: { name: NeedType }
+metadata: { name: NeedType, description: Declares what a need of this type is fulfilled with. }
 schema:
   required: [fields]
   additionalProperties: false
@@ -247,7 +257,7 @@ schema:
     supply: { enum: [root] }
 ---
 kind: Telo.Definition
-metadata: { name: Import }
+metadata: { name: Import, description: "Imports a library, as an entry of `imports` does." }
 schema:
   type: object
   required: [source]
@@ -271,19 +281,20 @@ schema:
   type: object
   additionalProperties: false
   properties:
-    imports: { type: object, additionalProperties: { type: [string, object] } }
-    include: { type: array, items: { type: string } }
-    files: { type: array, items: { type: string } }
+    imports: { description: "The libraries that the module uses, each under an alias.", type: object, additionalProperties: { type: [string, object] } }
+    include: { description: Files or globs whose resources join this module., type: array, items: { type: string } }
+    files: { description: Further files that the application opens as it runs., type: array, items: { type: string } }
     assets: { type: array, items: { type: string } }
     layers: {}
     filesIntegrity: {}
-    requires: { type: object }
+    requires: { description: "`telo`: the range of language versions that the module needs.", type: object }
     lifecycle: { enum: [shared, isolated] }
     lang: { $ref: "telo://Self/Translations#/properties/lang" }
     # These two describe the code of controllers, which is never loaded.
     native: {}
     sources: {}
     needs:
+      description: What whoever runs the module must supply, such as a database.
       type: object
       additionalProperties:
         type: object
@@ -300,13 +311,14 @@ schema:
     restrictions: {}
 ---
 kind: Telo.Abstract
-metadata: { name: Library }
+metadata: { name: Library, description: A module that others import. }
 extends: Self.Module
 schema:
   properties:
-    variables: { type: object }
-    secrets: { type: object }
+    variables: { description: The values that an importer passes., type: object }
+    secrets: { description: The secret values that an importer passes., type: object }
     resources:
+      description: The instances that the library borrows from its importer.
       type: object
       additionalProperties:
         type: object
@@ -314,6 +326,7 @@ schema:
         additionalProperties: false
         properties: { kind: { type: string }, description: { type: string }, optional: { type: boolean } }
     exports:
+      description: The `kinds` and `resources` that importers may use.
       type: object
       properties:
         kinds: { type: array, items: { type: string } }
@@ -354,11 +367,12 @@ schema:
         items: { $ref: "#/$defs/Matcher" }
 ---
 kind: Telo.Abstract
-metadata: { name: Application }
+metadata: { name: Application, description: A module that runs. }
 extends: Self.Module
 schema:
   properties:
     variables:
+      description: Inputs from the environment or the command line. Expressions read them as `variables.<name>`.
       type: object
       additionalProperties:
         type: object
@@ -366,7 +380,9 @@ schema:
         if: { required: [arg] }
         else: { required: [env] }
         properties:
-          env: { type: string }
+          env: { description: The environment variable that gives the value., type: string }
+          default: { description: The value if none is given. }
+          description: {}
           type: &inputType { enum: [string, integer, number, boolean, object, array] }
           arg: &argument
             type: [string, object]
@@ -380,12 +396,14 @@ schema:
             then: { maxProperties: 1 }
             else: { required: [flag] }
     secrets:
+      description: Inputs that are kept out of logs and messages. Expressions read them as `secrets.<name>`.
       type: object
       additionalProperties:
         type: object
         required: [env, type]
         properties: { env: { type: string }, type: *inputType }
     ports:
+      description: The ports that the application listens on. Expressions read them as `ports.<name>`.
       type: object
       additionalProperties:
         type: object
@@ -417,6 +435,7 @@ schema:
       properties:
         catalogs: { type: array, items: { type: object, x-telo-ref: { kind: Self.Translations, use: dependency } } }
     targets:
+      description: What runs, in order, once every resource is initialized.
       type: array
       x-telo-step-context: { invoke: invoke, outputType: outputType }
       items:
@@ -441,6 +460,8 @@ schema:
       type: [object, boolean]
       properties:
         type: { anyOf: [&typeName { enum: [string, number, integer, boolean, object, array, "null"] }, { type: array, items: *typeName }] }
+        description: {}
+        default: {}
         required: { type: array, items: { type: string } }
         enum: { type: array }
         pattern: { type: string }
@@ -523,12 +544,14 @@ schema:
       properties:
         name: { type: string }
         invoke:
+          description: The resource to call.
           type: object
           x-telo-ref: { kind: Self.Executable, use: call, inputs: /inputs }
-        inputs: { type: object }
-        when: { type: [boolean, string] }
-        timeout: { anyOf: [{ type: integer, minimum: 1 }, { x-telo-type: Telo.Duration, exclusiveMinimum: 0 }] }
+        inputs: { description: What it is called with., type: object }
+        when: { description: The call is made only if this is true., type: [boolean, string] }
+        timeout: { description: How long the call may take., anyOf: [{ type: integer, minimum: 1 }, { x-telo-type: Telo.Duration, exclusiveMinimum: 0 }] }
         retry:
+          description: How a call that fails is tried again.
           type: object
           additionalProperties: false
           properties:
@@ -548,12 +571,12 @@ schema:
       type: object
       required: [name]
       properties:
-        name: { type: string }
+        name: { description: Later steps read the result as `steps.<name>.result`., type: string }
       oneOf:
         - $ref: "#/$defs/InvokeStep"
         - required: [if, then]
           properties:
-            if: { type: boolean }
+            if: { description: Chooses between the steps of `then` and `else`., type: boolean }
             then: &steps { type: array, items: { $ref: "telo://manifest#/$defs/Step" } }
             else: *steps
             elseif:
@@ -563,28 +586,31 @@ schema:
                 required: [if, then]
                 properties: { if: { type: boolean }, then: *steps }
         - required: [while, do]
-          properties: { while: { type: boolean }, do: *steps }
+          properties: { while: { description: Repeats the steps of `do` as long as it is true., type: boolean }, do: *steps }
         - required: [switch, cases]
           properties:
-            switch: { type: string }
+            switch: { description: Names the one of `cases` whose steps run., type: string }
             cases: { type: object, additionalProperties: *steps }
             default: *steps
         - required: [try]
           properties:
-            try: *steps
+            try: { <<: *steps, description: Steps whose failure `catch` handles. }
             catch:
+              description: Steps that run after a failure in `try`. They see `error`.
               <<: *steps
               x-telo-error-context: *caught
             finally:
+              description: Steps that run however `try` ends.
               <<: *steps
               x-telo-error-context: { <<: *caught, type: [object, "null"] }
         - required: [throw]
           properties:
             throw:
+              description: Fails with an error.
               type: object
               required: [code]
               properties: { code: { type: string }, message: { type: string }, displayMessage: { type: [string, object, "null"] }, data: {} }
         - required: [rethrow]
-          properties: { rethrow: { type: object, additionalProperties: false } }
+          properties: { rethrow: { description: Passes on the error that was caught., type: object, additionalProperties: false } }
         - required: [value]
-          properties: { value: {} }
+          properties: { value: { description: "The step's result, with expressions anywhere." } }
