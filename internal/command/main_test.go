@@ -46,7 +46,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"fill": fill, "utf16": saveAsUTF16, "await": await, "serve": serve, "registry": registry, "paste": paste,
-			"port": freePort, "replace": replace, "follow": follow, "answers": answers, "load": load,
+			"frames": frames, "port": freePort, "replace": replace, "follow": follow, "answers": answers, "load": load,
 		},
 	})
 }

@@ -70,6 +70,7 @@ func newRootCommand(s *session) *cobra.Command {
 		newTestCommand(s),
 		newCheckCommand(s),
 		newCELCommand(s),
+		newLSPCommand(s),
 		newNeedsCommand(s),
 		newPackCommand(s),
 		newPublishCommand(s),

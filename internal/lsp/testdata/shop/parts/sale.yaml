@@ -1,0 +1,3 @@
+kind: Billing.Discount
+metadata: { name: sale }
+percent: 10
