@@ -30,6 +30,7 @@ func TestCluster(t *testing.T) {
 		{"dedicated pods are updated and scaled", cluster.dedicatedPodsChange},
 		{"a dedicated pod comes back without the manager", cluster.dedicatedPodComesBack},
 		{"three replicas act and tick as one", cluster.replicasActAsOne},
+		{"workflows sleep across updates", cluster.workflowsSleepAcrossUpdates},
 		{"a namespace is deleted", cluster.namespaceIsDeleted},
 		{"a namespace with dedicated pods is deleted", cluster.namespaceWithDedicatedPodsIsDeleted},
 		{"a foreground deletion undoes an action", cluster.foregroundDeletionUndoes},
