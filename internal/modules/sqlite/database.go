@@ -69,7 +69,8 @@ func (d *database) connect(ctx context.Context, file string) error {
 	d.conn.Limit(sqlite3.LIMIT_LENGTH, value.MaxBytes)
 	err = d.guard(ctx, func() error {
 		_, err := d.conn.Config(sqlite3.DBCONFIG_DEFENSIVE, true)
-		return cmp.Or(err, fts5.Register(d.conn), rtree.Register(d.conn), boundFunctions(d.conn), d.conn.BusyHandler(d.watch.waitForLock),
+		// The handler comes first, because registering an extension already reads the file.
+		return cmp.Or(err, d.conn.BusyHandler(d.watch.waitForLock), fts5.Register(d.conn), rtree.Register(d.conn), boundFunctions(d.conn),
 			d.conn.Exec("PRAGMA temp_store = MEMORY"), d.conn.SetAuthorizer(d.authorize), d.memory.attach(d.conn))
 	})
 	if err != nil {
