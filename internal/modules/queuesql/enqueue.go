@@ -16,6 +16,12 @@ const rowsPerInsert = 100
 
 func (s *store) Enqueue(ctx context.Context, envelopes []queue.Envelope) (stored []bool, _ error) {
 	defer s.wake(ctx)
+	// One message under a free id, which is the usual call, needs one statement and no transaction.
+	if len(envelopes) == 1 {
+		if rows, err := s.insert(ctx, envelopes); err != nil || len(rows) == 1 {
+			return []bool{err == nil}, err
+		}
+	}
 	err := s.table.Transact(ctx, func(ctx context.Context) error {
 		for chunk := range slices.Chunk(envelopes, rowsPerInsert) {
 			fresh, digests, err := s.put(ctx, chunk)
