@@ -3,6 +3,11 @@
 .PHONY: bench
 bench: bench-binaries ## Measure telo run and the manager; PEER='command' compares them with another runtime
 	go run ./bench/serve --peer '$(PEER)' --score '$(SCORE)' $(FLAGS)
+	hack/with-databases go run ./bench/work
+
+.PHONY: bench-work
+bench-work: bench-telo ## Measure only workflows and queues, on PostgreSQL
+	hack/with-databases go run ./bench/work $(FLAGS)
 
 .PHONY: bench-scale
 bench-scale: bench-binaries ## Measure the manager with thousands of applications
@@ -16,8 +21,11 @@ soak: bench-binaries ## Look for leaks under traffic, edits and kills, for half 
 bench-objects: bench-binaries ## Measure applying and deleting objects; KRO=binary KRO_CRDS=folder compares that with kro
 	go run ./bench/objects --kro '$(KRO)' --kro-crds '$(KRO_CRDS)' $(FLAGS)
 
-# telo is built as for the image, since the C library would count in its memory.
 .PHONY: bench-binaries
-bench-binaries: kubernetes
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o bin/ ./cmd/telo ./bench/bare
+bench-binaries: kubernetes bench-telo
 	go build -ldflags '-s -w' -o bin/ ./cmd/manager
+
+# telo is built as for the image, since the C library would count in its memory.
+.PHONY: bench-telo
+bench-telo:
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o bin/ ./cmd/telo ./bench/bare
