@@ -3,7 +3,10 @@ package app_test
 import (
 	"context"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,6 +25,7 @@ imports:
   App: builtin:app
   Console: builtin:console
   Channel: builtin:channel
+  Client: builtin:http-client
   Effect: builtin:effect
   Schedule: builtin:scheduler
   Http: builtin:http-server
@@ -117,6 +121,26 @@ func TestAChildHoldsItsParentUntilItIsStopped(t *testing.T) {
 	require.NoError(t, app.Teardown(t.Context()))
 	assert.False(t, app.Held())
 	assert.Equal(t, 1, strings.Count(f.Stderr.String(), `"app.exit_code":0`), f.Stderr.String())
+}
+
+func TestAParentHangsUpItsIdleConnectionsForAChildThatStops(t *testing.T) {
+	var closed atomic.Bool
+	peer := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	peer.Config.ConnState = func(_ net.Conn, state http.ConnState) { closed.Store(state == http.StateClosed) }
+	peer.Start()
+	defer peer.Close()
+	family(t, `targets: [!ref test]
+---
+kind: Client.Request
+metadata: { name: get }
+url: `+peer.URL+`
+---
+kind: Telo.Sequence
+metadata: { name: test }
+with: [{ kind: App.Instance, metadata: { name: scoped }, source: ./child.yaml }]
+targets: [!ref scoped]
+steps: [{ name: call, invoke: !ref get }]`, "", server).Start()
+	assert.Eventually(t, closed.Load, 20*time.Second, 5*time.Millisecond)
 }
 
 func TestAChildThatWaitsForInputOrForAReaderCanBeStopped(t *testing.T) {

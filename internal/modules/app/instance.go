@@ -8,6 +8,7 @@ import (
 
 	"github.com/telo-operator/telo-operator/effects"
 	"github.com/telo-operator/telo-operator/internal/modules/channel"
+	"github.com/telo-operator/telo-operator/internal/modules/httpclient"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -171,6 +172,8 @@ func (i *instance) setExitCode(code any) {
 
 // stop returns once the child has been torn down, and so has given up its ports and files.
 func (i *instance) stop(c *child) {
+	// The child's servers would wait for the connections that its parent keeps to them.
+	httpclient.CloseIdleConnections(i.r)
 	c.cancel()
 	i.mu.Lock()
 	if i.current == c {
