@@ -14,12 +14,17 @@ package cli
 
 import (
 	"github.com/telo-operator/telo-operator/internal/command"
+	"github.com/telo-operator/telo-operator/internal/modules/standard"
 	"github.com/telo-operator/telo-operator/kernel"
 )
 
 // Main runs `telo` with the process's arguments, and with the standard modules and the extra ones.
 // It takes over the process's signals, and on any failure exits with 1.
 //
-// Whatever the verb, it first refuses an extra module whose name is taken or whose manifest does not
-// compile. Extra modules may import the standard ones and each other.
+// Whatever the verb, it first refuses an extra module whose name is taken, whose manifest does not
+// compile, or whose controllers do not match its kinds. Extra modules may import the standard ones and each other.
 func Main(extra ...kernel.Module) { command.Main(extra...) }
+
+// Modules returns the standard modules and the extra ones, or the error with which [Main] would refuse
+// those. Pass them to kerneltest.New, to test a module with a manifest that imports standard ones too.
+func Modules(extra ...kernel.Module) ([]kernel.Module, error) { return standard.With(extra...) }

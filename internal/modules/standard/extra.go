@@ -67,8 +67,11 @@ func check(compiler *program.Compiler, module kernel.Module) error {
 	options := program.Options{Validators: schema.NewCache(schema.CacheOptions{})}
 	compiled := compiler.CompileBuiltin(context.Background(), builtinOf(module), options)
 	var lines []string
-	for _, problem := range compiled.Diagnostics.Errors().Sorted() {
-		lines = append(lines, problem.String())
+	for _, problem := range compiled.Diagnostics.Sorted() {
+		// An unknown capability is a warning for the sake of Telo's libraries. Here it can only be a slip.
+		if !problem.IsWarning() || problem.Code == "CAPABILITY_UNKNOWN" {
+			lines = append(lines, problem.String())
+		}
 	}
 	switch {
 	case lines != nil:
@@ -76,9 +79,28 @@ func check(compiler *program.Compiler, module kernel.Module) error {
 	case compiled.Root.IsApplication:
 		return fmt.Errorf("the Manifest of the module '%s' must be a Telo.Library", module.Name)
 	}
-	for _, kind := range slices.Sorted(maps.Keys(module.Controllers)) {
-		if !slices.ContainsFunc(compiled.Root.Kinds, func(defined *program.Kind) bool { return defined.Name == kind }) {
-			return fmt.Errorf("the module '%s' has a controller for the kind '%s', which its Manifest does not define", module.Name, kind)
+	return checkKinds(module, compiled.Root.Kinds)
+}
+
+// checkKinds compares the kinds that a module's manifest defines with those that its Go code names.
+func checkKinds(module kernel.Module, kinds []*program.Kind) error {
+	isDefined := func(name string) bool {
+		return slices.ContainsFunc(kinds, func(kind *program.Kind) bool { return kind.Name == name })
+	}
+	for _, name := range slices.Sorted(maps.Keys(module.Controllers)) {
+		if !isDefined(name) {
+			return fmt.Errorf("the module '%s' has a controller for the kind '%s', which its Manifest does not define", module.Name, name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(module.Checks)) {
+		if !isDefined(name) {
+			return fmt.Errorf("the module '%s' has a check for the kind '%s', which its Manifest does not define", module.Name, name)
+		}
+	}
+	for _, kind := range kinds {
+		needsController := !kind.Abstract && kind.Body == nil && kind.Parent == nil && kind.NeedType == nil
+		if needsController && module.Controllers[kind.Name] == nil {
+			return fmt.Errorf("the module '%s' defines the kind '%s', and has no controller for it", module.Name, kind.Name)
 		}
 	}
 	return nil
