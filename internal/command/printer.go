@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -78,6 +79,19 @@ func (p printer) headline(at fault.Position, severity, message, code string) {
 	}
 	message = strings.ReplaceAll(printable(message), "\n", "\n    ")
 	p.printf("%s%s  %s  %s\n", printable(place), p.paint(colour, severity), message, p.paint(dim, printable(code)))
+}
+
+// errorHeadline matches what headline prints for an error, without colours. A message of several lines
+// has its code on the last.
+var errorHeadline = regexp.MustCompile(`(?m)^(?:\S.*?  )?error  (.+?)(?:  [A-Z][A-Z0-9_]*)?$`)
+
+// lastErrorIn returns the message of the last error that another telo has printed, or its first line.
+func lastErrorIn(output string) string {
+	found := errorHeadline.FindAllStringSubmatch(output, -1)
+	if found == nil {
+		return ""
+	}
+	return found[len(found)-1][1]
 }
 
 func (p printer) quote(number int, line string, column int) {

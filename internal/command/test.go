@@ -28,7 +28,7 @@ func newTestCommand(s *session) *cobra.Command {
 		Use: "test [PATH...]", Short: "Run test manifests",
 		Long: `Run tests. A test is an application that passes by ending without an error.
 
-A PATH is a test, or a folder, which stands for the manifests in every folder named tests in it. The default is the
+A PATH is a test, or a folder, which stands for its manifests under folders named tests. The default is the
 working folder. What a test prints is shown if it fails, or with --verbose. To find no test is a failure.`,
 		Example: `  telo test
   telo test ./shop --filter refund
@@ -63,7 +63,7 @@ func (t *tester) test(ctx context.Context, paths []string) error {
 	case err != nil:
 		return err
 	case len(found) == 0:
-		return fmt.Errorf("found no tests in %s; they are the manifests in folders named tests", strings.Join(paths, ", "))
+		return fmt.Errorf("found no tests in %s; they are the manifests under folders named tests", strings.Join(paths, ", "))
 	case len(report.Tests) == 0:
 		return fmt.Errorf("found %s, and none has '%s' in its path", counted(len(found), "test"), t.filter)
 	case !report.OK:
@@ -79,7 +79,7 @@ func (t *tester) runTests(ctx context.Context, tests []string) (testrun.Report, 
 		return testrun.Report{}, err
 	}
 	t.options.Command = []string{self, "run", fmt.Sprintf("--no-cache-write=%t", t.noCacheWrite), "--"}
-	t.options.Ended = t.showResult
+	t.options.Cause, t.options.Ended = lastErrorIn, t.showResult
 	report := testrun.Run(ctx, tests, t.options)
 	if t.output == jsonFormat {
 		err = writeJSON(t.stdout.out, report)
@@ -95,7 +95,7 @@ func (t *tester) showResult(result testrun.Result) {
 	}
 	verdict, reason := t.stdout.paint(green, "PASS"), ""
 	if result.Outcome == testrun.Failed {
-		verdict, reason = t.stdout.paint(red, "FAIL"), ": "+result.Reason
+		verdict, reason = t.stdout.paint(red, "FAIL"), ": "+printable(result.Reason)
 	}
 	t.stdout.printf("%s %s (%.2fs)%s\n", verdict, printable(result.Path), result.Seconds, reason)
 	if result.Outcome == testrun.Failed || t.verbose {

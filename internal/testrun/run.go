@@ -59,6 +59,8 @@ type Options struct {
 	// Timeout limits each test, unless it is zero.
 	Timeout  time.Duration
 	Parallel int
+	// Cause finds, in the output of a test that has failed by itself, what went wrong. It may find nothing.
+	Cause func(output string) string
 	// Ended is told of each test that has run, one at a time.
 	Ended func(Result)
 }
@@ -114,8 +116,14 @@ func (o Options) run(ctx context.Context, test string) Result {
 	err := process.Run()
 	result := Result{Path: test, Outcome: Passed, Seconds: secondsSince(began), Output: output.String()}
 	// Run also fails if the process exits with 0 after the signal, as one does that was only serving.
-	if err != nil {
-		result.Outcome, result.Reason = Failed, cmp.Or(context.Cause(ctx), err).Error()
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		result.Outcome, result.Reason = Failed, context.Cause(ctx).Error()
+	case process.ProcessState.ExitCode() == 1:
+		result.Outcome, result.Reason = Failed, cmp.Or(o.Cause(result.Output), err.Error())
+	default:
+		result.Outcome, result.Reason = Failed, err.Error()
 	}
 	return result
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // scripts runs each test as a line of shell.
-var scripts = Options{Command: []string{"sh", "-c"}, Parallel: 1, Ended: func(Result) {}}
+var scripts = Options{Command: []string{"sh", "-c"}, Parallel: 1, Cause: strings.TrimSpace, Ended: func(Result) {}}
 
 func TestJUnitIsValidWhateverATestPrints(t *testing.T) {
 	const hostile = `printf '<a> & ]]> \033[31m \000 \377 \357\277\276 é'`
@@ -28,6 +28,11 @@ func TestJUnitIsValidWhateverATestPrints(t *testing.T) {
 	assert.Equal(t, 1, read.Suite.Failures)
 	assert.Equal(t, want, read.Suite.Cases[0].Output)
 	assert.Equal(t, &junitNote{Message: "exit status 3", Text: want}, read.Suite.Cases[1].Failure)
+}
+
+func TestOnlyAnOrdinaryFailureIsExplainedByItsOutput(t *testing.T) {
+	tests := Run(t.Context(), []string{"echo why; exit 1", "exit 1", "echo why; exit 2"}, scripts).Tests
+	assert.Equal(t, []string{"why", "exit status 1", "exit status 2"}, []string{tests[0].Reason, tests[1].Reason, tests[2].Reason})
 }
 
 func TestTheEndOfALongOutputIsKept(t *testing.T) {
