@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -126,9 +127,12 @@ func (e *evaluator) showSyntaxError(source string, err error) {
 
 func (e *evaluator) showResult(result any, module *program.Module) (err error) {
 	var shown []byte
+	number, _ := result.(float64)
 	switch text, isText := result.(string); {
 	case isText && e.output == textFormat:
 		shown = []byte(text)
+	case (math.IsInf(number, 0) || math.IsNaN(number)) && e.output == textFormat:
+		shown = []byte(value.FormatDouble(number)) // JSON would make it null.
 	case module.Speaks(program.PlainJSON):
 		shown, err = value.AppendPlainJSON(nil, result, nil)
 	default:
@@ -158,12 +162,15 @@ func (e *evaluator) variables() (*value.Map, error) {
 		if !assigns || slices.Contains(path, "") {
 			return nil, usageErrorf("--set takes NAME=VALUE, as in --set inputs.count=3")
 		}
+		if strings.ContainsAny(name, "[]") {
+			return nil, usageErrorf("--set cannot name an item, as '%s' does; give the whole list, as in --set 'tags=[a, b]'", name)
+		}
 		v, err := parseData("--set "+name, []byte(text))
 		if err != nil {
 			return nil, err
 		}
-		if text == "" {
-			v = "" // YAML would make it null.
+		if text == "" || (v == nil && strings.HasPrefix(text, "#")) {
+			v = text // YAML would make null of nothing, and of a colour such as #fff.
 		}
 		variables = withValueAt(variables, path, v)
 	}

@@ -77,6 +77,7 @@ func newRootCommand(s *session) *cobra.Command {
 		newRunnerCommand(s),
 		newVersionCommand(s),
 	)
+	refuseUnknownHelpTopics(root)
 	root.Flags().AddFlagSet(run.Flags())
 	root.Flags().SetInterspersed(false)
 	s.bindGlobalFlags(root)
@@ -105,6 +106,19 @@ func (s *session) bindGlobalFlags(root *cobra.Command) {
 	_ = root.RegisterFlagCompletionFunc("output", formats) // It fails only for a flag that does not exist.
 }
 
+// refuseUnknownHelpTopics is needed because the root takes any word as a PATH, so cobra would answer
+// `telo help tset` with the root's help.
+func refuseUnknownHelpTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"}) // It has just been added.
+	help.Args = func(_ *cobra.Command, words []string) error {
+		if topic, _, _ := root.Find(words); topic == root && len(words) > 0 {
+			return fmt.Errorf("there is no command '%s'\nSee 'telo --help'", printable(words[0]))
+		}
+		return nil
+	}
+}
+
 func setVersion(command *cobra.Command, version string) {
 	command.Version = version
 	for _, below := range command.Commands() {
@@ -115,7 +129,7 @@ func setVersion(command *cobra.Command, version string) {
 // withVerb adds the `run` that `telo PATH` leaves out. Left to itself, cobra would pass over the
 // PATH `-`, and take an argument of the application for the verb.
 func withVerb(root *cobra.Command, args []string) []string {
-	verbs := []string{"help", "completion", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}
+	verbs := []string{"completion", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}
 	for _, verb := range root.Commands() {
 		verbs = append(verbs, verb.Name())
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel"
 )
 
+var errCannotWatch = usageErrorf("--watch takes a manifest on this machine, or its folder")
+
 func newRunCommand(s *session) *cobra.Command {
 	var watches bool
 	command := &cobra.Command{
@@ -34,8 +36,9 @@ What follows PATH is the application's command line, so telo's own flags come be
 }
 
 func (s *session) run(ctx context.Context, command *cobra.Command, path string, args []string, watches bool) error {
-	if watches && (path == "-" || strings.Contains(path, "://")) {
-		return usageErrorf("--watch takes a manifest on this machine, or its folder")
+	canWatch := path != "-" && !strings.Contains(path, "://")
+	if watches && !canWatch {
+		return errCannotWatch
 	}
 	// Whose the switches after the path are is known only once the application is compiled. Not to write
 	// the cache does no harm meanwhile.
@@ -44,13 +47,16 @@ func (s *session) run(ctx context.Context, command *cobra.Command, path string, 
 	with := s.newCompiler()
 	applications := s.load(ctx, path, with)
 	if root := applications[0].Root; root == nil || !root.OwnsCommandLine() {
-		args, s.verbose = late.rest, s.verbose || late.verbose
+		args, s.verbose, watches = late.rest, s.verbose || late.verbose, watches || late.watches
 		switch late.question {
 		case "--help":
 			return command.Help()
 		case "--version":
 			s.stdout.printf("%s\n", command.Version)
 			return nil
+		}
+		if watches && !canWatch {
+			return errCannotWatch
 		}
 	}
 	defer s.reportCache(with.validators)
@@ -74,7 +80,7 @@ func (s *session) run(ctx context.Context, command *cobra.Command, path string, 
 // lateSwitches are telo's own switches among the words after the path, up to a `--`. They count for an
 // application which does not bind its command line; any other gets all the words.
 type lateSwitches struct {
-	verbose, noCacheWrite bool
+	verbose, noCacheWrite, watches bool
 	// question is the last of --help and --version.
 	question string
 	// rest holds the other words.
@@ -92,6 +98,8 @@ func lateSwitchesIn(words []string) lateSwitches {
 			late.verbose = true
 		case "--no-cache-write":
 			late.noCacheWrite = true
+		case "--watch", "-w":
+			late.watches = true
 		case "--help", "--version":
 			late.question = word
 		default:

@@ -106,7 +106,7 @@ func (o *Object) read(document *manifest.Node) error {
 		})
 		if found < 0 && from.Get("configMapRef").Get("optional").Value() != true {
 			o.Incomplete = true
-			return failAt(from.At, "the ConfigMap '%s' must be in the same file for its files to be read", name)
+			return failAt(from.At, "the ConfigMap '%s' must be in the same file for its files to be read, as it is in the output of `kubectl kustomize`", name)
 		} else if found >= 0 {
 			configMap := o.neighbours[found]
 			if err := o.addAll(from.Get("path").Text(), configMap.Get("data"), configMap.Get("binaryData")); err != nil {
