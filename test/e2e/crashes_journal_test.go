@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"bytes"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -35,14 +34,12 @@ func journalInPostgres(t *testing.T, pool *pgxpool.Pool) crashJournal {
 	}
 }
 
-func journalInFiles(dir string) crashJournal {
-	return crashJournal{holds: func(_, text string) (found bool) {
-		// Files come and go meanwhile, and one that cannot be read shows nothing.
-		_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-			content, _ := os.ReadFile(path)
-			found = found || bytes.Contains(content, []byte(text))
-			return nil
-		})
-		return found
+// journalInFiles counts only whole lines of the run's own file. A kill may leave an answer in a torn line, or in
+// the draft of a compaction, and neither is a record.
+func journalInFiles(t *testing.T, dir string) crashJournal {
+	return crashJournal{holds: func(run, text string) bool {
+		content, err := os.ReadFile(filepath.Join(dir, run+".ndjson"))
+		assert.NoError(t, err)
+		return bytes.Contains(content[:bytes.LastIndexByte(content, '\n')+1], []byte(text))
 	}}
 }

@@ -58,7 +58,7 @@ func TestWorkflowsAndJobsOnPostgreSQLOutliveTheirProcesses(t *testing.T) {
 // No process is frozen here, because it might hold the lock of a file that the other needs.
 func TestWorkflowsAndJobsInFilesOutliveTheirProcesses(t *testing.T) {
 	dir := t.TempDir()
-	crashTrial{Dir: dir, Processes: 2, journal: journalInFiles(filepath.Join(dir, "journal")), faults: map[faultKind]int{}}.run(t)
+	crashTrial{Dir: dir, Processes: 2, journal: journalInFiles(t, filepath.Join(dir, "journal")), faults: map[faultKind]int{}}.run(t)
 }
 
 func (c crashTrial) run(t *testing.T) {
