@@ -38,6 +38,7 @@ func (c *container) bind(ctx context.Context, compiled any) (any, error) {
 // asWritten is what bindLeaf gives for a leaf that needs no binding.
 type asWritten struct{}
 
+// bindLeaf returns what stands for one leaf in this container, or asWritten if that is the leaf itself.
 func (c *container) bindLeaf(ctx context.Context, leaf any) (any, error) {
 	switch leaf := leaf.(type) {
 	case *program.Expr:

@@ -68,7 +68,8 @@ func newBody(ctx context.Context, r *Resource) (Instance, error) {
 	return b, value.Decode(mapping, &b.mapping)
 }
 
-// self returns the configuration as a body sees it.
+// self returns the variable `self` of a body: the instance's configuration, with its kind, metadata and
+// name.
 func (r *Resource) self() *value.Map {
 	metadata := r.node.decl.Node.Get("metadata").Object().With("name", r.Name())
 	return r.config.Merge(value.MapOf("kind", r.node.decl.KindName, "metadata", metadata, "name", r.Name()))

@@ -71,7 +71,8 @@ func (c *container) boot(ctx context.Context) error {
 // maxLiveResources leaves room above the compiler's limit for the insides of built-in modules.
 const maxLiveResources = 2 * program.MaxResources
 
-// runPass creates what is pending, then initializes what is created.
+// runPass creates the nodes in next, and then initializes those that it has created. Both go in the order
+// of the manifest, so a boot is the same every time.
 func (b *bootRun) runPass(ctx context.Context) error {
 	pending := b.next
 	slices.SortFunc(pending, func(x, y *node) int { return cmp.Compare(x.decl.Index, y.decl.Index) })

@@ -104,6 +104,7 @@ func (r *Resource) callInvoke(ctx context.Context, inputs *value.Map) (result an
 	return r.acceptResult(call, result)
 }
 
+// provide asks the resource for its value, and checks that against its outputType.
 func (r *Resource) provide(ctx context.Context) (result any, err error) {
 	provider, provides := r.instance.(Provider)
 	if !provides || !r.serves("provide") {

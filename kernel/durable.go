@@ -119,6 +119,7 @@ func (r *Resource) Declare(ctx context.Context, key string, record effects.Recor
 	return record, err
 }
 
+// add claims the record's id for a node, fills in its Needs, and returns what gives the id up.
 func (d *declarations) add(n *node, record *effects.Record) (effects.Inverse, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -6,8 +6,9 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
-// isSelfContained reports whether nothing that another resource publishes can reach a node's
-// configuration: not by its own expressions, and not by way of an import or a templated kind.
+// isSelfContained reports whether the node's configuration is independent of what other resources publish.
+// It looks at the node's own expressions, and at those of the imports and templated resources that supply
+// its values.
 func (n *node) isSelfContained() bool {
 	seen := map[*node]bool{nil: true}
 	for pending := []*node{n}; len(pending) > 0; pending = pending[1:] {

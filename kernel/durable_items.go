@@ -99,8 +99,8 @@ func (r *Resource) Items(ctx context.Context) ([]Item, error) {
 	return configured, nil
 }
 
-// listItems returns the items without their configurations. A null is refused, because taking it for no
-// items would undo them all.
+// listItems returns the items without their configurations. It refuses a null, because treating that as an
+// empty list would delete every item's object.
 func (r *Resource) listItems(field string) ([]Item, error) {
 	collection := r.config.At(field)
 	if lazy, isObject := collection.(value.Object); isObject {

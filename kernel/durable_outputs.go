@@ -51,6 +51,7 @@ func (n *node) outputNames() (names []string) {
 	return names
 }
 
+// newOutput converts a value to plain JSON data, and checks it against the limits on outputs.
 func newOutput(names []string, v any) (*output, error) {
 	data, err := value.AppendJSON(nil, v)
 	if err != nil {

@@ -59,11 +59,11 @@ func PartAt(v any, path []string) any {
 	return v
 }
 
-// following is set once a resource has called FollowInputs.
+// following is set once a resource of the application has called FollowInputs.
 type following struct{ atomic.Bool }
 
-// FollowInputs tells the host that what the resource declares or shows may change with its inputs,
-// even if that is nothing just now.
+// FollowInputs tells the host that what the resource declares or shows depends on things that may change,
+// even if it declares nothing now. The application then stays alive after its targets have ended.
 func (r *Resource) FollowInputs() { r.app.following().Store(true) }
 
 // FollowsInputs reports whether the application has more to do after its targets have ended.
@@ -92,6 +92,7 @@ func (n *node) inherits() bool {
 	return n.decl.Import == nil && n.decl.Kind.Body != nil && n.decl.Kind.Body.Inherits
 }
 
+// indexReads collects the reads of every expression in a program.
 func indexReads(compiled *program.Program) *readIndex {
 	index := readIndex{}
 	for _, module := range compiled.Modules {

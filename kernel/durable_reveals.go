@@ -33,6 +33,8 @@ func (s Source) readsSecret(seen map[boundExpr]bool) bool {
 	})
 }
 
+// isSecretAt reports whether a path that an expression reads holds a secret, or is supplied by an
+// expression that reads one.
 func (s Source) isSecretAt(path []string, seen map[boundExpr]bool) bool {
 	variable, _ := s.in.scope.Lookup(path[0])
 	if path[0] == "secrets" || s.in.app.secrets.findsIn(PartAt(variable, path[1:])) {

@@ -86,6 +86,7 @@ func (s Source) member(key string) Source {
 	return s.At(key)
 }
 
+// itemAt returns the item whose index a key spells, or nil.
 func itemAt(list []any, key string) any {
 	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(list) {
 		return list[i]
@@ -119,6 +120,7 @@ func (s Source) supplier(chain []string) (Source, bool) {
 	return supplier.along(chain)
 }
 
+// supplier returns the source of a chain of fields under `item`.
 func (i *itemSource) supplier(chain []string) (Source, bool) {
 	if !i.isEntry {
 		return i.from.along(chain)

@@ -30,6 +30,7 @@ func (r *Resource) emitInvoke(through *Ref, inputs *value.Map, result any, err e
 	}
 }
 
+// emitRun sends the event for the end of a run, with the inverses that refused if it failed.
 func (r *Resource) emitRun(through *Ref, err error, refusals []effects.Refusal) {
 	detail := value.NewMap(3)
 	if err == nil {
@@ -50,6 +51,8 @@ func (r *Resource) emitRun(through *Ref, err error, refusals []effects.Refusal) 
 	}
 }
 
+// declaresThrow reports whether the kind's `throws` allows a code, by listing it or by passing on those of
+// others.
 func (r *Resource) declaresThrow(code string) bool {
 	throws := r.node.decl.Kind.Node.Get("throws")
 	return throws.Get("codes").Get(code) != nil || throws.Get("inherit").Value() == true || throws.Get("passthrough").Value() == true
@@ -66,6 +69,7 @@ func (r *Resource) emitEnd(through *Ref, name, capability, outcome string, detai
 	r.Emit(name, payload.Merge(r.node.describe("ref", kind)).Merge(detail))
 }
 
+// emitLifecycle sends the event <kind>.<name>.<stage>, where stage is Created, Initialized or Teardown.
 func (r *Resource) emitLifecycle(stage string) {
 	n := r.node
 	// The parent part of an inheriting kind is the inheriting resource, which has its own events.
@@ -126,6 +130,8 @@ func (n *node) describe(key, kind string) *value.Map {
 	return described
 }
 
+// identify returns the kind, name and id by which events name the node. The id of a node in a body starts
+// with that of its owner.
 func (n *node) identify(kind string) *value.Map {
 	id := kind + "." + n.eventName()
 	if owner := n.templatedOwner(); owner != nil {

@@ -28,6 +28,8 @@ func newFamily(runtime *Runtime, options program.Options) *family {
 	return &family{runtime: runtime, options: options, members: map[manifest.Source]*program.Program{}}
 }
 
+// compile compiles one application, and through the analysis hook its children, for each of its
+// configurations. It bakes the validators of a program without errors.
 func (f *family) compile(ctx context.Context, entry manifest.Source) *program.Program {
 	entry = entry.Manifest()
 	f.members[entry], f.line = nil, append(f.line, entry.String())
@@ -91,6 +93,7 @@ func childDeclarations(parent *program.Program) (found []*program.Resource) {
 	return found
 }
 
+// child returns the compiled application that a resource names, and compiles it on first use.
 func (f *family) child(ctx context.Context, declared *program.Resource, written any) (*program.Program, error) {
 	reference, isText := written.(string)
 	if !isText {

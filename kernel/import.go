@@ -104,6 +104,7 @@ func (m *importedModule) Field(name string) (any, bool, error) {
 	return nil, false, nil
 }
 
+// Fields returns the import's variables and secrets, and all its exports.
 func (m *importedModule) Fields() (*value.Map, error) {
 	fields := value.MapOf("variables", m.inputs.variables, "secrets", m.inputs.secrets)
 	for _, name := range slices.Sorted(maps.Keys(m.block.Module.Exports)) {

@@ -78,6 +78,7 @@ func (a *App) reach(ctx context.Context, address string) (n *node, _ error) {
 	return n, nil
 }
 
+// runField initializes what the steps of a field need, and runs them.
 func (n *node) runField(ctx context.Context, field string, variables *value.Map) error {
 	for _, need := range n.decl.NeedsOf(field) {
 		if err := n.in.find(need).demand(ctx, map[*node]bool{n: true}); err != nil {
@@ -105,7 +106,8 @@ func withAll(scope *expr.Scope, variables *value.Map) *expr.Scope {
 	return scope
 }
 
-// demand initializes a node, and all that its calls can reach.
+// demand initializes a node, and every node that its calls can reach. That includes the references in
+// cycles, which are not among its dependencies.
 func (n *node) demand(ctx context.Context, seen map[*node]bool) error {
 	if seen[n] {
 		return nil

@@ -23,15 +23,18 @@ func NewPool(bytes, assured int64) *Pool {
 	}
 }
 
-// usage is what counts against an application's limits. Its children share it.
+// usage is what an application has in use, counted against its Limits. The applications that it runs as
+// children share it.
 type usage struct {
 	// nodes counts the live resources, which bodies and scopes add to at run time.
-	nodes      atomic.Int64
+	nodes atomic.Int64
+	// inFlight counts the calls that Begin has admitted, and items the goroutines of AdmitItem.
 	inFlight   atomic.Int64
 	items      atomic.Int64
 	processors *expr.Processors
-	memory     expr.Memory
-	stored     expr.Memory
+	// memory counts the bytes of running calls, and stored those that outlive them.
+	memory expr.Memory
+	stored expr.Memory
 }
 
 func newUsage(limits Limits) *usage {

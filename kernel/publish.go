@@ -48,7 +48,8 @@ func (r *Resource) SetStatus(status *value.Map) error {
 	return nil
 }
 
-// reading returns the value of resources.<name>.
+// reading returns what an expression gets for resources.<name>: the latest snapshot, with the status if the
+// kind has one. A kind that extends another shows its parent part's.
 func (r *Resource) reading() any {
 	if body, templated := r.instance.(*body); templated && body.Inherits {
 		// The parent part is gone first, while a teardown is under way.
@@ -72,7 +73,7 @@ func (r *Resource) reading() any {
 	return snapshot.With(statusKey, status)
 }
 
-// published returns the fields of the reading.
+// published returns what expressions can read of the resource now, as a plain map.
 func (r *Resource) published() (*value.Map, error) {
 	reading := r.reading()
 	if object, lazy := reading.(value.Object); lazy {

@@ -133,6 +133,7 @@ func (r *Redactor) isCoincidence(text string, found span) bool {
 // count as public.
 const stockWords = "[redacted] true false null password username database postgresql internal certificate connection authentication"
 
+// isPublic reports whether a text, in lower case, occurs in the manifests or among the stock words.
 func (r *Redactor) isPublic(lowered string) bool {
 	return strings.Contains(stockWords, lowered) || (r.published != nil && r.published(lowered))
 }
@@ -159,6 +160,7 @@ func (r *Redactor) Reveals(text string) bool {
 	})
 }
 
+// occurrences yields every range of text that equals part, including those that overlap.
 func occurrences(text, part string) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		for from := 0; ; from++ {

@@ -158,6 +158,7 @@ func spellingsOf(secret string) []string {
 	return spellings
 }
 
+// encodingsOf returns the hex and base64 spellings of a secret.
 func encodingsOf(secret []byte) []string {
 	encoded := []string{hex.EncodeToString(secret)}
 	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {

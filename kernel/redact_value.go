@@ -13,6 +13,8 @@ type redaction struct {
 	elements int
 }
 
+// value returns v without secrets, and whether that differs from v. A value that is too large or too deep
+// to search is hidden whole.
 func (w *redaction) value(v any, depth int) (clean any, changed bool) {
 	w.elements++
 	if w.elements > value.MaxElements || depth > value.MaxDepth {

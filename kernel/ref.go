@@ -61,6 +61,7 @@ func (ref *Ref) Resource() (*Resource, error) {
 	return n.resource()
 }
 
+// node returns the target's node. It returns a deferral if an import on the way is not initialized.
 func (ref *Ref) node() (*node, error) {
 	home, err := ref.from.through(ref.decl.Via)
 	if err != nil {
@@ -152,7 +153,7 @@ func (ref *Ref) label() *value.Map {
 	return value.MapOf("kind", ref.decl.Target.KindName, "name", ref.decl.Target.Name)
 }
 
-// contents returns the target's configuration under what it has published.
+// contents returns the target's configuration, with what it has published laid over that.
 func (ref *Ref) contents() (*value.Map, error) {
 	r, err := ref.Resource()
 	if err != nil {

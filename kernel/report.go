@@ -119,6 +119,8 @@ func (b *reportBuilder) add(c *container, discarded bool) {
 	}
 }
 
+// entry describes one node. If its trouble comes from another node, it is shown as Deferred and blocked by
+// that one.
 func (b *reportBuilder) entry(n *node) ResourceReport {
 	entry := ResourceReport{Name: n.path(), Kind: n.decl.KindName, State: n.outcome.state, At: n.at()}
 	if n.outcome.err == nil {

@@ -40,11 +40,13 @@ type Resource struct {
 	effects *effects.Scope
 	// detached counts the background tasks that a teardown waits for.
 	detached effects.Counter
+	// lifetime is cancelled, by end, when the incarnation has been unwound.
 	lifetime context.Context //nolint:containedctx // It outlives every call, and ends with the resource.
 	end      context.CancelCauseFunc
 
 	// started is set by the first dispatch. Only then may the resource report a status.
-	started  atomic.Bool
+	started atomic.Bool
+	// snapshot and status are what expressions read. They are replaced whole, so readers take no lock.
 	snapshot atomic.Pointer[value.Map]
 	status   atomic.Pointer[value.Map]
 }

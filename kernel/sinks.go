@@ -108,6 +108,8 @@ func (r *Resource) attachWriter(ctx context.Context, out io.Writer, format loggi
 	return r.AttachLogSink(ctx, logging.NewWriter(out, format, r.app.host.Env))
 }
 
+// attachSink attaches a sink as an effect of the resource. It does nothing if the application does not list
+// the resource.
 func (r *Resource) attachSink(ctx context.Context, reason string, attach func() (detach func())) error {
 	listed, err := r.IsListedSink(ctx)
 	if !listed || err != nil {

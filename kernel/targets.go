@@ -80,6 +80,8 @@ func (a *App) runTargets(ctx context.Context, declared []any) error {
 	return nil
 }
 
+// runTarget runs or invokes one target if its `when` holds, and shows its progress in the report. A service
+// stays Running after it has returned.
 func (a *App) runTarget(ctx context.Context, t target, f flow, kept *keeper, open *lingering) error {
 	ctx, release := a.budgeted(ctx)
 	defer release()
@@ -107,8 +109,8 @@ func (a *App) runTarget(ctx context.Context, t target, f flow, kept *keeper, ope
 	return err
 }
 
-// show puts a target's progress in the report. Other calls leave the report alone, so that a busy
-// application looks settled.
+// show records a target's progress for the report. Other calls do not, so the report of a busy application
+// stays the same, and its status is not written again and again.
 func (r *Resource) show(progress outcome) {
 	r.node.set(r, progress)
 	r.app.host.Changed()

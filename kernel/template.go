@@ -139,6 +139,7 @@ func compileTemplate(written any) evaluator {
 	return nil
 }
 
+// compileMembers is compileTemplate for the items of a list or the values of a map.
 func compileMembers(written []any) func(context.Context, *expr.Scope) ([]any, error) {
 	fills, constant := make([]evaluator, len(written)), true
 	for i, member := range written {

@@ -130,8 +130,9 @@ func (r *Resource) Begin(ctx context.Context) (_ context.Context, done func(), _
 	}, nil
 }
 
-// AdmitItem asks for a goroutine on which an item of an iteration can run beside others. If it is
-// refused, the caller runs the item itself. Otherwise it calls done when the item is over.
+// AdmitItem asks whether an item of an iteration may run on a goroutine of its own. If not, the caller runs
+// the item itself, so nested iterations cannot deadlock on the limit. If so, it calls done when the item is
+// over.
 func (r *Resource) AdmitItem() (done func(), admitted bool) {
 	a := r.app
 	if limit := a.host.Limits.ItemsInFlight; a.items.Add(1) > int64(limit) && limit > 0 {
@@ -158,8 +159,9 @@ func (w *watchedContext) Done() <-chan struct{} {
 	return w.Context.Done()
 }
 
-// Reserve counts bytes that an in-memory store takes, or gives back if they are negative, against
-// the host's limits. A reservation that fails is not counted.
+// Reserve counts bytes that the resource keeps in memory between calls, as a cache does, against the
+// application's limit. Negative bytes give memory back. If the limit would be passed, it fails and counts
+// nothing.
 func (r *Resource) Reserve(bytes int64) error { return r.app.stored.Reserve(bytes) }
 
 // CallMemory returns the memory of the application's calls together. It is for what is held for a

@@ -8,6 +8,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
+// ident lowers a name. The variable of a loop or a bind is read from its slot, and any other is looked up
+// in the scope at run time.
 func (l *lowerer) ident(n *node) code {
 	if slot, local := l.slotOf(n); local {
 		return code{run: func(f *frame) (any, error) { return f.stack[slot], nil }}
@@ -56,6 +58,7 @@ func (l *lowerer) selection(n *node) code {
 	}}
 }
 
+// follow reads a chain of fields. A plain map that has the field takes the short way.
 func follow(v any, steps []*node) (any, error) {
 	for _, step := range steps {
 		if entries, ok := v.(*value.Map); ok && !step.optional {
@@ -89,6 +92,7 @@ func access(n *node, holder, key any) (any, error) {
 	return v, nil
 }
 
+// member returns an item of a list or a field of a map, and whether it exists.
 func member(holder, key any) (v any, found bool, err error) {
 	if list, ok := holder.([]any); ok {
 		if i, whole := value.AsInt(key); whole && 0 <= i && i < int64(len(list)) {

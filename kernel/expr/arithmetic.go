@@ -16,6 +16,7 @@ var (
 	errDurationRange  = errors.New("a duration may span 292 years")
 )
 
+// arithmetic lowers + - * / and %. Two doubles, which is what numbers from outside are, take the short way.
 func arithmetic(operator string, left, right evalFunc) code {
 	symbol := operator[0]
 	return code{run: func(f *frame) (any, error) {

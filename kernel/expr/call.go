@@ -18,6 +18,8 @@ type callSite struct {
 	overloads []*overload
 }
 
+// call lowers a call. One that has no overload still compiles, and fails when it is evaluated; Check
+// reports it before that.
 func (l *lowerer) call(n *node) code {
 	if n.function() != nil {
 		return l.functionCall(n)
@@ -130,6 +132,8 @@ func (o *overload) accepts(args []any) bool {
 	return true
 }
 
+// invoke runs the function. Unless that does its own accounting, it is charged for the sizes of its
+// arguments and its result.
 func (o *overload) invoke(f *frame, args []any) (result any, err error) {
 	for i, arg := range args {
 		if o.params[i] == kindMap {

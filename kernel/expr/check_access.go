@@ -97,6 +97,7 @@ func (c *checker) unguarded(n *node, declared Type) (Problem, bool) {
 	return Problem{Code: CodeNullableAccess, Subject: guardKey(n), Unseen: !seen, MayRun: true}, true
 }
 
+// field returns the type of a field, and reports one that the holder's schema rules out.
 func (c *checker) field(n *node, holder Type, name string) inferred {
 	if holder.ValueType() == jsonschema.URLType {
 		holder = Type{Schema: urlMembers(), Loose: holder.Loose}

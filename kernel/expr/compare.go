@@ -37,6 +37,7 @@ func (c code) shortText() (string, bool) {
 	return text, ok && len(text) <= shortText
 }
 
+// equality lowers ==. A comparison with a short constant text, the most common kind, needs no accounting.
 func equality(left, right code) testFunc {
 	first, second := left.run, right.run
 	if want, ok := right.shortText(); ok {
@@ -177,6 +178,7 @@ func (f *frame) order(operator string, a, b any) (order int, ordered bool, err e
 	return cmp.Compare(toNumber(a), toNumber(b)), true, nil
 }
 
+// membership lowers `in`, with a short way for a constant list of texts.
 func membership(left, right code) testFunc {
 	needle, haystack := left.run, right.run
 	if texts, ok := constantTexts(right); ok {

@@ -40,6 +40,7 @@ func (e *Expr) Decide(ctx context.Context, read Reader) (any, error) {
 	return result, err
 }
 
+// decision rewrites an expression for Decide, with the reader's answers in place of the paths.
 type decision struct {
 	read Reader
 	err  error
@@ -47,6 +48,8 @@ type decision struct {
 	unset string
 }
 
+// replace is a transformer. It asks for no more than the node needs: only the presence of a value under
+// has() or beside null, and only its size under size().
 func (d *decision) replace(n *node, free func(*node) bool, inside func(*node) *node) *node {
 	isRead := func(operand *node) bool {
 		path := operand.path()
@@ -76,6 +79,7 @@ func (d *decision) replace(n *node, free func(*node) bool, inside func(*node) *n
 	return inside(n)
 }
 
+// literal returns the literal for the value of a path, or the path itself if it has none.
 func (d *decision) literal(n *node, interest Interest) *node {
 	v, found, err := d.read(n.path(), interest)
 	d.err = cmp.Or(d.err, err)

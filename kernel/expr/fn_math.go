@@ -36,6 +36,7 @@ func (f *frame) number(v any) (float64, error) {
 	return toNumber(v), f.scan(len(as[string](v)))
 }
 
+// extreme returns the implementation of min, for the direction -1, or of max, for 1.
 func extreme(direction int) implementation {
 	return func(f *frame, args []any) (any, error) {
 		var best, bestNumber any

@@ -128,6 +128,9 @@ type search struct {
 	err   error
 }
 
+// searching returns the implementation of a function that searches with an RE2 pattern. Each call site
+// caches its last pattern. flagsIndex is the position of the optional flags, and use makes the result of
+// the search.
 func searching(flagsIndex int, use func(s *search, args []any) any) func() implementation {
 	return func() implementation {
 		var patterns memo[patternSource, pattern]
@@ -143,6 +146,7 @@ func searching(flagsIndex int, use func(s *search, args []any) any) func() imple
 	}
 }
 
+// next moves on to the next match, and reports whether there is one.
 func (s *search) next() bool {
 	if s.from > len(s.text) || s.err != nil {
 		return false
@@ -167,6 +171,8 @@ func (s *search) next() bool {
 	return true
 }
 
+// find searches from an offset, and charges for the text that was read. A search that could take long is
+// charged as it reads, so that the budget can stop it.
 func (s *search) find(re *regexp.Regexp, start int) (match []int) {
 	text, weight := s.text[start:], 1+s.pattern.instructions/bytesPerWork
 	if len(text)*s.pattern.instructions > unmeteredSearch {

@@ -98,6 +98,7 @@ func (f *frame) makeList(length int) error {
 	return f.allocate(int64(length) * bytesPerItem)
 }
 
+// allocate counts bytes, and the work of filling them.
 func (f *frame) allocate(bytes int64) error {
 	f.bytes += bytes
 	if f.bytes >= bytesBatch {

@@ -142,6 +142,8 @@ func (l *lowerer) functionCall(n *node) code {
 	}}
 }
 
+// callFunction checks the arguments against the signature, evaluates the body in a scope that has only the
+// parameters, and checks the result.
 func (f *frame) callFunction(name string, fn *Function, args []any) (any, error) {
 	if fn.Body == nil || len(args) < fn.Required() || len(args) > len(fn.Params) {
 		return nil, fault.Throw("ERR_FUNCTION_ARITY_MISMATCH", "%s() cannot be called with %d arguments", name, len(args))

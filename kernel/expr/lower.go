@@ -32,10 +32,12 @@ type code struct {
 	value    any
 }
 
+// constant returns the code of a value that is known at compile time.
 func constant(v any) code {
 	return code{run: func(*frame) (any, error) { return v, nil }, constant: true, value: v}
 }
 
+// boolean returns the code of a test.
 func boolean(test testFunc) code {
 	return code{test: test, run: func(f *frame) (any, error) {
 		result, err := test(f)
@@ -126,6 +128,7 @@ func (l *lowerer) within(variable string, nodes []*node) (int, []code) {
 	return slot, codes
 }
 
+// slotOf returns the slot of an identifier that a loop or a bind declares. The innermost declaration wins.
 func (l *lowerer) slotOf(n *node) (int, bool) {
 	for slot, name := range slices.Backward(l.locals) {
 		if n.op == opIdent && name == n.name {
@@ -180,6 +183,7 @@ func (f *frame) collect(items []code) ([]any, error) {
 	return list, f.makeList(len(list))
 }
 
+// entries lowers a map literal. If its keys are constant, all its results share them.
 func (l *lowerer) entries(n *node) code {
 	var keys, members []code
 	for pair := range slices.Chunk(n.args, 2) {
@@ -230,6 +234,7 @@ func (f *frame) buildMap(keys, members []code) (any, error) {
 	return built, f.makeList(2 * len(keys))
 }
 
+// both evaluates two operands, left first.
 func both(f *frame, left, right evalFunc) (a, b any, err error) {
 	a, err = left(f)
 	if err == nil {

@@ -22,6 +22,7 @@ type masker struct {
 // oneWay lists the functions and operators from whose result an argument cannot be read.
 var oneWay = []string{"size", "md5", "sha1", "sha256", "sha512", "hmac", "==", "!="}
 
+// reveals reports whether a secret could be read back from the value of a node.
 func (m masker) reveals(n *node) bool {
 	if path := n.path(); path != nil {
 		return m.isSecret(path)
@@ -32,6 +33,7 @@ func (m masker) reveals(n *node) bool {
 	return slices.ContainsFunc(n.args, m.reveals)
 }
 
+// apply replaces the smallest parts of n that reveal a secret with the mask.
 func (m masker) apply(n *node) *node {
 	if !m.reveals(n) {
 		return n

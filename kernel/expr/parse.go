@@ -12,6 +12,7 @@ import (
 
 const maxSourceBytes = 100_000
 
+// parse returns the tree of an expression, from the quick parser if that can read it, and else from cel-go.
 func parse(source string) (*node, error) {
 	if len(source) > maxSourceBytes {
 		return nil, fault.Limit("an expression may take %d bytes", maxSourceBytes)
@@ -22,6 +23,7 @@ func parse(source string) (*node, error) {
 	return parseFully(source)
 }
 
+// parseFully parses with cel-go, and converts its tree to ours.
 func parseFully(source string) (*node, error) {
 	// Macros stay calls: each is lowered to a loop of its own, which beats the general expansion.
 	celParser, err := parser.NewParser(parser.EnableOptionalSyntax(true), parser.EnableIdentEscapeSyntax(true),

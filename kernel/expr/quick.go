@@ -70,6 +70,7 @@ func (p *quickParser) logical(op opcode, symbol string, operand func() *node) *n
 	return balance(op, symbol, terms)
 }
 
+// balance joins the terms of a run of && or || into a balanced tree, as cel-go does.
 func balance(op opcode, symbol string, terms []*node) *node {
 	if len(terms) == 1 {
 		return terms[0]

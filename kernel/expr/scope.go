@@ -119,6 +119,8 @@ type binding struct {
 	err     error
 }
 
+// read returns the value of a binding, and computes it on first use. It reports a binding that reads
+// itself.
 func (g *bindingGroup) read(ctx context.Context, scope *Scope, name string) (any, error) {
 	b := g.bindings[name]
 	if !b.done.Load() && ctx.Value(g) == nil {

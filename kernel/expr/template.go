@@ -52,6 +52,7 @@ func Split(text string) (literals []string, exprs []*Expr, err error) {
 	return literals, exprs, err
 }
 
+// scan splits text at its `${{ }}` holes, and parses each. There is one more literal than there are holes.
 func scan(text string) (literals, sources []string, trees []*node, err error) {
 	done := 0
 	for {

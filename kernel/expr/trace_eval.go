@@ -188,6 +188,9 @@ func describeOutside(n *node, t *Trace) string {
 	return fmt.Sprintf("'%s' is of type %s", n, t.outside)
 }
 
+// traceCall describes the result of a call. Some functions pass an argument on, and some, such as hashes,
+// leave no free text. Any other that gives text or a collection is assumed to keep the free text of its
+// arguments.
 func (t *tracer) traceCall(n *node, args []*Trace, scope TraceScope) *Trace {
 	if n.function() != nil {
 		return t.traceFunction(n, args)

@@ -229,6 +229,7 @@ func unified(types []inferred) inferred {
 	return container(kinds, unified(items))
 }
 
+// export converts an inferred type to the public Type.
 func (t inferred) export() Type {
 	result := t.declared
 	if t.kinds != kindDyn {

@@ -47,6 +47,8 @@ func (e *Expr) Uses() []Use {
 // maxAliases bounds the paths that one value is followed along. Past it they count as used whole.
 const maxAliases = 16
 
+// useFinder walks an expression and records its uses. It is passed by value, so what a node changes in it
+// holds only under that node.
 type useFinder struct {
 	uses  *[]Use
 	bound *alias

@@ -66,7 +66,7 @@ func (m *moduleCompiler) argumentOf(input *Input, entry *manifest.Node) *Argumen
 	return arg
 }
 
-// checkArguments finds the bindings that no command line could serve.
+// checkArguments reports the `arg` bindings that are malformed or collide with each other.
 func (m *moduleCompiler) checkArguments() {
 	bound, position := m.module.Arguments(), 0
 	taken := map[string]*Input{}
@@ -98,6 +98,7 @@ func (m *moduleCompiler) checkArguments() {
 	}
 }
 
+// spellings returns the flags or the position that the argument occupies.
 func (a *Argument) spellings() []string {
 	switch {
 	case a.Flag == "":
@@ -108,6 +109,7 @@ func (a *Argument) spellings() []string {
 	return []string{"--" + a.Flag, "-" + a.Short}
 }
 
+// problem returns what is wrong with one binding, or "".
 func (a *Argument) problem(input *Input) string {
 	switch {
 	case input.Env == "" && !input.HasDefault && input.Section == "variables":

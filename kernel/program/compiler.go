@@ -133,6 +133,7 @@ type compilation struct {
 	baseBudget *expr.Budget
 }
 
+// compile compiles the first configuration, and all the others if the manifests have choices.
 func (c *Compiler) compile(ctx context.Context, entry manifest.Source, builtin *Builtin, options Options) *Program {
 	shared := &reading{
 		entry: entry.Manifest(), documents: map[manifest.Source][]*manifest.Node{},
@@ -154,6 +155,7 @@ func (c *Compiler) compile(ctx context.Context, entry manifest.Source, builtin *
 	return compileVariants(first, configuration)
 }
 
+// compileRoot loads the entry module with all that it imports, and runs the analysis on the result.
 func (c *compilation) compileRoot(ctx context.Context, builtin *Builtin) {
 	if builtin != c.compiler.core {
 		c.core = c.adopt(c.compiler.core)
@@ -170,7 +172,8 @@ func (c *compilation) compileRoot(ctx context.Context, builtin *Builtin) {
 	}
 }
 
-// adopt adds a built-in module, and those that it imports, to the program.
+// adopt adds a built-in module, and those that it imports, to the program. They are compiled once for the
+// process, and all programs share them.
 func (c *compilation) adopt(builtin *Builtin) *Module {
 	compiled := c.compiler.compiled[builtin]()
 	for _, module := range compiled.Modules {

@@ -152,7 +152,7 @@ func (m *moduleCompiler) shapeReference(node *manifest.Node) *value.Map {
 	return value.MapOf("$ref", m.canonicalReference("telo://"+alias+"/"+name, node.At))
 }
 
-// moduleNamed finds a module by an alias, or else by the name that it gives itself.
+// moduleNamed returns the module that an import's alias, `Self` or a module's own name stands for, or nil.
 func (m *moduleCompiler) moduleNamed(name string) *Module {
 	if imported, found := m.module.Imports[name]; found {
 		return imported.Import
@@ -217,6 +217,7 @@ func (m *moduleCompiler) resolve(uri string) (any, bool) {
 	return resolveDocument(m.Modules, uri)
 }
 
+// resolveDocument returns the schema of the kind or the type that a canonical URI names.
 func resolveDocument(modules []*Module, uri string) (any, bool) {
 	if uri == "telo://manifest" {
 		uri = "telo://builtin.telo/Manifest"
@@ -296,6 +297,7 @@ func ExpandShorthand(document any) any {
 	return value.MapOf("type", "object", "properties", properties, "required", value.List(properties.Keys()), "additionalProperties", false)
 }
 
+// isShorthand reports whether a document is a bare map of property schemas, and not a schema itself.
 func isShorthand(document *value.Map) bool {
 	// These say something of an object, and take a map. Any other key makes them names of properties too.
 	keywords := []string{"properties", "patternProperties", "additionalProperties", "propertyNames", "dependencies", "not", "if", "then", "else", "const", "default", "$defs", "definitions"}

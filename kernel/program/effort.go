@@ -37,6 +37,7 @@ func (c *compilation) affordDocuments(at fault.Position, documents ...any) bool 
 	return c.effort <= maxEffort
 }
 
+// partsOf counts the values in a document.
 func partsOf(document any) int {
 	members, _ := document.([]any)
 	if object, isObject := document.(*value.Map); isObject {
@@ -49,7 +50,7 @@ func partsOf(document any) int {
 	return parts
 }
 
-// candidates returns the names that a miss may be a misspelling of, or none after too many misses.
+// candidates returns the names to make a spelling hint from. It returns none once maxHints have been made.
 func (c *compilation) candidates(names func() []string) []string {
 	c.hints++
 	if c.hints > maxHints {

@@ -150,6 +150,7 @@ func (x *expander) items(list *manifest.Node, within *loop) *manifest.Node {
 	return expanded
 }
 
+// fields expands the values of a map, and adds the entries of the repeats under `...`.
 func (x *expander) fields(node *manifest.Node, within *loop) *manifest.Node {
 	expanded := &manifest.Node{Shape: manifest.Map, At: node.At}
 	var taken map[string]bool
@@ -225,6 +226,8 @@ func (m *moduleCompiler) mention(e *Expr) {
 	}
 }
 
+// branchFor returns the branch that a choice takes for the value of its condition. It is nil for an !if
+// that is false and has no `else`.
 func branchFor(choice *manifest.Node, selector any) (*manifest.Node, error) {
 	if choice.Tag == manifest.TagIf {
 		switch selector {

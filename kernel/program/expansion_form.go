@@ -85,6 +85,7 @@ func isFixedKind(kind string) bool {
 	return slices.Contains([]string{applicationKind, libraryKind, importKind, definitionKind, abstractKind, "Telo.NeedType"}, kind)
 }
 
+// check checks the tags in and under a node.
 func (f formChecker) check(node *manifest.Node, at position) {
 	switch {
 	case node.Tag == manifest.TagForEach:
@@ -258,6 +259,7 @@ func (f formChecker) repeat(node *manifest.Node, at position) {
 	}
 }
 
+// emit checks what a repeat emits, which depends on where the repeat stands.
 func (f formChecker) emit(repeat *manifest.Node, at position) {
 	emit := repeat.Get("emit")
 	emitted := []*manifest.Node{emit}

@@ -210,6 +210,7 @@ func (f fact) keys() []string {
 	return keys
 }
 
+// members returns a map or a list. Its members are resolved only if interest is InValue.
 func (f fact) members(interest expr.Interest) (any, error) {
 	keys := f.keys()
 	if f.slot != nil && f.node.Shape == manifest.Map {

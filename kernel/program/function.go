@@ -206,6 +206,7 @@ func (m *moduleCompiler) callee(call expr.Call) (*Resource, *fault.Error) {
 	return nil, nil
 }
 
+// checkCall reports a call that is recursive, too deep, or has the wrong number of arguments.
 func (m *moduleCompiler) checkCall(call expr.Call, target *Resource) *fault.Error {
 	fn := target.function
 	if first := slices.Index(m.calling, target); first >= 0 {

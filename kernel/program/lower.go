@@ -41,6 +41,7 @@ func (m *moduleCompiler) lowerBlock(block *Block) {
 	}
 }
 
+// lowerResource resolves a resource's kind, and builds its Config and its contract.
 func (m *moduleCompiler) lowerResource(resource *Resource) {
 	resource.Config = value.NewMap(0)
 	if resource.Kind == nil {
@@ -85,6 +86,7 @@ func (m *moduleCompiler) lowerConfig(resource *Resource, node *manifest.Node) {
 	resource.Config = l.lowerMap(node, root)
 }
 
+// lower returns the value of a node at a place.
 func (l *lowering) lower(node *manifest.Node, at place) any {
 	if slot := at.slot; slot != nil && slot.Kinds != nil {
 		if lowered, handled := l.referenceSlot(node, at); handled {
@@ -121,6 +123,7 @@ func (l *lowering) noteStep(step *manifest.Node) {
 	l.resource.StepAt[name] = at
 }
 
+// child returns the place under a key. It inherits the phase unless its slot sets one.
 func (p place) child(key string, slot *Slot) place {
 	p.slot, p.path = slot, append(p.path, key)
 	if slot != nil {
@@ -132,6 +135,7 @@ func (p place) child(key string, slot *Slot) place {
 	return p
 }
 
+// lowerMap lowers the fields of a map, and the resources of any scope among them.
 func (l *lowering) lowerMap(node *manifest.Node, at place) *value.Map {
 	// A scope is declared first, because the fields that see it may be written before it.
 	scopes := map[string]*Scope{}
@@ -166,6 +170,8 @@ func (l *lowering) isKeyword(key string, at place) bool {
 	return key == "$ref" && (l.resource.Kind.Module.Builtin == nil || l.resource.Kind.Body != nil || l.resource.Import != nil)
 }
 
+// lowerField lowers the value of one field. It decides whether the field holds a schema, in which `!ref`
+// and `$ref` name types.
 func (l *lowering) lowerField(field manifest.Field, holder place) any {
 	slot := holder.slot.Field(field.Key)
 	at := l.enterScopes(holder.child(field.Key, slot))
@@ -187,6 +193,8 @@ func (l *lowering) lowerField(field manifest.Field, holder place) any {
 	return l.lower(field.Value, at)
 }
 
+// declareScope makes the block of a `with` list, and declares its resources. They are lowered later, once
+// all their names are known.
 func (l *lowering) declareScope(node *manifest.Node, slot *Slot, parent *Block) *Scope {
 	const notInline = "SCOPE_ENTRY_NOT_INLINE"
 	scope := &Scope{Block: newBlock(l.module, parent), Visible: slot.Scope}
@@ -216,7 +224,8 @@ func (l *lowering) enterScopes(at place) place {
 	return at
 }
 
-// sayWhere starts the diagnostics from an index on with what stands at a place, and with its path.
+// sayWhere prefixes the diagnostics from an index on with what they are about and its path, as in
+// "expression at 'inputs.id': ".
 func (l *lowering) sayWhere(from int, what string, at place) {
 	for i := from; i < len(l.Diagnostics) && len(at.path) > 0; i++ {
 		l.Diagnostics[i].Message = what + " at '" + DottedPath(at.path) + "': " + l.Diagnostics[i].Message

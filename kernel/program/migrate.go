@@ -97,6 +97,8 @@ func referencedName(reference *manifest.Node) string {
 	return strings.TrimPrefix(name, "Self.")
 }
 
+// all goes once over the module's resources, the bodies of its kinds, its imports and its header. It
+// returns the resources, and updates the others in place.
 func (g *migrator) all(resources []*manifest.Node) []*manifest.Node {
 	migrated := make([]*manifest.Node, len(resources))
 	for i, resource := range resources {
@@ -154,6 +156,7 @@ func (g *migrator) walk(node *manifest.Node, slot *Slot, untyped bool) *manifest
 	return result
 }
 
+// walkBranches migrates every branch of a choice or a repeat that has not been expanded yet.
 func (g *migrator) walkBranches(tag *manifest.Node, slot *Slot, untyped bool) *manifest.Node {
 	for _, key := range []string{"then", "else", "default", "emit"} {
 		switch branch := tag.Get(key); {
@@ -170,6 +173,8 @@ func (g *migrator) walkBranches(tag *manifest.Node, slot *Slot, untyped bool) *m
 	return tag
 }
 
+// walkMembers migrates the items or the fields of a node. In a resource it switches to the slots of that
+// resource's kind.
 func (g *migrator) walkMembers(node *manifest.Node, slot *Slot, untyped bool) *manifest.Node {
 	if declaresResource(node, slot, untyped) {
 		// A kind of this module has no slots yet, and one with migrations may have had fields that it no longer has.
@@ -215,6 +220,8 @@ func (g *migrator) kindID(node *manifest.Node) string {
 	return imported.Import.ID + "/" + name
 }
 
+// rulesFor returns the rules that may apply to a node: those of its kind, and those of the named types that
+// its slot refers to.
 func (g *migrator) rulesFor(node *manifest.Node, slot *Slot, untyped bool) []*migrationRule {
 	var rules []*migrationRule
 	if declaresResource(node, slot, untyped) {
@@ -264,6 +271,8 @@ func (g *migrator) isHandedOver(written *manifest.Node) bool {
 	return written != nil && uses > 0 && g.claims[written] == uses
 }
 
+// recognizes reports whether a rule matches a node, and the resources whose fields it would take are free
+// to give them.
 func (g *migrator) recognizes(rule *migrationRule, node *manifest.Node) bool {
 	return matches(rule.node.Get("match"), node) && !slices.ContainsFunc(rule.node.Get("resolve").Entries(), func(binding manifest.Field) bool {
 		return binding.Value.Get("before") != nil && !g.isHandedOver(g.referent(node, binding.Value))
@@ -306,6 +315,7 @@ func (g *migrator) rewrite(node *manifest.Node, slot *Slot, untyped bool) *manif
 
 const migrationFailed = "MIGRATION_FAILED"
 
+// apply applies one rule to a node, and then migrates what the rule has written.
 func (g *migrator) apply(rule *migrationRule, node *manifest.Node, slot *Slot, untyped bool) (*manifest.Node, error) {
 	bound := map[string]*manifest.Node{}
 	for _, binding := range rule.node.Get("resolve").Entries() {

@@ -166,6 +166,7 @@ func without(node *manifest.Node, paths [][]string) *manifest.Node {
 	return kept
 }
 
+// merged lays the plain data of a rule's `set` over a node. Maps are merged, and anything else is replaced.
 func merged(node, set *manifest.Node) (*manifest.Node, error) {
 	if node == nil || set.Shape != manifest.Map {
 		return set, nil

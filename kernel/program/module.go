@@ -165,6 +165,7 @@ func (m *moduleCompiler) lowerDocument() {
 	m.checkArguments()
 }
 
+// inputs reads the module's variables, secrets or ports.
 func (m *moduleCompiler) inputs(section string) []*Input {
 	var inputs []*Input
 	for _, entry := range m.module.Document.Node.Get(section).Entries() {
@@ -186,6 +187,7 @@ func (m *moduleCompiler) inputs(section string) []*Input {
 	return inputs
 }
 
+// readExports resolves the kinds and the resources that importers may use.
 func (m *moduleCompiler) readExports() {
 	module := m.module
 	exports := module.Document.Node.Get("exports")

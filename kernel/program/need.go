@@ -102,6 +102,7 @@ func (m *moduleCompiler) kindOfGiven(given *Resource, code string) *Kind {
 	return link.Kind
 }
 
+// parametersOf validates the `parameters` of a need against its type, and returns them with their defaults.
 func (m *moduleCompiler) parametersOf(need *Resource) *value.Map {
 	written, at := need.Node.Get("parameters").Object().Clone(), need.Node.Locate("parameters")
 	refuse := func(at fault.Position, problem string) {
@@ -181,6 +182,8 @@ func (m *moduleCompiler) checkSupplies() {
 	}
 }
 
+// checkLoans checks the resources that an import lends to its library against those that the library
+// declares.
 func (m *moduleCompiler) checkLoans(imported *Resource) {
 	const unresolved = "RESOURCE_INPUT_UNRESOLVED"
 	library, lent := imported.Import, imported.Node.Get("resources")

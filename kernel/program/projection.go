@@ -88,6 +88,8 @@ func visitOwnProjections(slot *Slot, config any, path []string, visit func(v any
 	}
 }
 
+// projectionRule returns the x-telo-schema-projection of a kind or of its nearest ancestor that has one, or
+// nil.
 func projectionRule(kind *Kind) *value.Map {
 	for ; kind != nil; kind = kind.Parent {
 		if rule := cmp.Or(kind.Node.Get(projectionKeyword).Object(), kind.Document.Map(projectionKeyword)); rule != nil {
@@ -112,6 +114,8 @@ func (m *moduleCompiler) listOf(element *Type) *Type {
 	return m.newType(&Type{At: element.At, Document: list, owner: element.owner})
 }
 
+// projectType returns a type in which each x-telo-schema-projection-from is replaced with the schema of the
+// resource that it points to.
 func (m *moduleCompiler) projectType(resource *Resource, declared *Type) *Type {
 	if declared == nil {
 		return nil

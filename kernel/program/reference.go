@@ -79,6 +79,7 @@ func (l *lowering) reference(node *manifest.Node, at place) *Ref {
 	return ref
 }
 
+// record notes a reference, with its place, in the resource that is being lowered.
 func (l *lowering) record(ref *Ref, at place) *Ref {
 	ref.Path, ref.Slot, ref.InSteps = slices.Clone(at.path), at.slot, at.inSteps
 	l.resource.Refs = append(l.resource.Refs, ref)

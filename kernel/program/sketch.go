@@ -61,6 +61,7 @@ func (s *sketch) hasMore(node *manifest.Node) bool {
 	})
 }
 
+// lowerSketch lowers one sketch of a body, and keeps the diagnostics that would hold for any instance.
 func (m *moduleCompiler) lowerSketch(kind *Kind, node *manifest.Node) {
 	sketched, before := kind.withBody(node), len(m.Diagnostics)
 	kind.Sketches = append(kind.Sketches, sketched)
@@ -97,6 +98,8 @@ func (m *moduleCompiler) checkSpelling(resource *Resource) {
 	}
 }
 
+// sketchChoice takes a branch that no sketch has taken yet, or that has such a branch inside it, or else
+// the first.
 func (x *expander) sketchChoice(choice, condition *manifest.Node) *manifest.Node {
 	if selector := x.sketchCondition(condition, branchUndecidable); choice.Tag == manifest.TagSwitch && selector != nil && selector.SelfPath() != nil {
 		if slot, isOwn := x.sketch.slotAt(selector.SelfPath()); isOwn && slot != nil {
@@ -164,6 +167,7 @@ func (s *sketch) slotAt(path []string) (*Slot, bool) {
 	return slot, true
 }
 
+// sketchElements returns the one made-up element of a repeat in a sketch.
 func (x *expander) sketchElements(source *Expr, element func(index int, key any, at fault.Position) *loop) []*loop {
 	slot, isOwn := x.sketch.slotAt(source.SelfPath())
 	declared, _ := slot.Annotation("type")

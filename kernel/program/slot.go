@@ -102,6 +102,7 @@ func (m *moduleCompiler) buildSlots(kind *Kind) *Slot {
 	return &root
 }
 
+// slot returns the slot of a place to which the given schemas apply, and builds those under it.
 func (b *slotBuilder) slot(schemas []schema.Subschema) *Slot {
 	if len(schemas) == 0 {
 		return nil
@@ -156,6 +157,7 @@ func (b *slotBuilder) gather(slot *Slot, sub schema.Subschema) {
 	}
 }
 
+// annotate adds the x-telo annotations of one schema to the slot.
 func (s *Slot) annotate(node *value.Map) {
 	if reference, found := node.Get("x-telo-ref"); found {
 		if structured, isMap := reference.(*value.Map); isMap {

@@ -137,6 +137,7 @@ func (m *moduleCompiler) embed(node *manifest.Node, owner string) any {
 	return data
 }
 
+// readEmbedded reads a file of the module, once, and counts it against the limits.
 func (m *moduleCompiler) readEmbedded(written string) ([]byte, error) {
 	source, err := m.ownFile(written, "INCLUDE_PATH_INVALID", "INCLUDE_PATH_ESCAPES_MODULE")
 	if data, known := m.embedded[source]; known || err != nil {

@@ -86,6 +86,8 @@ func (m *moduleCompiler) compileSchema(s *schema.Schema, code, owner string, at 
 	return err == nil
 }
 
+// check validates a configuration against a kind's schema, and reports each violation at its own line. code
+// gives a violation its diagnostic code.
 func (m *moduleCompiler) check(kind *Kind, version, name string, node *manifest.Node, config *value.Map, code func(*Kind, schema.Violation) string) {
 	if kind.Schema == nil {
 		return

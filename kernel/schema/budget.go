@@ -37,6 +37,7 @@ type budget struct {
 	err   error
 }
 
+// spend counts steps, and reports whether the check may go on.
 func (b *budget) spend(steps int) bool {
 	b.steps += steps
 	return b.steps <= b.nextAudit || b.audit()
@@ -70,6 +71,7 @@ func (b *budget) allocate(bytes int) {
 
 func (b *budget) allocateMap(members int) { b.allocate(value.MapBytes + 2*members*value.MemberBytes) }
 
+// abort ends the check with err, unless it has ended already.
 func (b *budget) abort(err error) {
 	if b.err == nil {
 		b.err, b.nextAudit = err, -1

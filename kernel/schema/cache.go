@@ -77,6 +77,8 @@ func (c *Cache) Close() {
 	c.held = nil
 }
 
+// hold returns the cache's reference to the validator of a key, and takes one from the pool on first use.
+// open is false after Close.
 func (c *Cache) hold(key string) (h *holding, open bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -89,6 +91,8 @@ func (c *Cache) hold(key string) (h *holding, open bool) {
 	return c.held[key], true
 }
 
+// validator returns the shared validator, and compiles it unless that has been done or an entry has been
+// loaded.
 func (c *Cache) validator(s *Schema, shared *share) (*Validator, error) {
 	shared.once.Do(func() {
 		c.count(compiles)
@@ -98,6 +102,8 @@ func (c *Cache) validator(s *Schema, shared *share) (*Validator, error) {
 	return shared.validator, shared.err
 }
 
+// persist loads the stored entry, or else compiles the schema and stores it. A store that fails costs only
+// time, so that is a warning.
 func (c *Cache) persist(s *Schema, shared *share) {
 	if entry, found := c.options.Store.Load(s.key); found {
 		if loaded := decodeEntry(s.key, entry); loaded != nil {

@@ -69,6 +69,8 @@ func (c *canonicalizer) schema(v any, at place) any {
 	return c.data(v, at)
 }
 
+// keywords rewrites one schema object, with its keywords sorted. The names under `properties` keep their
+// order, which decides that of defaults and of responses.
 func (c *canonicalizer) keywords(given *value.Map, at place) *value.Map {
 	at.dialect = dialectOf(given, at.dialect)
 	given = at.dialect.rewrite(given)

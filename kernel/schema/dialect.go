@@ -12,6 +12,7 @@ const valueTypeKeyword = "x-telo-type"
 // draft2019 is how the library reads Telo's dialect: it has tuple items, and siblings of $ref apply.
 const draft2019 = "https://json-schema.org/draft/2019-09/schema"
 
+// dialect is the draft of JSON Schema that a subschema is written in.
 type dialect uint8
 
 const (

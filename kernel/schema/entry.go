@@ -12,6 +12,8 @@ const (
 	headerSize   = 1 + checksumSize
 )
 
+// header returns the start of an entry. Its checksum covers the key, so an entry that is stored under
+// another key counts as damaged.
 func header(key string, body []byte) []byte {
 	hash := sha256.New()
 	hash.Write([]byte(key))
@@ -55,6 +57,7 @@ func decodeEntry(key string, entry []byte) *Validator {
 	return newValidator(c.nodes)
 }
 
+// node codes one node. Flags come first, and tell which groups of rules follow.
 func (c *coder) node(n *node) {
 	choices := n.constant != nil || n.enum != nil
 	fallback, special := n.fallback != nil, n.mode != byRules || n.form != 0
@@ -85,6 +88,7 @@ func (c *coder) node(n *node) {
 	optional(c, object, &n.object, c.object)
 }
 
+// optional codes a group of rules that may be absent.
 func optional[T any](c *coder, present bool, rules **T, code func(*T)) {
 	if !present {
 		return
@@ -104,6 +108,7 @@ func (c *coder) link(n **node) {
 	}
 }
 
+// child is link for a node that must be there.
 func (c *coder) child(n **node) {
 	c.link(n)
 	c.require(*n != nil)

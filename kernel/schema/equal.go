@@ -10,6 +10,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
+// choices checks `const` and `enum`.
 func (w *walker) choices(n *node, v any) verdict {
 	result := yes
 	if n.constant != nil {

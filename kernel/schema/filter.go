@@ -37,6 +37,8 @@ func (v *Validator) filter(x any, charge value.Charge) (any, error) {
 	}
 }
 
+// filter shapes a response. Unlike a check, it needs all the subschemas of a value at once, because a
+// property is kept if any of them declares it.
 type filter struct {
 	walker
 	// stack ends with the nodes that apply to the current value. They act as one merged schema.
@@ -138,6 +140,8 @@ func (f *filter) list(nodes []*node, items []any) any {
 	return shaped
 }
 
+// object builds the shaped copy of a map: the required properties first, then the other declared ones, and
+// then those that additionalProperties or patternProperties admit.
 func (f *filter) object(nodes []*node, v any) any {
 	object, _ := v.(*value.Map)
 	if live, isLive := v.(value.Object); isLive {

@@ -74,6 +74,8 @@ func (w *walker) item(n *node, position int, v any) (any, verdict) {
 	return w.member(n, strconv.Itoa(position), v)
 }
 
+// contains checks `contains`. Pending items make the number of matches a range, and the verdict is maybe if
+// the allowed range covers only a part of that.
 func (w *walker) contains(rules *listRules, items []any) verdict {
 	var count [yes + 1]int
 	for _, item := range items {

@@ -54,6 +54,8 @@ type subschema struct {
 	scope  *scope
 }
 
+// lower returns the node of a schema. The node is registered before its children are lowered, which is what
+// ends the walk of a recursive schema.
 func (l *lowerer) lower(schema *jsonschema.Schema, outer *scope) *node {
 	if schema == nil || l.err != nil {
 		return nil
@@ -301,6 +303,7 @@ func inOrder[T any](read map[string]T, written *value.Map) []string {
 	return slices.Sorted(maps.Keys(read))
 }
 
+// keep returns a group of rules if it is used, and otherwise nil, so that a check skips it.
 func keep[T any](rules *T, used bool) *T {
 	if used {
 		return rules

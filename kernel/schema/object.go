@@ -6,6 +6,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
+// object applies the rules for maps. It fills defaults first, so that they count for `required` and are
+// checked like written values.
 func (w *walker) object(n *node, object *value.Map) (any, verdict) {
 	rules := n.object
 	if !w.spend(len(rules.required) + len(rules.dependencies) + object.Len()) {
@@ -91,6 +93,8 @@ func (w *walker) properties(rules *objectRules, object *value.Map) (*value.Map, 
 	return object, result
 }
 
+// property checks one member against `properties`, every pattern that matches its name, or else
+// `additionalProperties`.
 func (w *walker) property(rules *objectRules, object *value.Map, name string, v any) (any, verdict) {
 	var next verdict
 	result := yes

@@ -57,6 +57,8 @@ func (p *pattern) compile() error {
 	return p.err
 }
 
+// match reports whether a pattern matches a text, and charges for that. A pattern that cannot be run ends
+// the check.
 func (w *walker) match(p *pattern, text string) bool {
 	if !w.spendOnMatch(text) {
 		return false

@@ -122,6 +122,7 @@ func (r *valueRules) holds(v any) bool {
 	return false
 }
 
+// valueSlot checks a value against a value type, such as Telo.Duration.
 func (w *walker) valueSlot(n *node, v any) (any, verdict) {
 	rules := n.value
 	switch {

@@ -69,6 +69,7 @@ func (w *walker) probe(n *node, v any) verdict {
 	return result
 }
 
+// visit applies one node to a value. It returns the value with any edits, and the verdict.
 func (w *walker) visit(n *node, v any) (any, verdict) {
 	if !w.descend() {
 		return v, no
@@ -92,6 +93,8 @@ func (w *walker) visit(n *node, v any) (any, verdict) {
 	return v, result
 }
 
+// rules applies a node's keywords: its types, its choices, its subschemas, and then those for the value's
+// own type.
 func (w *walker) rules(n *node, v any) (any, verdict) {
 	is := typeOf(v)
 	if is == pendingType {
@@ -164,6 +167,7 @@ func (w *walker) typed(n *node, v any) (any, verdict) {
 	return v, yes
 }
 
+// logic applies not, $ref, allOf, anyOf, oneOf and if.
 func (w *walker) logic(rules *logicRules, v any) (any, verdict) {
 	var next verdict
 	result := yes
@@ -241,6 +245,8 @@ func (w *walker) oneOf(branches []*node, v any) (any, verdict) {
 	return v, no
 }
 
+// conditional applies if, then and else. If the condition depends on a pending value, it fails only if both
+// branches would.
 func (w *walker) conditional(rules *logicRules, v any) (any, verdict) {
 	branch := rules.then
 	switch w.probe(rules.condition, v) {
