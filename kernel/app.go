@@ -129,7 +129,7 @@ func IsFatal(err error) bool {
 func (a *App) initFailure(err error) error {
 	causes := a.Report().RootCauses()
 	if IsFatal(err) || fault.CodeOf(err) == fault.Cancelled || len(causes) == 0 {
-		return a.shown(err, fault.InitializationFailed)
+		return a.userError(err, fault.InitializationFailed)
 	}
 	first := causes[0]
 	if first.Code != fault.InitializationFailed {
@@ -138,9 +138,9 @@ func (a *App) initFailure(err error) error {
 	return &fault.Error{Code: fault.InitializationFailed, Resource: first.Name, At: first.At, Message: first.Message}
 }
 
-// shown returns err as users see it, without secrets. An error that has no code of its own gets stageCode,
+// userError returns err as users see it, without secrets. An error that has no code of its own gets stageCode,
 // which names the stage that failed. Its default code, INTERNAL_ERROR, would read as a fault of the kernel.
-func (a *App) shown(err error, stageCode string) *fault.Error {
+func (a *App) userError(err error, stageCode string) *fault.Error {
 	failure := a.secrets.Error(err)
 	if failure.Code == fault.Internal && !failure.Thrown {
 		failure.Code = stageCode

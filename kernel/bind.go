@@ -117,7 +117,7 @@ func (c *container) sibling(ctx context.Context, declared *program.Ref) (*Ref, e
 	for body.block != c.block.Definition.Body.Block {
 		body = body.parent
 	}
-	n, err := body.target(ctx, declared.Sibling)
+	n, err := body.bodyNode(ctx, declared.Sibling)
 	if err != nil {
 		return nil, err
 	}
@@ -126,9 +126,9 @@ func (c *container) sibling(ctx context.Context, declared *program.Ref) (*Ref, e
 	return &Ref{decl: &resolved, from: c}, nil
 }
 
-// target returns the node that a name stands for in this container, which must be a body. The name may be
+// bodyNode returns the node that a name stands for in this container, which must be a body. The name may be
 // computed from `self`.
-func (c *container) target(ctx context.Context, target *program.Target) (*node, error) {
+func (c *container) bodyNode(ctx context.Context, target *program.Target) (*node, error) {
 	name, err := c.nameOf(ctx, target.Name, target.NameExpr)
 	if err != nil {
 		return nil, err

@@ -30,12 +30,12 @@ type body struct {
 // the kind, and not in the one that uses it, so it sees that module's names and variables.
 func newBody(ctx context.Context, r *Resource) (Instance, error) {
 	declared := r.node.decl
-	home, err := r.node.in.module().through(declared.BodyVia)
+	home, err := r.node.in.module().followImports(declared.BodyVia)
 	if err != nil {
 		return nil, err
 	}
 	r.child = r.app.newContainer(declared.Kind.Body.Block, home, r.node, home.scope.With("self", r.self()))
-	if _, err := r.adopt(ctx, "the body of "+declared.KindName, r.child); err != nil {
+	if _, err := r.ownContainer(ctx, "the body of "+declared.KindName, r.child); err != nil {
 		return nil, err
 	}
 	b := &body{Body: declared.Kind.Body, inside: r.child, targets: map[string]*node{}}
@@ -49,13 +49,13 @@ func newBody(ctx context.Context, r *Resource) (Instance, error) {
 		b.inside.nodes[0].name = r.Name()
 	}
 	for verb, target := range b.Targets {
-		b.targets[verb], err = b.inside.target(ctx, target)
+		b.targets[verb], err = b.inside.bodyNode(ctx, target)
 		if err != nil {
 			return nil, err
 		}
 	}
 	for _, target := range b.Started {
-		n, err := b.inside.target(ctx, target)
+		n, err := b.inside.bodyNode(ctx, target)
 		if err != nil {
 			return nil, err
 		}
@@ -90,8 +90,8 @@ func (c *container) nameOf(ctx context.Context, written string, computed *progra
 
 func (b *body) Init(ctx context.Context) error { return b.inside.boot(ctx) }
 
-// target returns the inner resource that serves a verb.
-func (b *body) target(verb string) (*Resource, error) {
+// serving returns the inner resource that serves a verb.
+func (b *body) serving(verb string) (*Resource, error) {
 	if b.Inherits {
 		return b.inside.nodes[0].resource()
 	}
@@ -109,7 +109,7 @@ func (b *body) Provide(ctx context.Context) (any, error) {
 func (b *body) Run(ctx context.Context) error {
 	at := EnterBody(ctx)
 	if b.Inherits || b.targets["run"] != nil {
-		target, err := b.target("run")
+		target, err := b.serving("run")
 		if err != nil {
 			return err
 		}
@@ -129,7 +129,7 @@ func (b *body) Run(ctx context.Context) error {
 
 // call maps the inputs, calls the target under its own contract, and maps the result back.
 func (b *body) call(ctx context.Context, verb string, inputs *value.Map) (result any, err error) {
-	target, err := b.target(verb)
+	target, err := b.serving(verb)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +162,7 @@ func (r *Resource) serves(verb string) bool {
 // that it mounts. It returns nil for any other resource.
 func (r *Resource) delegate() *Resource {
 	if b, templated := r.instance.(*body); templated && r.serves("mount") {
-		target, _ := b.target("mount")
+		target, _ := b.serving("mount")
 		return target
 	}
 	return nil

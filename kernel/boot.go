@@ -29,19 +29,19 @@ type bootRun struct {
 	// parked holds the deferred nodes under the node that they wait for.
 	parked map[*node][]*node
 	// stuck holds the nodes that wait for no known node of this container.
-	stuck []attempt
+	stuck []stuckNode
 }
 
-// attempt is a stuck node, with the pass that last tried it.
-type attempt struct {
+// stuckNode is a stuck node, with the pass that last tried it.
+type stuckNode struct {
 	node *node
 	pass int
 }
 
 // boot initializes what it can of the container. If something is left, the error tells why.
 func (c *container) boot(ctx context.Context) error {
-	c.changing.Lock()
-	defer c.changing.Unlock()
+	c.bootMu.Lock()
+	defer c.bootMu.Unlock()
 	if c.released {
 		return fault.New(fault.EffectScopeClosed, "'%s' has been unwound", c.owner.path())
 	}
@@ -82,7 +82,7 @@ func (b *bootRun) runPass(ctx context.Context) error {
 	for _, n := range pending {
 		first := !n.everCreated
 		if err := n.create(ctx); err != nil {
-			if err := b.setBack(ctx, n, err); err != nil {
+			if err := b.requeue(ctx, n, err); err != nil {
 				return err
 			}
 			continue
@@ -95,7 +95,7 @@ func (b *bootRun) runPass(ctx context.Context) error {
 	for i, n := range created {
 		prepare(ctx, created[i:])
 		if err := n.init(ctx); err != nil {
-			if err := b.setBack(ctx, n, err); err != nil {
+			if err := b.requeue(ctx, n, err); err != nil {
 				return err
 			}
 			continue
@@ -108,9 +108,9 @@ func (b *bootRun) runPass(ctx context.Context) error {
 	return nil
 }
 
-// setBack decides where a node waits after it did not get through this pass: parked, stuck, or nowhere if
+// requeue decides where a node waits after it did not get through this pass: parked, stuck, or nowhere if
 // trying again is of no use. It returns an error only if the boot must end.
-func (b *bootRun) setBack(ctx context.Context, n *node, err error) error {
+func (b *bootRun) requeue(ctx context.Context, n *node, err error) error {
 	switch blocker := blockerOf(err); {
 	case IsFatal(err):
 		return err
@@ -120,7 +120,7 @@ func (b *bootRun) setBack(ctx context.Context, n *node, err error) error {
 		// Only App.Recover can release it.
 	case isDeferral(err) && blocker != nil && blocker.in == b.container && blocker.live.Load() == nil:
 		b.parked[blocker] = append(b.parked[blocker], n)
-	case b.owner != nil && !isDeferral(err) && n.nests():
+	case b.owner != nil && !isDeferral(err) && n.isImportOrBody():
 		// The node's own container has already retried what it could. Retrying it again at each level of
 		// nesting would take exponential time. A body or a `with` scope reports only its first failure, so
 		// it stops at once; a library goes on with its other resources.
@@ -128,14 +128,14 @@ func (b *bootRun) setBack(ctx context.Context, n *node, err error) error {
 			return err
 		}
 	default:
-		b.stuck = append(b.stuck, attempt{node: n, pass: b.pass})
+		b.stuck = append(b.stuck, stuckNode{node: n, pass: b.pass})
 	}
 	return nil
 }
 
 // retryStuck gives another pass to those for which something has moved since they were last tried.
 func (b *bootRun) retryStuck() {
-	b.stuck = slices.DeleteFunc(b.stuck, func(tried attempt) bool {
+	b.stuck = slices.DeleteFunc(b.stuck, func(tried stuckNode) bool {
 		moved := b.progressed >= tried.pass
 		if moved {
 			b.next = append(b.next, tried.node)
@@ -144,8 +144,8 @@ func (b *bootRun) retryStuck() {
 	})
 }
 
-// nests reports whether the node is an import or a templated resource, whose instance is a container.
-func (n *node) nests() bool { return n.decl.Import != nil || n.decl.Kind.Body != nil }
+// isImportOrBody reports whether the node is an import or a templated resource, whose instance is a container.
+func (n *node) isImportOrBody() bool { return n.decl.Import != nil || n.decl.Kind.Body != nil }
 
 // unfinished returns the error that best explains why the container is not fully initialized, or nil if it
 // is. A failure comes first. Among deferrals it prefers one that waits for something outside the container,

@@ -62,7 +62,7 @@ func runWith(t *testing.T, compiled *program.Program, host kernel.Host, env stri
 			host.Env[name] = text
 		}
 	}
-	configured, _ := bundleRuntime.Configure(compiled, host)
+	configured, _ := bundleRuntime.SelectVariant(compiled, host)
 	app, err := bundleRuntime.New(compiled, host)
 	if err == nil {
 		assert.Same(t, configured, app.Program())

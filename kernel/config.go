@@ -46,7 +46,7 @@ func (r *Resource) configure(ctx context.Context) error {
 		return err
 	}
 	if slices.ContainsFunc(declared.Exprs, func(e *program.Expr) bool { return e.Phase == program.Startup }) {
-		bound, err = recheck(validator, bound)
+		bound, err = validateEvaluated(validator, bound)
 		if err != nil {
 			return r.invalidConfig(err)
 		}
@@ -104,10 +104,10 @@ func (r *Resource) isSwitchedOff(ctx context.Context) (bool, error) {
 	return isBool && !holds, err
 }
 
-// recheck validates a configuration after its expressions have been evaluated. Telo has no such check, so
+// validateEvaluated validates a configuration after its expressions have been evaluated. Telo has no such check, so
 // manifests rely on the text "8080" serving as a port, and on a number serving as a header. A scalar of the
 // wrong type is therefore converted and tried again before it is refused.
-func recheck(validator *schema.Validator, config any) (any, error) {
+func validateEvaluated(validator *schema.Validator, config any) (any, error) {
 	filled, problem := validator.Apply(config)
 	if problem == nil {
 		return filled, nil

@@ -35,9 +35,9 @@ type container struct {
 	// nodes has a node for each resource of the block, at the same index.
 	nodes []*node
 
-	// changing is held during a boot and during a teardown. They can meet, because a call that outlives the
+	// bootMu is held during a boot and during a teardown. They can meet, because a call that outlives the
 	// grace period may still be opening a `with` scope.
-	changing sync.Mutex
+	bootMu sync.Mutex
 	// initialized lists nodes in the order of their init, which teardown reverses.
 	initialized []*node
 	// released is set once the nodes no longer count against the application's limit.
@@ -69,16 +69,16 @@ type node struct {
 	everCreated bool
 	// demanded is set while onDemand works on the node, to detect a cycle.
 	demanded bool
-	// needsMet counts the leading entries of decl.Needs that are known to be initialized, so that no pass
+	// dependenciesMet counts the leading entries of decl.Dependencies that are known to be initialized, so that no pass
 	// checks them again.
-	needsMet int
+	dependenciesMet int
 }
 
 func (a *App) newContainer(block *program.Block, parent *container, owner *node, scope *expr.Scope) *container {
 	c := &container{app: a, block: block, parent: parent, owner: owner, nodes: make([]*node, len(block.Resources))}
 	c.scope = scope.With("resources", c)
 	if owner != nil {
-		c.depth, c.perCall = owner.in.depth+1, owner.in.perCall || !owner.nests()
+		c.depth, c.perCall = owner.in.depth+1, owner.in.perCall || !owner.isImportOrBody()
 	}
 	for i, declared := range block.Resources {
 		c.nodes[i] = &node{in: c, decl: declared, name: declared.Name}
@@ -117,10 +117,10 @@ func (c *container) find(declared *program.Resource) *node {
 	return nil
 }
 
-// through follows a path of imports, and returns the container of the last. It returns a deferral if one of
+// followImports follows a path of imports, and returns the container of the last. It returns a deferral if one of
 // them is not initialized. Every way into a library leads through here, so discarding an import withdraws
 // its resources and its kinds in one step.
-func (c *container) through(imports []*program.Resource) (*container, error) {
+func (c *container) followImports(imports []*program.Resource) (*container, error) {
 	for _, declared := range imports {
 		imported, err := c.find(declared).resource()
 		if err != nil {
@@ -181,7 +181,7 @@ func (c *container) Field(name string) (any, bool, error) {
 			if err != nil {
 				return nil, false, err
 			}
-			return r.reading(), true, nil
+			return r.expressionValue(), true, nil
 		}
 	}
 	return nil, false, nil
@@ -193,7 +193,7 @@ func (c *container) Fields() (*value.Map, error) {
 	for ; c != nil; c = c.parent {
 		for _, n := range c.nodes {
 			if r := n.live.Load(); r != nil && !n.decl.Inline && !fields.Has(n.name) {
-				fields.Set(n.name, r.reading())
+				fields.Set(n.name, r.expressionValue())
 			}
 		}
 	}

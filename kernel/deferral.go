@@ -6,10 +6,10 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
-// blocked is the cause of a deferral that waits for another resource.
-type blocked struct{ by *node }
+// blockedError is the cause of a deferral that waits for another resource.
+type blockedError struct{ by *node }
 
-func (b blocked) Error() string { return "waits for '" + b.by.path() + "'" }
+func (b blockedError) Error() string { return "waits for '" + b.by.path() + "'" }
 
 // errWaiting is the cause of a deferral that waits for the outside world.
 var errWaiting = errors.New("waiting")
@@ -17,7 +17,7 @@ var errWaiting = errors.New("waiting")
 // deferOn returns the deferral of whoever needs n before it is initialized. A deferral is an ordinary
 // error, so it passes through expressions and controllers that know nothing of it, up to the boot.
 func deferOn(n *node) error {
-	cause := blocked{by: n}
+	cause := blockedError{by: n}
 	code := fault.LocalRefPending
 	if n.decl.Import != nil {
 		code = fault.CrossModuleRefPending
@@ -42,6 +42,6 @@ func isDeferral(err error) bool {
 
 // blockerOf returns the node that a deferral waits for, or nil if it names none.
 func blockerOf(err error) *node {
-	cause, _ := errors.AsType[blocked](err)
+	cause, _ := errors.AsType[blockedError](err)
 	return cause.by
 }

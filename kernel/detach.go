@@ -55,7 +55,7 @@ func (r *Resource) DetachFrom(caller context.Context, inputs *value.Map, work fu
 			ctx = BeforeWaiting(ctx, sync.OnceFunc(budget.Yield))
 		}
 		if err := r.guard(ctx, work); err != nil && ctx.Err() == nil {
-			r.Logger().ErrorContext(ctx, "Detached work failed", "error", fault.Describe(r.app.shown(r.node.locate(err), fault.ExecutionFailed)))
+			r.Logger().ErrorContext(ctx, "Detached work failed", "error", fault.Describe(r.app.userError(r.node.locate(err), fault.ExecutionFailed)))
 		}
 	}()
 	return nil

@@ -164,7 +164,7 @@ func (r *Resource) run(ctx context.Context, through *Ref) error {
 		}
 	}
 	span.Finish(ctx, err)
-	if r.app.events.heard() && (through != nil || len(refusals) > 0) {
+	if r.app.events.hasListeners() && (through != nil || len(refusals) > 0) {
 		r.emitRun(through, err, refusals)
 	}
 	return err

@@ -50,7 +50,7 @@ func (r *Resource) Languages() []string {
 
 // translations reads the application's catalogs on first use. They hold no expression, so need no boot.
 func (a *App) translations() *message.Translations {
-	return one(&a.shared, func() *message.Translations {
+	return singleton(&a.shared, func() *message.Translations {
 		all := &message.Translations{}
 		for _, entry := range a.program.Root.Document.Config.Map("translations").List("catalogs") {
 			if ref, isRef := entry.(*program.Ref); isRef {

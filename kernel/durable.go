@@ -146,7 +146,7 @@ func (d *declarations) needsOf(from *node) (ids []string) {
 	seen := map[*node]bool{nil: true}
 	for n := from; n != nil; n = n.in.owner {
 		seen[n] = true
-		pending = append(pending, n.needs()...)
+		pending = append(pending, n.dependencies()...)
 	}
 	for len(pending) > 0 {
 		n := pending[len(pending)-1]
@@ -159,7 +159,7 @@ func (d *declarations) needsOf(from *node) (ids []string) {
 			ids = append(ids, id)
 			continue
 		}
-		pending = append(pending, n.needs()...)
+		pending = append(pending, n.dependencies()...)
 		if r := n.live.Load(); r != nil && r.child != nil {
 			pending = append(pending, r.child.nodes...)
 		}
@@ -168,10 +168,10 @@ func (d *declarations) needsOf(from *node) (ids []string) {
 	return ids
 }
 
-// needs returns the nodes that must be initialized before this one is created.
-func (n *node) needs() []*node {
-	needs := make([]*node, len(n.decl.Needs))
-	for i, need := range n.decl.Needs {
+// dependencies returns the nodes that must be initialized before this one is created.
+func (n *node) dependencies() []*node {
+	needs := make([]*node, len(n.decl.Dependencies))
+	for i, need := range n.decl.Dependencies {
 		needs[i] = n.in.find(need)
 	}
 	return needs

@@ -78,7 +78,7 @@ func (r *Resource) Items(ctx context.Context) ([]Item, error) {
 		if verdict != nil {
 			config = config.With("when", verdict)
 		}
-		checked, err := recheck(validator, config)
+		checked, err := validateEvaluated(validator, config)
 		if err != nil {
 			return nil, false, r.invalidConfig(err)
 		}

@@ -26,7 +26,7 @@ type output struct {
 	size  int
 }
 
-func (a *App) outputs() *outputs { return one(&a.shared, func() *outputs { return &outputs{} }) }
+func (a *App) outputs() *outputs { return singleton(&a.shared, func() *outputs { return &outputs{} }) }
 
 // SetOutput gives the host a value to show under the resource's name, until the resource is unwound. The
 // value is not redacted, so the caller must refuse one that holds a secret; see [Resource.RevealsSecret].

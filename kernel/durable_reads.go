@@ -17,12 +17,12 @@ type Reads [][]string
 
 // Differ reports whether a reader could tell two snapshots apart.
 func (reads Reads) Differ(old, next *value.Map) bool {
-	return slices.ContainsFunc(reads, func(path []string) bool { return !value.Equal(PartAt(old, path), PartAt(next, path)) })
+	return slices.ContainsFunc(reads, func(path []string) bool { return !value.Equal(partAt(old, path), partAt(next, path)) })
 }
 
-// PartAt returns the part of a value that a path of Reads depends on. Where the path cannot be followed
+// partAt returns the part of a value that a path of Reads depends on. Where the path cannot be followed
 // further, that is all that is left of the value.
-func PartAt(v any, path []string) any {
+func partAt(v any, path []string) any {
 	if len(path) == 0 {
 		return v
 	}
@@ -33,7 +33,7 @@ func PartAt(v any, path []string) any {
 	each := func(members []any) []any {
 		parts := make([]any, len(members))
 		for i := 0; step == expr.AnyMember && i < len(members); i++ {
-			parts[i] = PartAt(members[i], rest)
+			parts[i] = partAt(members[i], rest)
 		}
 		return parts
 	}
@@ -41,16 +41,16 @@ func PartAt(v any, path []string) any {
 	switch holder := v.(type) {
 	case *value.Map:
 		if isField {
-			return PartAt(holder.At(step), rest)
+			return partAt(holder.At(step), rest)
 		}
 		return holder.Refill(each(holder.Values()))
 	case value.Object:
 		if isField {
 			field, _, _ := holder.Field(step)
-			return PartAt(field, rest)
+			return partAt(field, rest)
 		}
 		fields, _ := holder.Fields()
-		return PartAt(fields.Clone(), path)
+		return partAt(fields.Clone(), path)
 	case []any:
 		if !isField {
 			return each(holder)
@@ -70,7 +70,7 @@ func (r *Resource) FollowInputs() { r.app.following().Store(true) }
 func (a *App) FollowsInputs() bool { return a.following().Load() }
 
 func (a *App) following() *following {
-	return one(&a.shared, func() *following { return &following{} })
+	return singleton(&a.shared, func() *following { return &following{} })
 }
 
 // readIndex holds, for each resource, what other resources read of it.
@@ -140,7 +140,7 @@ func (index readIndex) addReferences(instance *program.Resource) {
 	for _, inner := range append(slices.Collect(body.Block.All()), body.Mapping) {
 		for _, path := range usesOf(inner) {
 			for _, ref := range instance.Refs {
-				if rest, leads := through(path, ref.Path); leads {
+				if rest, leads := pathThroughRef(path, ref.Path); leads {
 					index.add(instance, ref.Target, rest)
 				}
 			}
@@ -148,10 +148,10 @@ func (index readIndex) addReferences(instance *program.Resource) {
 	}
 }
 
-// through takes a path that a body reads, such as self.db.host, and the place of a reference in the
+// pathThroughRef takes a path that a body reads, such as self.db.host, and the place of a reference in the
 // instance's configuration, such as db. If the path leads through that place, it returns the rest, which is
 // read of the reference's target.
-func through(path, place []string) (rest []string, leads bool) {
+func pathThroughRef(path, place []string) (rest []string, leads bool) {
 	if path[0] != "self" {
 		return nil, false
 	}

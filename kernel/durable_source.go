@@ -104,7 +104,7 @@ func (s Source) supplier(chain []string) (Source, bool) {
 		return s.item.supplier(chain[1:])
 	case chain[0] == "self":
 		for c := s.in; c != nil && owner == nil; c = c.parent {
-			if c.owner != nil && c.owner.decl.Import == nil && c.owner.nests() {
+			if c.owner != nil && c.owner.decl.Import == nil && c.owner.isImportOrBody() {
 				owner = c.owner
 			}
 		}

@@ -31,11 +31,11 @@ func (b *eventBus) current() []*func(Event) {
 	return nil
 }
 
-// heard reports whether anybody listens. Callers ask before they build a payload.
-func (b *eventBus) heard() bool { return len(b.current()) > 0 }
+// hasListeners reports whether anybody listens. Callers ask before they build a payload.
+func (b *eventBus) hasListeners() bool { return len(b.current()) > 0 }
 
 func (b *eventBus) emit(name string, payload *value.Map) {
-	if !b.heard() {
+	if !b.hasListeners() {
 		return
 	}
 	payload, _ = b.secrets.Value(payload).(*value.Map)
@@ -69,7 +69,7 @@ func (r *Resource) Subscribe(listener func(Event)) (unsubscribe func()) {
 
 // Emit sends the event `<resource name>.<name>`.
 func (r *Resource) Emit(name string, payload *value.Map) {
-	if r.app.events.heard() {
+	if r.app.events.hasListeners() {
 		r.app.events.emit(r.node.eventName()+"."+name, payload)
 	}
 }

@@ -26,22 +26,22 @@ func (g given) install(c *container) {
 	module := c.block.Module
 	for _, declared := range module.Needs {
 		if need := g.needs[declared.Name]; need != nil {
-			c.nodes[declared.Index].hold(need, need.Fields)
+			c.nodes[declared.Index].makeLive(need, need.Fields)
 		} else {
-			c.nodes[declared.Index].hold(absent{}, nil)
+			c.nodes[declared.Index].makeLive(absent{}, nil)
 		}
 	}
 	for _, declared := range module.Borrowed {
 		if lent := g.borrowed[declared.Name]; lent != nil {
 			c.nodes[declared.Index].live.Store(lent)
 		} else {
-			c.nodes[declared.Index].hold(absent{}, nil)
+			c.nodes[declared.Index].makeLive(absent{}, nil)
 		}
 	}
 }
 
-// hold makes the node live with a ready instance, without a controller or an init.
-func (n *node) hold(instance Instance, snapshot *value.Map) {
+// makeLive makes the node live with a ready instance, without a controller or an init.
+func (n *node) makeLive(instance Instance, snapshot *value.Map) {
 	r := newResource(n)
 	r.instance = instance
 	r.snapshot.Store(snapshot)

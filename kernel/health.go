@@ -41,7 +41,7 @@ func (a *App) ailments() *ailments {
 	if a.parent != nil {
 		return a.parent.ailments()
 	}
-	return one(&a.shared, func() *ailments { return &ailments{of: map[*Resource]Ailment{}} })
+	return singleton(&a.shared, func() *ailments { return &ailments{of: map[*Resource]Ailment{}} })
 }
 
 // SetHealth tells the host how the resource fares, until it is called again or the resource is unwound.

@@ -173,13 +173,13 @@ func (h Host) withDefaults() Host {
 		h.Clock = systemClock{}
 	}
 	if h.Network == nil {
-		h.Network = nothing{}
+		h.Network = denyAll{}
 	}
 	if h.Disk == nil {
-		h.Disk = nothing{}
+		h.Disk = denyAll{}
 	}
 	if h.Processes == nil {
-		h.Processes = nothing{}
+		h.Processes = denyAll{}
 	}
 	if h.Validators == nil {
 		h.Validators = schema.NewCache(schema.CacheOptions{})
@@ -214,17 +214,17 @@ func (systemClock) Sleep(ctx context.Context, duration time.Duration) error {
 	}
 }
 
-// nothing is the Network, Disk and Processes of a host that grants none.
-type nothing struct{}
+// denyAll is the Network, Disk and Processes of a host that grants none.
+type denyAll struct{}
 
 var errNotGranted = errors.New("this host does not allow it")
 
-func (nothing) Listen(context.Context, string, string) (net.Listener, error) {
+func (denyAll) Listen(context.Context, string, string) (net.Listener, error) {
 	return nil, errNotGranted
 }
-func (nothing) Dial(context.Context, string, string) (net.Conn, error) { return nil, errNotGranted }
-func (nothing) Open(string) (fs.File, error)                           { return nil, errNotGranted }
-func (nothing) Locate(string) (string, error)                          { return "", errNotGranted }
-func (nothing) Command(context.Context, string, ...string) (*exec.Cmd, error) {
+func (denyAll) Dial(context.Context, string, string) (net.Conn, error) { return nil, errNotGranted }
+func (denyAll) Open(string) (fs.File, error)                           { return nil, errNotGranted }
+func (denyAll) Locate(string) (string, error)                          { return "", errNotGranted }
+func (denyAll) Command(context.Context, string, ...string) (*exec.Cmd, error) {
 	return nil, errNotGranted
 }

@@ -47,7 +47,7 @@ func ownLibrary(ctx context.Context, r *Resource, inputs moduleInputs) (*importe
 	}
 	inside := r.app.newModuleContainer(r.node.decl.Import, inputs, r.node)
 	inside.logPolicy = logPolicy
-	_, err = r.adopt(ctx, "import "+r.Name(), inside)
+	_, err = r.ownContainer(ctx, "import "+r.Name(), inside)
 	return &importedModule{container: inside, inputs: inputs}, err
 }
 
@@ -95,7 +95,7 @@ func (m *importedModule) Field(name string) (any, bool, error) {
 		if err != nil {
 			return nil, false, err
 		}
-		return r.reading(), true, nil
+		return r.expressionValue(), true, nil
 	case name == "variables":
 		return m.inputs.variables, true, nil
 	case name == "secrets":

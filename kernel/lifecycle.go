@@ -46,15 +46,15 @@ func (n *node) create(ctx context.Context) error {
 	if n.incarnation() != nil {
 		return nil
 	}
-	for ; n.needsMet < len(n.decl.Needs); n.needsMet++ {
-		if _, err := n.in.find(n.decl.Needs[n.needsMet]).resource(); err != nil {
-			return n.settle(nil, n.locate(err))
+	for ; n.dependenciesMet < len(n.decl.Dependencies); n.dependenciesMet++ {
+		if _, err := n.in.find(n.decl.Dependencies[n.dependenciesMet]).resource(); err != nil {
+			return n.recordError(nil, n.locate(err))
 		}
 	}
 	r := newResource(n)
 	ctx, release := r.app.budgeted(ctx)
 	defer release()
-	if err := r.keeping(ctx, r.construct); err != nil {
+	if err := r.countRetained(ctx, r.construct); err != nil {
 		return n.rollBack(ctx, r, nil, err)
 	}
 	n.everCreated = true
@@ -88,7 +88,7 @@ func (n *node) init(ctx context.Context) error {
 	budgeted, release := r.app.budgeted(ctx)
 	defer release()
 	framed, frame := r.effects.Open(budgeted)
-	err := r.keeping(framed, func(ctx context.Context) error {
+	err := r.countRetained(framed, func(ctx context.Context) error {
 		if err := r.ensurePrepared(ctx); err != nil {
 			return err
 		}
@@ -124,16 +124,16 @@ func (n *node) rollBack(ctx context.Context, r *Resource, initFrame *effects.Fra
 		refusals, kept = r.unwind(ctx), nil
 	}
 	if len(refusals) == 0 {
-		return n.settle(kept, cause)
+		return n.recordError(kept, cause)
 	}
 	withheld := n.locate(fault.New(fault.EffectRecoveryFailed, "init failed (%s: %v) and could not be rolled back: %s",
-		r.app.shown(cause, fault.InitializationFailed).Code, cause, joinRefusals(refusals)))
+		r.app.userError(cause, fault.InitializationFailed).Code, cause, joinRefusals(refusals)))
 	n.set(r, outcome{state: Withheld, err: withheld, initErr: cause})
 	return withheld
 }
 
-// settle records that a try ended with err, and returns err. kept is the incarnation that stays, or nil.
-func (n *node) settle(kept *Resource, err error) error {
+// recordError records that a try ended with err, and returns err. kept is the incarnation that stays, or nil.
+func (n *node) recordError(kept *Resource, err error) error {
 	state := Failed
 	switch {
 	case isDeferral(err) && errors.Is(err, errWaiting):

@@ -123,7 +123,7 @@ func (in *inputResolver) acceptFields(need *Need, supplied *value.Map) (*value.M
 		case v == nil:
 			continue
 		case field.Sensitive:
-			in.hide(v)
+			in.addSecret(v)
 		}
 		if in.host.Rehearsal == nil || !HoldsUnknown(v) {
 			var err error
@@ -143,7 +143,7 @@ func (in *inputResolver) acceptFields(need *Need, supplied *value.Map) (*value.M
 func (in *inputResolver) admitNeed(need *Need) error {
 	for _, field := range need.kind.NeedType.Fields {
 		if field.Sensitive {
-			in.hide(need.Fields.At(field.Name))
+			in.addSecret(need.Fields.At(field.Name))
 		}
 	}
 	if in.host.Rehearsal != nil {
@@ -155,8 +155,8 @@ func (in *inputResolver) admitNeed(need *Need) error {
 	return checkGenerated(need)
 }
 
-// hide makes a secret of a value's text, which covers a URL too.
-func (in *inputResolver) hide(v any) {
+// addSecret makes a secret of a value's text, which covers a URL too.
+func (in *inputResolver) addSecret(v any) {
 	if text, err := value.Text(v); err == nil && v != nil {
 		in.secrets.Add(text)
 	}

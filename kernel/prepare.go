@@ -29,7 +29,7 @@ func prepare(ctx context.Context, created []*node) {
 		switch instance := r.instance.(type) {
 		case Preparer:
 			r.prepared = true
-			running.Go(func() { r.unprepared = r.guard(ctx, instance.Prepare) })
+			running.Go(func() { r.prepareErr = r.guard(ctx, instance.Prepare) })
 		case interface{ hasNoInit() }:
 		default:
 			return
@@ -45,7 +45,7 @@ func (r *Resource) ensurePrepared(ctx context.Context) error {
 	if instance, prepares := r.instance.(Preparer); prepares && !r.prepared {
 		return instance.Prepare(ctx)
 	}
-	err := r.unprepared
-	r.prepared, r.unprepared = false, nil
+	err := r.prepareErr
+	r.prepared, r.prepareErr = false, nil
 	return err
 }

@@ -48,13 +48,13 @@ func (r *Resource) SetStatus(status *value.Map) error {
 	return nil
 }
 
-// reading returns what an expression gets for resources.<name>: the latest snapshot, with the status if the
+// expressionValue returns what an expression gets for resources.<name>: the latest snapshot, with the status if the
 // kind has one. A kind that extends another shows its parent part's.
-func (r *Resource) reading() any {
+func (r *Resource) expressionValue() any {
 	if body, templated := r.instance.(*body); templated && body.Inherits {
 		// The parent part is gone first, while a teardown is under way.
 		if parent := r.delegate(); parent != nil {
-			return parent.reading()
+			return parent.expressionValue()
 		}
 	}
 	if imported, isImport := r.instance.(*importedModule); isImport {
@@ -68,14 +68,14 @@ func (r *Resource) reading() any {
 	case r.node.decl.Kind.Status == nil:
 		return snapshot
 	case status == nil:
-		return unobserved{r}
+		return awaitingStatus{r}
 	}
 	return snapshot.With(statusKey, status)
 }
 
 // published returns what expressions can read of the resource now, as a plain map.
 func (r *Resource) published() (*value.Map, error) {
-	reading := r.reading()
+	reading := r.expressionValue()
 	if object, lazy := reading.(value.Object); lazy {
 		return object.Fields()
 	}
@@ -83,11 +83,11 @@ func (r *Resource) published() (*value.Map, error) {
 	return fields, nil
 }
 
-// unobserved is the value of resources.<name> for a resource that declares a status and has not reported
+// awaitingStatus is the value of resources.<name> for a resource that declares a status and has not reported
 // one yet. Its other fields can be read, and reading `status` gives an error that says what to do.
-type unobserved struct{ r *Resource }
+type awaitingStatus struct{ r *Resource }
 
-func (u unobserved) Field(name string) (any, bool, error) {
+func (u awaitingStatus) Field(name string) (any, bool, error) {
 	if name != statusKey {
 		field, found := u.r.snapshot.Load().Get(name)
 		return field, found, nil
@@ -99,4 +99,4 @@ func (u unobserved) Field(name string) (any, bool, error) {
 	return nil, false, fault.New(fault.StatusUnavailable, "the status of '%s' is unavailable: it %s", u.r.Path(), why)
 }
 
-func (u unobserved) Fields() (*value.Map, error) { return u.r.snapshot.Load(), nil }
+func (u awaitingStatus) Fields() (*value.Map, error) { return u.r.snapshot.Load(), nil }

@@ -35,8 +35,8 @@ const (
 //
 // The zero value knows no secret. It is safe for concurrent use.
 type Redactor struct {
-	// published reports whether the manifests hold a text, which is in lower case. It may be nil.
-	published func(text string) bool
+	// inManifests reports whether the manifests hold a text, which is in lower case. It may be nil.
+	inManifests func(text string) bool
 	// knowsAny spares an application without secrets the lock.
 	knowsAny atomic.Bool
 
@@ -115,7 +115,7 @@ func (r *Redactor) Text(text string) string {
 }
 
 // isCoincidence reports whether a match is more likely a part of the message than of a secret.
-func (r *Redactor) isCoincidence(text string, found span) bool {
+func (r *Redactor) isCoincidence(text string, found textRange) bool {
 	piece := strings.ToLower(text[found.start:found.end])
 	switch {
 	case len(piece) > maxSharedPhrase:
@@ -135,7 +135,7 @@ const stockWords = "[redacted] true false null password username database postgr
 
 // isPublic reports whether a text, in lower case, occurs in the manifests or among the stock words.
 func (r *Redactor) isPublic(lowered string) bool {
-	return strings.Contains(stockWords, lowered) || (r.published != nil && r.published(lowered))
+	return strings.Contains(stockWords, lowered) || (r.inManifests != nil && r.inManifests(lowered))
 }
 
 // Reveals reports whether showing a value's text could give away something of a secret. It errs on the
@@ -161,12 +161,12 @@ func (r *Redactor) Reveals(text string) bool {
 }
 
 // occurrences yields every range of text that equals part, including those that overlap.
-func occurrences(text, part string) iter.Seq[span] {
-	return func(yield func(span) bool) {
+func occurrences(text, part string) iter.Seq[textRange] {
+	return func(yield func(textRange) bool) {
 		for from := 0; ; from++ {
 			offset := strings.Index(text[from:], part)
 			from += offset
-			if offset < 0 || !yield(span{from, from + len(part)}) {
+			if offset < 0 || !yield(textRange{from, from + len(part)}) {
 				return
 			}
 		}

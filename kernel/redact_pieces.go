@@ -101,7 +101,7 @@ func (s *pieceSet) add(text string, step int) {
 }
 
 // find returns where text holds pieces, in order. Those that overlap are joined.
-func (s *pieceSet) find(text string) (found []span) {
+func (s *pieceSet) find(text string) (found []textRange) {
 	var last uint64
 	for i := range len(text) {
 		last = shiftIn(last, text[i])
@@ -111,17 +111,17 @@ func (s *pieceSet) find(text string) (found []span) {
 			if word, mask := candidate.filterBit(); s.filter[word]&mask == 0 || length > i+1 {
 				continue
 			}
-			at := span{i + 1 - length, i + 1}
+			at := textRange{i + 1 - length, i + 1}
 			if _, known := s.known[candidate]; known && (length >= minEmbedded || at.isWordIn(text)) {
-				found = join(found, at)
+				found = appendRange(found, at)
 			}
 		}
 	}
 	return found
 }
 
-// join appends next to spans, merged with those at the end that it touches.
-func join(spans []span, next span) []span {
+// appendRange appends next to spans, merged with those at the end that it touches.
+func appendRange(spans []textRange, next textRange) []textRange {
 	for len(spans) > 0 && spans[len(spans)-1].end >= next.start {
 		next.start = min(next.start, spans[len(spans)-1].start)
 		spans = spans[:len(spans)-1]
@@ -189,15 +189,15 @@ func partsOf(secret string) (parts []any) {
 	return parts
 }
 
-// span is a range of bytes in a text.
-type span struct{ start, end int }
+// textRange is a range of bytes in a text.
+type textRange struct{ start, end int }
 
 func isSeparator(r rune) bool {
 	return r < utf8.RuneSelf && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 }
 
 // widened returns the span with the rest of the words that it starts and ends in.
-func (s span) widened(text string) span {
+func (s textRange) widened(text string) textRange {
 	for s.start > 0 && !isSeparator(rune(text[s.start])) && !isSeparator(rune(text[s.start-1])) {
 		s.start--
 	}
@@ -207,13 +207,13 @@ func (s span) widened(text string) span {
 	return s
 }
 
-func (s span) isWordIn(text string) bool {
+func (s textRange) isWordIn(text string) bool {
 	return (s.start == 0 || isSeparator(rune(text[s.start-1]))) && (s.end == len(text) || isSeparator(rune(text[s.end])))
 }
 
 // isQuotedIn reports whether the span stands as messages show a value: alone, in quotes, or at the end
 // after a colon.
-func (s span) isQuotedIn(text string) bool {
+func (s textRange) isQuotedIn(text string) bool {
 	before, after := text[:s.start], text[s.end:]
 	if after == "" {
 		return before == "" || strings.HasSuffix(before, ": ")

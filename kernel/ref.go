@@ -63,7 +63,7 @@ func (ref *Ref) Resource() (*Resource, error) {
 
 // node returns the target's node. It returns a deferral if an import on the way is not initialized.
 func (ref *Ref) node() (*node, error) {
-	home, err := ref.from.through(ref.decl.Via)
+	home, err := ref.from.followImports(ref.decl.Via)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (ref *Ref) Invoke(ctx context.Context, inputs *value.Map) (any, error) {
 		inputs = value.NewMap(0)
 	}
 	result, err := r.invoke(ctx, inputs)
-	if r.app.events.heard() {
+	if r.app.events.hasListeners() {
 		r.emitInvoke(ref, inputs, result, err)
 	}
 	return result, err

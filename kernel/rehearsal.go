@@ -60,7 +60,7 @@ func (h *Rehearsal) interceptor(secrets *Redactor) expr.Interceptor {
 func readsSecret(e *expr.Expr, scope *expr.Scope, redactors ...*Redactor) bool {
 	for _, chain := range e.Paths() {
 		read, _ := readKnown(scope, chain)
-		for leaf := range value.Leaves(spelledOut(read)) {
+		for leaf := range value.Leaves(withObjectsExpanded(read)) {
 			// In quotes, a short secret is not taken for a common word.
 			text := `"` + scalarText(leaf) + `"`
 			if slices.ContainsFunc(redactors, func(r *Redactor) bool { return r.Text(text) != text }) {
@@ -92,7 +92,7 @@ func (h *Rehearsal) construct(ctx context.Context, r *Resource, controller Contr
 		return nil
 	}
 	// An effect's key may be made of the name.
-	if IsUnknown(r.Identity()) || IsUnknown(r.config.At("when")) && !r.node.nests() {
+	if IsUnknown(r.Identity()) || IsUnknown(r.config.At("when")) && !r.node.isImportOrBody() {
 		h.Skipped(r, ErrUnknown)
 		return nil
 	}
@@ -113,7 +113,7 @@ var ErrUnknown = errors.New("what it declares depends on a value that is not kno
 // runs reports whether a node's real controller runs. Imports, bodies and fulfilments always do, because
 // they only hold other resources or values.
 func (h *Rehearsal) runs(n *node) bool {
-	if n.nests() || n.decl.Kind.NeedType != nil {
+	if n.isImportOrBody() || n.decl.Kind.NeedType != nil {
 		return true
 	}
 	for kind := n.decl.Kind; kind != nil; kind = kind.Parent {
@@ -137,7 +137,7 @@ func (r *Resource) configureDespiteUnknowns(ctx context.Context) bool {
 		return false
 	}
 	// With an unknown `when`, a real boot may evaluate none of the other expressions.
-	if when, err := r.node.in.bind(ctx, r.node.decl.Config.At("when")); err == nil && IsUnknown(when) && !r.node.nests() {
+	if when, err := r.node.in.bind(ctx, r.node.decl.Config.At("when")); err == nil && IsUnknown(when) && !r.node.isImportOrBody() {
 		r.config = value.MapOf("when", when)
 		return true
 	}

@@ -130,7 +130,7 @@ func (b *reportBuilder) entry(n *node) ResourceReport {
 	if n.outcome.ran {
 		stageCode = fault.ExecutionFailed
 	}
-	failure := b.app.shown(n.outcome.err, stageCode)
+	failure := b.app.userError(n.outcome.err, stageCode)
 	entry.Code, entry.Message, entry.At = failure.Code, failure.Message, failure.At
 	if root := b.rootOf(n); root != n {
 		if n.inner != nil {

@@ -30,12 +30,12 @@ type Resource struct {
 	instance      Instance
 	// child is the container of an import or of a templated resource's body.
 	child *container
-	// kept counts the memory of the configuration and the snapshot. It is nil in a `with` scope, whose
+	// retained counts the memory of the configuration and the snapshot. It is nil in a `with` scope, whose
 	// resources count against their call.
-	kept *keeper
+	retained *retainedMemory
 	// prepared is set between Prepare and Init, and unprepared is the former's error.
 	prepared   bool
-	unprepared error
+	prepareErr error
 
 	effects *effects.Scope
 	// detached counts the background tasks that a teardown waits for.
@@ -54,7 +54,7 @@ type Resource struct {
 func newResource(n *node) *Resource {
 	r := &Resource{app: n.in.app, node: n, scope: n.in.scope, effects: effects.NewScope()}
 	if !n.in.perCall {
-		r.kept = &keeper{stored: &r.app.stored}
+		r.retained = &retainedMemory{stored: &r.app.stored}
 	}
 	r.lifetime, r.end = context.WithCancelCause(context.Background())
 	return r
@@ -156,4 +156,4 @@ func (r *Resource) Schema(document any) (*schema.Schema, *schema.Validator, erro
 
 // Shared returns the one T that all resources of the application share, such as a module's connection pool.
 // It calls create on first use. If two callers race, both may call it, and one result is dropped.
-func Shared[T any](r *Resource, create func() *T) *T { return one(&r.app.shared, create) }
+func Shared[T any](r *Resource, create func() *T) *T { return singleton(&r.app.shared, create) }

@@ -61,14 +61,14 @@ func NewRuntime(modules ...Module) *Runtime {
 	return rt
 }
 
-// KeepModules caches the parsed manifests of the modules in a store, so that later processes start sooner.
+// CacheModules caches the parsed manifests of the modules in a store, so that later processes start sooner.
 // Call it before Compile.
-func (rt *Runtime) KeepModules(store manifest.Store) { rt.compiler.Parsed = store }
+func (rt *Runtime) CacheModules(store manifest.Store) { rt.compiler.Parsed = store }
 
 // Compile compiles and checks the manifest at entry, and bakes its validators into the host's cache.
 // The program can be booted if its diagnostics hold no error.
 func (rt *Runtime) Compile(ctx context.Context, entry manifest.Source, host Host) *program.Program {
-	return newFamily(rt, rt.compileOptions(host)).compile(ctx, entry)
+	return newAppCompiler(rt, rt.compileOptions(host)).compile(ctx, entry)
 }
 
 // CompileModules compiles each of the runtime's modules with all the checks that a user's library
@@ -77,7 +77,7 @@ func (rt *Runtime) CompileModules(ctx context.Context) []*program.Program {
 	options := rt.compileOptions(Host{})
 	programs := make([]*program.Program, len(rt.builtins))
 	for i, builtin := range rt.builtins {
-		programs[i] = presentable(rt.compiler.CompileBuiltin(ctx, builtin, options))
+		programs[i] = withSortedDiagnostics(rt.compiler.CompileBuiltin(ctx, builtin, options))
 	}
 	return programs
 }
@@ -92,8 +92,8 @@ func (rt *Runtime) compileOptions(host Host) program.Options {
 	return program.Options{Validators: host.Validators, Fetcher: host.Fetcher, Analyze: analyze}
 }
 
-// presentable sorts the diagnostics, and gives each its line.
-func presentable(compiled *program.Program) *program.Program {
+// withSortedDiagnostics sorts the diagnostics, and gives each its line.
+func withSortedDiagnostics(compiled *program.Program) *program.Program {
 	compiled.Diagnostics = compiled.Diagnostics.Sorted()
 	quoteSources(compiled)
 	return compiled

@@ -42,14 +42,14 @@ func (s *Scoped) OpenForStreams(ctx context.Context, owner *Resource, outer *exp
 	// would then tear this scope down.
 	framed, frame := owner.effects.Open(ctx)
 	defer frame.Keep()
-	opened, err := owner.adopt(framed, "with", inside)
+	opened, err := owner.ownContainer(framed, "with", inside)
 	if err != nil {
 		inside.teardown(ctx)
 		return nil, err
 	}
 	closeScope := func() error {
 		// Nobody will retry this teardown, so it must not stop at a refusal.
-		if refusal := opened.Dispose(context.WithValue(context.WithoutCancel(ctx), relentlessKey{}, true)); refusal != nil {
+		if refusal := opened.Dispose(context.WithValue(context.WithoutCancel(ctx), finalTeardownKey{}, true)); refusal != nil {
 			return fault.New(fault.EffectRecoveryFailed, "%w", refusal)
 		}
 		return nil

@@ -20,7 +20,7 @@ func (rt *Runtime) newRedactor(compiled *program.Program) *Redactor {
 		}
 		return strings.ToLower(strings.Join(lines, "\n"))
 	})
-	return &Redactor{published: func(text string) bool {
+	return &Redactor{inManifests: func(text string) bool {
 		return strings.Contains(manifests(), text) || strings.Contains(rt.vocabulary(), text)
 	}}
 }

@@ -24,7 +24,7 @@ func (r *Resource) Fail(err error) {
 	a.mu.Lock()
 	reported.outcome = outcome{state: Failed, err: err, ran: true}
 	a.mu.Unlock()
-	a.fail(a.shown(err, fault.ExecutionFailed))
+	a.fail(a.userError(err, fault.ExecutionFailed))
 	a.host.Changed()
 }
 

@@ -10,18 +10,18 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// target is an entry of an application's `targets`: a resource to run, perhaps behind a `when`, or
+// targetEntry is an entry of an application's `targets`: a resource to run, perhaps behind a `when`, or
 // a step that invokes one.
-type target struct {
+type targetEntry struct {
 	Ref  *Ref
 	When predicate
 	Name string
 	call *invokeStep
 }
 
-func decodeTarget(written any) (t target, err error) {
+func decodeTarget(written any) (t targetEntry, err error) {
 	if ref, bare := written.(*Ref); bare {
-		return target{Ref: ref}, nil
+		return targetEntry{Ref: ref}, nil
 	}
 	if err := value.Decode(written, &t); err != nil || t.Ref != nil {
 		return t, err
@@ -46,7 +46,7 @@ func (a *App) RunTargets(ctx context.Context) error {
 	err := a.runTargets(ctx, document.Config.List("targets"))
 	span.Finish(ctx, err)
 	if err != nil {
-		return a.shown(fault.Locate(err, document.Name, document.Node.Locate("targets")), fault.ExecutionFailed)
+		return a.userError(fault.Locate(err, document.Name, document.Node.Locate("targets")), fault.ExecutionFailed)
 	}
 	return nil
 }
@@ -57,10 +57,10 @@ func (a *App) runTargets(ctx context.Context, declared []any) error {
 	a.events.emit("Kernel.Starting", a.startingEvent())
 	results := value.NewMap(0)
 	f := flow{scope: a.root.scope, results: &results}
-	kept := &keeper{stored: &a.stored}
+	kept := &retainedMemory{stored: &a.stored}
 	defer kept.release()
 	// A target may read the stream that an earlier one has returned.
-	open := new(lingering)
+	open := new(openScopes)
 	defer open.end()
 	for i, entry := range declared {
 		bound, err := a.root.bind(ctx, entry)
@@ -82,10 +82,10 @@ func (a *App) runTargets(ctx context.Context, declared []any) error {
 
 // runTarget runs or invokes one target if its `when` holds, and shows its progress in the report. A service
 // stays Running after it has returned.
-func (a *App) runTarget(ctx context.Context, t target, f flow, kept *keeper, open *lingering) error {
+func (a *App) runTarget(ctx context.Context, t targetEntry, f flow, kept *retainedMemory, open *openScopes) error {
 	ctx, release := a.budgeted(ctx)
 	defer release()
-	callOf(ctx).locals.lingering = open
+	callOf(ctx).locals.openScopes = open
 	if wanted, err := t.When.allows(ctx, f.variables()); !wanted || err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (a *App) runTarget(ctx context.Context, t target, f flow, kept *keeper, ope
 	if err != nil {
 		return err
 	}
-	r.show(outcome{state: Running})
+	r.reportProgress(outcome{state: Running})
 	if t.call != nil {
 		call := func(ctx context.Context) error { return t.call.execute(ctx, f, t.Name) }
 		err = kept.during(ctx, call, func() any { return *f.results })
@@ -102,16 +102,16 @@ func (a *App) runTarget(ctx context.Context, t target, f flow, kept *keeper, ope
 	}
 	switch {
 	case err != nil:
-		r.show(outcome{state: Failed, err: r.node.locate(err), ran: true})
+		r.reportProgress(outcome{state: Failed, err: r.node.locate(err), ran: true})
 	case !r.node.decl.Kind.Is(program.Service):
-		r.show(outcome{state: Completed})
+		r.reportProgress(outcome{state: Completed})
 	}
 	return err
 }
 
-// show records a target's progress for the report. Other calls do not, so the report of a busy application
+// reportProgress records a target's progress for the report. Other calls do not, so the report of a busy application
 // stays the same, and its status is not written again and again.
-func (r *Resource) show(progress outcome) {
+func (r *Resource) reportProgress(progress outcome) {
 	r.node.set(r, progress)
 	r.app.host.Changed()
 }

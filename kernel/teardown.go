@@ -11,14 +11,14 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
-// relentlessKey marks the context of a teardown that will not be repeated. It unwinds even what a refusing
+// finalTeardownKey marks the context of a teardown that will not be repeated. It unwinds even what a refusing
 // resource depends on, because no retry will need that.
-type relentlessKey struct{}
+type finalTeardownKey struct{}
 
 // Teardown unwinds every resource, dependents first and log sinks last. It goes on past a refusal,
 // and returns one ERR_EFFECT_RECOVERY_FAILED for each resource that had any.
 func (a *App) Teardown(ctx context.Context) error {
-	return a.Undo(context.WithValue(ctx, relentlessKey{}, true))
+	return a.Undo(context.WithValue(ctx, finalTeardownKey{}, true))
 }
 
 // Undo is a Teardown that can be repeated until it succeeds: it spares what a refusing resource
@@ -40,8 +40,8 @@ func (a *App) Undo(ctx context.Context) error {
 // teardown is final, it leaves the dependencies of such a node alive, and theirs in turn, so that a later
 // call can retry the inverse.
 func (c *container) teardown(ctx context.Context) (failures []error) {
-	c.changing.Lock()
-	defer c.changing.Unlock()
+	c.bootMu.Lock()
+	defer c.bootMu.Unlock()
 	spared := map[*node]bool{}
 	for _, n := range c.teardownOrder() {
 		if !spared[n] {
@@ -52,8 +52,8 @@ func (c *container) teardown(ctx context.Context) (failures []error) {
 			failures = append(failures, err)
 		}
 		// This node is still alive, because it has refused or was spared.
-		if ctx.Value(relentlessKey{}) == nil {
-			for _, need := range n.decl.Needs {
+		if ctx.Value(finalTeardownKey{}) == nil {
+			for _, need := range n.decl.Dependencies {
 				spared[c.find(need)] = true
 			}
 		}
@@ -130,14 +130,14 @@ func (r *Resource) unwind(ctx context.Context) []effects.Refusal {
 			r.Logger().Warn("Abandoned detached work that did not finish in time", "tasks", r.detached.Count())
 		}
 	}
-	r.kept.release()
+	r.retained.release()
 	r.end(fault.Throw(fault.Cancelled, "the resource was torn down"))
 	return r.effects.Refusals()
 }
 
-// adopt records the teardown of a container as an effect of the resource. So the container is torn down
+// ownContainer records the teardown of a container as an effect of the resource. So the container is torn down
 // before anything that the resource has opened so far.
-func (r *Resource) adopt(ctx context.Context, reason string, child *container) (*effects.Effect, error) {
+func (r *Resource) ownContainer(ctx context.Context, reason string, child *container) (*effects.Effect, error) {
 	return r.Effect(ctx, reason, func(context.Context) (effects.Inverse, error) {
 		return child.unwind, nil
 	})

@@ -54,7 +54,7 @@ var unknownForm = regexp.MustCompile(unknownPrefix + `[0-9a-f]*(` + drawnSuffix 
 
 // HoldsUnknown reports whether any part of a value is unknown.
 func HoldsUnknown(v any) bool {
-	for leaf := range value.Leaves(spelledOut(v)) {
+	for leaf := range value.Leaves(withObjectsExpanded(v)) {
 		if IsUnknown(leaf) {
 			return true
 		}
@@ -62,8 +62,8 @@ func HoldsUnknown(v any) bool {
 	return false
 }
 
-// spelledOut replaces each value.Object with its fields.
-func spelledOut(v any) any {
+// withObjectsExpanded replaces each value.Object with its fields.
+func withObjectsExpanded(v any) any {
 	whole, err := value.Rewrite(v, func(leaf any) (any, bool, error) {
 		object, isObject := leaf.(value.Object)
 		if !isObject {
@@ -73,7 +73,7 @@ func spelledOut(v any) any {
 		if err != nil {
 			return NewUnknown(), true, nil //nolint:nilerr // What cannot be listed is not known.
 		}
-		return spelledOut(fields), true, nil
+		return withObjectsExpanded(fields), true, nil
 	})
 	if err != nil {
 		return NewUnknown()
@@ -100,7 +100,7 @@ func evaluateKnown(e *expr.Expr, scope *expr.Scope, evaluate func() (any, error)
 		if readsOnlyDrawn(e, read) {
 			return NewUnknown() + drawnSuffix, nil
 		}
-		inputs, err := value.AppendJSON(nil, spelledOut(read))
+		inputs, err := value.AppendJSON(nil, withObjectsExpanded(read))
 		if varies || err != nil {
 			return NewUnknown(), nil //nolint:nilerr // What is no data cannot be compared.
 		}
@@ -149,7 +149,7 @@ func usesUnknown(scope *expr.Scope, use expr.Use) bool {
 // instance or its import. Its own result then counts as generated too.
 func readsOnlyDrawn(e *expr.Expr, read []any) bool {
 	for i, chain := range e.Paths() {
-		for leaf := range value.Leaves(spelledOut(read[i])) {
+		for leaf := range value.Leaves(withObjectsExpanded(read[i])) {
 			if IsUnknown(leaf) && (!IsDrawn(leaf) || chain[0] == "resources") {
 				return false
 			}
@@ -172,7 +172,7 @@ func readKnown(scope *expr.Scope, chain []string) (any, error) {
 				at = field
 				continue
 			}
-			at = spelledOut(object)
+			at = withObjectsExpanded(object)
 		}
 		switch holder := at.(type) {
 		case *value.Map:

@@ -107,7 +107,7 @@ func (e *evaluator) module(ctx context.Context) (*program.Module, error) {
 		text += fmt.Sprintf("requires: { telo: %q }\n", ">="+e.language)
 	}
 	files := fstest.MapFS{manifest.DefaultFile: {Data: []byte(text)}}
-	e.runtime.KeepModules(e.cacheFolder("modules"))
+	e.runtime.CacheModules(e.cacheFolder("modules"))
 	compiled := e.runtime.Compile(ctx, manifest.Source{Bundle: &manifest.Bundle{Files: files}, Path: manifest.DefaultFile}, kernel.Host{})
 	if len(compiled.Diagnostics.Errors()) > 0 {
 		return nil, usageErrorf("--language is a version from %s to %s, not '%s'", program.OldestLanguageVersion, program.LanguageVersion, e.language)

@@ -24,7 +24,7 @@ type compiler struct {
 func (s *session) newCompiler() compiler {
 	var warned sync.Once
 	warn := func(err error) { warned.Do(func() { s.stderr.printf("telo: %v\n", err) }) }
-	s.runtime.KeepModules(s.cacheFolder("modules"))
+	s.runtime.CacheModules(s.cacheFolder("modules"))
 	return compiler{
 		validators: schema.NewCache(schema.CacheOptions{Store: s.cacheFolder("validators"), Warn: warn}),
 		fetcher:    remote.New(s.remoteOptions()),

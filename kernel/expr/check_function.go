@@ -99,28 +99,28 @@ func (c *checker) functionCall(n *node) inferred {
 }
 
 // traceFunction follows the arguments through the body, whose own mistakes Function.Check reports.
-func (t *tracer) traceFunction(n *node, args []*Trace) *Trace {
+func (t *tracer) traceFunction(n *node, args []*Taint) *Taint {
 	fn := n.function()
-	if !slices.ContainsFunc(args, (*Trace).IsFromOutside) || fn.Body == nil {
+	if !slices.ContainsFunc(args, (*Taint).IsFromOutside) || fn.Body == nil {
 		return nil
 	}
 	t.followed += fn.Body.cost
 	if t.followed > maxTracedNodes {
-		return ListTrace(Either(args...)).Reshaped()
+		return ListTaint(Either(args...)).Reshaped()
 	}
-	var scope TraceScope
+	var scope TaintScope
 	for i, arg := range args[:min(len(args), len(fn.Params))] {
 		scope = scope.With(fn.Params[i].Name, fn.narrow(arg, &fn.Params[i].Declared))
 	}
 	body := tracer{checker: checker{tree: fn.Body.tree}, followed: t.followed}
-	// Without this, an operator that the tracer doubts would end the trace, and the free text with it.
+	// Without this, an operator that the tracer doubts would end the taint, and the free text with it.
 	scope.typeTested = true
 	result := body.trace(fn.Body.tree, scope)
 	t.followed = body.followed
 	return fn.narrow(result, fn.Returns)
 }
 
-func (fn *Function) narrow(t *Trace, declared *Declared) *Trace {
+func (fn *Function) narrow(t *Taint, declared *Declared) *Taint {
 	if declared == nil || declared.Schema == nil {
 		return t
 	}

@@ -34,13 +34,13 @@ type missingError struct {
 
 func (e *missingError) Error() string { return e.message(func(string) bool { return true }) }
 
-// worded builds the message, naming only the keys that the scope does not take for secrets. The result no
+// withMessage builds the message, naming only the keys that the scope does not take for secrets. The result no
 // longer refers to the values.
-func (e *missingError) worded(scope *Scope) error {
+func (e *missingError) withMessage(scope *Scope) error {
 	if scope == nil {
 		return e
 	}
-	return errors.New(e.message(scope.surroundings().isSecret))
+	return errors.New(e.message(scope.scopeRoot().isSecret))
 }
 
 func (e *missingError) message(isSecret func(string) bool) string {
@@ -114,9 +114,9 @@ func (f *frame) halts(err error) bool {
 	return (ok && coded.Code == fault.LimitExceeded) || f.ctx.Err() != nil
 }
 
-// weightier picks which of two errors to report. That is the first, unless only the second has a code: it
+// preferredError picks which of two errors to report. That is the first, unless only the second has a code: it
 // may be a deferral, after which the expression can still succeed.
-func weightier(first, second error) error {
+func preferredError(first, second error) error {
 	if first == nil {
 		return second
 	}

@@ -59,7 +59,7 @@ func (e *Expr) Eval(ctx context.Context, scope *Scope) (any, error) {
 		result, err = f.export(result)
 	}
 	if missing, isMissing := err.(*missingError); isMissing { //nolint:errorlint // One that is wrapped has been worded.
-		err = missing.worded(scope)
+		err = missing.withMessage(scope)
 	}
 	if overspent := f.finish(); overspent != nil && err == nil {
 		return nil, overspent

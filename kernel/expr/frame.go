@@ -66,11 +66,11 @@ func (f *frame) charge(work int64) error {
 	if f.work < workBatch {
 		return nil
 	}
-	return f.settle()
+	return f.flush()
 }
 
-// settle charges what the frame has added up, and checks for cancellation.
-func (f *frame) settle() error {
+// flush charges what the frame has added up, and checks for cancellation.
+func (f *frame) flush() error {
 	work, bytes := f.work, f.bytes
 	f.work, f.bytes, f.made = 0, 0, f.made+bytes
 	if f.ctx.Err() != nil {
@@ -102,13 +102,13 @@ func (f *frame) makeList(length int) error {
 func (f *frame) allocate(bytes int64) error {
 	f.bytes += bytes
 	if f.bytes >= bytesBatch {
-		return f.settle()
+		return f.flush()
 	}
 	return f.charge(bytes / bytesPerWork)
 }
 
-// hold notes that v goes into a list or a map.
-func (f *frame) hold(v any) any {
+// noteMember notes that v goes into a list or a map.
+func (f *frame) noteMember(v any) any {
 	switch v.(type) {
 	case optional, typeName:
 		f.nested = true

@@ -148,7 +148,7 @@ func (f *frame) callFunction(name string, fn *Function, args []any) (any, error)
 	if fn.Body == nil || len(args) < fn.Required() || len(args) > len(fn.Params) {
 		return nil, fault.Throw("ERR_FUNCTION_ARITY_MISMATCH", "%s() cannot be called with %d arguments", name, len(args))
 	}
-	scope := &Scope{root: f.scope.surroundings()}
+	scope := &Scope{root: f.scope.scopeRoot()}
 	for i, param := range fn.Params {
 		v := param.Default
 		if i < len(args) {
@@ -184,7 +184,7 @@ func (f *frame) runBody(body *Expr, scope *Scope) (any, error) {
 		result, err = inner.export(result)
 	}
 	if missing, isMissing := err.(*missingError); isMissing { //nolint:errorlint // One that is wrapped has been worded.
-		err = missing.worded(scope)
+		err = missing.withMessage(scope)
 	}
 	work := inner.work + body.cost
 	f.bytes, f.made = f.bytes+inner.bytes, f.made+inner.made

@@ -46,7 +46,7 @@ func (l *lowerer) logical(n *node) code {
 		if rightErr != nil && f.halts(rightErr) {
 			return false, rightErr
 		}
-		return false, weightier(leftErr, rightErr)
+		return false, preferredError(leftErr, rightErr)
 	}), operands...)
 }
 

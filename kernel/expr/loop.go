@@ -77,7 +77,7 @@ func (p *loop) search(test testFunc, decisive bool) code {
 			case err != nil && f.halts(err):
 				return false, err
 			case err != nil:
-				failure = weightier(failure, err)
+				failure = preferredError(failure, err)
 			}
 		}
 		return !decisive, failure
@@ -122,7 +122,7 @@ func (p *loop) collect(test testFunc, transform evalFunc) code {
 				return nil, err
 			}
 			if keep {
-				results = append(results, f.hold(item))
+				results = append(results, f.noteMember(item))
 			}
 		}
 		return slices.Clip(results), f.makeList(len(results))

@@ -178,7 +178,7 @@ func (f *frame) collect(items []code) ([]any, error) {
 		if err != nil {
 			return nil, err
 		}
-		list[i] = f.hold(item)
+		list[i] = f.noteMember(item)
 	}
 	return list, f.makeList(len(list))
 }
@@ -229,7 +229,7 @@ func (f *frame) buildMap(keys, members []code) (any, error) {
 		if !isKey {
 			return nil, fmt.Errorf("a value of type %s cannot be a map key", kindOf(key))
 		}
-		built.Set(text, f.hold(member))
+		built.Set(text, f.noteMember(member))
 	}
 	return built, f.makeList(2 * len(keys))
 }

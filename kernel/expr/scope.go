@@ -20,26 +20,26 @@ type Scope struct {
 	value  any
 	// A link holds one variable, or a group of bindings, or at the root the surroundings.
 	group *bindingGroup
-	root  *surroundings
+	root  *scopeRoot
 	// intercept is that of the parent, so that an evaluation need not look for it.
 	intercept Interceptor
 }
 
-type surroundings struct {
+type scopeRoot struct {
 	now      func() time.Time
 	isSecret func(text string) bool
 }
 
 // NewScope returns a scope without variables. now is the clock that expressions read.
 func NewScope(now func() time.Time) *Scope {
-	return &Scope{root: &surroundings{now: now, isSecret: func(string) bool { return false }}}
+	return &Scope{root: &scopeRoot{now: now, isSecret: func(string) bool { return false }}}
 }
 
 // Hiding returns a scope with the clock of s and no variables. Errors in it, and in the scopes that extend
 // it, do not name a key for which isSecret is true. Keys are the only data that an expression's error ever
 // shows.
 func (s *Scope) Hiding(isSecret func(text string) bool) *Scope {
-	return &Scope{root: &surroundings{now: s.surroundings().now, isSecret: isSecret}}
+	return &Scope{root: &scopeRoot{now: s.scopeRoot().now, isSecret: isSecret}}
 }
 
 // With returns s with one more variable, which hides any other of that name.
@@ -93,9 +93,9 @@ func (s *Scope) names() []string {
 	return slices.Compact(names)
 }
 
-func (s *Scope) time() time.Time { return s.surroundings().now() }
+func (s *Scope) time() time.Time { return s.scopeRoot().now() }
 
-func (s *Scope) surroundings() *surroundings {
+func (s *Scope) scopeRoot() *scopeRoot {
 	for s.parent != nil {
 		s = s.parent
 	}

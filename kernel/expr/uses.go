@@ -28,8 +28,8 @@ type Use struct {
 	// Path starts with the variable.
 	Path  []string
 	Depth Depth
-	// Needs holds the paths that must all be present for the use to happen, as `a.b` is in `!has(a.b) || …`.
-	Needs [][]string
+	// OnlyIf holds the paths that must all be present for the use to happen, as `a.b` is in `!has(a.b) || …`.
+	OnlyIf [][]string
 
 	// oneWay is set if the value cannot be read back from the result, and nullTest if it is only compared with null.
 	oneWay, nullTest bool
@@ -73,7 +73,7 @@ func (f useFinder) use(n *node, depth Depth) { f.note(f.sources(n), depth) }
 
 func (f useFinder) note(paths [][]string, depth Depth) {
 	for _, path := range paths {
-		*f.uses = append(*f.uses, Use{Path: path, Depth: depth, Needs: f.needs, oneWay: f.oneWay, nullTest: f.nullTest && depth == Compared})
+		*f.uses = append(*f.uses, Use{Path: path, Depth: depth, OnlyIf: f.needs, oneWay: f.oneWay, nullTest: f.nullTest && depth == Compared})
 	}
 }
 

@@ -32,17 +32,17 @@ type Writer struct {
 	out  io.Writer
 	json jsonEncoder
 	// pending holds the lines that are not written yet, and writes counts the flushes. Together they let
-	// records share a system call; see InCrowd.
+	// records share a system call; see Batched.
 	pending []byte
 	writes  uint64
 }
 
-type crowdKey struct{}
+type batchedKey struct{}
 
-// InCrowd marks a context whose record is one of many that goroutines log at about the same time, as with
+// Batched marks a context whose record is one of many that goroutines log at about the same time, as with
 // requests. A [Writer] then yields once before it writes, so that the other goroutines can add their lines
 // and all share one system call.
-func InCrowd(ctx context.Context) context.Context { return context.WithValue(ctx, crowdKey{}, true) }
+func Batched(ctx context.Context) context.Context { return context.WithValue(ctx, batchedKey{}, true) }
 
 // NewWriter returns a sink that writes to out. env tells whether colours are wanted.
 func NewWriter(out io.Writer, format Format, env map[string]string) *Writer {
@@ -92,7 +92,7 @@ func (w *Writer) Write(ctx context.Context, record Record) error {
 	} else {
 		w.pending = append(w.json.append(w.pending, record), '\n')
 	}
-	if batch := w.writes; ctx.Value(crowdKey{}) != nil {
+	if batch := w.writes; ctx.Value(batchedKey{}) != nil {
 		w.mu.Unlock()
 		runtime.Gosched()
 		w.mu.Lock()

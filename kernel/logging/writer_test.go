@@ -43,7 +43,7 @@ func TestACrowdSharesWritesAndEachRecordIsOutWhenWriteReturns(t *testing.T) {
 	for i := range records {
 		crowd.Go(func() {
 			message := fmt.Sprintf("<%d>", i)
-			assert.NoError(t, sink.Write(logging.InCrowd(t.Context()), logging.Record{Message: message}))
+			assert.NoError(t, sink.Write(logging.Batched(t.Context()), logging.Record{Message: message}))
 			assert.Equal(t, 1, strings.Count(out.String(), message))
 		})
 	}

@@ -22,9 +22,9 @@ type Store interface {
 	Save(key string, entry []byte) error
 }
 
-// ParseKept is Parse with a cache, for a file that is trusted and seldom changes. A file that is found in
+// ParseCached is Parse with a cache, for a file that is trusted and seldom changes. A file that is found in
 // the store does not count against the parser's limits.
-func (p *Parser) ParseKept(store Store, file string, data []byte) ([]*Node, error) {
+func (p *Parser) ParseCached(store Store, file string, data []byte) ([]*Node, error) {
 	sum := sha256.Sum256(append([]byte{packedVersion}, data...))
 	key := hex.EncodeToString(sum[:])
 	if entry, found := store.Load(key); found {

@@ -22,8 +22,8 @@ type Body struct {
 	// Mapping holds `inputs` and `result` in its Config, where the definition has them.
 	Mapping *Resource
 
-	// needs caches usedInModule. It may be called only once every body of the module is lowered.
-	needs func() []*Resource
+	// dependencies caches usedInModule. It may be called only once every body of the module is lowered.
+	dependencies func() []*Resource
 	// expands is set if the body has a choice or a repeat, so that each instance gets a body of its own.
 	// broken is set if expanding it has failed, so that the error is not repeated for each instance.
 	expands, broken bool
@@ -190,7 +190,7 @@ func (b *Body) usedInModule() []*Resource {
 	visited, listed := map[*Body]bool{b: true, nil: true}, map[*Resource]bool{}
 	for bodies := []*Body{b}; len(bodies) > 0; bodies = bodies[1:] {
 		for resource := range bodies[0].Block.All() {
-			for _, need := range resource.Needs {
+			for _, need := range resource.Dependencies {
 				if need.Block == b.Block.Parent && !listed[need] {
 					used, listed[need] = append(used, need), true
 				}

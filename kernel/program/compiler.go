@@ -93,9 +93,9 @@ func (c *Compiler) CompileBuiltin(ctx context.Context, builtin *Builtin, options
 	return c.compile(ctx, builtin.source(), builtin, options)
 }
 
-// reading caches the files and the expressions of one Compile, so that each is parsed once however many
+// sourceCache caches the files and the expressions of one Compile, so that each is parsed once however many
 // configurations there are.
-type reading struct {
+type sourceCache struct {
 	entry     manifest.Source
 	parser    manifest.Parser
 	documents map[manifest.Source][]*manifest.Node
@@ -110,14 +110,14 @@ type compilation struct {
 	Options
 	compiler *Compiler
 	core     *Module
-	*reading
+	*sourceCache
 	expansions
 	// loaded holds each module by its file, and nil for one that failed to load.
 	loaded map[manifest.Source]*Module
 	// loading is the chain of imports that leads to the module in hand.
 	loading []*Module
-	// weights counts the resources that one import of each module boots.
-	weights         map[*Module]int
+	// bootedResources counts the resources that one import of each module boots.
+	bootedResources map[*Module]int
 	embeddedBytes   int
 	expressionBytes int
 	// interrupted returns the error of a cancelled compilation.
@@ -128,22 +128,22 @@ type compilation struct {
 	bodyProblems map[*Body][]int
 	// effort and hints count against maxEffort and maxHints.
 	effort, hints int
-	// baseBudget is the budget of all the expressions that are evaluated while compiling: those of choices,
+	// evalBudget is the budget of all the expressions that are evaluated while compiling: those of choices,
 	// and those that compute types.
-	baseBudget *expr.Budget
+	evalBudget *expr.Budget
 }
 
 // compile compiles the first configuration, and all the others if the manifests have choices.
 func (c *Compiler) compile(ctx context.Context, entry manifest.Source, builtin *Builtin, options Options) *Program {
-	shared := &reading{
+	shared := &sourceCache{
 		entry: entry.Manifest(), documents: map[manifest.Source][]*manifest.Node{},
 		embedded: map[manifest.Source][]byte{}, expressions: map[expressionKey]*expr.Expr{},
 	}
 	configuration := func(planned []int) *compilation {
 		run := &compilation{
-			Program: &Program{}, Options: options, compiler: c, reading: shared, expansions: newExpansions(planned),
-			loaded: map[manifest.Source]*Module{}, weights: map[*Module]int{}, bodyProblems: map[*Body][]int{}, interrupted: ctx.Err,
-			baseBudget: expr.NewBudget(maxEffort, maxEmbedBytes),
+			Program: &Program{}, Options: options, compiler: c, sourceCache: shared, expansions: newExpansions(planned),
+			loaded: map[manifest.Source]*Module{}, bootedResources: map[*Module]int{}, bodyProblems: map[*Body][]int{}, interrupted: ctx.Err,
+			evalBudget: expr.NewBudget(maxEffort, maxEmbedBytes),
 		}
 		run.compileRoot(ctx, builtin)
 		return run
@@ -158,11 +158,11 @@ func (c *Compiler) compile(ctx context.Context, entry manifest.Source, builtin *
 // compileRoot loads the entry module with all that it imports, and runs the analysis on the result.
 func (c *compilation) compileRoot(ctx context.Context, builtin *Builtin) {
 	if builtin != c.compiler.core {
-		c.core = c.adopt(c.compiler.core)
+		c.core = c.addBuiltin(c.compiler.core)
 	}
 	c.Root = c.load(ctx, c.entry, builtin, fault.Position{File: c.entry.String()})
 	if builtin == nil {
-		c.excuseUnusedBodies()
+		c.tolerateUnusedBodies()
 	}
 	if c.Root != nil && c.Analyze != nil {
 		c.Diagnostics = append(c.Diagnostics, c.Analyze(c.Program)...)
@@ -172,9 +172,9 @@ func (c *compilation) compileRoot(ctx context.Context, builtin *Builtin) {
 	}
 }
 
-// adopt adds a built-in module, and those that it imports, to the program. They are compiled once for the
+// addBuiltin adds a built-in module, and those that it imports, to the program. They are compiled once for the
 // process, and all programs share them.
-func (c *compilation) adopt(builtin *Builtin) *Module {
+func (c *compilation) addBuiltin(builtin *Builtin) *Module {
 	compiled := c.compiler.compiled[builtin]()
 	for _, module := range compiled.Modules {
 		if !slices.Contains(c.Modules, module) {

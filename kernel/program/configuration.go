@@ -20,8 +20,8 @@ import (
 // only inside one branch multiplies only that branch.
 
 const (
-	// MaxConfigurations bounds the variants of a program.
-	MaxConfigurations = 256
+	// maxConfigurations bounds the variants of a program.
+	maxConfigurations = 256
 	// maxVariantWork bounds the nodes and the effort of all variants together.
 	maxVariantWork = 2 * maxEffort
 )
@@ -88,7 +88,7 @@ func (i *openInput) assume(member []string, interest expr.Interest, at fault.Pos
 	if isOptional && i.compiler.assume(setting, []any{false, true}) == false {
 		return nil, nil
 	}
-	i.compiler.module.prove(i.section, i.name)
+	i.compiler.module.markPresent(i.section, i.name)
 	if interest == expr.InPresence && member == nil {
 		return true, nil
 	}
@@ -165,8 +165,8 @@ func compileVariants(first *compilation, compile func(planned []int) *compilatio
 	for last := first; nextPlan(last.Settings) != nil; last = runs[len(runs)-1] {
 		work += last.parser.Nodes() + last.effort
 		err := last.interrupted()
-		if len(runs) == MaxConfigurations || work > maxVariantWork {
-			err = fault.Limit("choices may make %d configurations, and fewer of a very large application; these go on past %s", MaxConfigurations, describe(last.Settings))
+		if len(runs) == maxConfigurations || work > maxVariantWork {
+			err = fault.Limit("choices may make %d configurations, and fewer of a very large application; these go on past %s", maxConfigurations, describe(last.Settings))
 		}
 		if err != nil {
 			first.report(err, fault.Cancelled, "", fault.Position{File: first.entry.String()})
@@ -178,7 +178,7 @@ func compileVariants(first *compilation, compile func(planned []int) *compilatio
 	whole.Diagnostics, whole.Settings = mergeDiagnostics(runs), nil
 	whole.Sources, whole.Shipped = nil, nil
 	for _, run := range runs {
-		run.excuseUnreadInputs()
+		run.markUnreadInputs()
 		whole.Sources, whole.Shipped = union(whole.Sources, run.Sources), union(whole.Shipped, run.Shipped)
 		whole.Variants = append(whole.Variants, run.Program)
 		run.Diagnostics = nil
@@ -198,9 +198,9 @@ func union(known, more []manifest.Source) []manifest.Source {
 	return known
 }
 
-// excuseUnreadInputs marks the variables, secrets and needs that this configuration does not use, so that
+// markUnreadInputs marks the variables, secrets and needs that this configuration does not use, so that
 // it can boot without them.
-func (c *compilation) excuseUnreadInputs() {
+func (c *compilation) markUnreadInputs() {
 	root := c.Root
 	if root == nil || c.Settings == nil {
 		return

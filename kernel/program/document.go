@@ -185,7 +185,7 @@ func (m *moduleCompiler) canonicalKinds(node *manifest.Node) any {
 	}
 	if owner, name, legacy := strings.Cut(node.Text(), "#"); legacy {
 		m.Diagnostics.Errorf("X_TELO_REF_LEGACY_IDENTITY", "", node.At, "x-telo-ref '%s' is a deprecated spelling; write Alias.%s", node.Text(), name)
-		m.excuseLast()
+		m.tolerateLast()
 		owner = owner[strings.LastIndexByte(owner, '/')+1:]
 		if module := m.moduleNamed(owner); module != nil {
 			return module.ID + "/" + name
@@ -200,7 +200,7 @@ func (m *moduleCompiler) canonicalKinds(node *manifest.Node) any {
 		miss.Message = "x-telo-ref: " + miss.Message
 		m.report(miss, "", "", node.At)
 		if m.isImported() {
-			m.excuseLast()
+			m.tolerateLast()
 		}
 	}
 	if link.Kind == nil {
@@ -240,13 +240,13 @@ func (m *Module) document(name string) any {
 
 // newSchema prepares a document for validation. It reports a broken one, and returns nil for it.
 func (m *moduleCompiler) newSchema(document any, owner string, at fault.Position) *schema.Schema {
-	if !m.affordDocuments(at, document) {
+	if !m.spendEffortOn(at, document) {
 		return nil
 	}
 	dangling := false
 	prepared, err := schema.New(document, func(uri string) (any, bool) {
 		target, found := m.resolve(uri)
-		found = found && m.affordDocuments(at, target)
+		found = found && m.spendEffortOn(at, target)
 		// A dangling reference of this form is reported where it is written.
 		dangling = dangling || (!found && strings.HasPrefix(uri, "telo:"))
 		return target, found

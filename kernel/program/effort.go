@@ -14,9 +14,9 @@ const (
 	maxHints = 300
 )
 
-// afford adds work to the compilation's effort, and reports whether that is still within maxEffort. It adds
+// spendEffort adds work to the compilation's effort, and reports whether that is still within maxEffort. It adds
 // the diagnostic when the limit is first passed. After false, callers skip their work.
-func (c *compilation) afford(work int, at fault.Position) bool {
+func (c *compilation) spendEffort(work int, at fault.Position) bool {
 	if c.effort > maxEffort {
 		return false
 	}
@@ -27,11 +27,11 @@ func (c *compilation) afford(work int, at fault.Position) bool {
 	return c.effort <= maxEffort
 }
 
-// affordDocuments is afford for reading whole schemas.
-func (c *compilation) affordDocuments(at fault.Position, documents ...any) bool {
+// spendEffortOn is afford for reading whole schemas.
+func (c *compilation) spendEffortOn(at fault.Position, documents ...any) bool {
 	for _, document := range documents {
 		if c.effort <= maxEffort {
-			c.afford(partsOf(document), at)
+			c.spendEffort(partsOf(document), at)
 		}
 	}
 	return c.effort <= maxEffort

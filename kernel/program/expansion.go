@@ -24,7 +24,7 @@ type expansions struct {
 	// is expanded by that of its own module, even after the module is finished.
 	compilers map[*Module]*moduleCompiler
 	// copies counts the libraries that were compiled again, and specializing the bodies that are being expanded.
-	copies, specializing int
+	copies, bodyDepth int
 	// branches says of each branch in the root's documents whether it was taken.
 	branches map[fault.Position]bool
 	// substitutions holds what the names of repeats stand for in each expression of an expanded body.
@@ -53,10 +53,10 @@ type expander struct {
 	failed bool
 }
 
-// spot is what a node inherits from the tags around it.
-type spot struct {
+// tagContext is what a node inherits from the tags around it.
+type tagContext struct {
 	// loop is the innermost repeat.
-	loop *loop
+	loop *repeatBinding
 	// metadata is that of the outermost tag, if the node is a resource with a name.
 	metadata *manifest.Node
 	// member is set if the node is what a repeat emits for an element.
@@ -74,13 +74,13 @@ func (m *moduleCompiler) expandModule(documents []*manifest.Node) ([]*manifest.N
 		return nil, false
 	}
 	x := &expander{moduleCompiler: m, site: site{use: m.use, block: m.module.Block}}
-	m.module.Document.Node = x.expand(header, spot{})[0]
+	m.module.Document.Node = x.expand(header, tagContext{})[0]
 	var expanded []*manifest.Node
 	for _, document := range documents {
 		if isFixedKind(document.Get("kind").Text()) {
 			expanded = append(expanded, document)
 		} else {
-			expanded = append(expanded, x.expand(document, spot{})...)
+			expanded = append(expanded, x.expand(document, tagContext{})...)
 		}
 	}
 	return expanded, !x.failed
@@ -96,8 +96,8 @@ func (x *expander) fail(err error, code string, at fault.Position) {
 
 // expand returns what stands in a node's place: nothing for a choice without a branch, and any number of
 // nodes for a repeat.
-func (x *expander) expand(node *manifest.Node, at spot) []*manifest.Node {
-	if x.families != nil && !x.afford(1, node.At) {
+func (x *expander) expand(node *manifest.Node, at tagContext) []*manifest.Node {
+	if x.families != nil && !x.spendEffort(1, node.At) {
 		x.failed = true
 		return nil
 	}
@@ -131,11 +131,11 @@ func (x *expander) expand(node *manifest.Node, at spot) []*manifest.Node {
 // items expands a list. An inline resource is named after its position, and its durable effects are keyed
 // by that name. If a choice before it added or removed an item, it would become another resource. So in
 // such a list each item is labelled by where it is written, and not by where it ends up.
-func (x *expander) items(list *manifest.Node, within *loop) *manifest.Node {
+func (x *expander) items(list *manifest.Node, within *repeatBinding) *manifest.Node {
 	expanded := &manifest.Node{Shape: manifest.List, At: list.At}
 	varies, taken := slices.ContainsFunc(list.Items, (*manifest.Node).Expands), map[string]int{}
 	for i, written := range list.Items {
-		for _, item := range x.expand(written, spot{loop: within}) {
+		for _, item := range x.expand(written, tagContext{loop: within}) {
 			if varies && item.Shape == manifest.Map {
 				label := cmp.Or(x.labels[item], strconv.Itoa(i))
 				taken[label]++
@@ -151,12 +151,12 @@ func (x *expander) items(list *manifest.Node, within *loop) *manifest.Node {
 }
 
 // fields expands the values of a map, and adds the entries of the repeats under `...`.
-func (x *expander) fields(node *manifest.Node, within *loop) *manifest.Node {
+func (x *expander) fields(node *manifest.Node, within *repeatBinding) *manifest.Node {
 	expanded := &manifest.Node{Shape: manifest.Map, At: node.At}
 	var taken map[string]bool
 	for _, field := range node.Fields {
 		if !isSplice(field) {
-			for _, member := range x.expand(field.Value, spot{loop: within}) {
+			for _, member := range x.expand(field.Value, tagContext{loop: within}) {
 				expanded.Fields = append(expanded.Fields, manifest.Field{Key: field.Key, At: field.At, Value: member})
 			}
 			continue
@@ -175,7 +175,7 @@ func (x *expander) fields(node *manifest.Node, within *loop) *manifest.Node {
 }
 
 // choose returns the branch that a choice takes, or nil.
-func (x *expander) choose(choice *manifest.Node, at spot) *manifest.Node {
+func (x *expander) choose(choice *manifest.Node, at tagContext) *manifest.Node {
 	condition := x.scalar(cmp.Or(choice.Get("if"), choice.Get("switch")), at.loop)
 	if x.sketch != nil {
 		return x.sketchChoice(choice, condition)

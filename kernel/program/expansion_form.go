@@ -35,8 +35,8 @@ const (
 	asFixed
 )
 
-// position describes where a node stands, which decides the tags that it may have.
-type position struct {
+// formPosition describes where a node stands, which decides the tags that it may have.
+type formPosition struct {
 	role   role
 	inBody bool
 	// inTag is set for a branch or an `emit`, and inFamily if that must give a resource for each element.
@@ -46,11 +46,11 @@ type position struct {
 }
 
 // holding returns the position of a child with the given role.
-func (p position) holding(r role) position {
+func (p formPosition) holding(r role) formPosition {
 	if p.role == asFixed {
 		return p
 	}
-	return position{role: r, inBody: p.inBody, loops: p.loops}
+	return formPosition{role: r, inBody: p.inBody, loops: p.loops}
 }
 
 // formChecker checks the form of the tags in a document, before any is expanded.
@@ -63,19 +63,19 @@ func (f formChecker) fail(code string, at fault.Position, format string, args ..
 func (f formChecker) document(document *manifest.Node) {
 	kind := document.Get("kind").Text()
 	if document.Expands() || !isFixedKind(kind) {
-		f.check(document, position{role: asDeclaration})
+		f.check(document, formPosition{role: asDeclaration})
 		return
 	}
 	for _, field := range document.Fields {
 		switch inBody := kind == definitionKind && slices.Contains(bodyFields, field.Key); {
 		case inBody && field.Key == "resources":
-			f.list(field.Value, position{inBody: true}, asDeclaration)
+			f.list(field.Value, formPosition{inBody: true}, asDeclaration)
 		case inBody:
-			f.check(field.Value, position{inBody: true})
+			f.check(field.Value, formPosition{inBody: true})
 		case kind == applicationKind && field.Key == "targets" && !field.Value.Expands():
-			f.check(field.Value, position{})
+			f.check(field.Value, formPosition{})
 		default:
-			f.check(field.Value, position{role: asFixed})
+			f.check(field.Value, formPosition{role: asFixed})
 		}
 	}
 }
@@ -86,7 +86,7 @@ func isFixedKind(kind string) bool {
 }
 
 // check checks the tags in and under a node.
-func (f formChecker) check(node *manifest.Node, at position) {
+func (f formChecker) check(node *manifest.Node, at formPosition) {
 	switch {
 	case node.Tag == manifest.TagForEach:
 		f.repeat(node, at)
@@ -99,7 +99,7 @@ func (f formChecker) check(node *manifest.Node, at position) {
 	}
 }
 
-func (f formChecker) fields(node *manifest.Node, at position) {
+func (f formChecker) fields(node *manifest.Node, at formPosition) {
 	kind := node.Get("kind")
 	if kind.Text() == importKind {
 		at.role = asFixed
@@ -113,14 +113,14 @@ func (f formChecker) fields(node *manifest.Node, at position) {
 		case field.Key == "with" && kind != nil:
 			f.list(field.Value, at.holding(asValue), asDeclaration)
 		case field.Key == "metadata" && kind != nil:
-			f.check(field.Value, position{role: asFixed, inBody: at.inBody})
+			f.check(field.Value, formPosition{role: asFixed, inBody: at.inBody})
 		default:
 			f.check(field.Value, at.holding(asValue))
 		}
 	}
 }
 
-func (f formChecker) list(node *manifest.Node, at position, items role) {
+func (f formChecker) list(node *manifest.Node, at formPosition, items role) {
 	if node.Shape != manifest.List || node.Expands() {
 		f.check(node, at)
 		return
@@ -148,7 +148,7 @@ func splicesOf(field manifest.Field) []*manifest.Node {
 }
 
 // hasKeys reports whether a tag's map has all the required keys, and no others than the optional ones.
-func (f formChecker) hasKeys(node *manifest.Node, at position, code string, required []string, optional ...string) bool {
+func (f formChecker) hasKeys(node *manifest.Node, at formPosition, code string, required []string, optional ...string) bool {
 	if at.role == asDeclaration && !at.inTag {
 		required = append(required, "metadata")
 	}
@@ -176,7 +176,7 @@ func (f formChecker) hasKeys(node *manifest.Node, at position, code string, requ
 	return true
 }
 
-func (f formChecker) choice(node *manifest.Node, at position) {
+func (f formChecker) choice(node *manifest.Node, at formPosition) {
 	required, optional := []string{"if", "then"}, "else"
 	if node.Tag == manifest.TagSwitch {
 		required, optional = []string{"switch", "cases"}, "default"
@@ -236,7 +236,7 @@ func bindingOf(repeat *manifest.Node) string {
 	return "each"
 }
 
-func (f formChecker) repeat(node *manifest.Node, at position) {
+func (f formChecker) repeat(node *manifest.Node, at formPosition) {
 	required, optional := []string{"in", "emit"}, []string{"as"}
 	if at.role == asSplice {
 		required = append(required, "key")
@@ -260,7 +260,7 @@ func (f formChecker) repeat(node *manifest.Node, at position) {
 }
 
 // emit checks what a repeat emits, which depends on where the repeat stands.
-func (f formChecker) emit(repeat *manifest.Node, at position) {
+func (f formChecker) emit(repeat *manifest.Node, at formPosition) {
 	emit := repeat.Get("emit")
 	emitted := []*manifest.Node{emit}
 	switch {

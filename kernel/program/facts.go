@@ -57,7 +57,7 @@ func (s site) decide(e *Expr) (any, error) {
 	if len(e.Parts) != 1 || e.Fragments != nil || varies(e) {
 		return nil, undecidable(e.At, "`%s` has no value before the application starts", e.Source)
 	}
-	ctx := expr.WithBudget(context.Background(), s.use.compiler.baseBudget)
+	ctx := expr.WithBudget(context.Background(), s.use.compiler.evalBudget)
 	result, err := e.Parts[0].Decide(ctx, func(path []string, interest expr.Interest) (any, bool, error) {
 		found, err := s.read(path, e.At)
 		if err != nil {
@@ -65,7 +65,7 @@ func (s site) decide(e *Expr) (any, error) {
 		}
 		v, err := found.value(interest)
 		if v != nil && len(path) == 2 && path[0] != "self" {
-			s.use.compiler.module.prove(path[0], path[1])
+			s.use.compiler.module.markPresent(path[0], path[1])
 		}
 		return v, v != nil || found.node != nil || found.input != nil, err
 	})
@@ -77,7 +77,7 @@ func (s site) decide(e *Expr) (any, error) {
 
 // read finds the fact at a path that starts with a variable.
 func (s site) read(path []string, at fault.Position) (found fact, err error) {
-	if !s.use.compiler.afford(len(path), at) {
+	if !s.use.compiler.spendEffort(len(path), at) {
 		return fact{}, errReported
 	}
 	rest := path[1:]
@@ -220,7 +220,7 @@ func (f fact) members(interest expr.Interest) (any, error) {
 			}
 		}
 	}
-	if !f.site.use.compiler.afford(len(keys)*(1+len(f.node.Fields)/64), f.node.At) {
+	if !f.site.use.compiler.spendEffort(len(keys)*(1+len(f.node.Fields)/64), f.node.At) {
 		return nil, errReported
 	}
 	members := value.NewMap(len(keys))

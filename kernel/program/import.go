@@ -16,7 +16,7 @@ import (
 func (c *compilation) loadImport(ctx context.Context, importer *Module, reference, pin string, at fault.Position) (*Module, string) {
 	builtin, version, err := c.compiler.findBuiltin(reference)
 	if builtin != nil {
-		return c.adopt(builtin), version
+		return c.addBuiltin(builtin), version
 	}
 	var source manifest.Source
 	switch {

@@ -132,7 +132,7 @@ func (m *moduleCompiler) readKind(kind *Kind) bool {
 		if base := kind.Node.Get("base"); base != nil && kind.Is(JSONSchema) {
 			kind.typeBase = m.schemaDocument(base)
 		}
-		if kind.Node.Get("base") == nil && kind.Parent.Document.Len() > 0 && m.affordDocuments(kind.Node.At, kind.Parent.Document) {
+		if kind.Node.Get("base") == nil && kind.Parent.Document.Len() > 0 && m.spendEffortOn(kind.Node.At, kind.Parent.Document) {
 			kind.Document = mergeSchemas(kind.Parent.Document, kind.Document)
 		}
 	}
@@ -169,7 +169,7 @@ func (m *moduleCompiler) ancestor(kind *Kind, field string) kindLink {
 		miss.Message = "'" + field + ": " + name + "': " + miss.Message
 		m.report(miss, "", kind.Name, node.At)
 		if field == "capability" {
-			m.excuseLast()
+			m.tolerateLast()
 		}
 	}
 	if link.Kind != nil && !m.readKind(link.Kind) {
@@ -217,7 +217,7 @@ func (m *moduleCompiler) finishKind(kind *Kind) {
 	if parent := kind.Parent; parent != nil {
 		m.finishKind(parent)
 		kind.Input, kind.Output, kind.Status = parent.Input, parent.Output, parent.Status
-		if inherited, isObject := parent.Status.document().(*value.Map); isObject && m.affordDocuments(kind.Node.At, inherited) {
+		if inherited, isObject := parent.Status.document().(*value.Map); isObject && m.spendEffortOn(kind.Node.At, inherited) {
 			status = mergeSchemas(inherited, status)
 		}
 	}

@@ -21,9 +21,9 @@ func (l *lowering) isUnchecked() bool {
 // isImported reports whether the module in hand is a library that another imports, and not the root.
 func (m *moduleCompiler) isImported() bool { return len(m.loading) > 1 }
 
-// excuseLast marks the latest diagnostic as one that Telo lets pass, which makes a warning of a tolerable
+// tolerateLast marks the latest diagnostic as one that Telo lets pass, which makes a warning of a tolerable
 // one. In a fetched library it drops the diagnostic, because the library's users could do nothing about it.
-func (m *moduleCompiler) excuseLast() {
+func (m *moduleCompiler) tolerateLast() {
 	last := len(m.Diagnostics) - 1
 	m.Diagnostics[last].Tolerated = true
 	if m.isImported() && m.module.Builtin == nil && m.module.Source.Bundle.Origin != "" {
@@ -41,8 +41,8 @@ func (c *compilation) noteBodyProblems(kind *Kind, from int) {
 	}
 }
 
-// excuseUnusedBodies makes warnings of the problems in bodies that no boot can reach.
-func (c *compilation) excuseUnusedBodies() {
+// tolerateUnusedBodies makes warnings of the problems in bodies that no boot can reach.
+func (c *compilation) tolerateUnusedBodies() {
 	if len(c.bodyProblems) == 0 {
 		return
 	}
@@ -75,7 +75,7 @@ func (m *moduleCompiler) borrowImport(alias string) *Resource {
 		m.Diagnostics.Errorf("IMPORT_ALIAS_BORROWED", m.module.Name, at, "the library uses the alias '%s' of '%s', which imports it; add `%s: %s` to its own imports",
 			alias, importer.Name, alias, source.Text())
 		borrowed := m.addImport(alias, at, source)
-		borrowed.Import, borrowed.Version = m.adopt(builtin), version
+		borrowed.Import, borrowed.Version = m.addBuiltin(builtin), version
 		m.lowerResource(borrowed)
 		return borrowed
 	}

@@ -131,7 +131,7 @@ func (c *compilation) read(source manifest.Source) ([]*manifest.Node, error) {
 
 func (c *compilation) parse(source manifest.Source, data []byte) ([]*manifest.Node, error) {
 	if store := c.compiler.Parsed; store != nil && strings.HasPrefix(source.Bundle.Origin, builtinOrigin) {
-		return c.parser.ParseKept(store, source.String(), data)
+		return c.parser.ParseCached(store, source.String(), data)
 	}
 	return c.parser.Parse(source.String(), data)
 }

@@ -224,9 +224,9 @@ func (l *lowering) enterScopes(at place) place {
 	return at
 }
 
-// sayWhere prefixes the diagnostics from an index on with what they are about and its path, as in
+// prefixDiagnostics prefixes the diagnostics from an index on with what they are about and its path, as in
 // "expression at 'inputs.id': ".
-func (l *lowering) sayWhere(from int, what string, at place) {
+func (l *lowering) prefixDiagnostics(from int, what string, at place) {
 	for i := from; i < len(l.Diagnostics) && len(at.path) > 0; i++ {
 		l.Diagnostics[i].Message = what + " at '" + DottedPath(at.path) + "': " + l.Diagnostics[i].Message
 	}

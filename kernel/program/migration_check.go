@@ -74,7 +74,7 @@ func (m *moduleCompiler) tellsApart(rule *migrationRule, document any) bool {
 
 // excludes reports whether it can prove that nothing fits both a schema and a matcher.
 func (m *moduleCompiler) excludes(s schema.Subschema, matcher *manifest.Node, depth int) bool {
-	if depth > value.MaxDepth || !m.afford(1, m.module.Document.At) {
+	if depth > value.MaxDepth || !m.spendEffort(1, m.module.Document.At) {
 		return false
 	}
 	excluding := func(part schema.Subschema) bool { return m.excludes(part, matcher, depth+1) }

@@ -96,7 +96,7 @@ func (m *moduleCompiler) compile(ctx context.Context, documents []*manifest.Node
 	m.order(module.Block)
 	m.validate()
 	m.checkMigrations()
-	m.weigh()
+	m.countBootedResources()
 }
 
 // onceNamed runs work once all the module's names are known. Lowering declares inline resources, which
@@ -217,18 +217,18 @@ func (m *moduleCompiler) readExports() {
 	}
 }
 
-// weigh counts the resources that one import of the module boots, and refuses too many. Libraries that each
+// countBootedResources counts the resources that one import of the module boots, and refuses too many. Libraries that each
 // import the next one twice are small on disk, and exponential when booted.
-func (m *moduleCompiler) weigh() {
+func (m *moduleCompiler) countBootedResources() {
 	weight := len(m.module.Block.Resources)
 	for _, imported := range m.module.Imports {
-		weight += m.weights[imported.Import]
+		weight += m.bootedResources[imported.Import]
 	}
 	if weight > MaxResources {
 		m.reportTooMany(m.module.Document.At)
 		weight = 0
 	}
-	m.weights[m.module] = weight
+	m.bootedResources[m.module] = weight
 }
 
 func (m *moduleCompiler) reportTooMany(at fault.Position) {

@@ -129,8 +129,8 @@ func (c *compilation) copyFor(source manifest.Source, at fault.Position) *Module
 	return nil
 }
 
-// prove notes that an optional input is present in this configuration.
-func (m *Module) prove(section, name string) {
+// markPresent notes that an optional input is present in this configuration.
+func (m *Module) markPresent(section, name string) {
 	if !m.Proves(section, name) {
 		m.present = append(m.present, [2]string{section, name})
 	}

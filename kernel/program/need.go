@@ -178,13 +178,13 @@ func (m *moduleCompiler) checkSupplies() {
 				m.Diagnostics.Errorf(needSlotMismatch, imported.Name, entry.Value.At, "needs.%s takes a !ref to a need or a fulfilment, or a map of fields", entry.Key)
 			}
 		}
-		m.checkLoans(imported)
+		m.checkBorrowed(imported)
 	}
 }
 
-// checkLoans checks the resources that an import lends to its library against those that the library
+// checkBorrowed checks the resources that an import lends to its library against those that the library
 // declares.
-func (m *moduleCompiler) checkLoans(imported *Resource) {
+func (m *moduleCompiler) checkBorrowed(imported *Resource) {
 	const unresolved = "RESOURCE_INPUT_UNRESOLVED"
 	library, lent := imported.Import, imported.Node.Get("resources")
 	for _, entry := range lent.Entries() {

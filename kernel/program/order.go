@@ -25,7 +25,7 @@ func (m *moduleCompiler) order(block *Block) {
 	edges := make([][]edge, len(block.Resources))
 	for i, resource := range block.Resources {
 		edges[i] = edgesOf(resource, "")
-		if !m.afford(len(edges[i]), resource.At) {
+		if !m.spendEffort(len(edges[i]), resource.At) {
 			return
 		}
 		for _, e := range edges[i] {
@@ -44,16 +44,16 @@ func (m *moduleCompiler) order(block *Block) {
 			inCycle := e.to.Block == block && component[e.to.Index] == component[i]
 			if !seen[e.to] && (!e.late || !inCycle) {
 				seen[e.to] = true
-				resource.Needs = append(resource.Needs, e.to)
+				resource.Dependencies = append(resource.Dependencies, e.to)
 			}
 		}
 	}
 	m.reportCycles(block, early)
 }
 
-// NeedsOf returns all that one field of the resource refers to or reads, cycles included. For "" it
+// DependenciesOf returns all that one field of the resource refers to or reads, cycles included. For "" it
 // covers every field.
-func (r *Resource) NeedsOf(field string) []*Resource {
+func (r *Resource) DependenciesOf(field string) []*Resource {
 	var needs []*Resource
 	for _, e := range edgesOf(r, field) {
 		needs = append(needs, e.to)
@@ -77,7 +77,7 @@ func edgesOf(resource *Resource, field string) []edge {
 	}
 	add(resource.KindImport, false)
 	if resource.Kind != nil && resource.Kind.Body != nil && resource.Block.Definition == nil && len(resource.BodyVia) == 0 {
-		for _, need := range resource.Kind.Body.needs() {
+		for _, need := range resource.Kind.Body.dependencies() {
 			add(need, true)
 		}
 	}
@@ -95,7 +95,7 @@ func edgesOf(resource *Resource, field string) []edge {
 	}
 	for _, scope := range resource.Scopes {
 		for _, scoped := range scope.Block.Resources {
-			for _, need := range scoped.Needs {
+			for _, need := range scoped.Dependencies {
 				add(need, true)
 			}
 		}

@@ -162,9 +162,9 @@ type Resource struct {
 	LateCalls []LateCall
 	// StepAt holds the position of each step whose name is unique in the resource.
 	StepAt map[string]fault.Position
-	// Needs are initialized before this resource is created, and unwound after it. They lie in its
+	// Dependencies are initialized before this resource is created, and unwound after it. They lie in its
 	// own block or an enclosing one.
-	Needs []*Resource
+	Dependencies []*Resource
 
 	schemas  []fieldSchema
 	function *function

@@ -54,7 +54,7 @@ func (l *lowering) oldForm(name string, node *manifest.Node, at place) *Ref {
 	if code == schemaViolation || !l.isUnchecked() {
 		return &Ref{Name: name, At: node.At}
 	}
-	l.excuseLast()
+	l.tolerateLast()
 	return l.reference(node, at)
 }
 
@@ -74,7 +74,7 @@ func (l *lowering) reference(node *manifest.Node, at place) *Ref {
 		before := len(l.Diagnostics)
 		found := l.findResource(at.block, name, l.resource.Name, node.At)
 		ref.Target, ref.Via = found.Target, found.Via
-		l.sayWhere(before, "reference", place{path: ref.Path})
+		l.prefixDiagnostics(before, "reference", place{path: ref.Path})
 	})
 	return ref
 }

@@ -23,9 +23,9 @@ const (
 	refMemberInvalid    = "REF_MEMBER_INVALID"
 )
 
-// loop is the binding of a repeat for one of its elements. outer leads to those of the repeats around it.
-type loop struct {
-	outer *loop
+// repeatBinding is the binding of a repeat for one of its elements. outer leads to those of the repeats around it.
+type repeatBinding struct {
+	outer *repeatBinding
 	name  string
 	// source is the path of the collection, from `self` on.
 	source []string
@@ -41,7 +41,7 @@ type loop struct {
 	eitherKey bool
 }
 
-func (l *loop) named(name string) *loop {
+func (l *repeatBinding) named(name string) *repeatBinding {
 	for l != nil && l.name != name {
 		l = l.outer
 	}
@@ -71,7 +71,7 @@ type member struct {
 
 // substitution holds what the names in an expression of an expanded body stand for.
 type substitution struct {
-	loop     *loop
+	loop     *repeatBinding
 	families map[string]*family
 	sketched bool
 }
@@ -96,7 +96,7 @@ func (m *moduleCompiler) substitute(node *manifest.Node, compiled *Expr) {
 		m.checkElementReads(names.loop, compiled)
 	}
 	for i, part := range compiled.Parts {
-		if substituted, size := part.Substitute(names.find); m.afford(size, node.At) {
+		if substituted, size := part.Substitute(names.find); m.spendEffort(size, node.At) {
 			compiled.Parts[i] = substituted
 		}
 	}
@@ -104,7 +104,7 @@ func (m *moduleCompiler) substitute(node *manifest.Node, compiled *Expr) {
 
 // scalar prepares an expression or a reference in a body for the repeats around it. It returns a copy of
 // the node, because each element needs its own substitution.
-func (x *expander) scalar(node *manifest.Node, within *loop) *manifest.Node {
+func (x *expander) scalar(node *manifest.Node, within *repeatBinding) *manifest.Node {
 	if x.families == nil || (node.Tag != manifest.TagRef && !holdsExpression(node)) {
 		return node
 	}
@@ -123,7 +123,7 @@ var (
 )
 
 // memberName turns `crons[each.key]` into the name of that member, and leaves any other reference as it is.
-func (x *expander) memberName(reference *manifest.Node, within *loop) string {
+func (x *expander) memberName(reference *manifest.Node, within *repeatBinding) string {
 	written, _ := reference.Scalar.(string)
 	match := indexedReference.FindStringSubmatch(written)
 	if match == nil {
@@ -153,7 +153,7 @@ func (x *expander) memberName(reference *manifest.Node, within *loop) string {
 }
 
 // repeat expands a `!for-each` that stands in a list.
-func (x *expander) repeat(node *manifest.Node, at spot) []*manifest.Node {
+func (x *expander) repeat(node *manifest.Node, at tagContext) []*manifest.Node {
 	elements, holder := x.elements(node, at.loop), x.holderOf(node, at)
 	emit := []*manifest.Node{node.Get("emit")}
 	if emit[0].Shape == manifest.List {
@@ -178,7 +178,7 @@ func (x *expander) repeat(node *manifest.Node, at spot) []*manifest.Node {
 }
 
 // holderOf returns what the members of a repeat go into: a member of an outer repeat, or a new family.
-func (x *expander) holderOf(repeat *manifest.Node, at spot) member {
+func (x *expander) holderOf(repeat *manifest.Node, at tagContext) member {
 	holder := member{record: expr.Record()}
 	if outer := at.member; outer != nil {
 		holder.name, holder.family, holder.depth = outer.name, outer.family, outer.depth
@@ -198,7 +198,7 @@ func (x *expander) holderOf(repeat *manifest.Node, at spot) member {
 }
 
 // identify gives what a repeat has emitted its name.
-func (x *expander) identify(node *manifest.Node, at spot) *manifest.Node {
+func (x *expander) identify(node *manifest.Node, at tagContext) *manifest.Node {
 	emitted := at.member
 	switch {
 	case node.Shape != manifest.Map:
@@ -228,14 +228,14 @@ func (m *moduleCompiler) namedStep(step *manifest.Node) *manifest.Node {
 }
 
 // splice returns the entries that a repeat adds to a map, and adds their keys to those taken.
-func (x *expander) splice(repeat *manifest.Node, within *loop, taken map[string]bool) []manifest.Field {
+func (x *expander) splice(repeat *manifest.Node, within *repeatBinding, taken map[string]bool) []manifest.Field {
 	var entries []manifest.Field
 	for _, element := range x.elements(repeat, within) {
 		key, known := x.keyOf(repeat, element)
 		if !known {
 			continue
 		}
-		for _, emitted := range x.expand(repeat.Get("emit"), spot{loop: element}) {
+		for _, emitted := range x.expand(repeat.Get("emit"), tagContext{loop: element}) {
 			if taken[key] && x.sketch == nil {
 				x.fail(fmt.Errorf("this element gives the key '%s', which the map at %s has already", key, repeat.At), "REPEAT_KEY_DUPLICATE", element.at)
 			}
@@ -245,7 +245,7 @@ func (x *expander) splice(repeat *manifest.Node, within *loop, taken map[string]
 	return entries
 }
 
-func (x *expander) keyOf(repeat *manifest.Node, element *loop) (string, bool) {
+func (x *expander) keyOf(repeat *manifest.Node, element *repeatBinding) (string, bool) {
 	written := x.scalar(repeat.Get("key"), element)
 	if x.sketch != nil {
 		x.sketchCondition(written, repeatComputed)
@@ -280,21 +280,21 @@ func asComputed(err error) error {
 }
 
 // elements returns those of a repeat's collection, in the order written.
-func (x *expander) elements(repeat *manifest.Node, within *loop) []*loop {
+func (x *expander) elements(repeat *manifest.Node, within *repeatBinding) []*repeatBinding {
 	in := x.scalar(repeat.Get("in"), within)
 	source := x.expression(in, "")
 	if source == nil || source.SelfPath() == nil {
 		x.fail(errors.New("`in` must be nothing but a path, such as self.jobs or each.value.tables"), repeatSourceInvalid, in.At)
 		return nil
 	}
-	element := func(index int, key any, at fault.Position) *loop {
+	element := func(index int, key any, at fault.Position) *repeatBinding {
 		binding := expr.Record()
 		binding.Put("value", source.Parts[0].Term().At(key))
 		binding.Put("index", expr.Literal(int64(index)))
 		if _, isKeyed := key.(string); isKeyed {
 			binding.Put("key", expr.Literal(key))
 		}
-		return &loop{outer: within, name: bindingOf(repeat), source: source.Parts[0].Chain(), key: key, binding: binding, at: at}
+		return &repeatBinding{outer: within, name: bindingOf(repeat), source: source.Parts[0].Chain(), key: key, binding: binding, at: at}
 	}
 	if x.sketch != nil {
 		return x.sketchElements(source, element)
@@ -308,7 +308,7 @@ func (x *expander) elements(repeat *manifest.Node, within *loop) []*loop {
 	case collection.node != nil && collection.node.Shape == manifest.Scalar && collection.node.Scalar != nil:
 		x.fail(fmt.Errorf("the kind repeats over %s, so this must be a list or a map", strings.Join(source.SelfPath(), ".")), repeatSourceInvalid, collection.node.At)
 	}
-	var elements []*loop
+	var elements []*repeatBinding
 	for i, item := range collection.node.Elements() {
 		elements = append(elements, element(i, int64(i), item.At))
 	}

@@ -168,10 +168,10 @@ func (s *sketch) slotAt(path []string) (*Slot, bool) {
 }
 
 // sketchElements returns the one made-up element of a repeat in a sketch.
-func (x *expander) sketchElements(source *Expr, element func(index int, key any, at fault.Position) *loop) []*loop {
+func (x *expander) sketchElements(source *Expr, element func(index int, key any, at fault.Position) *repeatBinding) []*repeatBinding {
 	slot, isOwn := x.sketch.slotAt(source.SelfPath())
 	declared, _ := slot.Annotation("type")
-	var only *loop
+	var only *repeatBinding
 	switch {
 	case !isOwn:
 		only = element(0, "key", source.At)
@@ -186,11 +186,11 @@ func (x *expander) sketchElements(source *Expr, element func(index int, key any,
 		x.fail(fmt.Errorf("the kind's schema declares neither a list nor a map at `%s`", source.Source), repeatSourceInvalid, source.At)
 		return nil
 	}
-	return []*loop{only}
+	return []*repeatBinding{only}
 }
 
 // checkElementReads finds what an expression reads of a binding, and no element has.
-func (m *moduleCompiler) checkElementReads(within *loop, e *Expr) {
+func (m *moduleCompiler) checkElementReads(within *repeatBinding, e *Expr) {
 	for _, read := range e.Reads() {
 		bound := within.named(read[0])
 		if bound == nil || len(read) < 2 {

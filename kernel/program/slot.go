@@ -87,7 +87,7 @@ type slotBuilder struct {
 }
 
 func (m *moduleCompiler) buildSlots(kind *Kind) *Slot {
-	if !m.afford(0, kind.Node.At) {
+	if !m.spendEffort(0, kind.Node.At) {
 		return &Slot{}
 	}
 	builder := slotBuilder{resolve: m.resolve, built: map[string]*Slot{}}
@@ -98,7 +98,7 @@ func (m *moduleCompiler) buildSlots(kind *Kind) *Slot {
 	if builder.work > maxSlotWork {
 		m.report(fault.Limit("a kind's schema may have %d places", maxSlotWork), "", kind.Name, kind.Node.Locate("schema"))
 	}
-	m.afford(builder.work, kind.Node.At)
+	m.spendEffort(builder.work, kind.Node.At)
 	return &root
 }
 

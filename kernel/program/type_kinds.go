@@ -64,7 +64,7 @@ func (b typeBase) evaluate(written any) *manifest.Node {
 	if path := computed.SelfPath(); len(computed.Parts) == 0 || (path != nil && !b.self.Has(path[0])) {
 		return nil
 	}
-	result, err := computed.Eval(expr.WithBudget(context.Background(), b.baseBudget), b.scope)
+	result, err := computed.Eval(expr.WithBudget(context.Background(), b.evalBudget), b.scope)
 	if err != nil {
 		b.report(err, typeNotFound, b.resource.Name, b.resource.At)
 		return nil
@@ -76,7 +76,7 @@ func (b typeBase) literal(v any) *manifest.Node { return b.node(v, b.literal) }
 
 func (b typeBase) node(v any, member func(any) *manifest.Node) *manifest.Node {
 	node := &manifest.Node{Shape: manifest.Scalar, At: b.resource.At}
-	if !b.afford(1, node.At) {
+	if !b.spendEffort(1, node.At) {
 		return node
 	}
 	switch v := v.(type) {

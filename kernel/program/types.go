@@ -193,7 +193,7 @@ func (m *moduleCompiler) fillType(t *Type, site typeSite, node *manifest.Node) {
 		}
 		if parent.reading {
 			m.Diagnostics.Errorf(fault.CircularDependency, site.owner, name.At, "the types '%s' and '%s' extend each other", t.Name, parent.Name)
-		} else if document, isObject := parent.Document.(*value.Map); isObject && m.affordDocuments(name.At, document) {
+		} else if document, isObject := parent.Document.(*value.Map); isObject && m.spendEffortOn(name.At, document) {
 			documents = append(documents, document)
 		}
 	}
@@ -227,7 +227,7 @@ func (m *moduleCompiler) finishTypes() {
 		m.followBareReferences(t)
 	}
 	for _, t := range m.module.Types {
-		if !m.affordDocuments(t.At, t.Document) {
+		if !m.spendEffortOn(t.At, t.Document) {
 			return
 		}
 		t.Computed = isComputed(t.Document)
@@ -249,7 +249,7 @@ func (m *moduleCompiler) followBareReferences(t *Type) {
 			t.Document = document
 			return
 		}
-		if !m.afford(len(followed), t.At) {
+		if !m.spendEffort(len(followed), t.At) {
 			return
 		}
 		followed = append(followed, uri)

@@ -23,13 +23,13 @@ type Cache struct {
 
 	mu sync.Mutex
 	// held is nil once the cache is closed.
-	held map[string]*holding
+	held map[string]*cacheEntry
 }
 
-// holding is a cache's reference to a validator of the pool. persist makes sure that the store is asked
+// cacheEntry is a cache's reference to a validator of the pool. persist makes sure that the store is asked
 // only once.
-type holding struct {
-	*share
+type cacheEntry struct {
+	*pooledValidator
 	persist sync.Once
 }
 
@@ -38,7 +38,7 @@ func NewCache(options CacheOptions) *Cache {
 	if options.Pool == nil {
 		options.Pool = NewPool()
 	}
-	return &Cache{options: options, held: map[string]*holding{}}
+	return &Cache{options: options, held: map[string]*cacheEntry{}}
 }
 
 // Persisted returns the validator for s, and makes sure that the store has a good entry for it. It does so
@@ -47,16 +47,16 @@ func NewCache(options CacheOptions) *Cache {
 func (c *Cache) Persisted(s *Schema) (*Validator, error) {
 	h, open := c.hold(s.key)
 	if open && c.options.Store != nil {
-		h.persist.Do(func() { c.persist(s, h.share) })
+		h.persist.Do(func() { c.persist(s, h.pooledValidator) })
 	}
-	return c.validator(s, h.share)
+	return c.validator(s, h.pooledValidator)
 }
 
 // InMemory returns the validator for s without touching the store. It is for schemas that are computed at
 // run time, which would fill the store without end.
 func (c *Cache) InMemory(s *Schema) (*Validator, error) {
 	h, _ := c.hold(s.key)
-	return c.validator(s, h.share)
+	return c.validator(s, h.pooledValidator)
 }
 
 // Stats covers this cache alone.
@@ -79,21 +79,21 @@ func (c *Cache) Close() {
 
 // hold returns the cache's reference to the validator of a key, and takes one from the pool on first use.
 // open is false after Close.
-func (c *Cache) hold(key string) (h *holding, open bool) {
+func (c *Cache) hold(key string) (h *cacheEntry, open bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.held == nil {
-		return &holding{share: &share{}}, false
+		return &cacheEntry{pooledValidator: &pooledValidator{}}, false
 	}
 	if c.held[key] == nil {
-		c.held[key] = &holding{share: c.options.Pool.acquire(key)}
+		c.held[key] = &cacheEntry{pooledValidator: c.options.Pool.acquire(key)}
 	}
 	return c.held[key], true
 }
 
 // validator returns the shared validator, and compiles it unless that has been done or an entry has been
 // loaded.
-func (c *Cache) validator(s *Schema, shared *share) (*Validator, error) {
+func (c *Cache) validator(s *Schema, shared *pooledValidator) (*Validator, error) {
 	shared.once.Do(func() {
 		c.count(compiles)
 		shared.validator, shared.err = s.compile()
@@ -104,7 +104,7 @@ func (c *Cache) validator(s *Schema, shared *share) (*Validator, error) {
 
 // persist loads the stored entry, or else compiles the schema and stores it. A store that fails costs only
 // time, so that is a warning.
-func (c *Cache) persist(s *Schema, shared *share) {
+func (c *Cache) persist(s *Schema, shared *pooledValidator) {
 	if entry, found := c.options.Store.Load(s.key); found {
 		if loaded := decodeEntry(s.key, entry); loaded != nil {
 			c.count(hits)

@@ -38,7 +38,7 @@ func (p place) under(name string) place {
 // of keywords or in annotations have the same key (V4). On the way it collects references and enforces the
 // limits on size.
 type canonicalizer struct {
-	size
+	sizeLimits
 	numeric bool
 	features
 

@@ -114,7 +114,7 @@ func (c *coder) child(n **node) {
 	c.require(*n != nil)
 }
 
-func (c *coder) span(s *span) {
+func (c *coder) span(s *countRange) {
 	// Shifted so that the usual maximum, which is none, takes one byte.
 	shifted := (s.most + 1) & unlimited
 	small(c, &s.least, unlimited)

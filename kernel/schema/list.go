@@ -48,7 +48,7 @@ func (w *walker) items(rules *listRules, items []any) ([]any, verdict) {
 			break
 		}
 		if n.mode == nothing && i == len(rules.prefix) && w.explain {
-			return items, w.count(items, len(items), span{0, i}, "Items")
+			return items, w.count(items, len(items), countRange{0, i}, "Items")
 		}
 		before := w.edits
 		edited, next := w.item(n, i, item)

@@ -220,11 +220,11 @@ func (s subschema) text() *textRules {
 	if format := s.source.Text("format"); textFormat(format) != nil {
 		rules.format = format
 	}
-	return keep(rules, *rules != textRules{length: span{0, unlimited}})
+	return keep(rules, *rules != textRules{length: countRange{0, unlimited}})
 }
 
 // span reads a pair such as minLength and maxLength. The library lets a huge count overflow.
-func (s subschema) span(noun string, least, most *int) span {
+func (s subschema) span(noun string, least, most *int) countRange {
 	read := func(keyword string, count *int, absent int) int {
 		if count == nil {
 			return absent
@@ -234,7 +234,7 @@ func (s subschema) span(noun string, least, most *int) span {
 		}
 		return *count
 	}
-	return span{read("min"+noun, least, 0), read("max"+noun, most, unlimited)}
+	return countRange{read("min"+noun, least, 0), read("max"+noun, most, unlimited)}
 }
 
 func (s subschema) list() *listRules {
@@ -256,7 +256,7 @@ func (s subschema) list() *listRules {
 	if s.MinContains == nil {
 		rules.matches.least = 1
 	}
-	return keep(rules, rules.length != span{0, unlimited} || rules.unique || rules.prefix != nil ||
+	return keep(rules, rules.length != countRange{0, unlimited} || rules.unique || rules.prefix != nil ||
 		rules.rest != nil || rules.unevaluated != nil || rules.contains != nil)
 }
 
@@ -282,7 +282,7 @@ func (s subschema) object() *objectRules {
 	rules.nameRule = s.child(s.PropertyNames)
 	rules.dependencies = slices.Concat(
 		dependencies(s, s.Dependencies), dependencies(s, s.DependentRequired), dependencies(s, s.DependentSchemas))
-	return keep(rules, rules.size != span{0, unlimited} || s.Required != nil || s.Properties != nil || rules.patterns != nil ||
+	return keep(rules, rules.size != countRange{0, unlimited} || s.Required != nil || s.Properties != nil || rules.patterns != nil ||
 		rules.additional != nil || rules.unevaluated != nil || rules.nameRule != nil || len(rules.dependencies) > 0)
 }
 

@@ -60,24 +60,24 @@ type numberRules struct {
 }
 
 type textRules struct {
-	length  span
+	length  countRange
 	pattern *pattern
 	format  string
 }
 
 type listRules struct {
-	length            span
+	length            countRange
 	unique            bool
 	prefix            []*node
 	rest, unevaluated *node
 	contains          *node
-	matches           span
+	matches           countRange
 	// containsEvaluates is set from draft 2020-12 on, where unevaluatedItems skips what contains matched.
 	containsEvaluates bool
 }
 
 type objectRules struct {
-	size     span
+	size     countRange
 	required []string
 	// names and properties run in parallel, in written order.
 	names      []string
@@ -102,10 +102,10 @@ type dependency struct {
 	node     *node
 }
 
-// span is a range of counts, with both ends included.
-type span struct{ least, most int }
+// countRange is a range of counts, with both ends included.
+type countRange struct{ least, most int }
 
-func (s span) holds(count int) bool { return s.least <= count && count <= s.most }
+func (s countRange) holds(count int) bool { return s.least <= count && count <= s.most }
 
 // Up to this many names, scanning them beats hashing one.
 const scanLimit = 8

@@ -41,11 +41,11 @@ type Pool struct {
 	counters counters
 
 	mu     sync.Mutex
-	shares map[string]*share
+	shares map[string]*pooledValidator
 }
 
-// share is one validator, made by whichever cache needs it first.
-type share struct {
+// pooledValidator is one validator, made by whichever cache needs it first.
+type pooledValidator struct {
 	// users is guarded by the pool's mutex.
 	users int
 
@@ -55,7 +55,7 @@ type share struct {
 }
 
 // NewPool returns an empty pool.
-func NewPool() *Pool { return &Pool{shares: map[string]*share{}} }
+func NewPool() *Pool { return &Pool{shares: map[string]*pooledValidator{}} }
 
 // Stats covers every cache that has used the pool, closed ones included.
 func (p *Pool) Stats() Stats {
@@ -64,11 +64,11 @@ func (p *Pool) Stats() Stats {
 	return p.counters.stats(len(p.shares))
 }
 
-func (p *Pool) acquire(key string) *share {
+func (p *Pool) acquire(key string) *pooledValidator {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.shares[key] == nil {
-		p.shares[key] = &share{}
+		p.shares[key] = &pooledValidator{}
 	}
 	p.shares[key].users++
 	return p.shares[key]

@@ -19,15 +19,15 @@ const (
 	maxSchemaBytes  = 32 << 20
 )
 
-// size counts what a schema holds. Once err is set, it admits nothing more.
-type size struct {
+// sizeLimits counts what a schema holds. Once err is set, it admits nothing more.
+type sizeLimits struct {
 	subschemas, values, bytes, straySteps int
 	strays                                map[string]bool
 	err                                   error
 }
 
 // admit counts one value, without its members, and reports whether the schema is still within its limits.
-func (s *size) admit(v any, at place) bool {
+func (s *sizeLimits) admit(v any, at place) bool {
 	s.values++
 	switch v := v.(type) {
 	case string:
@@ -57,7 +57,7 @@ func (s *size) admit(v any, at place) bool {
 	return s.err == nil
 }
 
-func (s *size) countMap(members *value.Map, at place) {
+func (s *sizeLimits) countMap(members *value.Map, at place) {
 	for _, name := range members.Keys() {
 		s.bytes += len(name)
 	}

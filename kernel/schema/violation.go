@@ -121,7 +121,7 @@ func (w *walker) failText(v any, keyword, rule string) verdict {
 }
 
 // count checks a length or a size. The noun ends the keyword: Length, Items or Properties.
-func (w *walker) count(v any, count int, allowed span, noun string) verdict {
+func (w *walker) count(v any, count int, allowed countRange, noun string) verdict {
 	if holds := allowed.holds(count); holds || !w.explain {
 		return verdictOf(holds)
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// MarkKeyword puts a field of a contract on the spans of its calls, under the name that it gives.
-const MarkKeyword = "x-telo-span-attribute"
+// markKeyword puts a field of a contract on the spans of its calls, under the name that it gives.
+const markKeyword = "x-telo-span-attribute"
 
 // The codes of a mark that cannot be used.
 const (
@@ -71,7 +71,7 @@ func (r *markReader) visit(at schema.Subschema, path []string, repeated bool) {
 	}
 	r.inside = append(r.inside, at.Node)
 	defer func() { r.inside = r.inside[:len(r.inside)-1] }()
-	if at.Node.Has(MarkKeyword) {
+	if at.Node.Has(markKeyword) {
 		r.read(at, path, repeated)
 		return
 	}
@@ -90,9 +90,9 @@ func (r *markReader) visit(at schema.Subschema, path []string, repeated bool) {
 }
 
 func (r *markReader) read(at schema.Subschema, path []string, repeated bool) {
-	name := at.Node.Text(MarkKeyword)
+	name := at.Node.Text(markKeyword)
 	problem := func(code, why string) {
-		message := fmt.Sprintf("%s at '%s' %s", MarkKeyword, strings.Join(path, "."), why)
+		message := fmt.Sprintf("%s at '%s' %s", markKeyword, strings.Join(path, "."), why)
 		r.problems = append(r.problems, fault.New(code, "%s", message))
 	}
 	typed := at.Node

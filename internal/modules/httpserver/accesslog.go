@@ -59,7 +59,7 @@ func (l *accessLog) received(ctx context.Context, x *exchange) {
 }
 
 func (l *accessLog) completed(x *exchange) {
-	ctx, level := logging.InCrowd(tracing.With(x.request.Context(), x.span)), slog.LevelInfo
+	ctx, level := logging.Batched(tracing.With(x.request.Context(), x.span)), slog.LevelInfo
 	if x.status >= http.StatusInternalServerError {
 		level = slog.LevelError
 	}

@@ -33,7 +33,7 @@ func TestAKeptModuleReadsAsItsTextDoesAndADamagedOneIsAMiss(t *testing.T) {
 		store := entries{}
 		read := func() (_ []*manifest.Node, parsed bool) {
 			var parser manifest.Parser
-			documents, err := parser.ParseKept(store, "telo.yaml", []byte(module.Manifest))
+			documents, err := parser.ParseCached(store, "telo.yaml", []byte(module.Manifest))
 			require.NoError(t, err)
 			return documents, parser.Nodes() > 0
 		}

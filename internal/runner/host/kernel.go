@@ -69,7 +69,7 @@ func (a *application) newKernel(ctx context.Context, s setup) (*instance, error)
 		}
 	}
 	var app *kernel.App
-	variant, err := a.host.programs.runtime.Configure(result.program, s.asRecorded(host))
+	variant, err := a.host.programs.runtime.SelectVariant(result.program, s.asRecorded(host))
 	if err == nil {
 		app, err = a.host.programs.runtime.New(variant, host)
 	}

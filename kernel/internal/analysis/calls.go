@@ -37,7 +37,7 @@ func (c *checker) checkCall(ref *place) {
 	}
 	wanted, inputs := c.contractOf(target, target.Input), inputsOf(ref)
 	if inputs == nil {
-		c.checkUnfedCall(ref, wanted)
+		c.checkCallWithoutInputsField(ref, wanted)
 		return
 	}
 	if inputs.value == nil {
@@ -148,9 +148,9 @@ func attempts(policy any) float64 {
 	return count
 }
 
-// checkUnfedCall checks a reference whose slot has no place for inputs. Its target is then called with
+// checkCallWithoutInputsField checks a reference whose slot has no place for inputs. Its target is then called with
 // none, or with those that the slot's kinds declare, and must not require others.
-func (c *checker) checkUnfedCall(ref *place, wanted contract) {
+func (c *checker) checkCallWithoutInputsField(ref *place, wanted contract) {
 	kinds, document := c.kindsOf(ref.slot), asMap(wanted.Schema)
 	required := without(asTexts(document.At("required")), func(name string) bool { return document.Map("properties").Map(name).Has("default") })
 	if len(kinds) == 0 || len(required) == 0 || (!accepts(kinds, ref.target().Kind) && c.areImplemented(kinds)) {

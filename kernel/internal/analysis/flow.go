@@ -10,8 +10,8 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// The flow pass finds where data from a request ends up. It interprets the application with traces (see
-// expr.Trace) in place of values. It starts each resource without inputs, which brings a request to each
+// The flow pass finds where data from a request ends up. It interprets the application with taints (see
+// expr.Taint) in place of values. It starts each resource without inputs, which brings a request to each
 // route, and follows every call with what that call passes. A resource is thus judged once for each way in
 // which it is called. So a helper that gets free text from one caller does not taint the result that it
 // gives another.
@@ -27,7 +27,7 @@ const (
 type flow struct {
 	*checker
 	// environment holds the numbers that the application reads from the environment.
-	environment map[string]*expr.Trace
+	environment map[string]*expr.Taint
 	// parsesBodies is set if a resource of the application may parse a request's body, into any type.
 	parsesBodies bool
 
@@ -35,7 +35,7 @@ type flow struct {
 	results   memo[callKey, returned]
 	reported  map[fault.Position]bool
 	// thrown describes the errors that steps have thrown in the call or the `try` in hand.
-	thrown *expr.Trace
+	thrown *expr.Taint
 	// depth counts the calls in progress.
 	depth, work int
 }
@@ -63,11 +63,11 @@ type callKey struct {
 }
 
 // returned is what a call gives its caller.
-type returned struct{ result, thrown *expr.Trace }
+type returned struct{ result, thrown *expr.Taint }
 
 func (c *checker) checkFlow() {
 	root := c.program.Root
-	f := &flow{checker: c, reported: map[fault.Position]bool{}, environment: map[string]*expr.Trace{}}
+	f := &flow{checker: c, reported: map[fault.Position]bool{}, environment: map[string]*expr.Taint{}}
 	if root.IsApplication {
 		f.environment["variables"], f.environment["ports"] = numbersAmong(root.Variables, root.Speaks(program.DeclaredIntegers)), numbersAmong(root.Ports, false)
 	}
@@ -86,19 +86,19 @@ func (c *checker) checkFlow() {
 	}
 }
 
-func numbersAmong(inputs []*program.Input, declaresIntegers bool) *expr.Trace {
-	numbers := map[string]*expr.Trace{}
+func numbersAmong(inputs []*program.Input, declaresIntegers bool) *expr.Taint {
+	numbers := map[string]*expr.Taint{}
 	for _, input := range inputs {
 		// A port declares no type.
 		switch name := cmp.Or(input.Declaration.Text("type"), "integer"); {
 		case input.Declaration.Has("x-telo-type"):
 		case name == "integer" && declaresIntegers:
-			numbers[input.Name] = expr.IntegerTrace()
+			numbers[input.Name] = expr.IntegerTaint()
 		case name == "integer" || name == "number":
-			numbers[input.Name] = expr.NumberTrace(name == "integer")
+			numbers[input.Name] = expr.NumberTaint(name == "integer")
 		}
 	}
-	return expr.MapTrace(numbers)
+	return expr.MapTaint(numbers)
 }
 
 func (f *flow) spend(work int) bool {
@@ -169,7 +169,7 @@ func withSelf(config, self any) any {
 }
 
 // call describes the result of calling an instance, which may be nil.
-func (f *flow) call(callee *instance, inputs *expr.Trace) *expr.Trace {
+func (f *flow) call(callee *instance, inputs *expr.Taint) *expr.Taint {
 	if callee == nil || callee.active >= maxReentries || f.depth >= value.MaxDepth || !f.spend(1+inputs.Size()) {
 		return nil
 	}
@@ -191,14 +191,14 @@ func (f *flow) call(callee *instance, inputs *expr.Trace) *expr.Trace {
 	return called.result
 }
 
-func (f *flow) throw(failure *expr.Trace) {
+func (f *flow) throw(failure *expr.Taint) {
 	if failure.FreeText() != nil && f.spend(failure.Size()+f.thrown.Size()) {
 		f.thrown = expr.Either(f.thrown, failure)
 	}
 }
 
 // catching does work, and describes what that throws.
-func (f *flow) catching(work func()) *expr.Trace {
+func (f *flow) catching(work func()) *expr.Taint {
 	outer := f.thrown
 	f.thrown = nil
 	work()
@@ -215,11 +215,11 @@ func typeDocument(t *program.Type) any {
 }
 
 // validate describes a value that has passed a schema.
-func (f *flow) validate(t *expr.Trace, document any, convertsNumbers bool) *expr.Trace {
+func (f *flow) validate(t *expr.Taint, document any, convertsNumbers bool) *expr.Taint {
 	return f.narrow(t, document, expr.Validation{ConvertsNumbers: convertsNumbers})
 }
 
-func (f *flow) narrow(t *expr.Trace, document any, validation expr.Validation) *expr.Trace {
+func (f *flow) narrow(t *expr.Taint, document any, validation expr.Validation) *expr.Taint {
 	validation.Resolve = f.program.Resolve
 	t = validation.Narrow(t, schema.Root(document))
 	f.spend(validation.Work)

@@ -18,13 +18,13 @@ const requestSchema = "request/schema"
 
 // outcome is what one call has made of a resource's configuration.
 type outcome struct {
-	config, inputs, steps *expr.Trace
+	config, inputs, steps *expr.Taint
 	// called is the result of the resource that it calls in turn.
-	called *expr.Trace
+	called *expr.Taint
 }
 
-func mapOf(name string, field *expr.Trace) *expr.Trace {
-	return expr.MapTrace(map[string]*expr.Trace{name: field})
+func mapOf(name string, field *expr.Taint) *expr.Taint {
+	return expr.MapTaint(map[string]*expr.Taint{name: field})
 }
 
 // isOneOf reports whether the instance has one of the built-in kinds, written as module/Kind.
@@ -33,11 +33,11 @@ func (i *instance) isOneOf(names ...string) bool {
 }
 
 // request describes what a route gets, once its schemas have passed it.
-func (v visit) request(route *place) *expr.Trace {
-	parts := map[string]*expr.Trace{}
+func (v visit) request(route *place) *expr.Taint {
+	parts := map[string]*expr.Taint{}
 	validation := expr.Validation{DeclaresIntegers: declaresIntegers(route)}
 	for _, name := range []string{"path", "ip", "params", "query", "headers", "body", "cookies", "host", "clientCertificate"} {
-		part := expr.RequestTrace(expr.Origin{Name: "request." + name, At: route.position()})
+		part := expr.RequestTaint(expr.Origin{Name: "request." + name, At: route.position()})
 		document := route.at("request", "schema", name).value
 		if name == "headers" {
 			document = v.withLowerNames(asMap(document))
@@ -47,7 +47,7 @@ func (v visit) request(route *place) *expr.Trace {
 		}
 		parts[name] = v.narrow(part, program.ExpandShorthand(document), validation)
 	}
-	return expr.MapTrace(parts)
+	return expr.MapTaint(parts)
 }
 
 // declaresIntegers reports whether the integers of a route's request are CEL ints. A built-in kind says
@@ -75,7 +75,7 @@ func (v visit) withLowerNames(document *value.Map) *value.Map {
 func isParser(ref *place) bool { return dispatchAt(ref).only(useInbound) && inputsOf(ref) == nil }
 
 // inputsFor describes what the target of a reference is called with.
-func (v visit) inputsFor(ref *place, scope expr.TraceScope) *expr.Trace {
+func (v visit) inputsFor(ref *place, scope expr.TaintScope) *expr.Taint {
 	written := inputsOf(ref)
 	switch own := scope.Get("inputs"); {
 	case v.in.isOneOf("idempotency/Once", "lease/Critical"):
@@ -83,7 +83,7 @@ func (v visit) inputsFor(ref *place, scope expr.TraceScope) *expr.Trace {
 	case v.in.isOneOf("cache/View", "run/Detach"):
 		return own
 	case isParser(ref):
-		return mapOf("body", expr.RequestTrace(expr.Origin{Name: "request.body", At: ref.position()}).Reshaped())
+		return mapOf("body", expr.RequestTaint(expr.Origin{Name: "request.body", At: ref.position()}).Reshaped())
 	case written == nil:
 		return nil
 	case written.value == nil && dispatchAt(ref).only(useInbound):
@@ -92,7 +92,7 @@ func (v visit) inputsFor(ref *place, scope expr.TraceScope) *expr.Trace {
 	return v.value(written, scope)
 }
 
-func (v visit) resultOf(o outcome) *expr.Trace {
+func (v visit) resultOf(o outcome) *expr.Taint {
 	outputs := o.steps
 	if v.in.config.object().Has("outputs") {
 		outputs = o.config.Field("outputs")
@@ -105,7 +105,7 @@ func (v visit) resultOf(o outcome) *expr.Trace {
 	case v.in.isOneOf("telo/Sequence", "run/Loop"):
 		return outputs
 	case v.in.isOneOf("run/Projection"):
-		return expr.ListTrace(outputs)
+		return expr.ListTaint(outputs)
 	case v.in.isOneOf("sql/Transaction"):
 		return o.called
 	case v.in.isOneOf("idempotency/Once", "lease/Critical"):
@@ -115,11 +115,11 @@ func (v visit) resultOf(o outcome) *expr.Trace {
 	case v.in.isOneOf("collection/Sort", "collection/Distinct"):
 		return mapOf("items", field("collection"))
 	case v.in.isOneOf("collection/Chunk"):
-		return mapOf("chunks", expr.ListTrace(field("collection")))
+		return mapOf("chunks", expr.ListTaint(field("collection")))
 	case v.in.isOneOf("collection/GroupBy"):
-		return mapOf("rows", expr.ListTrace(expr.Either(field("key"), field("aggregate"))))
+		return mapOf("rows", expr.ListTaint(expr.Either(field("key"), field("aggregate"))))
 	case v.in.isOneOf("collection/Join"):
-		return mapOf("rows", expr.ListTrace(field("select")))
+		return mapOf("rows", expr.ListTaint(field("select")))
 	case v.in.isOneOf("collection/Summarize"):
 		return mapOf("summary", field("aggregate"))
 	case v.in.isOneOf("collection/Fold"):

@@ -16,8 +16,8 @@ type visit struct {
 	inCollection bool
 }
 
-func (v visit) perform(inputs *expr.Trace) *expr.Trace {
-	scope := expr.TraceScope{}.With("inputs", inputs)
+func (v visit) perform(inputs *expr.Taint) *expr.Taint {
+	scope := expr.TaintScope{}.With("inputs", inputs)
 	if v.in.Kind.Body != nil {
 		return v.performBody(scope)
 	}
@@ -42,10 +42,10 @@ func (v visit) perform(inputs *expr.Trace) *expr.Trace {
 }
 
 // performBody maps the inputs of a templated kind, calls its target, and maps the result back.
-func (v visit) performBody(scope expr.TraceScope) *expr.Trace {
+func (v visit) performBody(scope expr.TaintScope) *expr.Taint {
 	for _, e := range v.in.Exprs {
 		if e.Phase == program.Startup {
-			v.expression(e, expr.TraceScope{})
+			v.expression(e, expr.TaintScope{})
 		}
 	}
 	mapping := v.instanceOf(v.in.Kind.Body.Mapping, v.in)
@@ -65,7 +65,7 @@ func (v visit) performBody(scope expr.TraceScope) *expr.Trace {
 }
 
 // bind adds bindings to a scope, each after those that it reads.
-func (v visit) bind(bindings *place, scope expr.TraceScope) expr.TraceScope {
+func (v visit) bind(bindings *place, scope expr.TaintScope) expr.TaintScope {
 	started := map[string]bool{}
 	var add func(name string)
 	add = func(name string) {
@@ -89,7 +89,7 @@ func (v visit) bind(bindings *place, scope expr.TraceScope) expr.TraceScope {
 }
 
 // enter adds the variables that the context at a place takes from a request or from a collection.
-func (v visit) enter(p *place, scope expr.TraceScope) expr.TraceScope {
+func (v visit) enter(p *place, scope expr.TaintScope) expr.TaintScope {
 	for name, variable := range asMap(p.annotation(contextKeyword)).Map("properties").All() {
 		switch declared := asMap(variable); {
 		case declared.Text(contextFromKeyword) == requestSchema, name == "request" && v.in.isOneOf("http-server/Server", "http-server/Api"):
@@ -104,16 +104,16 @@ func (v visit) enter(p *place, scope expr.TraceScope) expr.TraceScope {
 }
 
 // collection describes a field whose items other fields see. It is evaluated with `inputs` alone.
-func (v visit) collection(field string, scope expr.TraceScope) *expr.Trace {
+func (v visit) collection(field string, scope expr.TaintScope) *expr.Taint {
 	if v.inCollection {
 		return nil
 	}
 	v.inCollection = true
-	return v.value(v.in.config.at(field), expr.TraceScope{}.With("inputs", scope.Get("inputs")))
+	return v.value(v.in.config.at(field), expr.TaintScope{}.With("inputs", scope.Get("inputs")))
 }
 
 // value describes what a part of the configuration evaluates to.
-func (v visit) value(p *place, scope expr.TraceScope) *expr.Trace {
+func (v visit) value(p *place, scope expr.TaintScope) *expr.Taint {
 	switch written := p.value.(type) {
 	case *program.Expr:
 		return v.expression(written, v.enter(p, scope))
@@ -125,7 +125,7 @@ func (v visit) value(p *place, scope expr.TraceScope) *expr.Trace {
 			return nil
 		}
 		scope = v.enter(p, scope)
-		items := make([]*expr.Trace, len(written))
+		items := make([]*expr.Taint, len(written))
 		for i, item := range p.items() {
 			items[i] = v.value(item, scope)
 			if p.key == "choices" {
@@ -133,47 +133,47 @@ func (v visit) value(p *place, scope expr.TraceScope) *expr.Trace {
 				scope = assuming(scope, item.at("when"), false)
 			}
 		}
-		return expr.ListTrace(expr.Either(items...))
+		return expr.ListTaint(expr.Either(items...))
 	}
 	return nil
 }
 
 // object describes a map, and the result of the call that it makes, as a route or a step does.
-func (v visit) object(p *place, scope expr.TraceScope) (fields, called *expr.Trace) {
+func (v visit) object(p *place, scope expr.TaintScope) (fields, called *expr.Taint) {
 	if !v.spend(1 + p.object().Len()) {
 		return nil, nil
 	}
-	traces := make(map[string]*expr.Trace, p.object().Len())
+	taints := make(map[string]*expr.Taint, p.object().Len())
 	if when := p.at("when"); when.value != nil && p.slot != nil {
-		traces["when"] = v.value(when, scope)
+		taints["when"] = v.value(when, scope)
 		scope = assuming(scope, when, true)
 	}
 	for _, key := range p.object().Keys() {
 		if ref := p.at(key); ref.target() != nil && ref.slot != nil && !dispatchAt(ref).onlyHolds() {
 			inputs := v.inputsFor(ref, scope)
 			if written := inputsOf(ref); written != nil && written.value != nil {
-				traces[written.key] = inputs
+				taints[written.key] = inputs
 			}
 			called = v.call(v.instanceOf(ref.target(), v.in), inputs)
 			scope = scope.With("result", called)
 		}
 	}
 	for _, key := range p.object().Keys() {
-		if _, done := traces[key]; !done {
-			traces[key] = v.value(p.at(key), scope)
+		if _, done := taints[key]; !done {
+			taints[key] = v.value(p.at(key), scope)
 		}
 	}
-	return expr.MapTrace(traces), called
+	return expr.MapTaint(taints), called
 }
 
-func assuming(scope expr.TraceScope, condition *place, outcome bool) expr.TraceScope {
+func assuming(scope expr.TaintScope, condition *place, outcome bool) expr.TaintScope {
 	if e := soleExpression(condition.value); e != nil {
 		return scope.Assuming(e, outcome)
 	}
 	return scope
 }
 
-func (v visit) expression(e *program.Expr, scope expr.TraceScope) *expr.Trace {
+func (v visit) expression(e *program.Expr, scope expr.TaintScope) *expr.Taint {
 	if e.Block != nil && e.Block.Module == v.program.Root {
 		for name, numbers := range v.environment {
 			if strings.Contains(e.Source, name) {
@@ -181,7 +181,7 @@ func (v visit) expression(e *program.Expr, scope expr.TraceScope) *expr.Trace {
 			}
 		}
 	}
-	var result *expr.Trace
+	var result *expr.Taint
 	for _, part := range e.Parts {
 		if !v.spend(len(part.Source()) + scope.Get("inputs").Size()) {
 			return nil
@@ -203,7 +203,7 @@ func (v visit) expression(e *program.Expr, scope expr.TraceScope) *expr.Trace {
 }
 
 // steps follows a list of steps. It returns the scope after them, and whether they end without a throw.
-func (v visit) steps(list *place, scope expr.TraceScope) (after expr.TraceScope, ends bool) {
+func (v visit) steps(list *place, scope expr.TaintScope) (after expr.TaintScope, ends bool) {
 	for _, step := range list.items() {
 		if !v.spend(1 + scope.Get("steps").Size()) {
 			break
@@ -219,10 +219,10 @@ func (v visit) steps(list *place, scope expr.TraceScope) (after expr.TraceScope,
 // branch is one way through a step.
 type branch struct {
 	steps *place
-	scope expr.TraceScope
+	scope expr.TaintScope
 }
 
-func (v visit) step(step *place, scope expr.TraceScope) (after expr.TraceScope, ends bool) {
+func (v visit) step(step *place, scope expr.TaintScope) (after expr.TaintScope, ends bool) {
 	var branches []branch
 	switch written := step.object(); {
 	case written == nil:
@@ -253,7 +253,7 @@ func (v visit) step(step *place, scope expr.TraceScope) (after expr.TraceScope, 
 			result = fields.Field(computed)
 		}
 		if result.IsFromOutside() {
-			scope = scope.With("steps", scope.Get("steps").With(written.Text("name"), expr.MapTrace(map[string]*expr.Trace{"result": result})))
+			scope = scope.With("steps", scope.Get("steps").With(written.Text("name"), expr.MapTaint(map[string]*expr.Taint{"result": result})))
 		}
 		v.throw(fields.Field("throw"))
 		if written.Has("rethrow") {
@@ -264,8 +264,8 @@ func (v visit) step(step *place, scope expr.TraceScope) (after expr.TraceScope, 
 	return v.branches(branches, scope)
 }
 
-func (v visit) try(step *place, scope expr.TraceScope) expr.TraceScope {
-	follow := func(key string, failure *expr.Trace) {
+func (v visit) try(step *place, scope expr.TaintScope) expr.TaintScope {
+	follow := func(key string, failure *expr.Taint) {
 		inside, _ := v.steps(step.at(key), scope.With("error", failure))
 		scope = scope.With("steps", expr.Either(scope.Get("steps"), inside.Get("steps")))
 	}
@@ -279,7 +279,7 @@ func (v visit) try(step *place, scope expr.TraceScope) expr.TraceScope {
 }
 
 // loop follows a `while` once more if its steps have left something from outside for the next turn.
-func (v visit) loop(step *place, scope expr.TraceScope) expr.TraceScope {
+func (v visit) loop(step *place, scope expr.TaintScope) expr.TaintScope {
 	for range 2 {
 		before := scope.Get("steps")
 		v.value(step.at("while"), scope)
@@ -294,8 +294,8 @@ func (v visit) loop(step *place, scope expr.TraceScope) expr.TraceScope {
 
 // branches follows each way through a step. The steps after it may count on the conditions of all the
 // ways that do not throw.
-func (v visit) branches(branches []branch, before expr.TraceScope) (after expr.TraceScope, ends bool) {
-	var open []expr.TraceScope
+func (v visit) branches(branches []branch, before expr.TaintScope) (after expr.TaintScope, ends bool) {
+	var open []expr.TaintScope
 	for _, b := range branches {
 		if scope, ends := v.steps(b.steps, b.scope); ends {
 			open = append(open, scope)

@@ -48,7 +48,7 @@ func (p *place) at(keys ...string) *place {
 func (p *place) child(key string, slot *program.Slot, v any) *place {
 	child := *p
 	child.parent, child.key, child.slot, child.value = p, key, slot, v
-	if kind := p.owner.Kind; p.parent == nil && kind.Parent != nil && !isOlderName(kind) {
+	if kind := p.owner.Kind; p.parent == nil && kind.Parent != nil && !isAliasOfCoreKind(kind) {
 		fromParent := kind.Parent.Document.Map("properties").Map(key)
 		child.inherited = fromParent != nil && fromParent == kind.Document.Map("properties").Map(key)
 	}
@@ -67,9 +67,9 @@ func (p *place) child(key string, slot *program.Slot, v any) *place {
 	return &child
 }
 
-// isOlderName reports whether a kind is a module's name for a core kind, as Run.Sequence is for
+// isAliasOfCoreKind reports whether a kind is a module's name for a core kind, as Run.Sequence is for
 // Telo.Sequence. Telo checks its fields as its own, and not as inherited.
-func isOlderName(kind *program.Kind) bool {
+func isAliasOfCoreKind(kind *program.Kind) bool {
 	return kind.Module.Builtin != nil && (kind.Parent.ID == program.Sequence || kind.Parent.ID == program.Value)
 }
 

@@ -126,20 +126,20 @@ func members(data any) iter.Seq2[string, any] {
 
 // usesUnknown reports whether the rule's verdict may depend on what only running will tell. Once the
 // budget is spent it says no, and leaves it to the evaluation to report that.
-func (t trial) usesUnknown(variables *value.Map) bool {
+func (t ruleRun) usesUnknown(variables *value.Map) bool {
 	return slices.ContainsFunc(t.uses, func(use expr.Use) bool {
 		return t.happens(use, variables) && t.reachesUnknown(variables, use.Path, use.Depth)
 	})
 }
 
 // happens reports whether the condition may get as far as a use.
-func (t trial) happens(use expr.Use, variables *value.Map) bool {
-	return !slices.ContainsFunc(use.Needs, func(path []string) bool {
+func (t ruleRun) happens(use expr.Use, variables *value.Map) bool {
+	return !slices.ContainsFunc(use.OnlyIf, func(path []string) bool {
 		return variables.Has(path[0]) && schema.AtPointer(variables, path...) == nil && !t.reachesUnknown(variables, path, expr.Surface)
 	})
 }
 
-func (t trial) reachesUnknown(data any, path []string, depth expr.Depth) bool {
+func (t ruleRun) reachesUnknown(data any, path []string, depth expr.Depth) bool {
 	if _, computed := data.(*program.Expr); computed || expr.Spend(t.spending, 1, 0) != nil {
 		return computed
 	}

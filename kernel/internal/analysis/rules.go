@@ -28,8 +28,8 @@ func (c *checker) checkRules(s *subject) {
 	}
 }
 
-// trial is the application of one rule to one resource.
-type trial struct {
+// ruleRun is the application of one rule to one resource.
+type ruleRun struct {
 	*checker
 	*rule
 	self *subject
@@ -37,15 +37,15 @@ type trial struct {
 	spending context.Context
 }
 
-func (c *checker) newTrial(r *rule, s *subject) trial {
+func (c *checker) newRuleRun(r *rule, s *subject) ruleRun {
 	if _, known := c.exercised[r]; !known && s.standing&documents != 0 {
 		c.exercised[r] = false
 	}
-	return trial{checker: c, rule: r, self: s, spending: c.budgeted()}
+	return ruleRun{checker: c, rule: r, self: s, spending: c.budgeted()}
 }
 
 func (c *checker) applyResourceRule(r *rule, s *subject) {
-	t, data := c.newTrial(r, s), &resolver{checker: c}
+	t, data := c.newRuleRun(r, s), &resolver{checker: c}
 	self := data.declaration(s, r.resolve, false)
 	variables := value.MapOf("self", self, "key", nil)
 	if r.coReferrers != nil {
@@ -64,7 +64,7 @@ func (c *checker) applyResourceRule(r *rule, s *subject) {
 }
 
 // judgeMembers applies the rule to each member of the collections that the trails lead to.
-func (t trial) judgeMembers(p *place, data any, along trails, variables *value.Map) {
+func (t ruleRun) judgeMembers(p *place, data any, along trails, variables *value.Map) {
 	for key, member := range members(data) {
 		if along.ended() {
 			at, mapKey := p.at(key), any(key)
@@ -79,7 +79,7 @@ func (t trial) judgeMembers(p *place, data any, along trails, variables *value.M
 	}
 }
 
-func (t trial) judgeReachable(variables *value.Map) {
+func (t ruleRun) judgeReachable(variables *value.Map) {
 	found, complete := t.walkFrom(t.self)
 	if !complete {
 		t.exercised[t.rule] = true
@@ -94,7 +94,7 @@ func (t trial) judgeReachable(variables *value.Map) {
 
 // applyReferrerRule judges each referrer once, or each of its entries if the rule has peers.
 func (c *checker) applyReferrerRule(r *rule, s *subject) {
-	t, seen := c.newTrial(r, s), map[*subject]bool{}
+	t, seen := c.newRuleRun(r, s), map[*subject]bool{}
 	isReferrer := func(other *subject) bool { return r.referrer == nil || descends(other.Kind, r.referrer) }
 	for _, ref := range c.referrers[s.Resource] {
 		referrer, data := ref.owner, &resolver{checker: c}
@@ -116,7 +116,7 @@ func (c *checker) applyReferrerRule(r *rule, s *subject) {
 }
 
 // judge applies the rule, and reports the verdict at a place.
-func (t trial) judge(report reporter, p *place, where string, variables *value.Map) {
+func (t ruleRun) judge(report reporter, p *place, where string, variables *value.Map) {
 	t.exercised[t.rule] = true
 	switch {
 	case t.defective || t.rulesSpent:
@@ -132,7 +132,7 @@ func (t trial) judge(report reporter, p *place, where string, variables *value.M
 }
 
 // reportSkipped spares the fields of a body, which are expressions by design.
-func (t trial) reportSkipped(report reporter, p *place, where string) {
+func (t ruleRun) reportSkipped(report reporter, p *place, where string) {
 	if p.owner.standing != inBody && report.enforcedIf(false).hasRoom(t.prefix+"SKIPPED") {
 		report.warn(t.prefix+"SKIPPED", p.position(), "%srule '%s' did not run, because it reads a value that holds a CEL expression", where, t.code)
 	}
@@ -150,7 +150,7 @@ func (c *checker) checkRulesExercised() {
 }
 
 // isViolated evaluates the rule. One that fails is at fault itself, and is not tried again.
-func (t trial) isViolated(variables *value.Map) bool {
+func (t ruleRun) isViolated(variables *value.Map) bool {
 	scope := expr.NewScope(nil)
 	for name, data := range variables.All() {
 		scope = scope.With(name, data)

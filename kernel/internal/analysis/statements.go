@@ -21,7 +21,7 @@ func (v visit) checkStatements(o outcome) {
 }
 
 // checkClause checks a selection's clause, in which only `sql` is neither quoted nor bound.
-func (v visit) checkClause(clause *expr.Trace) {
+func (v visit) checkClause(clause *expr.Taint) {
 	if clause.FreeText() == nil || !v.spend(clause.Size()) {
 		return
 	}
@@ -32,7 +32,7 @@ func (v visit) checkClause(clause *expr.Trace) {
 	v.checkClause(expr.Either(clause.Field("not"), clause.Field("and").Member(), clause.Field("or").Member()))
 }
 
-func (v visit) checkStatement(statement *expr.Trace) {
+func (v visit) checkStatement(statement *expr.Taint) {
 	if origin := statement.FreeText(); origin != nil && v.isFirstAt(origin.At) {
 		v.about(v.in.subject, everywhere).fixedBy(tagged(origin.Source)).fail("SQL_INJECTION", origin.At,
 			"free text from %s becomes part of the statement, so a client can run its own SQL; write the statement with `!sql`, "+

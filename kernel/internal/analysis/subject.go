@@ -83,7 +83,7 @@ func (c *checker) addSubjects(module *program.Module) {
 		s.root = rootPlace(s)
 		s.root.walk(func(p *place) {
 			s.places = append(s.places, p)
-			c.noteGuests(p, hosts)
+			c.noteTargets(p, hosts)
 		})
 		c.subjects[resource] = s
 		if resource.Import != nil {
@@ -104,9 +104,9 @@ func (c *checker) addSubjects(module *program.Module) {
 	}
 }
 
-// noteGuests records that a place refers to a resource, and that it is the host of those that are written
+// noteTargets records that a place refers to a resource, and that it is the host of those that are written
 // in it.
-func (c *checker) noteGuests(p *place, hosts map[*program.Resource]*place) {
+func (c *checker) noteTargets(p *place, hosts map[*program.Resource]*place) {
 	if target := p.target(); target != nil {
 		c.referrers[target] = append(c.referrers[target], p)
 		if target.Inline {

@@ -7,20 +7,20 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// keeper counts the values that outlive the call which made them, such as a configuration or a snapshot,
+// retainedMemory counts the values that outlive the call which made them, such as a configuration or a snapshot,
 // against Limits.StoreBytes.
 //
 // Their true size is not known, but there are two upper bounds. The size of the values is too high when
 // they share parts: one large variable would count again in each resource that reads it. The bytes that the
 // call allocated are too high because they include garbage. A keeper counts the smaller of the two.
-type keeper struct {
+type retainedMemory struct {
 	stored *expr.Memory
 	// allocated is the sum of what the calls have allocated. reserved is what counts against the limit now.
 	allocated, reserved int64
 }
 
 // during runs a call, and then counts what live returns. A nil keeper only runs the call.
-func (k *keeper) during(ctx context.Context, call func(context.Context) error, live func() any) error {
+func (k *retainedMemory) during(ctx context.Context, call func(context.Context) error, live func() any) error {
 	if k == nil {
 		return call(ctx)
 	}
@@ -38,16 +38,16 @@ func (k *keeper) during(ctx context.Context, call func(context.Context) error, l
 	return nil
 }
 
-func (k *keeper) release() {
+func (k *retainedMemory) release() {
 	if k != nil {
 		_ = k.stored.Reserve(-k.reserved) // Giving back cannot fail.
 		k.allocated, k.reserved = 0, 0
 	}
 }
 
-// keeping runs a stage of the resource's start, and counts what its configuration and its snapshot hold.
-func (r *Resource) keeping(ctx context.Context, stage func(context.Context) error) error {
-	return r.kept.during(ctx,
+// countRetained runs a stage of the resource's start, and counts what its configuration and its snapshot hold.
+func (r *Resource) countRetained(ctx context.Context, stage func(context.Context) error) error {
+	return r.retained.during(ctx,
 		func(ctx context.Context) error { return r.guard(ctx, stage) },
 		func() any { return []any{r.config, r.snapshot.Load()} })
 }

@@ -11,7 +11,7 @@ import (
 // This file finds the other resources that a rule compares one with.
 
 // bindPeers adds `entry`, which holds ref, and `peers`, the other entries of the referrer's collection.
-func (t trial) bindPeers(variables *value.Map, ref *place, data *resolver) {
+func (t ruleRun) bindPeers(variables *value.Map, ref *place, data *resolver) {
 	own, depth, path := ref, len(t.peers), ref.path()
 	inside := len(path) > depth && slices.Equal(path[:depth], t.peers.keys())
 	if inside {
@@ -45,7 +45,7 @@ func (t trial) bindPeers(variables *value.Map, ref *place, data *resolver) {
 }
 
 // coReferrersOf returns the others of a kind whose reference at the rule's pointer names what ref does.
-func (t trial) coReferrersOf(ref *place, isOfKind func(*subject) bool, data *resolver) any {
+func (t ruleRun) coReferrersOf(ref *place, isOfKind func(*subject) bool, data *resolver) any {
 	if ref.value != nil && ref.target() == nil {
 		return unknown()
 	}
@@ -65,7 +65,7 @@ func (t trial) coReferrersOf(ref *place, isOfKind func(*subject) bool, data *res
 type sighting struct{ ref, reportAt *place }
 
 // walkFrom finds the references that the rule's `reachable` asks for. It fails where an expression stands for one.
-func (t trial) walkFrom(start *subject) (found []sighting, complete bool) {
+func (t ruleRun) walkFrom(start *subject) (found []sighting, complete bool) {
 	type stop struct {
 		*subject
 		entered *place

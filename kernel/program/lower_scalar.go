@@ -24,7 +24,7 @@ func (l *lowering) scalar(node *manifest.Node, at place) any {
 	case "", manifest.TagCEL, manifest.TagInterpolate, manifest.TagSQL:
 		before := len(l.Diagnostics)
 		if compiled := l.expression(node, l.resource.Name); compiled != nil {
-			l.sayWhere(before, "expression", at)
+			l.prefixDiagnostics(before, "expression", at)
 			compiled.Path, compiled.Block = slices.Clone(at.path), at.block
 			compiled.Phase = l.phaseOf(compiled, at)
 			l.resource.Exprs = append(l.resource.Exprs, compiled)
@@ -96,7 +96,7 @@ func (l *lowering) reportNotEvaluated(compiled *Expr) {
 		"CEL at '%s' is never evaluated: %s takes no expression there", DottedPath(compiled.Path), l.resource.KindName)
 	if l.isUnchecked() {
 		l.Diagnostics[len(l.Diagnostics)-1].Message = fmt.Sprintf("%s declares no expression at '%s'", l.resource.KindName, DottedPath(compiled.Path))
-		l.excuseLast()
+		l.tolerateLast()
 	}
 }
 

@@ -5,20 +5,20 @@ import (
 	"slices"
 )
 
-// TraceScope holds the traces of the variables at some place. The zero TraceScope has none.
-type TraceScope struct {
-	variables map[string]*Trace
+// TaintScope holds the taints of the variables at some place. The zero TaintScope has none.
+type TaintScope struct {
+	variables map[string]*Taint
 	// typeTested is set under a condition that calls type(), where a value may have fewer types than its
 	// trace says.
 	typeTested bool
 }
 
-// Get returns the trace of a variable.
-func (s TraceScope) Get(name string) *Trace { return s.variables[name] }
+// Get returns the taint of a variable.
+func (s TaintScope) Get(name string) *Taint { return s.variables[name] }
 
 // With returns the scope with one more variable.
-func (s TraceScope) With(name string, t *Trace) TraceScope {
-	variables := make(map[string]*Trace, len(s.variables)+1)
+func (s TaintScope) With(name string, t *Taint) TaintScope {
+	variables := make(map[string]*Taint, len(s.variables)+1)
 	maps.Copy(variables, s.variables)
 	variables[name] = t
 	s.variables = variables
@@ -26,7 +26,7 @@ func (s TraceScope) With(name string, t *Trace) TraceScope {
 }
 
 // Either returns the scope after one of several ways has been taken.
-func (s TraceScope) Either(others ...TraceScope) TraceScope {
+func (s TaintScope) Either(others ...TaintScope) TaintScope {
 	for _, other := range others {
 		s.typeTested = s.typeTested || other.typeTested
 		for name, t := range other.variables {
@@ -38,11 +38,11 @@ func (s TraceScope) Either(others ...TraceScope) TraceScope {
 
 // Assuming returns the scope in which a condition has had the given outcome. Text that has been found
 // equal to one of the application's own, or to match a strict pattern, is no longer free.
-func (s TraceScope) Assuming(condition *Expr, outcome bool) TraceScope {
+func (s TaintScope) Assuming(condition *Expr, outcome bool) TaintScope {
 	return s.assuming(condition.tree, outcome)
 }
 
-func (s TraceScope) assuming(condition *node, outcome bool) TraceScope {
+func (s TaintScope) assuming(condition *node, outcome bool) TaintScope {
 	s.typeTested = s.typeTested || condition.contains(func(n *node) bool { return n.op == opCall && n.name == "type" })
 	for _, path := range s.closedBy(condition, outcome) {
 		s = s.Closing(path)
@@ -51,21 +51,21 @@ func (s TraceScope) assuming(condition *node, outcome bool) TraceScope {
 }
 
 // Closing returns the scope in which the value at a path, which may be nil, is one of a fixed few.
-func (s TraceScope) Closing(path []string) TraceScope {
+func (s TaintScope) Closing(path []string) TaintScope {
 	if path == nil || s.at(path).FreeText() == nil {
 		return s
 	}
 	return s.With(path[0], closedAt(s.Get(path[0]), path[1:]))
 }
 
-func closedAt(t *Trace, path []string) *Trace {
+func closedAt(t *Taint, path []string) *Taint {
 	if len(path) == 0 {
 		return nil
 	}
 	return t.With(path[0], closedAt(t.Field(path[0]), path[1:]))
 }
 
-func (s TraceScope) at(path []string) *Trace {
+func (s TaintScope) at(path []string) *Taint {
 	t := s.Get(path[0])
 	for _, name := range path[1:] {
 		t = t.Field(name)
@@ -74,7 +74,7 @@ func (s TraceScope) at(path []string) *Trace {
 }
 
 // closedBy returns the paths that hold no free text if a condition has the given outcome. Some may be nil.
-func (s TraceScope) closedBy(condition *node, outcome bool) [][]string {
+func (s TaintScope) closedBy(condition *node, outcome bool) [][]string {
 	switch args := condition.args; {
 	case condition.op == opNot:
 		return s.closedBy(args[0], !outcome)
@@ -111,7 +111,7 @@ func testedPath(n *node) []string {
 	return n.path()
 }
 
-func (s TraceScope) readsFreeText(n *node) bool {
+func (s TaintScope) readsFreeText(n *node) bool {
 	if path := n.path(); path != nil {
 		return s.at(path).FreeText() != nil
 	}

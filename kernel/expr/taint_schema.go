@@ -13,7 +13,7 @@ const (
 	maxRecursion  = 3
 )
 
-// Validation applies schemas to traces: it tells what is known of a value after it has passed a validator.
+// Validation applies schemas to taints: it tells what is known of a value after it has passed a validator.
 type Validation struct {
 	Resolve schema.Resolver
 	// ConvertsNumbers is set for an outputType, after which a number may be an int.
@@ -27,7 +27,7 @@ type Validation struct {
 }
 
 // Narrow describes the value once it has passed the schema.
-func (v *Validation) Narrow(t *Trace, s schema.Subschema) *Trace {
+func (v *Validation) Narrow(t *Taint, s schema.Subschema) *Taint {
 	if !t.IsFromOutside() || s.Node == nil || v.Work >= maxNarrowings || v.depthIn(s) >= maxRecursion {
 		return t
 	}
@@ -43,7 +43,7 @@ func (v *Validation) Narrow(t *Trace, s schema.Subschema) *Trace {
 		t = v.Narrow(t, part)
 	}
 	for _, union := range []string{"anyOf", "oneOf"} {
-		var branches []*Trace
+		var branches []*Taint
 		for _, branch := range s.Node.List(union) {
 			branches = append(branches, v.Narrow(t, s.Child(branch)))
 		}
@@ -64,7 +64,7 @@ func (v *Validation) depthIn(s schema.Subschema) (depth int) {
 }
 
 // narrowOwn applies the keywords of one schema object, without those that bring in others.
-func (v *Validation) narrowOwn(t *Trace, s schema.Subschema) *Trace {
+func (v *Validation) narrowOwn(t *Taint, s schema.Subschema) *Taint {
 	allowed, keywords := allowedKinds(s), s.Node
 	switch name, _ := schema.ValueType(keywords); name {
 	case schema.DurationType, schema.TimestampType, schema.Uint64Type:
@@ -72,7 +72,7 @@ func (v *Validation) narrowOwn(t *Trace, s schema.Subschema) *Trace {
 	case schema.URLType, schema.BytesType:
 		return t.Reshaped()
 	}
-	narrowed := Trace{kinds: t.possibleKinds() & allowed, outside: t.outside & allowed}
+	narrowed := Taint{kinds: t.possibleKinds() & allowed, outside: t.outside & allowed}
 	narrowed.whole = t.whole || slices.Contains(typeNames(keywords), "integer")
 	if names := typeNames(keywords); v.DeclaresIntegers && slices.Contains(names, "integer") && !slices.Contains(names, "number") {
 		narrowed.kinds, narrowed.outside = asInt(narrowed.kinds), asInt(narrowed.outside)
@@ -89,7 +89,7 @@ func (v *Validation) narrowOwn(t *Trace, s schema.Subschema) *Trace {
 	if (allowed&(kindString|kindBytes) != 0 && !closesText(s)) || (allowed&kindMap != 0 && !closed) {
 		narrowed.text = t.text
 	}
-	var rest []*Trace
+	var rest []*Taint
 	if allowed&kindList != 0 && keywords.Has("prefixItems") {
 		rest = append(rest, t.unlisted())
 	} else if allowed&kindList != 0 {
@@ -100,7 +100,7 @@ func (v *Validation) narrowOwn(t *Trace, s schema.Subschema) *Trace {
 		if keywords.Has("patternProperties") {
 			additional = schema.Subschema{}
 		}
-		narrowed.fields = map[string]*Trace{}
+		narrowed.fields = map[string]*Taint{}
 		if !closed {
 			rest = append(rest, v.Narrow(t.unlisted(), additional))
 			for name, field := range t.fields {

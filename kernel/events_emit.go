@@ -73,7 +73,7 @@ func (r *Resource) emitEnd(through *Ref, name, capability, outcome string, detai
 func (r *Resource) emitLifecycle(stage string) {
 	n := r.node
 	// The parent part of an inheriting kind is the inheriting resource, which has its own events.
-	if kind := n.in.block.Definition; !r.app.events.heard() || (kind != nil && kind.Body.Inherits && kind.Body.Block.Resources[0] == n.decl) {
+	if kind := n.in.block.Definition; !r.app.events.hasListeners() || (kind != nil && kind.Body.Inherits && kind.Body.Block.Resources[0] == n.decl) {
 		return
 	}
 	payload := n.describe("resource", n.decl.KindName)
@@ -81,14 +81,14 @@ func (r *Resource) emitLifecycle(stage string) {
 		if n.templatedOwner() == nil {
 			payload.Set("resource", payload.Map("resource").With("module", n.decl.Block.Module.Name))
 		}
-		payload.Set("dependencies", n.dependencies())
+		payload.Set("dependencies", n.describeDependencies())
 		payload.Set("properties", r.properties())
 	}
 	r.app.events.emit(n.decl.KindName+"."+n.eventName()+"."+stage, payload)
 }
 
-// dependencies identifies what the node refers to outside its steps.
-func (n *node) dependencies() []any {
+// describeDependencies identifies what the node refers to outside its steps.
+func (n *node) describeDependencies() []any {
 	dependencies := []any{}
 	for _, ref := range n.decl.Refs {
 		if ref.Target == nil || ref.InSteps {

@@ -37,7 +37,7 @@ func (s Source) readsSecret(seen map[boundExpr]bool) bool {
 // expression that reads one.
 func (s Source) isSecretAt(path []string, seen map[boundExpr]bool) bool {
 	variable, _ := s.in.scope.Lookup(path[0])
-	if path[0] == "secrets" || s.in.app.secrets.findsIn(PartAt(variable, path[1:])) {
+	if path[0] == "secrets" || s.in.app.secrets.findsIn(partAt(variable, path[1:])) {
 		return true
 	}
 	if wildcard := slices.Index(path, expr.AnyMember); wildcard >= 0 {

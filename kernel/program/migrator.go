@@ -186,7 +186,7 @@ func (g *migrator) walkMembers(node *manifest.Node, slot *Slot, untyped bool) *m
 	} else if slot != nil && slot.Fields == nil && slot.Rest == nil && slot.Items == nil {
 		untyped = false
 	}
-	if node.Shape == manifest.Scalar || !g.afford(len(node.Items)+len(node.Fields), node.At) {
+	if node.Shape == manifest.Scalar || !g.spendEffort(len(node.Items)+len(node.Fields), node.At) {
 		return node
 	}
 	walked := &manifest.Node{Shape: node.Shape, At: node.At, Items: slices.Clone(node.Items), Fields: slices.Clone(node.Fields)}
@@ -336,7 +336,7 @@ func (g *migrator) apply(rule *migrationRule, node *manifest.Node, slot *Slot, u
 	if err != nil {
 		return nil, err
 	}
-	if g.depth == value.MaxDepth || !g.afford(len(g.module.Imports), node.At) {
+	if g.depth == value.MaxDepth || !g.spendEffort(len(g.module.Imports), node.At) {
 		return nil, errors.New("it does not come to an end")
 	}
 	g.depth++

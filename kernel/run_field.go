@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -10,35 +9,6 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
-
-// Address returns where the resource lies in its program, as the indexes of the imports and bodies that
-// lead to it, such as "2.0.5". Unlike Path it is unique, but it is valid only for these very manifests. It
-// is empty inside a `with` scope, whose resources do not outlive a call.
-func (r *Resource) Address() string {
-	var indexes []string
-	for n := r.node; n != nil; n = n.in.owner {
-		if owner := n.in.owner; owner != nil && !owner.nests() {
-			return ""
-		}
-		indexes = append(indexes, strconv.Itoa(n.decl.Index))
-	}
-	slices.Reverse(indexes)
-	return strings.Join(indexes, ".")
-}
-
-// Identity returns a name that is unique in the application, and that stays the same when other parts
-// of the manifests change: the names of the resource and of all that it lies inside.
-func (r *Resource) Identity() string {
-	var names []string
-	for n := r.node; n != nil; n = n.in.owner {
-		names = append(names, n.name)
-		if n.underRoot {
-			break
-		}
-	}
-	slices.Reverse(names)
-	return strings.Join(names, ".")
-}
 
 // RunField runs the steps in one field of the resource at an Address, with the given variables added. This
 // is how the `undo` of a durable effect runs, long after the boot that made it.
@@ -80,7 +50,7 @@ func (a *App) reach(ctx context.Context, address string) (n *node, _ error) {
 
 // runField initializes what the steps of a field need, and runs them.
 func (n *node) runField(ctx context.Context, field string, variables *value.Map) error {
-	for _, need := range n.decl.NeedsOf(field) {
+	for _, need := range n.decl.DependenciesOf(field) {
 		if err := n.in.find(need).demand(ctx, map[*node]bool{n: true}); err != nil {
 			return err
 		}
@@ -116,7 +86,7 @@ func (n *node) demand(ctx context.Context, seen map[*node]bool) error {
 	if err := n.onDemand(ctx, n.start); err != nil {
 		return err
 	}
-	for _, need := range n.decl.NeedsOf("") {
+	for _, need := range n.decl.DependenciesOf("") {
 		if err := n.in.find(need).demand(ctx, seen); err != nil {
 			return err
 		}

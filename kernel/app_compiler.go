@@ -10,44 +10,44 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
-// maxFamily bounds the different applications that one compilation reads.
-const maxFamily = 32
+// maxApplications bounds the different applications that one compilation reads.
+const maxApplications = 32
 
-// family compiles an application together with the applications that it runs as children. So `telo check`
+// appCompiler compiles an application together with the applications that it runs as children. So `telo check`
 // reports their mistakes too, and all their imports are fetched once and stored with the revision.
-type family struct {
+type appCompiler struct {
 	runtime *Runtime
 	options program.Options
-	// members holds each application by its source, and nil for one that is still being compiled.
-	members map[manifest.Source]*program.Program
-	// line is the chain of applications that are being compiled, for the error about a cycle.
-	line []string
+	// compiled holds each application by its source, and nil for one that is still being compiled.
+	compiled map[manifest.Source]*program.Program
+	// chain is the chain of applications that are being compiled, for the error about a cycle.
+	chain []string
 }
 
-func newFamily(runtime *Runtime, options program.Options) *family {
-	return &family{runtime: runtime, options: options, members: map[manifest.Source]*program.Program{}}
+func newAppCompiler(runtime *Runtime, options program.Options) *appCompiler {
+	return &appCompiler{runtime: runtime, options: options, compiled: map[manifest.Source]*program.Program{}}
 }
 
 // compile compiles one application, and through the analysis hook its children, for each of its
 // configurations. It bakes the validators of a program without errors.
-func (f *family) compile(ctx context.Context, entry manifest.Source) *program.Program {
+func (f *appCompiler) compile(ctx context.Context, entry manifest.Source) *program.Program {
 	entry = entry.Manifest()
-	f.members[entry], f.line = nil, append(f.line, entry.String())
+	f.compiled[entry], f.chain = nil, append(f.chain, entry.String())
 	options := f.options
 	options.Analyze = func(configuration *program.Program) fault.Diagnostics {
 		problems := f.addChildren(ctx, configuration)
 		return append(problems, f.options.Analyze(configuration)...)
 	}
-	compiled := presentable(f.runtime.compiler.Compile(ctx, entry, options))
+	compiled := withSortedDiagnostics(f.runtime.compiler.Compile(ctx, entry, options))
 	if len(compiled.Diagnostics.Errors()) == 0 {
 		compiled.Bake(f.options.Validators)
 	}
-	f.members[entry], f.line = compiled, f.line[:len(f.line)-1]
+	f.compiled[entry], f.chain = compiled, f.chain[:len(f.chain)-1]
 	return compiled
 }
 
 // addChildren compiles the applications that the program's resources name, and returns their errors.
-func (f *family) addChildren(ctx context.Context, parent *program.Program) (problems fault.Diagnostics) {
+func (f *appCompiler) addChildren(ctx context.Context, parent *program.Program) (problems fault.Diagnostics) {
 	parent.Children = map[*program.Resource]*program.Program{}
 	seen := map[*program.Program]bool{}
 	for _, declared := range childDeclarations(parent) {
@@ -94,7 +94,7 @@ func childDeclarations(parent *program.Program) (found []*program.Resource) {
 }
 
 // child returns the compiled application that a resource names, and compiles it on first use.
-func (f *family) child(ctx context.Context, declared *program.Resource, written any) (*program.Program, error) {
+func (f *appCompiler) child(ctx context.Context, declared *program.Resource, written any) (*program.Program, error) {
 	reference, isText := written.(string)
 	if !isText {
 		return nil, fault.New("INVALID_IMPORT_SOURCE", "an application's source is plain text, because it is read before anything runs")
@@ -103,12 +103,12 @@ func (f *family) child(ctx context.Context, declared *program.Resource, written 
 	if err != nil {
 		return nil, err
 	}
-	child, known := f.members[source]
+	child, known := f.compiled[source]
 	switch {
 	case known && child == nil:
-		return nil, fault.New(fault.CircularDependency, "applications run each other: %s → %s", strings.Join(f.line, " → "), source)
-	case !known && len(f.members) >= maxFamily:
-		return nil, fault.Limit("an application and those that it runs may be %d different ones", maxFamily)
+		return nil, fault.New(fault.CircularDependency, "applications run each other: %s → %s", strings.Join(f.chain, " → "), source)
+	case !known && len(f.compiled) >= maxApplications:
+		return nil, fault.Limit("an application and those that it runs may be %d different ones", maxApplications)
 	case !known:
 		child = f.compile(ctx, source)
 	}

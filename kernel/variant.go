@@ -10,10 +10,10 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// Configure returns the variant of a program that a host's inputs select, or the program itself if it has
+// SelectVariant returns the variant of a program that a host's inputs select, or the program itself if it has
 // no variants. New does this too. A caller needs it only to select with one set of inputs and boot with
 // another.
-func (rt *Runtime) Configure(compiled *program.Program, host Host) (*program.Program, error) {
+func (rt *Runtime) SelectVariant(compiled *program.Program, host Host) (*program.Program, error) {
 	if compiled.Variants == nil {
 		return compiled, nil
 	}

@@ -11,8 +11,8 @@ import (
 // The body of a kind with choices or repeats depends on what an instance writes. Each instance therefore
 // gets a copy of the kind, with the same ID and a plain body of its own. The kind's own Body stays empty.
 
-// maxSpecialized bounds how deep such instances nest, as they do when a kind contains itself.
-const maxSpecialized = 32
+// maxBodyDepth bounds how deep such instances nest, as they do when a kind contains itself.
+const maxBodyDepth = 32
 
 // markExpanding marks the bodies that must be expanded for each instance: those with a choice or a repeat,
 // and those that hold an instance of such a kind.
@@ -56,7 +56,7 @@ func (x *expander) definition(node *manifest.Node) *manifest.Node {
 	expanded := node.Without(bodyFields...)
 	for _, field := range node.Fields {
 		if slices.Contains(bodyFields, field.Key) {
-			for _, member := range x.expand(field.Value, spot{}) {
+			for _, member := range x.expand(field.Value, tagContext{}) {
 				expanded.Fields = append(expanded.Fields, manifest.Field{Key: field.Key, At: field.At, Value: member})
 			}
 		}
@@ -74,7 +74,7 @@ func (k *Kind) withBody(node *manifest.Node) *Kind {
 
 func newBody(kind *Kind, inherits bool) *Body {
 	body := &Body{Block: newBlock(kind.Module, kind.Module.Block), Inherits: inherits, Targets: map[string]*Target{}}
-	body.Block.Definition, body.needs = kind, sync.OnceValue(body.usedInModule)
+	body.Block.Definition, body.dependencies = kind, sync.OnceValue(body.usedInModule)
 	return body
 }
 
@@ -89,12 +89,12 @@ func (m *moduleCompiler) giveOwnBody(resource *Resource) {
 	if outer.use == nil || generic.Body.broken {
 		return
 	}
-	m.specializing++
-	if m.specializing > maxSpecialized {
-		m.report(fault.Limit("kinds with choices or repeats may nest %d deep", maxSpecialized), "", resource.Name, resource.At)
+	m.bodyDepth++
+	if m.bodyDepth > maxBodyDepth {
+		m.report(fault.Limit("kinds with choices or repeats may nest %d deep", maxBodyDepth), "", resource.Name, resource.At)
 		generic.Body.broken = true
 	}
-	defer func() { m.specializing-- }()
+	defer func() { m.bodyDepth-- }()
 
 	outer.block = resource.Block
 	self := outer.self

@@ -9,16 +9,16 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// lingering holds the `with` scopes that a call keeps open because their results contain unread streams. A
+// openScopes holds the `with` scopes that a call keeps open because their results contain unread streams. A
 // stream may read from a resource of its scope, such as a connection, after the sequence has returned.
 // Whatever is still open when the call ends is closed then.
-type lingering struct {
+type openScopes struct {
 	mu   sync.Mutex
 	ends []*func()
 }
 
 // add has end called when the call is over. It returns what takes that back.
-func (l *lingering) add(end func()) (remove func()) {
+func (l *openScopes) add(end func()) (remove func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.ends = append(l.ends, &end)
@@ -30,7 +30,7 @@ func (l *lingering) add(end func()) (remove func()) {
 }
 
 // end closes all that is still open, the newest first.
-func (l *lingering) end() {
+func (l *openScopes) end() {
 	l.mu.Lock()
 	ends := l.ends
 	l.ends = nil
@@ -73,7 +73,7 @@ func afterStreams(ctx context.Context, result any, end func()) (_ any, arranged 
 	if err != nil || len(watched) == 0 {
 		return result, false, err
 	}
-	remove = call.locals.lingering.add(func() {
+	remove = call.locals.openScopes.add(func() {
 		for stream := range watched {
 			stream.Close()
 		}

@@ -7,24 +7,24 @@ import (
 
 // Trace describes the result of the expression. Its problems are the operators and calls that fail for
 // every value that comes from outside.
-func (e *Expr) Trace(scope TraceScope) (*Trace, []Problem) {
+func (e *Expr) Trace(scope TaintScope) (*Taint, []Problem) {
 	t := tracer{checker: checker{tree: e.tree}}
 	return t.trace(e.tree, scope), t.problems
 }
 
-// tracer evaluates an expression over traces in place of values. Of a checker it uses only the reports.
+// tracer evaluates an expression over taints in place of values. Of a checker it uses only the reports.
 type tracer struct {
 	checker
 	// followed counts the nodes in the bodies of the functions that have been traced.
 	followed int64
 }
 
-func traceOfKinds(kinds kind) *Trace { return Trace{kinds: kinds}.sealed() }
+func taintOfKinds(kinds kind) *Taint { return Taint{kinds: kinds}.sealed() }
 
-func (t *tracer) trace(n *node, scope TraceScope) *Trace {
+func (t *tracer) trace(n *node, scope TaintScope) *Taint {
 	switch n.op {
 	case opLiteral:
-		return traceOfKinds(kindOf(n.value))
+		return taintOfKinds(kindOf(n.value))
 	case opIdent:
 		return scope.Get(n.name)
 	case opSelect, opIndex:
@@ -36,7 +36,7 @@ func (t *tracer) trace(n *node, scope TraceScope) *Trace {
 	case opCall:
 		return t.traceCall(n, t.traceAll(n.args, scope), scope)
 	case opList:
-		return ListTrace(Either(t.traceAll(n.args, scope)...))
+		return ListTaint(Either(t.traceAll(n.args, scope)...))
 	case opMap:
 		return t.traceMap(n, scope)
 	case opLoop:
@@ -46,7 +46,7 @@ func (t *tracer) trace(n *node, scope TraceScope) *Trace {
 	case opAnd, opOr:
 		t.trace(n.args[0], scope)
 		t.trace(n.args[1], scope.assuming(n.args[0], n.op == opAnd))
-		return traceOfKinds(kindBool)
+		return taintOfKinds(kindBool)
 	case opNegate:
 		return t.trace(n.args[0], scope)
 	case opBinary:
@@ -55,23 +55,23 @@ func (t *tracer) trace(n *node, scope TraceScope) *Trace {
 		t.trace(n.args[0], scope)
 		return Either(t.trace(n.args[1], scope.assuming(n.args[0], true)), t.trace(n.args[2], scope.assuming(n.args[0], false)))
 	case opText:
-		return Trace{kinds: kindString, text: firstText(t.traceAll(n.args, scope))}.sealed()
+		return Taint{kinds: kindString, text: firstText(t.traceAll(n.args, scope))}.sealed()
 	default:
 		t.traceAll(n.args, scope)
-		return traceOfKinds(kindBool)
+		return taintOfKinds(kindBool)
 	}
 }
 
-func (t *tracer) traceAll(nodes []*node, scope TraceScope) []*Trace {
-	traces := make([]*Trace, len(nodes))
+func (t *tracer) traceAll(nodes []*node, scope TaintScope) []*Taint {
+	taints := make([]*Taint, len(nodes))
 	for i, n := range nodes {
-		traces[i] = t.trace(n, scope)
+		taints[i] = t.trace(n, scope)
 	}
-	return traces
+	return taints
 }
 
-func firstText(traces []*Trace) *Origin {
-	for _, t := range traces {
+func firstText(taints []*Taint) *Origin {
+	for _, t := range taints {
 		if origin := t.FreeText(); origin != nil {
 			return origin
 		}
@@ -79,9 +79,9 @@ func firstText(traces []*Trace) *Origin {
 	return nil
 }
 
-func (t *tracer) traceMap(n *node, scope TraceScope) *Trace {
-	built := Trace{kinds: kindMap, fields: map[string]*Trace{}}
-	var keys, rest []*Trace
+func (t *tracer) traceMap(n *node, scope TaintScope) *Taint {
+	built := Taint{kinds: kindMap, fields: map[string]*Taint{}}
+	var keys, rest []*Taint
 	for pair := range slices.Chunk(n.args, 2) {
 		if name, isText := keyText(pair[0].value); isText && pair[0].op == opLiteral {
 			built.fields[name] = t.trace(pair[1], scope)
@@ -93,16 +93,16 @@ func (t *tracer) traceMap(n *node, scope TraceScope) *Trace {
 	return built.sealed()
 }
 
-func keysOf(t *Trace) *Trace {
+func keysOf(t *Taint) *Taint {
 	if t == nil {
 		return nil
 	}
-	return Trace{kinds: kindString, text: t.text}.sealed()
+	return Taint{kinds: kindString, text: t.text}.sealed()
 }
 
-func (t *tracer) traceLoop(n *node, scope TraceScope) *Trace {
+func (t *tracer) traceLoop(n *node, scope TaintScope) *Taint {
 	over := t.trace(n.args[0], scope)
-	var item *Trace
+	var item *Taint
 	switch {
 	case over.possibleKinds()&kindList == 0:
 		item = keysOf(over)
@@ -114,21 +114,21 @@ func (t *tracer) traceLoop(n *node, scope TraceScope) *Trace {
 	scope = scope.With(n.variable, item)
 	switch first := t.trace(n.args[1], scope); {
 	case n.name == "map" && len(n.args) == 2:
-		return ListTrace(first)
+		return ListTaint(first)
 	case n.name == "map":
-		return ListTrace(t.trace(n.args[2], scope.assuming(n.args[1], true)))
+		return ListTaint(t.trace(n.args[2], scope.assuming(n.args[1], true)))
 	case n.name == "filter":
-		return ListTrace(scope.assuming(n.args[1], true).Get(n.variable))
+		return ListTaint(scope.assuming(n.args[1], true).Get(n.variable))
 	}
-	return traceOfKinds(kindBool)
+	return taintOfKinds(kindBool)
 }
 
-func (t *tracer) traceBinary(n *node, left, right *Trace, scope TraceScope) *Trace {
+func (t *tracer) traceBinary(n *node, left, right *Taint, scope TaintScope) *Taint {
 	if !slices.Contains([]string{"+", "-", "*", "/", "%"}, n.name) {
-		return traceOfKinds(kindBool)
+		return taintOfKinds(kindBool)
 	}
-	result := Trace{kinds: arithmeticResult(left.possibleKinds(), n.name[0], right.possibleKinds())}
-	for side, operand := range []*Trace{left, right} {
+	result := Taint{kinds: arithmeticResult(left.possibleKinds(), n.name[0], right.possibleKinds())}
+	for side, operand := range []*Taint{left, right} {
 		if operand == nil || operand.outside == 0 {
 			continue
 		}
@@ -142,7 +142,7 @@ func (t *tracer) traceBinary(n *node, left, right *Trace, scope TraceScope) *Tra
 		result.outside |= outside
 	}
 	if result.kinds&(kindString|kindBytes) != 0 {
-		result.text = firstText([]*Trace{left, right})
+		result.text = firstText([]*Taint{left, right})
 	}
 	if result.kinds&kindList != 0 {
 		result.rest = Either(left.Member(), right.Member())
@@ -151,7 +151,7 @@ func (t *tracer) traceBinary(n *node, left, right *Trace, scope TraceScope) *Tra
 }
 
 // reportOperand reports arithmetic that the operand on one side fails whenever it comes from outside.
-func (t *tracer) reportOperand(n *node, side int, operand *Trace, other kind) {
+func (t *tracer) reportOperand(n *node, side int, operand *Taint, other kind) {
 	mended := *n
 	mended.args = slices.Clone(n.args)
 	convert := func(side int, to string) {
@@ -178,7 +178,7 @@ func (t *tracer) reportOperand(n *node, side int, operand *Trace, other kind) {
 	t.report(Problem{Code: CodeTypeError, Message: message}, n, &mended)
 }
 
-func describeOutside(n *node, t *Trace) string {
+func describeOutside(n *node, t *Taint) string {
 	switch {
 	case t.outside&^kindNull == kindDouble:
 		return fmt.Sprintf("'%s' is a double, as is every number from a request or the environment, even a whole one", n)
@@ -191,7 +191,7 @@ func describeOutside(n *node, t *Trace) string {
 // traceCall describes the result of a call. Some functions pass an argument on, and some, such as hashes,
 // leave no free text. Any other that gives text or a collection is assumed to keep the free text of its
 // arguments.
-func (t *tracer) traceCall(n *node, args []*Trace, scope TraceScope) *Trace {
+func (t *tracer) traceCall(n *node, args []*Taint, scope TaintScope) *Taint {
 	if n.function() != nil {
 		return t.traceFunction(n, args)
 	}
@@ -204,7 +204,7 @@ func (t *tracer) traceCall(n *node, args []*Trace, scope TraceScope) *Trace {
 		result |= o.result
 	}
 	if len(overloads) == 0 || len(args) == 0 {
-		return traceOfKinds(result)
+		return taintOfKinds(result)
 	}
 	if !scope.typeTested {
 		t.checkArguments(n, overloads, args)
@@ -217,39 +217,39 @@ func (t *tracer) traceCall(n *node, args []*Trace, scope TraceScope) *Trace {
 	case "coalesce", "min", "max":
 		return first.Member()
 	case "keys":
-		return ListTrace(keysOf(first))
+		return ListTaint(keysOf(first))
 	case "values":
-		return ListTrace(first.Member())
+		return ListTaint(first.Member())
 	case "flatten":
-		return ListTrace(Either(first.Member(), first.Member().Member()))
+		return ListTaint(Either(first.Member(), first.Member().Member()))
 	case "enumerate":
-		return ListTrace(MapTrace(map[string]*Trace{"value": first.Member()}))
+		return ListTaint(MapTaint(map[string]*Taint{"value": first.Member()}))
 	case "regexReplace":
 		if removesMarks(n) {
-			return traceOfKinds(result)
+			return taintOfKinds(result)
 		}
 	case "md5", "sha1", "sha256", "sha512", "hmac", "hex", "base64", "base64Encode", "bytesToBase64", "uuidv3", "uuidv5", "nowIso", "today", "avg",
 		"dateIn", "isoIn", "fixed", "formatDuration":
-		return traceOfKinds(result)
+		return taintOfKinds(result)
 	}
 	switch origin := firstText(args); {
 	case origin == nil || result&(kindString|kindBytes|kindList|kindMap) == 0:
-		return traceOfKinds(result)
+		return taintOfKinds(result)
 	case result&(kindList|kindMap) == 0:
-		return Trace{kinds: result, text: origin}.sealed()
+		return Taint{kinds: result, text: origin}.sealed()
 	default:
-		return Trace{text: origin, opaque: true}.sealed()
+		return Taint{text: origin, opaque: true}.sealed()
 	}
 }
 
 // checkArguments reports an argument that no overload takes when it comes from outside.
-func (t *tracer) checkArguments(n *node, overloads []*overload, args []*Trace) {
+func (t *tracer) checkArguments(n *node, overloads []*overload, args []*Taint) {
 	for i, arg := range args {
 		var taken kind
 		for _, o := range overloads {
 			taken |= o.params[i]
 		}
-		// A trace does not tell an optional from its content.
+		// A taint does not tell an optional from its content.
 		if arg == nil || arg.outside == 0 || taken&(arg.outside|kindOptional) != 0 {
 			continue
 		}

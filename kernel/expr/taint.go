@@ -14,8 +14,8 @@ import (
 const (
 	// kindJSON is what a request or the environment can give. Its numbers are doubles, even whole ones.
 	kindJSON = kindNull | kindBool | kindDouble | kindString | kindList | kindMap
-	// maxTraceSize bounds the parts of one trace. A larger one keeps only whether it holds free text.
-	maxTraceSize = 20_000
+	// maxTaintSize bounds the parts of one taint. A larger one keeps only whether it holds free text.
+	maxTaintSize = 20_000
 )
 
 // Origin says where free text comes from.
@@ -27,14 +27,14 @@ type Origin struct {
 	Source string
 }
 
-// Trace describes a value that may come from outside the application, for the static analysis. It tells
+// Taint describes a value that may come from outside the application, for the static analysis. It tells
 // which types the value can have, and where it holds free text, which is text that a client chooses at
 // will. Building SQL from free text is an injection. A schema with an enum or a strict pattern, or a
 // condition that compares the text, makes it no longer free.
 //
-// It is unrelated to package tracing. A Trace is never changed. A nil Trace describes a value of which
+// A Taint is never changed. A nil Taint describes a value of which
 // nothing is known, except that it holds nothing from outside.
-type Trace struct {
+type Taint struct {
 	// text is set if the value may be free text, or have it as a key.
 	text *Origin
 	// kinds are all that the value can have, and outside those that it has when it comes from outside.
@@ -43,9 +43,9 @@ type Trace struct {
 	// whole is set for a number that is declared an integer.
 	whole bool
 
-	fields map[string]*Trace
+	fields map[string]*Taint
 	// rest describes the items of a list, and the fields of a map that are not listed.
-	rest *Trace
+	rest *Taint
 	// opaque is set if every member, at any depth, is like the value itself.
 	opaque bool
 
@@ -55,27 +55,27 @@ type Trace struct {
 	size       int
 }
 
-// RequestTrace describes data that a client chooses freely.
-func RequestTrace(origin Origin) *Trace {
-	return Trace{text: &origin, kinds: kindJSON, outside: kindJSON, opaque: true}.sealed()
+// RequestTaint describes data that a client chooses freely.
+func RequestTaint(origin Origin) *Taint {
+	return Taint{text: &origin, kinds: kindJSON, outside: kindJSON, opaque: true}.sealed()
 }
 
-// NumberTrace describes a number from the environment.
-func NumberTrace(whole bool) *Trace {
-	return Trace{kinds: kindDouble, outside: kindDouble, whole: whole}.sealed()
+// NumberTaint describes a number from the environment.
+func NumberTaint(whole bool) *Taint {
+	return Taint{kinds: kindDouble, outside: kindDouble, whole: whole}.sealed()
 }
 
-// IntegerTrace describes a declared integer from the environment, where that is an int.
-func IntegerTrace() *Trace { return Trace{kinds: kindInt, outside: kindInt, whole: true}.sealed() }
+// IntegerTaint describes a declared integer from the environment, where that is an int.
+func IntegerTaint() *Taint { return Taint{kinds: kindInt, outside: kindInt, whole: true}.sealed() }
 
-// MapTrace describes a map with just these fields.
-func MapTrace(fields map[string]*Trace) *Trace { return Trace{kinds: kindMap, fields: fields}.sealed() }
+// MapTaint describes a map with just these fields.
+func MapTaint(fields map[string]*Taint) *Taint { return Taint{kinds: kindMap, fields: fields}.sealed() }
 
-// ListTrace describes a list.
-func ListTrace(item *Trace) *Trace { return Trace{kinds: kindList, rest: item}.sealed() }
+// ListTaint describes a list.
+func ListTaint(item *Taint) *Taint { return Taint{kinds: kindList, rest: item}.sealed() }
 
 // sealed fills in what covers the members.
-func (t Trace) sealed() *Trace {
+func (t Taint) sealed() *Taint {
 	t.anyText, t.anyOutside, t.size = t.text, t.text != nil || t.outside != 0, 1
 	for _, member := range t.members() {
 		if member != nil {
@@ -84,14 +84,14 @@ func (t Trace) sealed() *Trace {
 			t.size += member.size
 		}
 	}
-	if t.size > maxTraceSize {
+	if t.size > maxTaintSize {
 		return t.Reshaped()
 	}
 	return &t
 }
 
-func (t *Trace) members() []*Trace {
-	members := make([]*Trace, 0, len(t.fields)+1)
+func (t *Taint) members() []*Taint {
+	members := make([]*Taint, 0, len(t.fields)+1)
 	for _, name := range slices.Sorted(maps.Keys(t.fields)) {
 		members = append(members, t.fields[name])
 	}
@@ -99,7 +99,7 @@ func (t *Trace) members() []*Trace {
 }
 
 // FreeText returns the origin of some free text in the value, or nil if it holds none.
-func (t *Trace) FreeText() *Origin {
+func (t *Taint) FreeText() *Origin {
 	if t == nil {
 		return nil
 	}
@@ -107,10 +107,10 @@ func (t *Trace) FreeText() *Origin {
 }
 
 // IsFromOutside reports whether any part of the value may be.
-func (t *Trace) IsFromOutside() bool { return t != nil && t.anyOutside }
+func (t *Taint) IsFromOutside() bool { return t != nil && t.anyOutside }
 
-// Size counts the parts of the trace, which is what working with it costs.
-func (t *Trace) Size() int {
+// Size counts the parts of the taint, which is what working with it costs.
+func (t *Taint) Size() int {
 	if t == nil {
 		return 0
 	}
@@ -118,16 +118,16 @@ func (t *Trace) Size() int {
 }
 
 // Reshaped describes a value of unknown shape that is made from this one.
-func (t *Trace) Reshaped() *Trace {
+func (t *Taint) Reshaped() *Taint {
 	if t.FreeText() == nil {
 		return nil
 	}
-	return Trace{text: t.anyText, opaque: true}.sealed()
+	return Taint{text: t.anyText, opaque: true}.sealed()
 }
 
-// BuiltBy returns the trace with its free text attributed to an expression, so that a diagnostic can point
+// BuiltBy returns the taint with its free text attributed to an expression, so that a diagnostic can point
 // there. An expression that only passes the text on is named only if no other has been.
-func (t *Trace) BuiltBy(e *Expr, at fault.Position) *Trace {
+func (t *Taint) BuiltBy(e *Expr, at fault.Position) *Taint {
 	if t == nil || t.text == nil || (t.text.Source != "" && e.Chain() != nil) {
 		return t
 	}
@@ -136,7 +136,7 @@ func (t *Trace) BuiltBy(e *Expr, at fault.Position) *Trace {
 	return built.sealed()
 }
 
-func (t *Trace) possibleKinds() kind {
+func (t *Taint) possibleKinds() kind {
 	if t == nil || t.kinds == 0 {
 		return kindDyn
 	}
@@ -144,7 +144,7 @@ func (t *Trace) possibleKinds() kind {
 }
 
 // Field describes the field of a map.
-func (t *Trace) Field(name string) *Trace {
+func (t *Taint) Field(name string) *Taint {
 	if t == nil {
 		return nil
 	}
@@ -162,7 +162,7 @@ func (t *Trace) Field(name string) *Trace {
 	return named.sealed()
 }
 
-func (t *Trace) unlisted() *Trace {
+func (t *Taint) unlisted() *Taint {
 	if t.opaque {
 		return t
 	}
@@ -170,7 +170,7 @@ func (t *Trace) unlisted() *Trace {
 }
 
 // Member describes any item of a list, or any field of a map.
-func (t *Trace) Member() *Trace {
+func (t *Taint) Member() *Taint {
 	if t == nil || t.opaque {
 		return t
 	}
@@ -181,14 +181,14 @@ func (t *Trace) Member() *Trace {
 	return Either(members...)
 }
 
-// With returns the trace of a map that has one more field.
-func (t *Trace) With(name string, field *Trace) *Trace {
-	changed := Trace{kinds: kindMap}
+// With returns the taint of a map that has one more field.
+func (t *Taint) With(name string, field *Taint) *Taint {
+	changed := Taint{kinds: kindMap}
 	if t != nil {
 		changed = *t
 		changed.rest, changed.opaque = t.unlisted(), false
 	}
-	fields := make(map[string]*Trace, len(changed.fields)+1)
+	fields := make(map[string]*Taint, len(changed.fields)+1)
 	maps.Copy(fields, changed.fields)
 	fields[name] = field
 	changed.fields = fields
@@ -196,18 +196,18 @@ func (t *Trace) With(name string, field *Trace) *Trace {
 }
 
 // Either describes a value that is one of several.
-func Either(traces ...*Trace) *Trace {
-	if len(traces) == 0 {
+func Either(taints ...*Taint) *Taint {
+	if len(taints) == 0 {
 		return nil
 	}
-	joined := traces[0]
-	for _, other := range traces[1:] {
+	joined := taints[0]
+	for _, other := range taints[1:] {
 		joined = either(joined, other)
 	}
 	return joined
 }
 
-func either(a, b *Trace) *Trace {
+func either(a, b *Taint) *Taint {
 	if a == b {
 		return a
 	}
@@ -216,12 +216,12 @@ func either(a, b *Trace) *Trace {
 		known.kinds = 0
 		return &known
 	}
-	joined := Trace{text: cmp.Or(a.text, b.text), kinds: a.possibleKinds() | b.possibleKinds(), outside: a.outside | b.outside, whole: a.whole || b.whole}
+	joined := Taint{text: cmp.Or(a.text, b.text), kinds: a.possibleKinds() | b.possibleKinds(), outside: a.outside | b.outside, whole: a.whole || b.whole}
 	if (a.opaque || b.opaque) && a.size == 1 && b.size == 1 {
 		joined.opaque = true
 		return joined.sealed()
 	}
-	joined.fields = make(map[string]*Trace, len(a.fields))
+	joined.fields = make(map[string]*Taint, len(a.fields))
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(a.fields)), slices.Collect(maps.Keys(b.fields))) {
 		if _, done := joined.fields[name]; !done {
 			joined.fields[name] = either(a.Field(name), b.Field(name))
@@ -231,14 +231,14 @@ func either(a, b *Trace) *Trace {
 	return joined.sealed()
 }
 
-// Fingerprint is the same for traces that say the same.
-func (t *Trace) Fingerprint() uint64 {
+// Fingerprint is the same for taints that say the same.
+func (t *Taint) Fingerprint() uint64 {
 	digest := fnv.New64a()
 	t.writeTo(digest)
 	return digest.Sum64()
 }
 
-func (t *Trace) writeTo(digest hash.Hash) {
+func (t *Taint) writeTo(digest hash.Hash) {
 	if t == nil {
 		_, _ = digest.Write([]byte{0})
 		return

@@ -27,10 +27,10 @@ type callContext struct {
 type callLocals struct {
 	// byType holds the values of PerCall.
 	byType sync.Map
-	// lingering holds the scopes that stay open for streams. It points at own, except in the application's
+	// openScopes holds the scopes that stay open for streams. It points at own, except in the application's
 	// targets, which share one so that a target can read an earlier one's stream.
-	lingering *lingering
-	own       lingering
+	openScopes *openScopes
+	ownScopes  openScopes
 	// budget is nil if the host sets no limits.
 	budget *expr.Budget
 	// replayed is set if the call is a durable run.
@@ -38,7 +38,7 @@ type callLocals struct {
 }
 
 func (l *callLocals) release() {
-	l.own.end()
+	l.ownScopes.end()
 	if l.budget != nil {
 		l.budget.Release()
 	}
@@ -66,11 +66,11 @@ func PerCall[T any](ctx context.Context) *T {
 	if call == nil || call.locals == nil {
 		return nil
 	}
-	return one(&call.locals.byType, func() *T { return new(T) })
+	return singleton(&call.locals.byType, func() *T { return new(T) })
 }
 
-// one returns the *T in a map that is keyed by type, and stores the result of create if there is none.
-func one[T any](byType *sync.Map, create func() *T) *T {
+// singleton returns the *T in a map that is keyed by type, and stores the result of create if there is none.
+func singleton[T any](byType *sync.Map, create func() *T) *T {
 	key := (*T)(nil)
 	stored, found := byType.Load(key)
 	if !found {
@@ -94,7 +94,7 @@ func (a *App) budgeted(ctx context.Context) (_ context.Context, release func()) 
 		locals callLocals
 	})
 	both.call = callContext{Context: ctx, app: a, locals: &both.locals}
-	both.locals.lingering = &both.locals.own
+	both.locals.openScopes = &both.locals.ownScopes
 	call := &both.call
 	if outer != nil {
 		call.depth = outer.depth + 1
