@@ -45,6 +45,7 @@ type App struct {
 	// shared holds at most one value of each type. See Shared.
 	shared sync.Map
 
+	// stoppers run before any resource is torn down. See Resource.StopFirst.
 	stoppers stoppers
 	// undoing is set for good once unwinding has begun.
 	undoing atomic.Bool

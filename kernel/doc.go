@@ -77,6 +77,12 @@
 // validated against its `outputType`. An error leaves with the name and the line of the resource that
 // it came from.
 //
+// # Steps
+//
+// [Steps] is the list of `invoke`, `if`, `while`, `try` and other steps that a sequence or a workflow
+// has. Each step adds its result to the variable `steps`. In a durable run, the same code also records
+// each decision and result, and reads those that an earlier try recorded; see package replay.
+//
 // # Budgets and memory
 //
 // Go cannot limit or kill a goroutine, so the kernel counts. Each call carries an expr.Budget of work

@@ -12,7 +12,8 @@ import (
 // predicate is the `when`, `if` or `while` of a step or a target.
 type predicate struct {
 	Template
-	// strict is the expression, if its module's language takes nothing but a boolean from it.
+	// strict is set if the module's language version refuses a result that is not a boolean. Older versions
+	// take any value by its truthiness.
 	strict *program.Expr
 }
 
@@ -24,7 +25,7 @@ func (p *predicate) DecodeValue(written any) error {
 	return nil
 }
 
-// isTrue evaluates a predicate that must be there.
+// isTrue evaluates a required predicate: an `if` or a `while`.
 func (p predicate) isTrue(ctx context.Context, scope *expr.Scope) (bool, error) {
 	verdict, err := p.Eval(ctx, scope)
 	if holds, isBool := verdict.(bool); isBool || err != nil {
@@ -37,7 +38,7 @@ func (p predicate) isTrue(ctx context.Context, scope *expr.Scope) (bool, error) 
 	return value.Truthy(verdict), nil
 }
 
-// allows evaluates a guard, which holds if it is absent.
+// allows evaluates an optional predicate, a `when`, which is true if it is absent.
 func (p predicate) allows(ctx context.Context, scope *expr.Scope) (bool, error) {
 	if !p.IsSet() {
 		return true, nil

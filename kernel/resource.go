@@ -33,7 +33,7 @@ type Resource struct {
 	// retained counts the memory of the configuration and the snapshot. It is nil in a `with` scope, whose
 	// resources count against their call.
 	retained *retainedMemory
-	// prepared is set between Prepare and Init, and unprepared is the former's error.
+	// prepared is set between Prepare and Init, and prepareErr is what Prepare returned.
 	prepared   bool
 	prepareErr error
 

@@ -12,14 +12,14 @@ import (
 //
 // Their true size is not known, but there are two upper bounds. The size of the values is too high when
 // they share parts: one large variable would count again in each resource that reads it. The bytes that the
-// call allocated are too high because they include garbage. A keeper counts the smaller of the two.
+// call allocated are too high because they include garbage. So the smaller of the two is counted.
 type retainedMemory struct {
 	stored *expr.Memory
 	// allocated is the sum of what the calls have allocated. reserved is what counts against the limit now.
 	allocated, reserved int64
 }
 
-// during runs a call, and then counts what live returns. A nil keeper only runs the call.
+// during runs a call, and then counts what live returns. A nil receiver only runs the call.
 func (k *retainedMemory) during(ctx context.Context, call func(context.Context) error, live func() any) error {
 	if k == nil {
 		return call(ctx)

@@ -35,11 +35,12 @@ func newSequence(_ context.Context, r *Resource, config SequenceConfig) (Instanc
 	return NewSequence(r, config), nil
 }
 
-// Run leaves `outputs` alone: nobody reads them, and they may need inputs that a run does not have.
+// Run runs the sequence as a target. It does not evaluate `outputs`: nobody reads them, and they may need
+// inputs that a target is not given.
 func (s *Sequence) Run(ctx context.Context) error {
 	inputs, err := s.r.acceptInputs(ctx, value.NewMap(0))
 	if err != nil {
-		// The steps may do without the inputs that calls must give.
+		// The inputType requires inputs, which a target lacks. The steps may not read them, so they still run.
 		inputs = value.NewMap(0)
 	}
 	at := EnterBody(ctx)

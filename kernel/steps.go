@@ -26,17 +26,20 @@ type Step struct {
 
 type stepForm interface {
 	execute(ctx context.Context, f flow, name string) error
-	// describe says what a durable run holds the step of another revision against.
+	// describe returns the text that a durable run stores with the step's records. If a later revision
+	// describes the step differently, the records are not its own, and the run halts.
 	describe() string
 }
 
-// flow is where a step runs. Results are shared by all the steps of one run, however they nest.
+// flow is the state that a step runs in. It is passed by value, so a branch can have its own variables and
+// cursor. results is a pointer because all the steps of one run share `steps`, however deeply they nest.
 type flow struct {
 	scope   *expr.Scope
 	results **value.Map
 	// caught is the failure that the enclosing `catch` handles, or nil.
 	caught error
-	// at is the place in a durable run, or nil.
+	// at is the place in a durable run. Outside one it is nil, and its methods only call the function that
+	// they are given, so that one implementation of each step serves both cases.
 	at *replay.Cursor
 }
 
@@ -47,7 +50,7 @@ func (f flow) into(branch *replay.Cursor) flow {
 
 func (f flow) variables() *expr.Scope { return f.scope.With("steps", *f.results) }
 
-// record makes a new map, because an expression may have kept the old one.
+// record adds a step's result to `steps`. It makes a new map, because an expression may have kept the old one.
 func (f flow) record(name string, result any) {
 	*f.results = (*f.results).With(name, value.MapOf("result", result))
 }
@@ -64,7 +67,7 @@ func (s Steps) execute(ctx context.Context, f flow) error {
 		return s.replay(ctx, f)
 	}
 	if len(s) == 0 {
-		return proceed(ctx)
+		return chargeStep(ctx)
 	}
 	for _, step := range s {
 		if err := step.execute(ctx, f); err != nil {
@@ -74,8 +77,9 @@ func (s Steps) execute(ctx context.Context, f flow) error {
 	return nil
 }
 
+// execute names the step in its failure, unless a step nested in it has already given its own name.
 func (s Step) execute(ctx context.Context, f flow) error {
-	err := proceed(ctx)
+	err := chargeStep(ctx)
 	if err == nil {
 		err = s.form.execute(ctx, f, s.name)
 	}
@@ -89,7 +93,8 @@ func (s Step) execute(ctx context.Context, f flow) error {
 	return failure
 }
 
-func proceed(ctx context.Context) error {
+// chargeStep fails if the call has been cancelled or has used up its budget.
+func chargeStep(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return cancellation(ctx)
 	}
@@ -187,6 +192,7 @@ type whileStep struct {
 }
 
 func (s whileStep) execute(ctx context.Context, f flow, _ string) error {
+	// What a turn allocates is given back after it, except for the results, so a long loop stays within its budget.
 	ctx, memory := expr.NewTurn(ctx)
 	for turn := f.at.FirstTurn(); ; turn++ {
 		body, holds, err := f.at.Again(ctx, turn, func() (bool, error) { return s.While.isTrue(ctx, f.variables()) })
@@ -206,7 +212,7 @@ type switchStep struct {
 	Default Steps
 }
 
-// defaultCase is the key of no case that a manifest would have.
+// defaultCase is recorded as the choice when no case matches. The NUL keeps it apart from a manifest's keys.
 const defaultCase = "\x00default"
 
 func (s switchStep) execute(ctx context.Context, f flow, name string) error {

@@ -68,23 +68,24 @@ type tryStep struct {
 }
 
 func (s tryStep) execute(ctx context.Context, f flow, name string) error {
-	// It is decided even without a `when`, so that each step of a durable run leaves a record.
+	// The guard is recorded even if the step has no `when`, so that each step of a durable run leaves a record.
 	wanted, err := f.at.Guard(ctx, true, func() (bool, error) { return s.When.allows(ctx, f.variables()) })
 	if !wanted || err != nil {
 		return err
 	}
-	seeing := func(err error, branch string) flow {
+	withError := func(err error, branch string) flow {
 		return flow{scope: f.scope.With("error", Caught(ctx, err, name)), results: f.results, at: f.at.Handling(branch)}
 	}
 	err = s.Try.execute(ctx, f.into(f.at.Below("try")))
 	switch {
 	case !Catchable(ctx, err):
 	case s.Catch != nil:
-		handling := seeing(err, "catch")
+		handling := withError(err, "catch")
 		handling.caught = err
 		err = s.Catch.execute(ctx, handling)
 	case f.at != nil:
-		// The run may have gone through a `catch` that this revision lacks.
+		// An earlier revision may have had a `catch`, and the run may have gone through it. Replaying the
+		// empty list finds its records, and halts the run.
 		err = cmp.Or(s.Catch.execute(ctx, f.into(f.at.Handling("catch"))), err)
 	}
 	if s.Finally == nil || f.at.Interrupted() {
@@ -92,10 +93,11 @@ func (s tryStep) execute(ctx context.Context, f flow, name string) error {
 	}
 	cleanup, stop := withGrace(ctx)
 	defer stop()
-	return cmp.Or(s.Finally.execute(cleanup, seeing(err, "finally")), err)
+	return cmp.Or(s.Finally.execute(cleanup, withError(err, "finally")), err)
 }
 
-// withGrace returns the context for cleaning up: one that has the grace period left if ctx is over.
+// withGrace returns the context for a `finally`. If ctx has been cancelled, the cleanup must still run, so
+// it gets a context that lasts for Limits.Grace.
 func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	call := callOf(ctx)
 	if ctx.Err() == nil || call == nil {
@@ -112,8 +114,9 @@ func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 // graceKey holds the end of a grace period.
 type graceKey struct{}
 
-// Catchable reports whether a manifest may handle err. It may not handle the cancellation of its own
-// call, nor a deferral, which the boot must see, nor what parks or halts a durable run.
+// Catchable reports whether a manifest may catch or retry err. Three things are not failures of a step, and
+// pass through: the cancellation of the call, a deferral, which the boot must see, and the error that
+// unwinds a durable run when it parks or halts.
 func Catchable(ctx context.Context, err error) bool {
 	return err != nil && ctx.Err() == nil && !isDeferral(err) && !isInterrupted(ctx)
 }

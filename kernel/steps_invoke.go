@@ -47,7 +47,7 @@ func (r stepRetry) wait(ctx context.Context, policy RetryPolicy, retries int, sc
 	if !isDuration || wait < 0 {
 		return 0, fault.Throw("ERR_INVALID_VALUE", "retry.retryAfter must give null or a duration that is not negative, and gave %s", value.TypeName(asked))
 	}
-	return min(wait, policy.longest()), nil
+	return min(wait, policy.maxDelay()), nil
 }
 
 func (s *invokeStep) execute(ctx context.Context, f flow, name string) error {
@@ -73,9 +73,9 @@ func (s *invokeStep) call(ctx context.Context, f flow, variables *expr.Scope, na
 	}
 	target := s.Invoke.In(f.scope)
 	if s.Retry.policy.IsSet() || s.Timeout.IsSet() {
-		result, err = s.persist(ctx, f.at, target, inputs, variables, name)
-	} else if ctx, err = f.at.Call(ctx, 0); err == nil {
-		result, err = target.Invoke(ctx, inputs)
+		result, err = s.invokeWithRetries(ctx, f.at, target, inputs, variables, name)
+	} else {
+		result, err = invokeOnce(ctx, f.at, target, inputs)
 	}
 	if err != nil {
 		return nil, locateAtCaller(err, target)
@@ -98,8 +98,19 @@ func locateAtCaller(err error, target *Ref) error {
 	return located
 }
 
-// persist invokes with the step's retry policy, and its timeout on each attempt.
-func (s *invokeStep) persist(ctx context.Context, at *replay.Cursor, target *Ref, inputs *value.Map, variables *expr.Scope, name string) (any, error) {
+func invokeOnce(ctx context.Context, at *replay.Cursor, target *Ref, inputs *value.Map) (any, error) {
+	ctx, err := at.Call(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	return target.Invoke(ctx, inputs)
+}
+
+// invokeWithRetries applies the step's retry policy, and its timeout to each attempt. A durable run records
+// each pause between attempts, so a worker that takes the run over goes on counting where the last one stopped.
+func (s *invokeStep) invokeWithRetries(
+	ctx context.Context, at *replay.Cursor, target *Ref, inputs *value.Map, variables *expr.Scope, name string,
+) (any, error) {
 	policy, err := Eval[RetryPolicy](ctx, s.Retry.policy, variables)
 	if err != nil {
 		return nil, err
@@ -118,7 +129,7 @@ func (s *invokeStep) persist(ctx context.Context, at *replay.Cursor, target *Ref
 			return nil, err
 		}
 		result, err := invokeWithin(attempt, timeout, target, inputs, name)
-		if retries >= policy.Attempts || !Catchable(ctx, err) || !policy.covers(fault.CodeOf(err)) {
+		if retries >= policy.Attempts || !Catchable(ctx, err) || !policy.retriesOn(fault.CodeOf(err)) {
 			return result, err
 		}
 		failure := Caught(ctx, err, name)
@@ -171,7 +182,7 @@ func holdsStream(result any) bool {
 
 // RetryPolicy is a telo://manifest#/$defs/RetryPolicy.
 type RetryPolicy struct {
-	// Attempts counts those after the first.
+	// Attempts is the number of retries, so the first attempt does not count.
 	Attempts     int
 	InitialDelay *time.Duration
 	// Delay is the older spelling of InitialDelay.
@@ -188,17 +199,17 @@ func (p RetryPolicy) Backoff(retries int) time.Duration {
 	if first == 0 {
 		return 0
 	}
-	delay := min(float64(first)*math.Pow(cmp.Or(p.Factor, 2), float64(retries)), float64(p.longest()))
+	delay := min(float64(first)*math.Pow(cmp.Or(p.Factor, 2), float64(retries)), float64(p.maxDelay()))
 	if p.Jitter != "none" {
 		delay *= rand.Float64() //nolint:gosec // Jitter needs no secrecy.
 	}
 	return time.Duration(delay)
 }
 
-func (p RetryPolicy) longest() time.Duration { return *cmp.Or(p.MaxDelay, new(32*time.Second)) }
+func (p RetryPolicy) maxDelay() time.Duration { return *cmp.Or(p.MaxDelay, new(32*time.Second)) }
 
-// covers leaves out the failures that would repeat exactly.
-func (p RetryPolicy) covers(code string) bool {
+// retriesOn reports whether a failure is worth another attempt. One that would repeat exactly is not.
+func (p RetryPolicy) retriesOn(code string) bool {
 	switch code {
 	case fault.Cancelled, fault.InputInvalid, fault.OutputInvalid, fault.ContractUnresolvable, fault.FunctionFailed,
 		fault.ResourceNotFound, fault.NotInvokable, fault.LimitExceeded:

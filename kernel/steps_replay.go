@@ -50,11 +50,13 @@ func (s Steps) replay(ctx context.Context, f flow) error {
 		names[i] = step.name
 	}
 	list, err := f.at.List(names)
-	if err = cmp.Or(err, proceed(ctx)); err != nil {
+	err = cmp.Or(err, chargeStep(ctx))
+	if err != nil {
 		return err
 	}
 	for i, step := range s {
-		if f.at, err = list.Step(i, step.form.describe()); err != nil {
+		f.at, err = list.Step(i, step.form.describe())
+		if err != nil {
 			return err
 		}
 		if f.at == nil {
@@ -78,7 +80,8 @@ func (tryStep) describe() string     { return "try" }
 func (throwStep) describe() string   { return "throw" }
 func (rethrowStep) describe() string { return "rethrow" }
 
-// describe leaves out the name of an inline resource, which depends on its place.
+// describe names the kind and the resource that the step invokes. It leaves out the name of an inline
+// resource, because that is generated from its position, and would change when a step is added before it.
 func (s *invokeStep) describe() string {
 	if s.Invoke == nil || s.Invoke.decl.Target == nil {
 		return "invoke"
@@ -90,8 +93,9 @@ func (s *invokeStep) describe() string {
 	return "invoke " + target.Kind.Name + " " + s.Invoke.Name()
 }
 
-// InvokeInZone calls the body in a field that has x-telo-provides-zone, so that a durable run keeps to what
-// the zone promises.
+// InvokeInZone invokes a body that the resource runs inside a zone, such as a transaction. field is the
+// property of its schema that has x-telo-provides-zone. A durable run reads there whether the body is
+// atomic or idempotent, and whether it may wait. Outside a durable run this is body.Invoke.
 func (r *Resource) InvokeInZone(ctx context.Context, field string, body *Ref, inputs *value.Map) (any, error) {
 	at := EnterBody(ctx)
 	if at == nil {

@@ -10,8 +10,11 @@ import (
 // stoppers holds what must stop before any resource of an application is torn down.
 type stoppers struct{ all sync.Map }
 
-// StopFirst has stop called once: when the application's teardown begins, or when the frame that ctx belongs
-// to is unwound. It is for work that uses resources which are not torn down after its own, as steps do.
+// StopFirst registers stop as an effect's inverse, and also has it called when the application's teardown
+// begins, before any resource is torn down. Whichever comes first calls it, and only once.
+//
+// Teardown goes in the reverse order of init, which protects only the resources that r depends on. Use
+// StopFirst for background work that reaches others too, as a workflow's steps do.
 func (r *Resource) StopFirst(ctx context.Context, reason string, stop func()) error {
 	_, err := r.Effect(ctx, reason, func(context.Context) (effects.Inverse, error) {
 		once, known := new(sync.OnceFunc(stop)), &r.app.stoppers.all

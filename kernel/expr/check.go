@@ -63,7 +63,7 @@ func (e *Expr) Check(env Env) (result Type, problems []Problem) {
 func CheckCondition(source string, env Env) []Problem {
 	e, err := Compile(source)
 	if err != nil {
-		return []Problem{compileProblem(err)}
+		return []Problem{CompileProblem(err)}
 	}
 	return e.CheckCondition(env)
 }
@@ -77,8 +77,8 @@ func (e *Expr) CheckCondition(env Env) []Problem {
 	return problems
 }
 
-// compileProblem turns an error of Compile, CompileText or Split into a problem.
-func compileProblem(err error) Problem {
+// CompileProblem turns an error of Compile, CompileText or Split into a problem.
+func CompileProblem(err error) Problem {
 	if _, ok := errors.AsType[*SyntaxError](err); ok {
 		return Problem{Code: CodeSyntaxError, Message: err.Error()}
 	}

@@ -113,7 +113,7 @@ func (t *tracer) traceFunction(n *node, args []*Taint) *Taint {
 		scope = scope.With(fn.Params[i].Name, fn.narrow(arg, &fn.Params[i].Declared))
 	}
 	body := tracer{checker: checker{tree: fn.Body.tree}, followed: t.followed}
-	// Without this, an operator that the tracer doubts would end the taint, and the free text with it.
+	// Without this, an operator that the tracer doubts would end the tracing, and hide the free text.
 	scope.typeTested = true
 	result := body.trace(fn.Body.tree, scope)
 	t.followed = body.followed

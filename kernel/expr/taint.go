@@ -32,8 +32,8 @@ type Origin struct {
 // will. Building SQL from free text is an injection. A schema with an enum or a strict pattern, or a
 // condition that compares the text, makes it no longer free.
 //
-// A Taint is never changed. A nil Taint describes a value of which
-// nothing is known, except that it holds nothing from outside.
+// A Taint is never changed. A nil Taint describes a value of which nothing is known, except that it holds
+// nothing from outside.
 type Taint struct {
 	// text is set if the value may be free text, or have it as a key.
 	text *Origin

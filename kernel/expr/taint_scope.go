@@ -9,7 +9,7 @@ import (
 type TaintScope struct {
 	variables map[string]*Taint
 	// typeTested is set under a condition that calls type(), where a value may have fewer types than its
-	// trace says.
+	// taint says.
 	typeTested bool
 }
 

@@ -27,7 +27,7 @@ func (c *compilation) spendEffort(work int, at fault.Position) bool {
 	return c.effort <= maxEffort
 }
 
-// spendEffortOn is afford for reading whole schemas.
+// spendEffortOn is spendEffort for reading whole schemas.
 func (c *compilation) spendEffortOn(at fault.Position, documents ...any) bool {
 	for _, document := range documents {
 		if c.effort <= maxEffort {

@@ -19,13 +19,13 @@ type Cursor struct {
 	run    *Run
 	parent *Cursor
 	path   string
-	standing
+	inherited
 
 	// calls counts the bodies that began at this cursor.
 	calls atomic.Int64
 	// suspended is set once something at or below this cursor has parked.
 	suspended atomic.Bool
-	// begun is set if the step has records from before this turn of it.
+	// begun is set if the step already had records when it was reached.
 	begun bool
 	// before holds the segments of the steps before this one in its list.
 	before []string
@@ -33,9 +33,9 @@ type Cursor struct {
 	decided decision
 }
 
-// standing is what a cursor hands down to those below it.
-type standing struct {
-	// step describes the innermost step, so that another revision can be held against it.
+// inherited is the state that a cursor passes on to those below it.
+type inherited struct {
+	// step describes the innermost step, so that a later revision of it can be compared with the record.
 	step string
 	// depth is that of the call whose body is recorded here.
 	depth int
@@ -58,7 +58,7 @@ type decision struct {
 
 // Start returns the cursor of the run's steps, for a call at a depth, and the value of `steps` to begin with.
 func (r *Run) Start(depth int) (*Cursor, *value.Map) {
-	return &Cursor{run: r, path: "steps", standing: standing{depth: depth, own: true}}, r.results.Clone()
+	return &Cursor{run: r, path: "steps", inherited: inherited{depth: depth, own: true}}, r.results.Clone()
 }
 
 // From returns the cursor that ctx carries, or nil.
@@ -80,7 +80,7 @@ func (c *Cursor) Below(segment string) *Cursor {
 	if c == nil {
 		return nil
 	}
-	return &Cursor{run: c.run, parent: c, path: c.pathOf(segment), standing: c.standing}
+	return &Cursor{run: c.run, parent: c, path: c.pathOf(segment), inherited: c.inherited}
 }
 
 // Nth is Below for a segment with an index, such as do[3].
@@ -99,7 +99,8 @@ func (c *Cursor) Case(key string) *Cursor {
 	return c.Below("cases[" + escaper.Replace(key) + "]")
 }
 
-// Handling is Below for a `catch` or a `finally`, whose failure no baseline could stand for.
+// Handling is Below for a `catch` or a `finally`. The run is not compacted there, because a baseline does
+// not hold the failure that is being handled.
 func (c *Cursor) Handling(segment string) *Cursor {
 	below := c.Below(segment)
 	if below != nil {
@@ -130,12 +131,12 @@ func (c *Cursor) Enter(depth int) *Cursor {
 	if depth == c.depth && calls == 1 {
 		return c
 	}
-	unseen := c.Nth("@call", calls)
-	unseen.depth, unseen.own, unseen.collapsed = depth, false, true
-	if unseen.noSuspend == "" {
-		unseen.noSuspend = "a resource that would do all its work again when the run goes on"
+	unrecorded := c.Nth("@call", calls)
+	unrecorded.depth, unrecorded.own, unrecorded.collapsed = depth, false, true
+	if unrecorded.noSuspend == "" {
+		unrecorded.noSuspend = "a resource that would do all its work again when the run goes on"
 	}
-	return unseen
+	return unrecorded
 }
 
 // Interrupted reports whether an error here is no failure: the run is halted, or has parked at or below
@@ -147,7 +148,7 @@ func (c *Cursor) Interrupted() bool {
 // Recorded reports whether a step here is recorded. It is false for nil.
 func (c *Cursor) Recorded() bool { return c != nil && !c.collapsed }
 
-// Flush writes the records that wait. With nil it does nothing.
+// Flush writes the buffered records to the store. With nil it does nothing.
 func (c *Cursor) Flush(ctx context.Context) error {
 	if c == nil {
 		return nil

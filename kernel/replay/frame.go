@@ -25,13 +25,14 @@ const (
 // Seal returns fields as versioned JSON, from which each value comes back with its type.
 func Seal(fields *value.Map) (string, error) {
 	framed, err := frame(value.MapOf("v", version).Merge(fields), 0)
+	var text []byte
 	if err == nil {
-		var text []byte
-		if text, err = value.AppendJSON(nil, framed); err == nil {
-			return string(text), nil
-		}
+		text, err = value.AppendJSON(nil, framed)
 	}
-	return "", fault.Throw(Unjournalable, "a value cannot be recorded: %v", err)
+	if err != nil {
+		return "", fault.Throw(Unjournalable, "a value cannot be recorded: %v", err)
+	}
+	return string(text), nil
 }
 
 // Unseal reads what Seal wrote, within the budget of the call.
@@ -42,7 +43,8 @@ func Unseal(ctx context.Context, text string) (*value.Map, error) {
 	}
 	if err == nil {
 		fields, _ := parsed.(*value.Map)
-		if err = checkVersion(fields.At("v")); err == nil {
+		err = checkVersion(fields.At("v"))
+		if err == nil {
 			parsed, err = unframe(fields.Without("v"))
 		}
 	}
@@ -62,6 +64,7 @@ func checkVersion(found any) error {
 
 func tagged(tag string, payload any) *value.Map { return value.MapOf(tagKey, tag, "value", payload) }
 
+// frame returns v with a tagged map in place of each value that JSON would not give back exactly.
 func frame(v any, depth int) (any, error) {
 	switch v := v.(type) {
 	case nil, bool:
@@ -127,7 +130,8 @@ func frameCollection(v any, depth int) (any, error) {
 func convertAll(members []any, convert func(any) (any, error)) (_ []any, err error) {
 	converted := make([]any, len(members))
 	for i, member := range members {
-		if converted[i], err = convert(member); err != nil {
+		converted[i], err = convert(member)
+		if err != nil {
 			return nil, err
 		}
 	}

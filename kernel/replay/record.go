@@ -25,7 +25,8 @@ func Decide[T any](ctx context.Context, c *Cursor, segment string, compute func(
 	return typed, err
 }
 
-// Pin is Decide for a value that must stay the same even in a region that runs again.
+// Pin is like Decide, but records its value even in a collapsed region. It is for deadlines, which must not
+// move when the region runs again.
 func (c *Cursor) Pin(ctx context.Context, segment string, compute func() (any, error)) (any, error) {
 	return c.once(ctx, kindDecision, segment, compute)
 }
@@ -50,7 +51,8 @@ func (c *Cursor) Again(ctx context.Context, turn int64, holds func() (bool, erro
 		again, err = holds()
 		return nil, again, err
 	}
-	if again, err = Decide(ctx, c, indexed(turnSegment, turn), holds); !again || err != nil {
+	again, err = Decide(ctx, c, indexed(turnSegment, turn), holds)
+	if !again || err != nil {
 		return nil, false, err
 	}
 	body := c.Nth("do", turn)
@@ -60,7 +62,8 @@ func (c *Cursor) Again(ctx context.Context, turn int64, holds func() (bool, erro
 
 const turnSegment = "@while"
 
-// Perform returns a step's recorded result, or else has its effect and records that. The cursor may be nil.
+// Perform returns a step's recorded result, or else calls effect and records what that returns. The cursor
+// may be nil.
 func (c *Cursor) Perform(ctx context.Context, effect func() (any, error)) (any, error) {
 	if c == nil {
 		return effect()
@@ -87,6 +90,8 @@ func (c *Cursor) Perform(ctx context.Context, effect func() (any, error)) (any, 
 	return result, err
 }
 
+// once returns the value or the failure that is recorded at a segment. If there is none, it calls compute and
+// records the outcome.
 func (c *Cursor) once(ctx context.Context, kind, segment string, compute func() (any, error)) (any, error) {
 	if entry := c.run.recall(c.pathOf(segment)); entry != nil {
 		fields, err := c.run.unseal(ctx, entry.Data)
@@ -107,7 +112,8 @@ func (c *Cursor) once(ctx context.Context, kind, segment string, compute func() 
 
 // keep records fields as the data of an entry.
 func (c *Cursor) keep(ctx context.Context, entry Entry, fields *value.Map) (err error) {
-	if entry.Data, err = c.seal(fields); err != nil {
+	entry.Data, err = c.seal(fields)
+	if err != nil {
 		return err
 	}
 	return c.run.keep(ctx, entry, c.step, c.past)

@@ -1,8 +1,3 @@
-// Package replay records what the steps of a durable run did, and hands those records back when the run's
-// steps are run again, so that they reach the same place without repeating an effect.
-//
-// Each record has a path, which follows the steps as they are written: steps/poll/do[3]/fetch. A segment
-// that starts with "@" is a record about the step before it, such as steps/poll/@while[3].
 package replay
 
 import (

@@ -23,8 +23,9 @@ type Wait struct {
 	Until time.Time
 }
 
-// Call returns the context for an attempt of the step's call, once all that led to it is written. With nil
-// it returns ctx.
+// Call returns the context for an attempt of the step's call. It first writes the buffered records, so that
+// a later try reaches this same call. It parks the run instead if the worker is stopping. With nil it
+// returns ctx.
 func (c *Cursor) Call(ctx context.Context, retries int) (context.Context, error) {
 	if c == nil {
 		return ctx, nil
@@ -90,6 +91,8 @@ func (c *Cursor) Sleep(ctx context.Context, resource string, compute func() (tim
 	return until, c.wait(ctx, Wait{Path: c.path, Resource: resource, Until: until}, briefSleep)
 }
 
+// wait parks the run until a time. If less than brief is left, or parking is forbidden here, it sleeps in the
+// process instead. A worker that stops meanwhile parks the run if it may.
 func (c *Cursor) wait(ctx context.Context, wait Wait, brief time.Duration) error {
 	if err := c.run.flush(ctx); err != nil {
 		return err
@@ -133,7 +136,8 @@ func (c *Cursor) Await(ctx context.Context, resource string, open func() (token 
 		if until.IsZero() || c.now().Before(until) {
 			return nil, false, c.park(Wait{Path: c.path, Resource: resource, Until: until})
 		}
-		if entry.Answer, err = c.run.options.Store.Withdraw(entry.Path); err != nil {
+		entry.Answer, err = c.run.options.Store.Withdraw(entry.Path)
+		if err != nil {
 			return nil, false, c.run.haltOn(err)
 		}
 	}
@@ -145,7 +149,8 @@ func (c *Cursor) Await(ctx context.Context, resource string, open func() (token 
 	return answer.At("value"), true, err
 }
 
-// openWait returns the stored entry of a wait, which each attempt has its own of.
+// openWait returns the stored entry of a wait, and creates it the first time. Each attempt of a retried
+// step has its own.
 func (c *Cursor) openWait(ctx context.Context, open func() (string, time.Time, error)) (entry Entry, until time.Time, err error) {
 	path := c.pathOf("@wait" + c.attempt)
 	if recorded := c.run.recall(path); recorded != nil {
@@ -154,7 +159,8 @@ func (c *Cursor) openWait(ctx context.Context, open func() (string, time.Time, e
 		return *recorded, until, err
 	}
 	entry = Entry{Path: path, Kind: kindWait}
-	if entry.Token, until, err = open(); err != nil {
+	entry.Token, until, err = open()
+	if err != nil {
 		return entry, until, err
 	}
 	fields := value.NewMap(1)
