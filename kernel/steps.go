@@ -171,7 +171,7 @@ func (s ifStep) execute(ctx context.Context, f flow, _ string) error {
 	case chosen == 0:
 		return s.Then.execute(ctx, f.into(f.at.Below("then")))
 	case chosen > int64(len(s.Elseif)):
-		return f.at.Misfit("took an `elseif` that it no longer has")
+		return f.at.HaltMismatch("took an `elseif` that it no longer has")
 	}
 	return s.Elseif[chosen-1].Then.execute(ctx, f.into(f.at.Nth("elseif", chosen-1)))
 }
@@ -224,7 +224,7 @@ func (s switchStep) execute(ctx context.Context, f flow, name string) error {
 		return chosen.execute(ctx, f.into(f.at.Case(key)))
 	}
 	if key != defaultCase {
-		return f.at.Misfit("took the case '%s', which it no longer has", key)
+		return f.at.HaltMismatch("took the case '%s', which it no longer has", key)
 	}
 	return s.Default.execute(ctx, f.into(f.at.Below("default")))
 }

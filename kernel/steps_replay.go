@@ -16,7 +16,7 @@ func (s Steps) Replay(ctx context.Context, scope *expr.Scope, run *replay.Run) (
 	defer func() {
 		// Nothing above a run would keep a panic from ending the process.
 		if panicked := recover(); panicked != nil {
-			err = run.Stick(fmt.Errorf("a step panicked: %v", panicked))
+			err = run.HaltStuck(fmt.Errorf("a step panicked: %v", panicked))
 		}
 	}()
 	call := callOf(ctx)

@@ -32,9 +32,9 @@ func (c *Cursor) Completed(results *value.Map) error {
 		}
 	}
 	fields := value.MapOf("steps", results, "done", done, "decisions", decisions)
-	data, err := Seal(fields)
+	data, err := Encode(fields)
 	if err != nil {
-		return r.Stick(err)
+		return r.HaltStuck(err)
 	}
 	if err := r.haltOn(r.options.Store.Compact(Entry{Path: c.path + "/@baseline", Kind: kindBaseline, Data: data})); err != nil {
 		return err
@@ -46,7 +46,7 @@ func (c *Cursor) Completed(results *value.Map) error {
 }
 
 func (r *Run) loadBaseline(ctx context.Context, entry Entry, binding bool) error {
-	fields, err := Unseal(ctx, entry.Data)
+	fields, err := Decode(ctx, entry.Data)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (r *Run) restore(baseline *value.Map, binding bool) error {
 	}
 	for _, item := range baseline.List("decisions") {
 		decided, _ := item.(*value.Map)
-		data, err := Seal(decided)
+		data, err := Encode(decided)
 		if err != nil {
 			return err
 		}

@@ -10,14 +10,14 @@ import (
 )
 
 // A record is JSON, and keeps the types that JSON lacks.
-func ExampleSeal() {
-	text, err := replay.Seal(value.MapOf("count", int64(7), "pause", time.Minute))
+func ExampleEncode() {
+	text, err := replay.Encode(value.MapOf("count", int64(7), "pause", time.Minute))
 	if err != nil {
 		panic(err)
 	}
 	fmt.Println(text)
 
-	fields, err := replay.Unseal(context.Background(), text)
+	fields, err := replay.Decode(context.Background(), text)
 	if err != nil {
 		panic(err)
 	}

@@ -50,7 +50,8 @@ func readHeader(entry Entry) (h header, _ error) {
 func (h *history) find(path string) *node {
 	at := &h.root
 	for segment := range strings.SplitSeq(path, "/") {
-		if at = at.children[segment]; at == nil {
+		at = at.children[segment]
+		if at == nil {
 			return nil
 		}
 	}
@@ -71,7 +72,7 @@ func (h *history) insert(path, step string, binding bool) *node {
 			at.children[segment] = child
 		}
 		owner = child
-		if isAside(segment) {
+		if isAboutStep(segment) {
 			owner = at
 		}
 		at, child.binding = child, child.binding || binding
@@ -82,10 +83,11 @@ func (h *history) insert(path, step string, binding bool) *node {
 	return at
 }
 
-// isAside reports whether a segment names a record about a step, and not a step or a branch.
-func isAside(segment string) bool { return strings.HasPrefix(segment, "@") }
+// isAboutStep reports whether a segment names a record about a step, and not a step or a branch.
+func isAboutStep(segment string) bool { return strings.HasPrefix(segment, "@") }
 
-// pass notes that the steps are past all that is at and below a node.
+// pass notes that the steps have replayed, or skipped, every record at and below a node. The run is
+// compacted only when no stored record is still ahead.
 func (h *history) pass(n *node) {
 	if n == nil || h.ahead == 0 {
 		return
@@ -103,24 +105,24 @@ func (h *history) passEntry(n *node) {
 	}
 }
 
-// stranger returns a step that was recorded in a list, is binding, and is not among the list's steps now.
-func (h *history) stranger(list string, steps []string) (segment string, found bool) {
+// removedStep returns a step that was recorded in a list, is binding, and is not among the list's steps now.
+func (h *history) removedStep(list string, steps []string) (segment string, found bool) {
 	recorded := h.find(list)
 	if recorded == nil {
 		return "", false
 	}
-	var strangers []string
+	var removedSteps []string
 	for segment, child := range recorded.children {
 		switch {
-		case isAside(segment) || slices.Contains(steps, segment):
+		case isAboutStep(segment) || slices.Contains(steps, segment):
 		case child.binding:
-			strangers = append(strangers, segment)
+			removedSteps = append(removedSteps, segment)
 		default:
 			h.pass(child)
 		}
 	}
-	if strangers == nil {
+	if removedSteps == nil {
 		return "", false
 	}
-	return slices.Min(strangers), true
+	return slices.Min(removedSteps), true
 }

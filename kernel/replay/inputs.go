@@ -26,7 +26,7 @@ func (c *Cursor) Inputs(ctx context.Context, evaluate func() (*value.Map, error)
 		}
 		return inputs, c.keep(ctx, Entry{Path: path, Kind: kindDecision}, fields)
 	}
-	fields, err := c.run.unseal(ctx, entry.Data)
+	fields, err := c.run.decode(ctx, entry.Data)
 	if err != nil || !fields.Has("partial") {
 		return fields.Map("value"), err
 	}

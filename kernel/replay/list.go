@@ -7,7 +7,7 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
-// List is a list of steps, held against what the run has recorded of it.
+// List is a list of steps that has been compared with the run's records.
 type List struct {
 	at       *Cursor
 	segments []string
@@ -15,7 +15,8 @@ type List struct {
 	last int
 }
 
-// List halts the run if it has recorded a step here that is not among the names.
+// List returns the list of the steps with these names. It halts the run if a step that was recorded here is
+// no longer among them.
 func (c *Cursor) List(names []string) (List, error) {
 	list, seen := List{at: c, segments: make([]string, len(names)), last: -1}, make(map[string]int, len(names))
 	for i, name := range names {
@@ -26,10 +27,10 @@ func (c *Cursor) List(names []string) (List, error) {
 		}
 	}
 	c.run.mu.Lock()
-	stranger, found := c.run.history.stranger(c.path, list.segments)
+	removedStep, found := c.run.history.removedStep(c.path, list.segments)
 	c.run.mu.Unlock()
 	if found {
-		return list, c.Below(stranger).Misfit("is in the journal, and no longer among the steps")
+		return list, c.Below(removedStep).HaltMismatch("is in the journal, and no longer among the steps")
 	}
 	c.run.inspect(c.path, func(n *node) {
 		for i, segment := range list.segments {
@@ -53,16 +54,16 @@ func (l List) Step(index int, description string) (*Cursor, error) {
 	case found.compacted:
 		return nil, nil
 	case found.step != "" && found.step != description:
-		return nil, at.Misfit("was recorded as `%s`, and is now `%s`", found.step, description)
+		return nil, at.HaltMismatch("was recorded as `%s`, and is now `%s`", found.step, description)
 	}
 	return at, nil
 }
 
-// follows reports whether the steps must take the recorded way. A retry may find another, and so may a
-// region that runs again.
+// follows reports whether the steps must take the branches that were recorded. A retry is free to take
+// others, and so is a collapsed region.
 func (c *Cursor) follows() bool { return c.attempt == "" && !c.collapsed }
 
-// Misfit halts the run, because its steps no longer fit its records at the cursor.
-func (c *Cursor) Misfit(format string, args ...any) error {
-	return c.run.Stick(fault.New(Mismatch, "%s %s", c.path, fmt.Sprintf(format, args...)))
+// HaltMismatch halts the run, because its steps no longer fit its records at the cursor.
+func (c *Cursor) HaltMismatch(format string, args ...any) error {
+	return c.run.HaltStuck(fault.New(Mismatch, "%s %s", c.path, fmt.Sprintf(format, args...)))
 }

@@ -19,7 +19,7 @@ func Decide[T any](ctx context.Context, c *Cursor, segment string, compute func(
 	decided, err := c.once(ctx, kindDecision, segment, func() (any, error) { return compute() })
 	typed, fits := decided.(T)
 	if err == nil && !fits && decided != nil {
-		err = c.Misfit("has a record of another type")
+		err = c.HaltMismatch("has a record of another type")
 	}
 	c.decided = decision{segment: segment, value: decided}
 	return typed, err
@@ -72,11 +72,11 @@ func (c *Cursor) Perform(ctx context.Context, effect func() (any, error)) (any, 
 	attempt := func() (any, error) {
 		replayed = false
 		if c.past {
-			return nil, c.Misfit("is new, and the run is already past it")
+			return nil, c.HaltMismatch("is new, and the run is already past it")
 		}
 		result, err := effect()
 		if err == nil && c.suspended.Load() {
-			err = c.run.Stick(fault.New(Swallowed, "%s went on although something that it called had parked the run", c.path))
+			err = c.run.HaltStuck(fault.New(Swallowed, "%s went on although something that it called had parked the run", c.path))
 		}
 		return result, err
 	}
@@ -94,7 +94,7 @@ func (c *Cursor) Perform(ctx context.Context, effect func() (any, error)) (any, 
 // records the outcome.
 func (c *Cursor) once(ctx context.Context, kind, segment string, compute func() (any, error)) (any, error) {
 	if entry := c.run.recall(c.pathOf(segment)); entry != nil {
-		fields, err := c.run.unseal(ctx, entry.Data)
+		fields, err := c.run.decode(ctx, entry.Data)
 		return fields.At("value"), err
 	}
 	if entry := c.run.recall(c.failurePath(segment)); entry != nil {
@@ -112,19 +112,19 @@ func (c *Cursor) once(ctx context.Context, kind, segment string, compute func() 
 
 // keep records fields as the data of an entry.
 func (c *Cursor) keep(ctx context.Context, entry Entry, fields *value.Map) (err error) {
-	entry.Data, err = c.seal(fields)
+	entry.Data, err = c.encode(fields)
 	if err != nil {
 		return err
 	}
 	return c.run.keep(ctx, entry, c.step, c.past)
 }
 
-func (c *Cursor) seal(fields *value.Map) (string, error) {
+func (c *Cursor) encode(fields *value.Map) (string, error) {
 	about := value.MapOf("step", c.step)
 	if c.past {
 		about.Set("late", true)
 	}
-	data, err := Seal(about.Merge(fields))
+	data, err := Encode(about.Merge(fields))
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", c.path, err)
 	}
@@ -144,9 +144,9 @@ func (c *Cursor) keepFailure(ctx context.Context, segment string, err error) err
 		return err
 	case expr.Spend(ctx, 0, 0) != nil, failure.Code == fault.LocalRefPending, failure.Code == fault.CrossModuleRefPending:
 		// The host or the boot is at fault, and not the step.
-		return c.run.Stick(err)
+		return c.run.HaltStuck(err)
 	case c.past:
-		return c.Misfit("now fails, and the run is already past it: %s", failure.Message)
+		return c.HaltMismatch("now fails, and the run is already past it: %s", failure.Message)
 	}
 	fields := value.MapOf("code", failure.Code, "message", failure.Message, "thrown", failure.Thrown, "selectable", failure.Selectable,
 		"display", failure.Display, "resource", failure.Resource, "failedStep", failure.Step)
@@ -162,7 +162,7 @@ func (c *Cursor) keepFailure(ctx context.Context, segment string, err error) err
 }
 
 func (c *Cursor) recallFailure(ctx context.Context, entry *Entry) error {
-	fields, err := c.run.unseal(ctx, entry.Data)
+	fields, err := c.run.decode(ctx, entry.Data)
 	if err != nil {
 		return err
 	}

@@ -27,11 +27,11 @@ type Entry struct {
 	Path string
 	// Kind is a short word. Only Override means something to a store.
 	Kind string
-	// Data is what Seal returned.
+	// Data is what Encode returned.
 	Data string
 	// Token is set while the entry is a wait that is open to a delivery.
 	Token string
-	// Answer is what a delivery gave the wait: its payload, sealed as `value`.
+	// Answer is what a delivery gave the wait: its payload, encoded as `value`.
 	Answer string
 }
 

@@ -17,7 +17,7 @@ const (
 	MaxBytes = 64 << 20
 	// entryBytes is what a record takes beside its texts.
 	entryBytes = 256
-	// maxUnwritten is how many records wait for the next effect before they are written anyway.
+	// maxUnwritten is how many records are buffered before they are written without waiting for an effect.
 	maxUnwritten = 256
 )
 
@@ -40,8 +40,8 @@ type Options struct {
 	}
 }
 
-// Run is one try of a durable run. Records wait in it until just before the next effect, so that a step
-// and the decisions that led to it take one write.
+// Run is one try of a durable run. It buffers records until just before the next effect, so that a step and
+// the decisions that led to it take one write.
 type Run struct {
 	options Options
 	halt    context.CancelCauseFunc
@@ -170,7 +170,7 @@ func (r *Run) Close() (_ Report, halt error) {
 	return r.report, halt
 }
 
-// write stores the records that wait.
+// write stores the buffered records.
 func (r *Run) write() error {
 	r.writing.Lock()
 	defer r.writing.Unlock()
@@ -189,7 +189,8 @@ func (r *Run) write() error {
 
 // flush is write for steps that are about to have an effect, which they must not if the run is halted.
 func (r *Run) flush(ctx context.Context) error {
-	// A second connection might never come while each run holds one for its transaction.
+	// Writing inside a transaction would take a second connection. That could deadlock, if every
+	// connection of the pool is held by the transaction of a run.
 	if r.halted() == nil && !r.options.Store.InTransaction(ctx) {
 		_ = r.write() // A failure halts the run.
 	}
@@ -203,8 +204,8 @@ func (r *Run) haltOn(err error) error {
 	return err
 }
 
-// Stick halts the run with an error that no step can catch.
-func (r *Run) Stick(err error) error { return r.haltOn(stuckError{err}) }
+// HaltStuck halts the run as stuck, with an error that no step can catch.
+func (r *Run) HaltStuck(err error) error { return r.haltOn(stuckError{err}) }
 
 // recall returns the entry at a path, or nil.
 func (r *Run) recall(path string) *Entry {
@@ -218,16 +219,16 @@ func (r *Run) recall(path string) *Entry {
 	return n.entry
 }
 
-// unseal reads a stored text, or halts the run.
-func (r *Run) unseal(ctx context.Context, text string) (*value.Map, error) {
-	fields, err := Unseal(ctx, text)
+// decode reads a stored text, or halts the run.
+func (r *Run) decode(ctx context.Context, text string) (*value.Map, error) {
+	fields, err := Decode(ctx, text)
 	if err != nil {
-		return nil, r.Stick(err)
+		return nil, r.HaltStuck(err)
 	}
 	return fields, nil
 }
 
-// keep adds a record to those that wait.
+// keep adds a record to the history, and buffers it for the store.
 func (r *Run) keep(ctx context.Context, entry Entry, step string, late bool) error {
 	r.mu.Lock()
 	if r.closed {
@@ -244,7 +245,7 @@ func (r *Run) keep(ctx context.Context, entry Entry, step string, late bool) err
 	r.mu.Unlock()
 	switch {
 	case err != nil:
-		return r.Stick(err)
+		return r.HaltStuck(err)
 	case many:
 		return r.flush(ctx)
 	}

@@ -145,7 +145,7 @@ func (c *Cursor) Await(ctx context.Context, resource string, open func() (token 
 		return nil, false, nil
 	}
 	c.run.note(func(r *Report) { r.ReplayedSteps++ })
-	answer, err := c.run.unseal(ctx, entry.Answer)
+	answer, err := c.run.decode(ctx, entry.Answer)
 	return answer.At("value"), true, err
 }
 
@@ -154,7 +154,7 @@ func (c *Cursor) Await(ctx context.Context, resource string, open func() (token 
 func (c *Cursor) openWait(ctx context.Context, open func() (string, time.Time, error)) (entry Entry, until time.Time, err error) {
 	path := c.pathOf("@wait" + c.attempt)
 	if recorded := c.run.recall(path); recorded != nil {
-		fields, err := c.run.unseal(ctx, recorded.Data)
+		fields, err := c.run.decode(ctx, recorded.Data)
 		until, _ = fields.At("until").(time.Time)
 		return *recorded, until, err
 	}

@@ -64,14 +64,14 @@ func (c *Cursor) commit(ctx context.Context, body func() (any, error)) (any, err
 		return nil, err
 	}
 	if entry != nil {
-		fields, err := r.unseal(ctx, entry.Data)
+		fields, err := r.decode(ctx, entry.Data)
 		return fields.At("value"), err
 	}
 	result, err := body()
 	if err != nil {
 		return nil, err
 	}
-	data, err := c.seal(value.MapOf("value", result))
+	data, err := c.encode(value.MapOf("value", result))
 	if err != nil {
 		return nil, err
 	}

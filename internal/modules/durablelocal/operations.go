@@ -91,7 +91,7 @@ func result(ctx context.Context, q question) (*value.Map, error) {
 		case err != nil:
 			return nil, unavailable(ctx, err)
 		case run.Status.Finished():
-			outcome, err := replay.Unseal(ctx, run.Outcome)
+			outcome, err := replay.Decode(ctx, run.Outcome)
 			return answer.Merge(outcome), err
 		case left <= 0:
 			return answer, nil
@@ -107,7 +107,7 @@ func cancel(ctx context.Context, q question) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := replay.Seal(value.MapOf("error", value.MapOf("code", "ERR_DURABLE_RUN_CANCELLED", "message", reason)))
+	outcome, err := replay.Encode(value.MapOf("error", value.MapOf("code", "ERR_DURABLE_RUN_CANCELLED", "message", reason)))
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func resume(ctx context.Context, q question) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := replay.Seal(value.MapOf("reason", reason, "at", q.r.Host().Clock.Now()))
+	data, err := replay.Encode(value.MapOf("reason", reason, "at", q.r.Host().Clock.Now()))
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ func (d *deliver) Invoke(ctx context.Context, inputs *value.Map) (any, error) {
 	if err != nil || unusable != nil {
 		return value.MapOf("delivered", false), err
 	}
-	answer, err := replay.Seal(value.MapOf("value", payload))
+	answer, err := replay.Encode(value.MapOf("value", payload))
 	if err != nil {
 		return nil, err
 	}

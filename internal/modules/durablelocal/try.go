@@ -65,7 +65,7 @@ func (t *try) play(ctx context.Context, fresh bool) Verdict {
 		Store: &t.held, CompactAfter: t.CompactAfter, Stopping: t.crew.stopping,
 		Clock: t.r.Host().Clock, Log: t.r.Logger(), Memory: t.r.CallMemory(), Secrets: t.r.Secrets(),
 	}, entries)
-	inputs, unreadable := replay.Unseal(ctx, t.run.Inputs)
+	inputs, unreadable := replay.Decode(ctx, t.run.Inputs)
 	var (
 		steps   *value.Map
 		failure error
@@ -132,7 +132,7 @@ func (t *try) finished(steps *value.Map, failure error, report replay.Report) Ve
 	about := value.MapOf("replayed", report.ReplayedSteps > 0, "replayedSteps", report.ReplayedSteps,
 		"collapsedRegions", report.CollapsedRegions, "collapseReasons", reasons)
 	if failure == nil {
-		outcome, err := replay.Seal(about.With("result", value.MapOf("steps", steps)))
+		outcome, err := replay.Encode(about.With("result", value.MapOf("steps", steps)))
 		if err == nil {
 			return Verdict{Status: Completed, Outcome: outcome}
 		}
@@ -141,8 +141,8 @@ func (t *try) finished(steps *value.Map, failure error, report replay.Report) Ve
 	clean := t.r.Secrets().Error(failure)
 	t.r.Logger().Warn("A run failed", runKey, t.run.ID, "error", fault.Describe(clean))
 	described := value.MapOf("code", clean.Code, "message", clean.Message)
-	outcome, _ := replay.Seal(about.With("error", described)) // Text can always be sealed.
-	if detailed, err := replay.Seal(about.With("error", described.With("data", clean.Data))); err == nil && clean.Data != nil {
+	outcome, _ := replay.Encode(about.With("error", described)) // Text can always be encoded.
+	if detailed, err := replay.Encode(about.With("error", described.With("data", clean.Data))); err == nil && clean.Data != nil {
 		outcome = detailed
 	}
 	return Verdict{Status: Failed, Outcome: outcome}

@@ -136,8 +136,8 @@ func (w *workflow) admission(ctx context.Context, id string, inputs *value.Map) 
 	if err != nil {
 		return Admission{}, err
 	}
-	sealed, err := replay.Seal(value.MapOf("value", forwarded))
-	return Admission{ID: id, Workflow: w.name, Inputs: sealed}, err
+	encoded, err := replay.Encode(value.MapOf("value", forwarded))
+	return Admission{ID: id, Workflow: w.name, Inputs: encoded}, err
 }
 
 // attach answers for a run that had the id already, and takes it up if it is due.
@@ -150,10 +150,10 @@ func (w *workflow) attach(ctx context.Context, run Run, place *place) (any, erro
 	case w.OnConflict == "reject":
 		return nil, fault.Throw(runExists, "the run '%s' exists, and is %s", run.ID, run.Status).WithData(taken)
 	case run.Status == Completed:
-		outcome, err := replay.Unseal(ctx, run.Outcome)
+		outcome, err := replay.Decode(ctx, run.Outcome)
 		return answer.With("result", outcome.At("result")), err
 	case run.Status == Failed:
-		outcome, err := replay.Unseal(ctx, run.Outcome)
+		outcome, err := replay.Decode(ctx, run.Outcome)
 		failure := outcome.Map("error")
 		return nil, cmp.Or[error](err, fault.Throw(failure.Text("code"), "%s", failure.Text("message")).WithData(value.MapOf("run", run.ID)))
 	case run.Status == Cancelled, place == nil, w.journal.InTransaction(ctx):

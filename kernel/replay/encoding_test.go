@@ -21,13 +21,13 @@ func TestValuesComeBackWithTheirTypes(t *testing.T) {
 		time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC), -90 * time.Minute, address, []any{}, []any{int64(1), []any{nil}},
 		value.MapOf("z", int64(1), "a", value.MapOf("$telo", "int", "value", "1")),
 	} {
-		text, err := replay.Seal(value.MapOf("value", v))
+		text, err := replay.Encode(value.MapOf("value", v))
 		require.NoError(t, err)
-		fields, err := replay.Unseal(t.Context(), text)
+		fields, err := replay.Decode(t.Context(), text)
 		require.NoError(t, err)
 		assert.IsType(t, v, fields.At("value"), text)
 		assert.True(t, value.Equal(v, fields.At("value")), text)
-		again, err := replay.Seal(fields)
+		again, err := replay.Encode(fields)
 		require.NoError(t, err)
 		assert.Equal(t, text, again)
 	}
@@ -35,7 +35,7 @@ func TestValuesComeBackWithTheirTypes(t *testing.T) {
 
 func TestWhatCannotBeReadIsRefused(t *testing.T) {
 	for _, text := range []string{"", "[]", `{"value":1}`, `{"v":2}`, `{"v":[]}`, `{"v":1,"a":{"$telo":"decimal","value":"1"}}`, `{"v":1,"a":{"$telo":"int","value":"x"}}`} {
-		_, err := replay.Unseal(t.Context(), text)
+		_, err := replay.Decode(t.Context(), text)
 		assert.Equal(t, replay.Undecodable, fault.CodeOf(err), text)
 	}
 }

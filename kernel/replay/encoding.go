@@ -22,12 +22,12 @@ const (
 	tagKey = "$telo"
 )
 
-// Seal returns fields as versioned JSON, from which each value comes back with its type.
-func Seal(fields *value.Map) (string, error) {
-	framed, err := frame(value.MapOf("v", version).Merge(fields), 0)
+// Encode returns fields as versioned JSON, from which each value comes back with its type.
+func Encode(fields *value.Map) (string, error) {
+	plain, err := toTagged(value.MapOf("v", version).Merge(fields), 0)
 	var text []byte
 	if err == nil {
-		text, err = value.AppendJSON(nil, framed)
+		text, err = value.AppendJSON(nil, plain)
 	}
 	if err != nil {
 		return "", fault.Throw(Unjournalable, "a value cannot be recorded: %v", err)
@@ -35,8 +35,8 @@ func Seal(fields *value.Map) (string, error) {
 	return string(text), nil
 }
 
-// Unseal reads what Seal wrote, within the budget of the call.
-func Unseal(ctx context.Context, text string) (*value.Map, error) {
+// Decode reads what Encode wrote, within the budget of the call.
+func Decode(ctx context.Context, text string) (*value.Map, error) {
 	parsed, err := value.ParseJSONCharged([]byte(text), expr.Charge(ctx))
 	if fault.CodeOf(err) == fault.LimitExceeded {
 		return nil, err
@@ -45,7 +45,7 @@ func Unseal(ctx context.Context, text string) (*value.Map, error) {
 		fields, _ := parsed.(*value.Map)
 		err = checkVersion(fields.At("v"))
 		if err == nil {
-			parsed, err = unframe(fields.Without("v"))
+			parsed, err = fromTagged(fields.Without("v"))
 		}
 	}
 	if err != nil {
@@ -64,8 +64,8 @@ func checkVersion(found any) error {
 
 func tagged(tag string, payload any) *value.Map { return value.MapOf(tagKey, tag, "value", payload) }
 
-// frame returns v with a tagged map in place of each value that JSON would not give back exactly.
-func frame(v any, depth int) (any, error) {
+// toTagged returns v with a tagged map in place of each value that JSON would not give back exactly.
+func toTagged(v any, depth int) (any, error) {
 	switch v := v.(type) {
 	case nil, bool:
 		return v, nil
@@ -93,10 +93,10 @@ func frame(v any, depth int) (any, error) {
 	case *value.URL:
 		return tagged("url", v.String()), nil
 	}
-	return frameCollection(v, depth)
+	return collectionToTagged(v, depth)
 }
 
-func frameCollection(v any, depth int) (any, error) {
+func collectionToTagged(v any, depth int) (any, error) {
 	// Values share their parts, so a small one may be vast when it is written out.
 	if depth == 0 {
 		if err := value.CheckLimits(v); err != nil {
@@ -105,7 +105,7 @@ func frameCollection(v any, depth int) (any, error) {
 	} else if depth > value.MaxDepth {
 		return nil, errors.New("it is nested too deeply")
 	}
-	inner := func(member any) (any, error) { return frame(member, depth+1) }
+	inner := func(member any) (any, error) { return toTagged(member, depth+1) }
 	switch v := v.(type) {
 	case []any:
 		return convertAll(v, inner)
@@ -138,17 +138,17 @@ func convertAll(members []any, convert func(any) (any, error)) (_ []any, err err
 	return converted, nil
 }
 
-func unframe(v any) (any, error) {
+func fromTagged(v any) (any, error) {
 	switch v := v.(type) {
 	case []any:
-		return convertAll(v, unframe)
+		return convertAll(v, fromTagged)
 	case *value.Map:
 		if tag := v.Text(tagKey); tag == "map" {
 			v = v.Map("value")
 		} else if v.Has(tagKey) {
 			return untag(tag, v.Text("value"))
 		}
-		members, err := convertAll(v.Values(), unframe)
+		members, err := convertAll(v.Values(), fromTagged)
 		return v.Refill(members), err
 	}
 	return v, nil
