@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -154,6 +155,18 @@ func TestChangesOnTheDiskRefreshThoseWhoUseThem(t *testing.T) {
 	e.awaitCodes("parts/new.yaml")
 	e.close("telo.yaml")
 	e.awaitCodes("telo.yaml")
+}
+
+func TestAProblemIsPlacedInAClosedFileThatIsUTF16(t *testing.T) {
+	part, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("{ kind: Telo.Value, metadata: { name: v }, value: [😀, !ref gone] }\r\n")
+	require.NoError(t, err)
+	e := newEditor(t, Options{}, map[string]string{"part.yaml": part})
+	e.set("telo.yaml", header+"include: [part.yaml]\n")
+	e.awaitCodes("part.yaml", unresolved)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	wanted := protocol.Range{Start: protocol.Position{Character: 55}, End: protocol.Position{Character: 64}}
+	assert.Equal(t, wanted, e.published[e.uri("part.yaml")].Diagnostics[0].Range)
 }
 
 func TestAProblemThatTwoEntriesFindIsShownOnce(t *testing.T) {

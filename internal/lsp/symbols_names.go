@@ -104,8 +104,7 @@ func (c *cursor) referenceSymbols(written, tag string) []symbol {
 	for name, resource := range site.Block.VisibleResources() {
 		found := resourceSymbol(name, resource)
 		found.insert = tag + name
-		// A schema names types only.
-		found.unfit = resource == site.Resource || !site.Accepts(resource.Kind) || site.InSchema && resource.Declares == nil
+		found.unfit = resource == site.Resource || !site.Accepts(resource.Kind)
 		symbols = append(symbols, found)
 		if written == "Self."+name {
 			found.name, found.unfit = written, true

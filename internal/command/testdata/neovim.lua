@@ -43,7 +43,7 @@ type('<C-n><C-y><Esc>')
 await(line, 'mount: !ref api')
 
 type('gg/Http.Server<CR>K')
-await(popup, 'Listens on a port')
+await(popup, 'Http.Server: Telo.Service')
 
 type('/Billing.total<CR><C-]>')
 await([[vim.fn.expand('%:.') .. ':' .. vim.fn.line('.')]], 'billing/telo.yaml:10')

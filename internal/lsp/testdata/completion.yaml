@@ -33,6 +33,11 @@
   new: "capability: ▮"
   offers: [Telo.Invocable, Telo.Service]
   lacks: [Telo.Executable, Telo.Value, Self.Secret]
+- name: the kind of a definition's type
+  file: billing/telo.yaml
+  old: "invoke: !ref compute"
+  new: "invoke: !ref compute\ninputType: { kind: ▮ }"
+  only: [Telo.JsonSchema]
 - name: exported kinds
   file: billing/telo.yaml
   old: "[Discount]"
@@ -204,6 +209,7 @@
 - name: types
   append: "kind: Telo.Value\nmetadata: { name: v }\ninputType: !ref ▮\nvalue: 1"
   only: [Order]
+- { name: types in a schema, old: '{ $ref: "telo://Self/Order" }', new: "!ref ▮", only: [Order] }
 - name: a scope's resources in its steps
   append: |-
     kind: Telo.Sequence
@@ -242,6 +248,10 @@
 - { name: a module's functions, old: "size(secrets.token)", new: "Self.▮", only: [twice] }
 - { name: a function's parameters, old: "amount * 2", new: "▮", offers: [amount], lacks: [variables] }
 - { name: nothing in a CEL string, old: "size(secrets.token)", new: "size('variables.▮')", only: [] }
+- name: the inputs in a sequence's outputs
+  old: "size(secrets.token)"
+  new: "size(secrets.token)\noutputs: { all: !cel inputs.▮ }"
+  only: [orders]
 - name: an error
   old: "    value: !cel size(secrets.token)"
   new: "    try: []\n    catch: [{ name: c, value: !cel error.▮ }]"

@@ -44,5 +44,17 @@
   code: INVALID_REFERENCE_FORM
   fixed: "mount:\n      !ref api"
 - { name: a target of a body, file: billing/telo.yaml, old: "invoke: !ref compute", new: "invoke: «!ref comptue»", code: TEMPLATE_DISPATCH_UNKNOWN, fixed: "invoke: !ref compute" }
+- name: a statement that lets a client in
+  old: "handler: !ref Billing.total\n    inputs: { net: !cel request.query.cents }"
+  new: |-
+    handler: { kind: Sql.Query }
+        inputs:
+          sql: «!interpolate "SELECT * FROM t WHERE name = '${{ request.query.name }}'"»
+  also: { old: "  Billing:\n", new: "  Sql: builtin:sql\n  Billing:\n", also: { old: "cents: { type: integer, description: The price before tax. }", new: "name: { type: string }" } }
+  code: SQL_INJECTION
+  fixed: |-
+    handler: { kind: Sql.Query }
+        inputs:
+          sql: !sql "SELECT * FROM t WHERE name = ${{ request.query.name }}"
 - { name: a missing field, file: parts/sale.yaml, old: "kind: Billing.Discount\nmetadata: { name: sale }\npercent: 10", new: "«kind: Billing.Discount»\nmetadata: { name: sale }", code: SCHEMA_VIOLATION }
 - { name: YAML that does not parse, old: "path: /total", new: "path: /total\n      «path: /again»", code: MANIFEST_PARSE_FAILED }

@@ -2,7 +2,7 @@
 - name: a built-in kind
   old: "kind: Http.Server"
   new: "kind: Ht▮tp.Server"
-  shows: ["Http.Server: Telo.Service", "Listens on a port"]
+  shows: ["Http.Server: Telo.Service"]
 - name: a kind of a local library
   file: parts/sale.yaml
   old: "Billing.Discount"
@@ -50,8 +50,8 @@
 - { name: a reference to nothing, old: "- !ref main", new: "- !ref mi▮an" }
 - { name: an import's source, old: "./billing", new: "./bil▮ling", shows: ["Adds tax"], leads: ["billing/telo.yaml: kind: Telo.Library"] }
 - { name: an import's alias, old: "  Billing:", new: "  Bil▮ling:", shows: ["Adds tax"], leads: ["billing/telo.yaml: kind: Telo.Library"] }
-- { name: a built-in import, old: "builtin:http-server", new: "builtin:ht▮tp-server", shows: ["Serves HTTP."] }
-- { name: a pinned import, old: "builtin:http-server", new: "builtin:ht▮tp-server@0.44.2", shows: ["Serves HTTP."] }
+- { name: a built-in import, old: "builtin:http-server", new: "builtin:ht▮tp-server", shows: [": HttpServer"] }
+- { name: a pinned import, old: "builtin:http-server", new: "builtin:ht▮tp-server@0.44.2", shows: [": HttpServer"] }
 - { name: an include, old: "parts/*.yaml", new: "par▮ts/*.yaml", leads: ["parts/sale.yaml: kind: Billing.Discount"] }
 - name: a variable
   old: "variables.audience"

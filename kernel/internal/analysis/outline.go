@@ -212,7 +212,8 @@ func (s *Site) child(key string, isItem bool) *Site {
 		}
 	}
 	inBodyList := s.isDefinition() && len(s.Path) == 1 && (s.Path[0] == "resources" || s.Path[0] == "targets")
-	child.TakesResource = child.IsReference() || isItem && (inBodyList || s.Slot != nil && s.Slot.Scope != nil)
+	isContract := s.isDefinition() && len(s.Path) == 0 && (key == "inputType" || key == "outputType")
+	child.TakesResource = child.IsReference() || isContract || isItem && (inBodyList || s.Slot != nil && s.Slot.Scope != nil)
 	if document := child.dependentSchema(); document != nil {
 		child.Slot = s.outline.program.SlotOf(document)
 	}

@@ -56,9 +56,14 @@ func (s *Site) WantedKinds(slot *program.Slot) []*program.Kind {
 	return s.outline.kindsOf(slot)
 }
 
-// Accepts reports whether a resource of a kind fits the site. Outside a reference slot, any does.
+// Accepts reports whether a resource of a kind fits the site. A schema takes only types, and plain data anything.
 func (s *Site) Accepts(kind *program.Kind) bool {
-	if !s.IsReference() || kind == nil {
+	switch {
+	case kind == nil:
+		return true
+	case s.InSchema:
+		return kind.Is(program.TypeKind)
+	case !s.IsReference():
 		return true
 	}
 	wanted := s.outline.kindsOf(s.place.slot)
@@ -81,6 +86,11 @@ func (s *Site) Env() expr.Env {
 	}
 	env := c.envAt(p, &program.Expr{Path: s.Path})
 	env.Variables = maps.Clone(env.Variables)
+	// Some contexts, such as that of a sequence's `outputs`, leave `inputs` open though the resource has a type for them.
+	own, isDeclared := p.owner.Config.At("inputType").(*program.Type)
+	if inputs, found := env.Variables["inputs"]; found && isDeclared && asMap(inputs.Schema).Len() == 0 {
+		env.Variables["inputs"] = c.declaredType(own)
+	}
 	keepFields(env, "steps", func(name string) bool { return mayHaveRun(p.owner.stepsByName()[name], p) })
 	keepFields(env, "resources", func(name string) bool {
 		named := s.Block.Lookup(name)
