@@ -24,30 +24,32 @@ import (
 // A tutorialBlock is a fenced block of docs/tutorial.md. A comment before it, such as
 // <!-- test: edit telo.yaml -->, says what the reader does with it:
 //
-//	(none)        runs the commands, which succeed
-//	fails         runs them, and they exit with 1
-//	repeat        runs them until they print what the page shows, which takes a moment
-//	background    leaves them running in another terminal
-//	skip          nothing: they install what the test has built, or need a cluster with nodes
-//	edit FILE     applies the diff to the file
-//	excerpt FILE  finds the text in the file
+//	(none)            runs the commands, which succeed
+//	fails             runs them, and they exit with 1
+//	repeat            runs them until they print what the page shows, which takes a moment
+//	background        leaves them running in another terminal
+//	skip              nothing: they install what the test has built, or need a cluster with nodes
+//	excerpt FILE      finds the text in the file
+//	append FILE       adds the text at its end
+//	insert FILE LINE  adds the text under that line
+//	edit FILE         applies the diff
 type tutorialBlock struct {
-	action, file, text string
+	action, file, line, text string
 	// output is the text block that follows, if there is one.
 	output string
 }
 
-var tutorialFence = regexp.MustCompile("(?ms)(?:^<!-- test: (\\w+) ?(\\S*) -->\n)?^```(\\w*)\n(.*?)^```$")
+var tutorialFence = regexp.MustCompile("(?ms)(?:^<!-- test: (\\w+) ?(\\S*) ?(\\S*) -->\n)?^```(\\w*)\n(.*?)^```$")
 
 func tutorialBlocks(t *testing.T, page string) (blocks []tutorialBlock) {
 	for _, match := range tutorialFence.FindAllStringSubmatch(page, -1) {
-		action, file, language, text := match[1], match[2], match[3], match[4]
+		action, file, line, language, text := match[1], match[2], match[3], match[4], match[5]
 		if language == "text" {
 			blocks[len(blocks)-1].output = text
 			continue
 		}
 		require.True(t, language == "sh" || action != "", "the test does not know what to do with:\n%s", text)
-		blocks = append(blocks, tutorialBlock{action: action, file: file, text: text})
+		blocks = append(blocks, tutorialBlock{action: action, file: file, line: line, text: text})
 	}
 	require.NotEmpty(t, blocks)
 	return blocks
@@ -135,9 +137,17 @@ func (r *reader) edit(file, diff string) {
 			after.WriteString(line[1:])
 		}
 	}
+	r.replace(file, before.String(), after.String())
+}
+
+func (r *reader) replace(file, before, after string) {
 	text := r.read(file)
-	require.Equal(r, 1, strings.Count(text, before.String()), "the places in %s for:\n%s", file, diff)
-	require.NoError(r, os.WriteFile(filepath.Join(r.folder, file), []byte(strings.Replace(text, before.String(), after.String(), 1)), 0o600))
+	require.Equal(r, 1, strings.Count(text, before), "the places in %s that have:\n%s", file, before)
+	r.write(file, strings.Replace(text, before, after, 1))
+}
+
+func (r *reader) write(file, text string) {
+	require.NoError(r, os.WriteFile(filepath.Join(r.folder, file), []byte(text), 0o600))
 }
 
 func (r *reader) follow(block tutorialBlock) {
@@ -150,6 +160,10 @@ func (r *reader) follow(block tutorialBlock) {
 		r.expect(block, 0, time.Now().Add(patience))
 	case "background":
 		r.background(block.text)
+	case "append":
+		r.write(block.file, r.read(block.file)+block.text)
+	case "insert":
+		r.replace(block.file, block.line+"\n", block.line+"\n"+block.text)
 	case "edit":
 		r.edit(block.file, block.text)
 	case "excerpt":
@@ -162,7 +176,9 @@ func (r *reader) follow(block tutorialBlock) {
 // tutorialPath has what the reader installs, and the cluster's kubectl.
 func tutorialPath(t *testing.T) string {
 	plugins := t.TempDir()
-	output, err := exec.CommandContext(t.Context(), "go", "build", "-o", plugins, projectPath("cmd/kubectl-telo")).CombinedOutput()
+	// It links faster without debugging information.
+	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-w", "-o", plugins, projectPath("cmd/kubectl-telo"))
+	output, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	curl, err := testenv.Tool("curl")
 	require.NoError(t, err)
