@@ -137,13 +137,16 @@ func runCases(t *testing.T, file string, run func(t *testing.T, s scene)) {
 	var cases []editCase
 	require.NoError(t, yaml.Load(data, &cases, yaml.WithKnownFields()))
 	require.NotEmpty(t, cases)
-	for _, c := range cases {
-		for _, l := range layouts {
+	for _, l := range layouts {
+		e := newEditor(t, Options{}, l.store(shop(t)))
+		for _, c := range cases {
 			t.Run(c.Name+"/"+l.name, func(t *testing.T) {
-				s := scene{editor: newEditor(t, Options{}, l.store(shop(t))), editCase: c, layout: l, file: l.holder(cmp.Or(c.File, "telo.yaml"))}
+				e.t = t
+				s := scene{editor: e, editCase: c, layout: l, file: l.holder(cmp.Or(c.File, "telo.yaml"))}
 				s.marked = s.stored(t, c)
 				s.content = withoutMarks.Replace(s.marked)
 				s.set(s.file, s.content)
+				defer s.close(s.file)
 				run(t, s)
 			})
 		}

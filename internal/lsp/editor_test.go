@@ -41,9 +41,11 @@ type editor struct {
 	t      testing.TB
 	folder string
 	// raw writes to the server past the client, and ended gets what Serve returns.
-	raw      io.WriteCloser
-	ended    chan error
+	raw   io.WriteCloser
+	ended chan error
+	// versions holds those of the open files. They never repeat, so an old answer is not taken for a new one.
 	versions map[string]int32
+	edits    int32
 
 	mu         sync.Mutex
 	published  map[uri.URI]protocol.PublishDiagnosticsParams
@@ -62,8 +64,10 @@ func connect(t testing.TB, options Options) *editor {
 		})
 	}
 	options.Log = slog.New(slog.DiscardHandler)
-	serverIn, editorOut := io.Pipe()
-	editorIn, serverOut := io.Pipe()
+	serverIn, editorOut, err := os.Pipe()
+	require.NoError(t, err)
+	editorIn, serverOut, err := os.Pipe()
+	require.NoError(t, err)
 	// The folder's name needs escapes in a URI.
 	e := &editor{
 		t: t, folder: filepath.Join(t.TempDir(), "my café #1"), raw: editorOut, ended: make(chan error, 1), versions: map[string]int32{},
@@ -81,6 +85,8 @@ func connect(t testing.TB, options Options) *editor {
 		editorOut.Close()
 		<-done
 		serverOut.Close()
+		serverIn.Close()
+		editorIn.Close()
 	})
 	return e
 }
@@ -133,9 +139,11 @@ func (e *editor) write(name, content string) {
 
 // set opens a file with some content, or changes it to that.
 func (e *editor) set(name, content string) {
-	e.versions[name]++
-	if e.versions[name] == 1 {
-		item := protocol.TextDocumentItem{URI: e.uri(name), LanguageID: "yaml", Version: 1, Text: content}
+	_, isOpen := e.versions[name]
+	e.edits++
+	e.versions[name] = e.edits
+	if !isOpen {
+		item := protocol.TextDocumentItem{URI: e.uri(name), LanguageID: "yaml", Version: e.edits, Text: content}
 		require.NoError(e.t, e.DidOpen(e.t.Context(), &protocol.DidOpenTextDocumentParams{TextDocument: item}))
 		return
 	}

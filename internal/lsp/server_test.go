@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log/slog"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -90,10 +89,15 @@ func TestAPanicInACheckIsShownAndSurvived(t *testing.T) {
 	e.awaitCodes("telo.yaml", unresolved)
 }
 
-func TestAPanicInAHandlerIsAnError(t *testing.T) {
-	s := &server{phase: serving, Options: Options{Log: slog.New(slog.DiscardHandler)}}
-	_, err := s.guarded(func(context.Context, *jsonrpc2.Request) (any, error) { panic("a bug") })(t.Context(), &jsonrpc2.Request{})
-	assert.NoError(t, err, "a notification's error would end the session")
+func TestAPanicInAnAnswerIsAnErrorAndSurvived(t *testing.T) {
+	// A runtime that NewRuntime has not made has no compiler.
+	e := newEditor(t, Options{Runtime: &kernel.Runtime{}}, nil)
+	e.set("telo.yaml", header)
+	for range 2 {
+		_, err := e.Hover(t.Context(), &protocol.HoverParams{TextDocumentPositionParams: e.at("telo.yaml", protocol.Position{Character: 8})})
+		assert.ErrorContains(t, err, "internal error of telo")
+	}
+	assert.NoError(t, e.Shutdown(t.Context()))
 }
 
 func TestOtherYAMLGetsNoAnswer(t *testing.T) {
