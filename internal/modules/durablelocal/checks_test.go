@@ -4,6 +4,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/telo-operator/telo-operator/internal/modules/sql"
+	"github.com/telo-operator/telo-operator/internal/modules/sqlite"
 )
 
 func TestChecks(t *testing.T) {
@@ -27,10 +30,23 @@ func TestChecks(t *testing.T) {
 		nap:          "",
 		`{ name: a, invoke: { kind: SQL.Transaction, connection: { kind: SQLite.Connection, file: ":memory:" }, steps: { kind: Telo.Sequence, steps: [` + nap + `] } } }`: "ZONE_ATTRIBUTE_VIOLATED",
 	} {
-		var codes string
-		for _, problem := range newWorld(t).write("steps: [" + step + "]").Compile().Diagnostics {
-			codes += problem.Code
-		}
-		assert.Equal(t, want, codes, step)
+		assert.Equal(t, want, codesOf(t, stepsOf(step)), step)
 	}
+}
+
+func codesOf(t *testing.T, workflow string) (codes string) {
+	for _, problem := range newWorld(t).write(workflow, sql.Module, sqlite.Module).Compile().Diagnostics {
+		codes += problem.Code
+	}
+	return codes
+}
+
+func TestTheTransactionThatStartsARunIsNotOpenInIt(t *testing.T) {
+	assert.Equal(t, "ZONE_REQUIREMENT_UNSATISFIED", codesOf(t, `
+steps: [{ name: write, invoke: { kind: SQL.Command, transaction: !ref start }, inputs: { sql: SELECT 1 } }]
+---
+kind: SQL.Transaction
+metadata: { name: start }
+connection: { kind: SQLite.Connection, file: ":memory:" }
+steps: !ref flow`))
 }

@@ -17,8 +17,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/modules/durablelocal"
 	"github.com/telo-operator/telo-operator/internal/modules/internal/moduletest"
 	"github.com/telo-operator/telo-operator/internal/modules/run"
-	"github.com/telo-operator/telo-operator/internal/modules/sql"
-	"github.com/telo-operator/telo-operator/internal/modules/sqlite"
+	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -89,9 +88,9 @@ func await(name string) string {
 	return fmt.Sprintf("{ name: %s, invoke: !ref signal, inputs: { token: %[1]s } }", name)
 }
 
-func (w *world) write(workflow string) *moduletest.App {
+func (w *world) write(workflow string, more ...kernel.Module) *moduletest.App {
 	app := moduletest.New(w.t, fmt.Sprintf(surroundings, w.directory)+workflow,
-		durablelocal.Module, durable.Module, durablejournalfile.Module, run.Module, sql.Module, sqlite.Module)
+		append(more, durablelocal.Module, durable.Module, durablejournalfile.Module, run.Module)...)
 	app.Body = func(ctx context.Context, inputs *value.Map) (any, error) {
 		w.mu.Lock()
 		w.calls = append(w.calls, inputs.Text("do"))

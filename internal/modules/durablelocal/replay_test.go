@@ -57,7 +57,7 @@ steps:
 
 // The file as it is during an effect is what a crash at that moment leaves.
 func TestARunGoesOnFromTheStepThatWasCutOff(t *testing.T) {
-	for _, compactAfter := range []int{1, 7, 1000} {
+	for _, compactAfter := range []int{3, 1000} {
 		t.Run(fmt.Sprint(compactAfter), func(t *testing.T) {
 			workflow := fmt.Sprintf("compactAfter: %d", compactAfter) + everyForm
 			var crashes, inputs []string

@@ -74,8 +74,7 @@ func (w replayWalk) enter(inside withinRun, p *place) {
 	}
 	w.visited[visit] = true
 	for _, below := range callee.places {
-		// The steps of another workflow are a run of their own.
-		if zone := below.nearest(providesZone); zone == nil || !asMap(zone.annotation(providesZone)).Has("replayed") {
+		if !below.isInOwnRun() {
 			w.enter(inside, below)
 		}
 	}

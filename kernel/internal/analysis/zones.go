@@ -164,6 +164,8 @@ func (c *checker) passesUp(d *demand, ref *place) bool {
 	caller, call := ref.owner, dispatchAt(ref)
 	switch {
 	case c.isMet(d, ref) || call.onlyHolds() || call.isComputed():
+	case ref.isInOwnRun():
+		c.reportDemand(unsatisfied, d, ref, "is a step of a workflow, whose runs start outside every zone")
 	case len(call.uses) == 0:
 		c.reportDemand(deferred, d, ref, "reaches a slot that declares no use, so only running it will tell")
 	case call.selector != nil:
