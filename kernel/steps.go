@@ -109,19 +109,19 @@ func (s *Step) DecodeValue(written any) (err error) {
 	case fields.Has("invoke"):
 		s.form, err = decodeForm[*invokeStep](fields)
 	case fields.Has("if"):
-		s.form, err = decodeForm[ifStep](fields)
+		s.form, err = decodeForm[*ifStep](fields)
 	case fields.Has("while"):
-		s.form, err = decodeForm[whileStep](fields)
+		s.form, err = decodeForm[*whileStep](fields)
 	case fields.Has("switch"):
-		s.form, err = decodeForm[switchStep](fields)
+		s.form, err = decodeForm[*switchStep](fields)
 	case fields.Has("try"):
-		s.form, err = decodeForm[tryStep](fields)
+		s.form, err = decodeForm[*tryStep](fields)
 	case fields.Has("throw"):
-		s.form, err = decodeForm[throwStep](fields)
+		s.form, err = decodeForm[*throwStep](fields)
 	case fields.Has("rethrow"):
 		s.form = rethrowStep{}
 	case fields.Has("value"):
-		s.form, err = decodeForm[valueStep](fields)
+		s.form, err = decodeForm[*valueStep](fields)
 	default:
 		err = errors.New("a step needs one of invoke, value, if, while, switch, try, throw and rethrow")
 	}
@@ -136,7 +136,7 @@ func decodeForm[F stepForm](fields *value.Map) (stepForm, error) {
 
 type valueStep struct{ Value Template }
 
-func (s valueStep) execute(ctx context.Context, f flow, name string) error {
+func (s *valueStep) execute(ctx context.Context, f flow, name string) error {
 	result, err := replay.Decide(ctx, f.at, "", func() (any, error) { return s.Value.Eval(ctx, f.variables()) })
 	if err != nil {
 		failure := fault.From(fmt.Errorf("Step %q: %w", name, err))
@@ -161,7 +161,7 @@ type ifStep struct {
 	Else   Steps
 }
 
-func (s ifStep) execute(ctx context.Context, f flow, _ string) error {
+func (s *ifStep) execute(ctx context.Context, f flow, _ string) error {
 	chosen, err := replay.Decide(ctx, f.at, "@if", func() (int64, error) { return s.choose(ctx, f) })
 	switch {
 	case err != nil:
@@ -177,10 +177,14 @@ func (s ifStep) execute(ctx context.Context, f flow, _ string) error {
 }
 
 // choose returns the index of the first condition that holds, or -1.
-func (s ifStep) choose(ctx context.Context, f flow) (int64, error) {
-	for i, candidate := range append([]branch{{If: s.If}}, s.Elseif...) {
-		if holds, err := candidate.If.isTrue(ctx, f.variables()); holds || err != nil {
-			return int64(i), err
+func (s *ifStep) choose(ctx context.Context, f flow) (int64, error) {
+	variables := f.variables()
+	if holds, err := s.If.isTrue(ctx, variables); holds || err != nil {
+		return 0, err
+	}
+	for i := range s.Elseif {
+		if holds, err := s.Elseif[i].If.isTrue(ctx, variables); holds || err != nil {
+			return int64(i + 1), err
 		}
 	}
 	return -1, nil
@@ -191,7 +195,7 @@ type whileStep struct {
 	Do    Steps
 }
 
-func (s whileStep) execute(ctx context.Context, f flow, _ string) error {
+func (s *whileStep) execute(ctx context.Context, f flow, _ string) error {
 	// What a turn allocates is given back after it, except for the results, so a long loop stays within its budget.
 	ctx, memory := expr.NewTurn(ctx)
 	for turn := f.at.FirstTurn(); ; turn++ {
@@ -215,7 +219,7 @@ type switchStep struct {
 // defaultCase is recorded as the choice when no case matches. The NUL keeps it apart from a manifest's keys.
 const defaultCase = "\x00default"
 
-func (s switchStep) execute(ctx context.Context, f flow, name string) error {
+func (s *switchStep) execute(ctx context.Context, f flow, name string) error {
 	key, err := replay.Decide(ctx, f.at, "@switch", func() (string, error) { return s.choose(ctx, f, name) })
 	if err != nil {
 		return err
@@ -230,7 +234,7 @@ func (s switchStep) execute(ctx context.Context, f flow, name string) error {
 }
 
 // choose returns the key of the case that matches, or defaultCase.
-func (s switchStep) choose(ctx context.Context, f flow, name string) (string, error) {
+func (s *switchStep) choose(ctx context.Context, f flow, name string) (string, error) {
 	selector, err := s.Switch.Eval(ctx, f.variables())
 	if err != nil {
 		return "", err

@@ -14,12 +14,12 @@ import (
 
 type throwStep struct{ Throw Template }
 
-func (s throwStep) execute(ctx context.Context, f flow, name string) error {
+func (s *throwStep) execute(ctx context.Context, f flow, name string) error {
 	_, err := replay.Decide(ctx, f.at, "", func() (any, error) { return nil, s.failure(ctx, f, name) })
 	return err
 }
 
-func (s throwStep) failure(ctx context.Context, f flow, name string) error {
+func (s *throwStep) failure(ctx context.Context, f flow, name string) error {
 	fields, err := Eval[*value.Map](ctx, s.Throw.masked(f.scope), f.variables())
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func (s throwStep) failure(ctx context.Context, f flow, name string) error {
 }
 
 // display returns the record of the step's `displayMessage`, or nil, and its text with the data filled in.
-func (s throwStep) display(fields *value.Map, f flow) (record any, shown string, _ error) {
+func (s *throwStep) display(fields *value.Map, f flow) (record any, shown string, _ error) {
 	evaluated := fields.At("displayMessage")
 	if evaluated == nil {
 		return nil, "", nil
@@ -67,7 +67,7 @@ type tryStep struct {
 	Try, Catch, Finally Steps
 }
 
-func (s tryStep) execute(ctx context.Context, f flow, name string) error {
+func (s *tryStep) execute(ctx context.Context, f flow, name string) error {
 	// The guard is recorded even if the step has no `when`, so that each step of a durable run leaves a record.
 	wanted, err := f.at.Guard(ctx, true, func() (bool, error) { return s.When.allows(ctx, f.variables()) })
 	if !wanted || err != nil {

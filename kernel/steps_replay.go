@@ -72,12 +72,12 @@ func (s Steps) replay(ctx context.Context, f flow) error {
 	return nil
 }
 
-func (valueStep) describe() string   { return "value" }
-func (ifStep) describe() string      { return "if" }
-func (whileStep) describe() string   { return "while" }
-func (switchStep) describe() string  { return "switch" }
-func (tryStep) describe() string     { return "try" }
-func (throwStep) describe() string   { return "throw" }
+func (*valueStep) describe() string  { return "value" }
+func (*ifStep) describe() string     { return "if" }
+func (*whileStep) describe() string  { return "while" }
+func (*switchStep) describe() string { return "switch" }
+func (*tryStep) describe() string    { return "try" }
+func (*throwStep) describe() string  { return "throw" }
 func (rethrowStep) describe() string { return "rethrow" }
 
 // describe names the kind and the resource that the step invokes. It leaves out the name of an inline

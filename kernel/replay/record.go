@@ -78,6 +78,9 @@ func (c *Cursor) Perform(ctx context.Context, effect func() (any, error)) (any, 
 		if err == nil && c.suspended.Load() {
 			err = c.run.HaltStuck(fault.New(Swallowed, "%s went on although something that it called had parked the run", c.path))
 		}
+		if err != nil && !c.collapsed && !c.Interrupted() {
+			c.haltIfCommitted(ctx)
+		}
 		return result, err
 	}
 	if c.collapsed {

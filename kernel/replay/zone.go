@@ -56,9 +56,11 @@ func (c *Cursor) logMode(ctx context.Context, zone Zone, attribute, mode string)
 		"durable.zone.kind", zone.Kind, "durable.zone.attribute", attribute, "durable.zone.mode", mode)
 }
 
+const committedSegment = "@committed"
+
 // commit records a body's result in the transaction that ctx has open.
 func (c *Cursor) commit(ctx context.Context, body func() (any, error)) (any, error) {
-	r, path := c.run, c.pathOf("@committed")
+	r, path := c.run, c.pathOf(committedSegment)
 	entry, err := r.committed(ctx, path)
 	if err != nil {
 		return nil, err
@@ -81,6 +83,18 @@ func (c *Cursor) commit(ctx context.Context, body func() (any, error)) (any, err
 	// The step's timeout, or a statement that the body caught, may have doomed the transaction. So only the
 	// store can tell whether an error halts the run.
 	return result, r.options.Store.AppendWithin(ctx, Entry{Path: path, Kind: kindStep, Data: data})
+}
+
+// haltIfCommitted keeps a step from failing although its transaction has committed, as when the connection
+// broke at that moment. The next try finds the record.
+func (c *Cursor) haltIfCommitted(ctx context.Context) {
+	entry, err := c.run.committed(ctx, c.pathOf(committedSegment))
+	if entry != nil && c.run.recall(entry.Path) == nil {
+		err = fmt.Errorf("the transaction of %s seemed to fail, and has committed", c.path)
+	}
+	if ctx.Err() == nil {
+		_ = c.run.haltOn(err)
+	}
 }
 
 // committed asks the store about a record that an earlier attempt wrote, because a commit may succeed
