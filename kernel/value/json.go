@@ -204,9 +204,14 @@ func (w *jsonWriter) appendMembers(out []byte, keys []string, values []any, clos
 
 // AppendQuoted appends text as a JSON string.
 func AppendQuoted(out []byte, text string) []byte {
-	// Its only error reports invalid UTF-8, which it has replaced.
-	out, _ = jsontext.AppendQuote(out, text)
-	return out
+	for i := range len(text) {
+		if !isPlain[text[i]] {
+			// Its only error reports invalid UTF-8, which it has replaced.
+			out, _ = jsontext.AppendQuote(out, text)
+			return out
+		}
+	}
+	return append(append(append(out, '"'), text...), '"')
 }
 
 func appendDouble(out []byte, n float64) []byte {

@@ -1,17 +1,10 @@
 package value
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
-	"hash/maphash"
-	"io"
 	"math"
 	"strconv"
-	"strings"
 	"sync"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
@@ -34,23 +27,16 @@ func ParseJSONCharged(data []byte, charge Charge) (any, error) {
 	}
 	p, _ := parsers.Get().(*jsonParser)
 	defer p.recycle()
-	p.decoder.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	p.meter.Charge = charge
-	v, err := p.value()
-	if errors.Is(err, io.EOF) {
-		return nil, errors.New("the JSON text is empty")
-	}
-	// The decoder's own message quotes the text and its keys, which may be secret.
-	if syntax, malformed := errors.AsType[*jsontext.SyntacticError](err); malformed {
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			return nil, errors.New("the JSON text ends before its value does")
-		}
-		return nil, fmt.Errorf("the JSON text has an invalid character after %d bytes", syntax.ByteOffset)
+	p.data, p.meter.Charge = data, charge
+	v, err := p.value(0)
+	if errors.Is(err, errMalformed) {
+		return nil, p.explainMalformed()
 	}
 	if err != nil {
 		return nil, err
 	}
-	if _, err := p.decoder.ReadToken(); !errors.Is(err, io.EOF) {
+	p.peek()
+	if p.at < len(data) {
 		return nil, errors.New("the JSON text goes on after its value")
 	}
 	if err := p.meter.Flush(); err != nil {
@@ -59,12 +45,12 @@ func ParseJSONCharged(data []byte, charge Charge) (any, error) {
 	return v, nil
 }
 
-var parsers = sync.Pool{New: func() any { return &jsonParser{seed: maphash.MakeSeed()} }}
+var parsers = sync.Pool{New: func() any { return new(jsonParser) }}
 
-// jsonParser builds values from the tokens of a decoder. Large JSON is mostly long lists of objects with
+// jsonParser builds values from the tokens of a scanner. Large JSON is mostly long lists of objects with
 // the same keys, so it shares keys and short strings between them.
 type jsonParser struct {
-	decoder  jsontext.Decoder
+	jsonScanner
 	elements int
 	meter    Meter
 	// stack holds the members of the lists and objects that are open.
@@ -73,137 +59,153 @@ type jsonParser struct {
 	last [8]*Map
 	// texts holds recent short strings by their hash, so that a repeated one is allocated once.
 	texts [256]any
-	seed  maphash.Seed
 }
 
 func (p *jsonParser) recycle() {
-	p.decoder.Reset(new(bytes.Buffer))
+	if p.source.Cap() > 0 {
+		p.decode(nil)
+	}
 	p.pop(0)
 	if cap(p.stack) > maxPooledStack {
 		p.stack = nil
 	}
 	clear(p.last[:])
 	clear(p.texts[:])
-	p.elements, p.meter = 0, Meter{}
+	p.data, p.at, p.unescaped, p.elements, p.meter = nil, 0, nil, 0, Meter{}
 	parsers.Put(p)
 }
 
-// pop takes the members above a height off the stack.
-func (p *jsonParser) pop(height int) []any {
-	members := make([]any, len(p.stack)-height)
-	copy(members, p.stack[height:])
+// pop drops the members above a height.
+func (p *jsonParser) pop(height int) {
 	clear(p.stack[height:])
 	p.stack = p.stack[:height]
-	return members
 }
 
-func (p *jsonParser) value() (any, error) {
-	token, err := p.decoder.ReadToken()
-	if err != nil {
-		return nil, err
-	}
-	return p.valueFrom(token)
-}
-
-func (p *jsonParser) valueFrom(token jsontext.Token) (any, error) {
+// value reads a value that lies within so many lists and objects.
+func (p *jsonParser) value(depth int) (any, error) {
 	p.elements++
 	if p.elements > MaxElements {
 		return nil, fault.Limit("a value may hold %d elements", MaxElements)
 	}
-	if p.decoder.StackDepth() > MaxDepth {
+	switch c := p.peek(); {
+	case c == '"':
+		return p.text()
+	case (c == '[' || c == '{') && depth == MaxDepth:
 		return nil, fault.Limit("a value may nest %d levels deep", MaxDepth)
-	}
-	switch token.Kind() {
-	case '"':
-		return p.text(token)
-	case '0':
-		if err := p.meter.Add(MemberBytes + numberBytes); err != nil {
-			return nil, err
-		}
-		return ParseNumber(token.String())
-	case 't', 'f':
-		return token.Bool(), p.meter.Add(MemberBytes)
-	case '[':
-		return p.list()
-	case '{':
-		return p.object()
-	default:
+	case c == '[':
+		p.at++
+		return p.list(depth + 1)
+	case c == '{':
+		p.at++
+		return p.object(depth + 1)
+	case c == 'n' && p.word("null"):
 		return nil, p.meter.Add(MemberBytes)
+	case c == 't' && p.word("true"), c == 'f' && p.word("false"):
+		return c == 't', p.meter.Add(MemberBytes)
 	}
+	if err := p.meter.Add(MemberBytes + numberBytes); err != nil {
+		return nil, err
+	}
+	return p.number()
 }
 
-// text copies only what it keeps, so that the token's string can stay on the stack.
-func (p *jsonParser) text(token jsontext.Token) (any, error) {
-	text := token.String()
-	if len(text) > maxRepeatedText {
-		return strings.Clone(text), p.meter.Add(2*MemberBytes + len(text))
+func (p *jsonParser) text() (any, error) {
+	text, ok := p.quoted()
+	length := len(text)
+	switch {
+	case !ok:
+		return nil, errMalformed
+	case length == 0 || length > maxRepeatedText:
+		return string(text), p.meter.Add(2*MemberBytes + length)
 	}
-	recent := &p.texts[maphash.String(p.seed, text)%uint64(len(p.texts))]
-	if known, isText := (*recent).(string); isText && known == text {
+	// A collision only costs an allocation, so three of the bytes are hash enough.
+	recent := &p.texts[((byte(length)*31+text[0])*31+text[length/2])*31+text[length-1]]
+	if known, isText := (*recent).(string); isText && known == string(text) {
 		return *recent, p.meter.Add(MemberBytes)
 	}
-	*recent = strings.Clone(text)
-	return *recent, p.meter.Add(2*MemberBytes + len(text))
+	*recent = string(text)
+	return *recent, p.meter.Add(2*MemberBytes + length)
 }
 
-func (p *jsonParser) list() (any, error) {
+func (p *jsonParser) list(depth int) (any, error) {
 	if err := p.meter.Add(MemberBytes + ListBytes); err != nil {
 		return nil, err
 	}
-	for height := len(p.stack); ; {
-		token, err := p.decoder.ReadToken()
-		if err != nil || token.Kind() == ']' {
-			return p.pop(height), err
+	height := len(p.stack)
+	for !p.take(']') {
+		if len(p.stack) > height && !p.take(',') {
+			return nil, errMalformed
 		}
-		item, err := p.valueFrom(token)
+		item, err := p.value(depth)
 		if err != nil {
 			return nil, err
 		}
 		p.stack = append(p.stack, item)
 	}
+	members := p.stack[height:]
+	items := make([]any, len(members))
+	copy(items, members)
+	p.pop(height)
+	return items, nil
+}
+
+// key reads up to the value of an object's next member. The result is valid until the next string is read.
+func (p *jsonParser) key(isFirst bool) (key []byte, ok bool) {
+	if !isFirst && !p.take(',') {
+		return nil, false
+	}
+	key, ok = p.quoted()
+	return key, ok && p.take(':')
 }
 
 // object reads an object. For as long as its keys are those of the last object at this depth, it collects
 // only the values, and can share that object's keys. At the first difference it builds a map of its own.
-func (p *jsonParser) object() (any, error) {
+func (p *jsonParser) object(depth int) (any, error) {
 	if err := p.meter.Add(MemberBytes + MapBytes); err != nil {
 		return nil, err
 	}
-	last := &p.last[p.decoder.StackDepth()%len(p.last)]
+	last := &p.last[depth%len(p.last)]
 	shape, height := *last, len(p.stack)
-	for count := 0; ; count++ {
-		token, err := p.decoder.ReadToken()
-		switch {
-		case err != nil:
-			return nil, err
-		case token.Kind() == '}' && count == shape.Len():
-			return shape.Refill(p.pop(height)), nil
-		case token.Kind() == '}' || count == shape.Len() || token.String() != shape.keys[count]:
-			object := NewMap(max(count+1, 4))
-			for i, member := range p.pop(height) {
-				object.Set(shape.keys[i], member)
-			}
-			err := p.addMembers(object, token)
-			// No holder of shared keys may add to them in place.
-			*last, object.borrowed = object, true
-			if err != nil {
-				return nil, err
-			}
-			return object, p.meter.Add(object.shapeBytes())
+	for i, expected := range shape.Keys() {
+		start := p.at
+		if key, ok := p.key(i == 0); !ok || string(key) != expected {
+			p.at = start
+			break
 		}
-		member, err := p.value()
+		member, err := p.value(depth)
 		if err != nil {
 			return nil, err
 		}
 		p.stack = append(p.stack, member)
 	}
+	members := p.stack[height:]
+	if len(members) == shape.Len() && p.take('}') {
+		object := shape.Fill(members...)
+		p.pop(height)
+		return object, nil
+	}
+	object := NewMap(max(len(members)+1, 4))
+	for i, member := range members {
+		object.Set(shape.keys[i], member)
+	}
+	p.pop(height)
+	if err := p.addMembers(object, depth); err != nil {
+		return nil, err
+	}
+	// No holder of shared keys may add to them in place.
+	*last, object.borrowed = object, true
+	return object, p.meter.Add(object.shapeBytes())
 }
 
-// addMembers reads the rest of an object, from a token that has been read.
-func (p *jsonParser) addMembers(object *Map, token jsontext.Token) (err error) {
-	for ; err == nil && token.Kind() != '}'; token, err = p.decoder.ReadToken() {
-		key := token.String()
-		member, err := p.value()
+// addMembers reads the rest of an object.
+func (p *jsonParser) addMembers(object *Map, depth int) error {
+	for !p.take('}') {
+		text, ok := p.key(object.Len() == 0)
+		if !ok {
+			return errMalformed
+		}
+		key := string(text)
+		member, err := p.value(depth)
 		if err != nil {
 			return err
 		}
@@ -212,7 +214,7 @@ func (p *jsonParser) addMembers(object *Map, token jsontext.Token) (err error) {
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // shapeBytes is what a map that shares nothing takes beside its values and the text of its keys.

@@ -25,7 +25,9 @@ type Map struct {
 
 // NewMap returns an empty map with room for size entries.
 func NewMap(size int) *Map {
-	return &Map{keys: make([]string, 0, size), values: make([]any, 0, size)}
+	m := withRoom(size)
+	m.keys = make([]string, 0, size)
+	return m
 }
 
 // MapOf builds a map from alternating keys and values. It panics on a key that is not a string.
@@ -131,6 +133,45 @@ func (m *Map) Refill(values []any) *Map {
 		return &Map{}
 	}
 	return &Map{keys: m.keys, values: values, index: m.index, borrowed: true}
+}
+
+// Fill is Refill that copies the values. A small map and its values then take one allocation together.
+func (m *Map) Fill(values ...any) *Map {
+	filled := withRoom(len(values))
+	filled.values = append(filled.values, values...)
+	if m != nil {
+		filled.keys, filled.index, filled.borrowed = m.keys, m.index, true
+	}
+	return filled
+}
+
+// roomy is a Map with an array for its values.
+type roomy[Array any] struct {
+	Map
+	room Array
+}
+
+// withRoom returns a map without keys that can take so many values.
+func withRoom(size int) *Map {
+	switch size {
+	case 1:
+		m := new(roomy[[1]any])
+		m.values = m.room[:0]
+		return &m.Map
+	case 2:
+		m := new(roomy[[2]any])
+		m.values = m.room[:0]
+		return &m.Map
+	case 3, 4:
+		m := new(roomy[[4]any])
+		m.values = m.room[:0]
+		return &m.Map
+	case 5, 6, 7, 8:
+		m := new(roomy[[8]any])
+		m.values = m.room[:0]
+		return &m.Map
+	}
+	return &Map{values: make([]any, 0, size)}
 }
 
 // Clone returns a shallow copy that may be changed with Set.

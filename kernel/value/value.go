@@ -35,11 +35,22 @@ type Pending interface {
 // Whole returns a whole number in the form that numbers from outside have: a float64 if that is exact, and
 // else an int64.
 func Whole(n int64) any {
-	if -maxExactInteger <= n && n <= maxExactInteger {
+	switch {
+	case 0 <= n && n < int64(len(smallWholes)):
+		return smallWholes[n]
+	case -maxExactInteger <= n && n <= maxExactInteger:
 		return float64(n)
 	}
 	return n
 }
+
+// smallWholes spares the commonest numbers an allocation each.
+var smallWholes = func() (boxed [256]any) {
+	for i := range boxed {
+		boxed[i] = float64(i)
+	}
+	return boxed
+}()
 
 // AsFloat returns any number as a float64.
 func AsFloat(v any) (float64, bool) {
