@@ -45,7 +45,19 @@ func (l *lowerer) selection(n *node) code {
 			return constant(named)
 		}
 	}
-	if slot, local := l.slotOf(root); local {
+	slot, local := l.slotOf(root)
+	if local && len(steps) == 1 && !n.optional {
+		// A field of the item is what the body of a loop reads most.
+		name := n.name
+		return code{run: func(f *frame) (any, error) {
+			entries, _ := f.stack[slot].(*value.Map)
+			if member, found := entries.Get(name); found {
+				return member, nil
+			}
+			return access(n, f.stack[slot], name)
+		}}
+	}
+	if local {
 		return code{run: func(f *frame) (any, error) { return follow(f.stack[slot], steps) }}
 	}
 	operand := l.lower(root).run

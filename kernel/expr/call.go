@@ -56,6 +56,9 @@ func (s *callSite) specialized() code {
 	var shortcut func(any) (any, bool)
 	switch s.node.name {
 	case "size":
+		if length := s.args[0].length; length != nil {
+			return code{run: func(f *frame) (any, error) { return length(f) }}
+		}
 		shortcut = quickSize
 	case "double":
 		shortcut = quickDouble

@@ -138,9 +138,13 @@ func (c *comparison) equalMaps(a, b any, depth int) (bool, error) {
 
 func ordering(operator string, left, right code) testFunc {
 	less, greater, equal := operator[0] == '<', operator[0] == '>', len(operator) == 2
-	first, second := left.run, right.run
+	first := left.run
 	return func(f *frame) (bool, error) {
-		a, b, err := both(f, first, second)
+		a, err := first(f)
+		if err != nil {
+			return false, err
+		}
+		b, err := right.eval(f)
 		if err != nil {
 			return false, err
 		}
@@ -189,7 +193,11 @@ func membership(left, right code) testFunc {
 		}
 	}
 	return func(f *frame) (bool, error) {
-		item, collection, err := both(f, needle, haystack)
+		item, err := left.eval(f)
+		if err != nil {
+			return false, err
+		}
+		collection, err := haystack(f)
 		if err != nil {
 			return false, err
 		}

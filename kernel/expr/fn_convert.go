@@ -160,23 +160,15 @@ func toNumber(v any) float64 {
 	return math.NaN()
 }
 
-// smallDoubles spares an allocation each time that a size is converted.
-var smallDoubles = func() (boxed [128]any) {
-	for i := range boxed {
-		boxed[i] = float64(i)
-	}
-	return boxed
-}()
-
 func quickDouble(v any) (any, bool) {
 	switch n := v.(type) {
 	case float64:
 		return v, true
 	case int64:
-		if 0 <= n && n < int64(len(smallDoubles)) {
-			return smallDoubles[n], true
-		}
-		return float64(n), true
+		// Whole leaves a huge number as it is.
+		converted := value.Whole(n)
+		_, isDouble := converted.(float64)
+		return converted, isDouble
 	}
 	return nil, false
 }

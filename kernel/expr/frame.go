@@ -18,13 +18,17 @@ const (
 
 	bytesPerWork = 32
 	bytesPerItem = 16
+
+	// A larger stack is not worth keeping for the next evaluation.
+	maxPooledStack = 4096
 )
 
 // frame is the state of one evaluation. Frames are pooled, so a simple expression allocates nothing.
 type frame struct {
 	ctx   context.Context //nolint:containedctx // A frame lives for one evaluation.
 	scope *Scope
-	// stack holds the variables of loops and binds by slot, then the arguments of calls under way.
+	// stack holds the variables of loops and binds by slot, then the arguments of calls and the results of
+	// loops that are under way.
 	stack []any
 
 	// work and bytes have been spent but not yet charged to the budget. made counts the bytes that have
@@ -50,6 +54,9 @@ func (f *frame) finish() (err error) {
 		err = Spend(f.ctx, f.work, f.bytes)
 	}
 	f.pop(0)
+	if cap(f.stack) > maxPooledStack {
+		f.stack = nil
+	}
 	*f = frame{stack: f.stack}
 	frames.Put(f)
 	return err

@@ -7,9 +7,6 @@ import (
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-// A filter reserves room for this many items at first, since it may keep few.
-const filterReserve = 32
-
 // loop is what the macros all, exists, exists_one, filter and map have in common.
 type loop struct {
 	node *node
@@ -32,7 +29,7 @@ func (l *lowerer) loop(n *node) code {
 	case n.name == "map":
 		return p.collect(bodies[0].condition(n.name), bodies[1].run)
 	case n.name == "filter":
-		return p.collect(bodies[0].condition(n.name), nil)
+		return p.filter(bodies[0].condition(n.name))
 	case n.name == "exists_one":
 		return p.existsOne(bodies[0].condition(n.name))
 	}
@@ -85,26 +82,56 @@ func (p *loop) search(test testFunc, decisive bool) code {
 }
 
 func (p *loop) existsOne(test testFunc) code {
-	matching := p.collect(test, nil).run
+	count := p.count(test)
 	return boolean(func(f *frame) (bool, error) {
-		v, err := matching(f)
-		matches, _ := v.([]any)
-		return len(matches) == 1, err
+		matches, err := count(f)
+		return matches == 1, err
 	})
 }
 
-// collect lists the items that pass test, each through transform. Either may be nil.
+func (p *loop) filter(test testFunc) code {
+	c := p.collect(test, nil)
+	c.length = p.count(test)
+	return c
+}
+
+// count counts the items that pass test.
+func (p *loop) count(test testFunc) lengthFunc {
+	return func(f *frame) (matches int64, _ error) {
+		items, err := p.items(f)
+		if err != nil {
+			return 0, err
+		}
+		for _, item := range items {
+			if err := f.charge(p.cost); err != nil {
+				return 0, err
+			}
+			f.stack[p.slot] = item
+			passes, err := test(f)
+			if err != nil {
+				return 0, err
+			}
+			if passes {
+				matches++
+			}
+		}
+		return matches, nil
+	}
+}
+
+// collect lists the items that pass test, each through transform. Either may be nil. The results gather on the
+// frame's stack, so that their list is allocated once, at its size.
 func (p *loop) collect(test testFunc, transform evalFunc) code {
 	return code{run: func(f *frame) (any, error) {
 		items, err := p.items(f)
 		if err != nil {
 			return nil, err
 		}
-		reserve := len(items)
-		if test != nil {
-			reserve = min(reserve, filterReserve)
+		base, measured := len(f.stack), f.made
+		defer f.pop(base)
+		if test == nil {
+			f.stack = slices.Grow(f.stack, len(items))
 		}
-		results, measured := make([]any, 0, reserve), f.made
 		for _, item := range items {
 			f.stack[p.slot] = item
 			keep, err := true, f.charge(p.cost)
@@ -116,15 +143,21 @@ func (p *loop) collect(test testFunc, transform evalFunc) code {
 			}
 			// Items that are each within the limits may exceed them together.
 			if f.made-measured > value.MaxBytes && err == nil {
-				measured, err = f.made, f.measure(results)
+				measured, err = f.made, f.measure(f.stack[base:])
 			}
 			if err != nil {
 				return nil, err
 			}
 			if keep {
-				results = append(results, f.noteMember(item))
+				f.stack = append(f.stack, f.noteMember(item))
 			}
 		}
-		return slices.Clip(results), f.makeList(len(results))
+		gathered := f.stack[base:]
+		if err := f.makeList(len(gathered)); err != nil {
+			return nil, err
+		}
+		results := make([]any, len(gathered))
+		copy(results, gathered)
+		return results, nil
 	}}
 }

@@ -17,8 +17,9 @@ const (
 )
 
 type (
-	evalFunc func(*frame) (any, error)
-	testFunc func(*frame) (bool, error)
+	evalFunc   func(*frame) (any, error)
+	lengthFunc func(*frame) (int64, error)
+	testFunc   func(*frame) (bool, error)
 )
 
 // code is a lowered node: a closure that computes its value, with what is known of that at compile time.
@@ -27,6 +28,8 @@ type code struct {
 	// test is set if the result is always a bool. A condition calls it in place of run, and saves a type
 	// assertion.
 	test testFunc
+	// length is set if the result is a list whose size can be found without building it.
+	length lengthFunc
 	// constant is set if the result is always value.
 	constant bool
 	value    any
@@ -35,6 +38,14 @@ type code struct {
 // constant returns the code of a value that is known at compile time.
 func constant(v any) code {
 	return code{run: func(*frame) (any, error) { return v, nil }, constant: true, value: v}
+}
+
+// eval is run, without the call if the result is constant.
+func (c *code) eval(f *frame) (any, error) {
+	if c.constant {
+		return c.value, nil
+	}
+	return c.run(f)
 }
 
 // boolean returns the code of a test.
