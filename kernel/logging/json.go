@@ -13,6 +13,9 @@ type jsonEncoder struct {
 	second                 int64
 	origin                 Origin
 	secondText, originText []byte
+	// keys are those of the last attributes that were in order, and keyTexts what goes before each value.
+	keys     []string
+	keyTexts [][]byte
 }
 
 func (e *jsonEncoder) append(line []byte, record Record) []byte {
@@ -24,7 +27,7 @@ func (e *jsonEncoder) append(line []byte, record Record) []byte {
 		line = appendText(appendText(line, `,"trace_id":`, record.Span.TraceID().String()), `,"span_id":`, record.Span.SpanID().String())
 	}
 	if record.Attributes.Len() > 0 {
-		line = appendSorted(append(line, `,"attributes":`...), record.Attributes)
+		line = e.appendAttributes(append(line, `,"attributes":`...), record.Attributes)
 	}
 	if record.Event != "" {
 		line = appendText(line, `,"event_name":`, record.Event)
@@ -57,12 +60,32 @@ func (e *jsonEncoder) appendOrigin(line []byte, origin Origin) []byte {
 	return append(line, e.originText...)
 }
 
+func (e *jsonEncoder) appendAttributes(line []byte, attributes *value.Map) []byte {
+	if keys := attributes.Keys(); !slices.Equal(keys, e.keys) {
+		if !slices.IsSorted(keys) {
+			return appendSorted(line, attributes)
+		}
+		e.keys, e.keyTexts = keys, slices.Grow(e.keyTexts[:0], len(keys))[:len(keys)]
+		for i, key := range keys {
+			e.keyTexts[i] = append(appendText(e.keyTexts[i][:0], ",", key), ':')
+		}
+		e.keyTexts[0][0] = '{'
+	}
+	for i, v := range attributes.Values() {
+		line = appendSorted(append(line, e.keyTexts[i]...), v)
+	}
+	return append(line, '}')
+}
+
 func appendText(line []byte, key, text string) []byte {
 	return value.AppendQuoted(append(line, key...), text)
 }
 
 // appendSorted writes maps with their keys in order, so that equal records are equal lines.
 func appendSorted(line []byte, v any) []byte {
+	if text, isText := v.(string); isText {
+		return value.AppendQuoted(line, text)
+	}
 	object, isMap := v.(*value.Map)
 	if !isMap {
 		encoded, err := value.AppendJSON(line, v)

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -29,12 +30,18 @@ type Writer struct {
 	pretty, colored bool
 
 	mu   sync.Mutex
-	out  io.Writer
 	json jsonEncoder
-	// pending holds the lines that are not written yet, and writes counts the flushes. Together they let
-	// records share a system call; see Batched.
+	// pending holds the lines that are not being written yet, and batch is their number among the system
+	// calls. So records can share one; see Batched.
 	pending []byte
-	writes  uint64
+	batch   uint64
+
+	// outMu is held during a system call, while other processors go on adding lines.
+	outMu sync.Mutex
+	out   io.Writer
+	spare []byte
+	// written counts the batches that have been written.
+	written atomic.Uint64
 }
 
 type batchedKey struct{}
@@ -85,6 +92,19 @@ func (w *Writer) Wants(_ context.Context, level, threshold slog.Level) bool {
 }
 
 func (w *Writer) Write(ctx context.Context, record Record) error {
+	batch := w.add(record)
+	if ctx.Value(batchedKey{}) != nil {
+		runtime.Gosched()
+	}
+	if w.written.Load() > batch {
+		// Another goroutine has written this line along with its own.
+		return nil
+	}
+	return w.flush(batch)
+}
+
+// add returns the batch that the record's line is in.
+func (w *Writer) add(record Record) (batch uint64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.pretty {
@@ -92,18 +112,23 @@ func (w *Writer) Write(ctx context.Context, record Record) error {
 	} else {
 		w.pending = append(w.json.append(w.pending, record), '\n')
 	}
-	if batch := w.writes; ctx.Value(batchedKey{}) != nil {
-		w.mu.Unlock()
-		runtime.Gosched()
-		w.mu.Lock()
-		if w.writes != batch {
-			// Another goroutine has written this line along with its own.
-			return nil
-		}
+	return w.batch
+}
+
+// flush writes a batch, unless the goroutine before it has.
+func (w *Writer) flush(batch uint64) error {
+	w.outMu.Lock()
+	defer w.outMu.Unlock()
+	if w.written.Load() > batch {
+		return nil
 	}
-	w.writes++
-	_, err := w.out.Write(w.pending)
-	w.pending = w.pending[:0]
+	defer w.written.Add(1)
+	w.mu.Lock()
+	lines := w.pending
+	w.pending, w.spare = w.spare[:0], lines
+	w.batch++
+	w.mu.Unlock()
+	_, err := w.out.Write(lines)
 	return err
 }
 
