@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"regexp"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -20,7 +21,8 @@ var (
 // FROM STDIN, and those of one TO STDOUT would be dropped. Only the server can tell such a statement from
 // a comment or a literal, and pgx shows its messages only to a tracer.
 func refuseCopy(conn *pgconn.PgConn, text string, work func() error) error {
-	if !mentionsCopy.MatchString(text) {
+	// The pattern is too slow to try on every statement.
+	if !strings.Contains(strings.ToLower(text), "copy") || !mentionsCopy.MatchString(text) {
 		return work()
 	}
 	watch := &copyWatch{conn: conn}

@@ -28,7 +28,7 @@ type decoding struct {
 }
 
 func (d *decoding) readResult(ctx context.Context, reader *pgconn.ResultReader) (result sql.Result, _ error) {
-	d.unknown = map[string]uint32{}
+	d.unknown = nil
 	fields := reader.FieldDescriptions()
 	names, decoders := make([]string, len(fields)), make([]decoder, len(fields))
 	for i, field := range fields {
@@ -36,12 +36,16 @@ func (d *decoding) readResult(ctx context.Context, reader *pgconn.ResultReader) 
 		// Of the columns that share a name, a row keeps the last.
 		delete(d.unknown, field.Name)
 		if _, known := d.types.TypeForOID(field.DataTypeOID); !known {
+			if d.unknown == nil {
+				d.unknown = map[string]uint32{}
+			}
 			d.unknown[field.Name] = field.DataTypeOID
 		}
 	}
-	columns := sql.NewColumns(names)
+	columns, cells := sql.NewColumns(names), make([]any, len(names))
 	for reader.NextRow() {
-		cells, size := make([]any, len(names)), 0
+		clear(cells)
+		size := 0
 		if len(reader.Values()) != len(cells) {
 			return result, fmt.Errorf("the server sent a row of %d values for %d columns", len(reader.Values()), len(cells))
 		}

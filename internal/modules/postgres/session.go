@@ -31,8 +31,8 @@ type session struct {
 
 func (s *session) Release() { s.lent.Release() }
 
-// Execute exchanges values as text, and leaves their types to the server. It prepares nothing by name,
-// so it works behind a pooler.
+// Execute exchanges values as text, and leaves their types to the server. Behind a pooler it prepares nothing
+// by name.
 func (s *session) Execute(ctx context.Context, statement sql.Statement) (result sql.Result, _ error) {
 	// Cancelling ends a result that is past a limit, which would otherwise be read to its end.
 	ctx, abandon := context.WithCancel(ctx)
@@ -48,12 +48,21 @@ func (s *session) Execute(ctx context.Context, statement sql.Statement) (result 
 		}
 		return cmp.Or(err, closeErr)
 	}
-	send := func() (err error) {
-		if len(statement.Args) > 0 {
-			params, err := s.encodeAll(ctx, statement)
-			if err != nil {
+	send := func() error {
+		params, err := s.encodeAll(ctx, statement)
+		if err != nil {
+			return err
+		}
+		if hot := s.prepared(ctx, statement); hot != nil {
+			reader := s.conn.ExecPrepared(ctx, hot.name, params.values, params.formats, nil)
+			// A statement whose columns have been described was still fit to run.
+			isDescribed := len(reader.FieldDescriptions()) > 0
+			if err := read(reader); isDescribed || !mayBeStale(err) {
 				return err
 			}
+			hot.isPrepared = false
+		}
+		if len(statement.Args) > 0 {
 			return read(s.conn.ExecParams(ctx, statement.Text, params.values, nil, params.formats, nil))
 		}
 		results := s.conn.Exec(ctx, statement.Text)
