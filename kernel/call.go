@@ -25,8 +25,9 @@ type callContext struct {
 
 // callLocals is the state of one call, which all dispatches within it share.
 type callLocals struct {
-	// byType holds the values of PerCall.
-	byType sync.Map
+	// perCall holds the values of PerCall, which are few.
+	mu      sync.Mutex
+	perCall []any
 	// openScopes holds the scopes that stay open for streams. It points at own, except in the application's
 	// targets, which share one so that a target can read an earlier one's stream.
 	openScopes *openScopes
@@ -38,6 +39,9 @@ type callLocals struct {
 }
 
 func (l *callLocals) release() {
+	if l == nil {
+		return
+	}
 	l.ownScopes.end()
 	if l.budget != nil {
 		l.budget.Release()
@@ -66,7 +70,17 @@ func PerCall[T any](ctx context.Context) *T {
 	if call == nil || call.locals == nil {
 		return nil
 	}
-	return singleton(&call.locals.byType, func() *T { return new(T) })
+	locals := call.locals
+	locals.mu.Lock()
+	defer locals.mu.Unlock()
+	for _, held := range locals.perCall {
+		if found, is := held.(*T); is {
+			return found
+		}
+	}
+	made := new(T)
+	locals.perCall = append(locals.perCall, made)
+	return made
 }
 
 // singleton returns the *T in a map that is keyed by type, and stores the result of create if there is none.
@@ -84,9 +98,15 @@ func singleton[T any](byType *sync.Map, create func() *T) *T {
 // ctx already belongs to a call of this application, that call goes on, so nested work cannot earn itself
 // more budget.
 func (a *App) budgeted(ctx context.Context) (_ context.Context, release func()) {
+	ctx, locals := a.beginCall(ctx)
+	return ctx, locals.release
+}
+
+// beginCall is budgeted without the closure. It returns no locals for a call that goes on.
+func (a *App) beginCall(ctx context.Context) (context.Context, *callLocals) {
 	outer := callOf(ctx)
 	if outer != nil && outer.app == a {
-		return ctx, func() {}
+		return ctx, nil
 	}
 	// One allocation holds both, because this runs for every request.
 	both := new(struct {
@@ -101,11 +121,11 @@ func (a *App) budgeted(ctx context.Context) (_ context.Context, release func()) 
 	}
 	limits := a.host.Limits
 	if limits.CallWork == 0 && limits.CallBytes == 0 && limits.BytesInFlight == 0 {
-		return call, call.locals.release
+		return call, call.locals
 	}
 	call.locals.budget = expr.NewBudget(cmp.Or(limits.CallWork, math.MaxInt64), limits.CallBytes).Within(&a.memory).On(a.processors)
 	call.Context = expr.WithBudget(ctx, call.locals.budget)
-	return call, call.locals.release
+	return call, call.locals
 }
 
 // Context returns a context that lasts as long as the resource, and carries nothing of any call.
@@ -123,9 +143,9 @@ func (r *Resource) Begin(ctx context.Context) (_ context.Context, done func(), _
 		a.inFlight.Add(-1)
 		return nil, nil, fault.Limit("an application may have %d calls in flight", limit)
 	}
-	ctx, release := a.budgeted(ctx)
+	ctx, locals := a.beginCall(ctx)
 	return ctx, func() {
-		release()
+		locals.release()
 		a.inFlight.Add(-1)
 	}, nil
 }

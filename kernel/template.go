@@ -3,6 +3,7 @@ package kernel
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -122,45 +123,47 @@ func compileTemplate(written any) evaluator {
 	case *program.Expr:
 		return written.Eval
 	case []any:
-		if fill := compileMembers(written); fill != nil {
-			return func(ctx context.Context, scope *expr.Scope) (any, error) { return fill(ctx, scope) }
+		if members := compileMembers(written); members != nil {
+			return func(ctx context.Context, scope *expr.Scope) (any, error) {
+				return appendValues(ctx, scope, make([]any, 0, len(members)), members)
+			}
 		}
 	case *value.Map:
-		if fill := compileMembers(written.Values()); fill != nil {
+		if members := compileMembers(written.Values()); members != nil {
 			return func(ctx context.Context, scope *expr.Scope) (any, error) {
-				values, err := fill(ctx, scope)
+				// Fill copies, so the values of most maps can be gathered on the stack.
+				var room [8]any
+				values, err := appendValues(ctx, scope, slices.Grow(room[:0], len(members)), members)
 				if err != nil {
 					return nil, err
 				}
-				return written.Refill(values), nil
+				return written.Fill(values...), nil
 			}
 		}
 	}
 	return nil
 }
 
-// compileMembers is compileTemplate for the items of a list or the values of a map.
-func compileMembers(written []any) func(context.Context, *expr.Scope) ([]any, error) {
-	fills, constant := make([]evaluator, len(written)), true
+// compileMembers prepares the members of a list or a map. It returns nil if none holds an expression.
+func compileMembers(written []any) []Template {
+	members, constant := make([]Template, len(written)), true
 	for i, member := range written {
-		fills[i] = compileTemplate(member)
-		constant = constant && fills[i] == nil
+		members[i] = NewTemplate(member)
+		constant = constant && members[i].fill == nil
 	}
 	if constant {
 		return nil
 	}
-	return func(ctx context.Context, scope *expr.Scope) (values []any, err error) {
-		values = make([]any, len(written))
-		for i, fill := range fills {
-			if fill == nil {
-				values[i] = written[i]
-				continue
-			}
-			values[i], err = fill(ctx, scope)
-			if err != nil {
-				return nil, err
-			}
+	return members
+}
+
+func appendValues(ctx context.Context, scope *expr.Scope, values []any, members []Template) ([]any, error) {
+	for _, member := range members {
+		v, err := member.Eval(ctx, scope)
+		if err != nil {
+			return nil, err
 		}
-		return values, nil
+		values = append(values, v)
 	}
+	return values, nil
 }

@@ -70,7 +70,7 @@ func (l *accessLog) completed(x *exchange) {
 	if x.route != nil {
 		route = x.route.pattern
 	}
-	attributes := completion.Refill([]any{x.request.Method, int64(x.status), route, float64(x.elapsed.Microseconds()) / 1e6, l.idOf(x)})
+	attributes := completion.Fill(x.request.Method, int64(x.status), route, float64(x.elapsed.Microseconds())/1e6, l.idOf(x))
 	if x.route == nil {
 		attributes = attributes.Without("http.route")
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -151,7 +152,7 @@ func (x *exchange) readBody() error {
 			if err := x.held.holdBytes(int64(size - len(data))); err != nil {
 				return overloaded("Too many bodies are on their way", err)
 			}
-			data = append(make([]byte, 0, size), data...)
+			data = append(x.bufferOf(size), data...)
 		}
 		n, err := x.request.Body.Read(data[len(data):cap(data)])
 		data = data[:len(data)+n]
@@ -167,10 +168,31 @@ func (x *exchange) readBody() error {
 	}
 }
 
-// decodeBody hands over the buffered body, as UTF-8.
+// bodyBuffer takes the beginning of a body, and most bodies whole.
+type bodyBuffer [uncountedBytes]byte
+
+var bodyBuffers = sync.Pool{New: func() any { return new(bodyBuffer) }}
+
+// bufferOf returns room for a body. Parsers copy what they keep, but a verifier gets the very bytes.
+func (x *exchange) bufferOf(size int) []byte {
+	if x.isBuffered || x.lent != nil || size > uncountedBytes {
+		return make([]byte, 0, size)
+	}
+	x.lent, _ = bodyBuffers.Get().(*bodyBuffer)
+	return x.lent[:0:size]
+}
+
+// dropBody lets go of a buffered body once it has been parsed, or will not be.
+func (x *exchange) dropBody() {
+	if x.lent != nil {
+		bodyBuffers.Put(x.lent)
+	}
+	x.received, x.lent = nil, nil
+}
+
+// decodeBody returns the buffered body, as UTF-8.
 func (x *exchange) decodeBody() ([]byte, error) {
 	text, err := charset.Decode(x.received, x.header("Content-Type"))
-	x.received = nil
 	switch {
 	case errors.Is(err, charset.ErrUnknown):
 		return nil, &refusal{http.StatusUnsupportedMediaType, "FST_ERR_CTP_INVALID_MEDIA_TYPE", "The charset of the Content-Type is unknown"}
@@ -182,6 +204,7 @@ func (x *exchange) decodeBody() ([]byte, error) {
 
 func textBody(ctx context.Context, x *exchange) (any, error) {
 	defer x.held.releaseBytes()
+	defer x.dropBody()
 	text, err := x.decodeBody()
 	if err != nil {
 		return nil, err
@@ -191,6 +214,7 @@ func textBody(ctx context.Context, x *exchange) (any, error) {
 
 func jsonBody(ctx context.Context, x *exchange) (any, error) {
 	defer x.held.releaseBytes()
+	defer x.dropBody()
 	text, err := x.decodeBody()
 	switch {
 	case err != nil:

@@ -33,6 +33,8 @@ type exchange struct {
 	// parse is set if the request has a body, and received holds one that is buffered until it is parsed.
 	parse    parseFunc
 	received []byte
+	// lent is the pooled buffer in which received began, if it did.
+	lent *bodyBuffer
 	// isBuffered is set if the body was read early, for its signature.
 	isBuffered bool
 	// bodyLimit is zero if the body may have any length.
@@ -169,7 +171,7 @@ func (x *exchange) finish(ctx context.Context) {
 	if x.upload != nil {
 		x.upload.end()
 	}
-	x.received = nil
+	x.dropBody()
 	x.reply.discard(x.server)
 	x.held.release()
 }

@@ -166,9 +166,9 @@ func (in *intake) readParts(ctx context.Context, x *exchange) (_ *value.Map, err
 		headers, err = in.headers.accept(ctx, ofText, x.headerValues())
 	}
 	if hasBody || body != nil {
-		return requestWithBody.Refill([]any{method, path, params, query, headers, body, ip}), err
+		return requestWithBody.Fill(method, path, params, query, headers, body, ip), err
 	}
-	return requestWithoutBody.Refill([]any{method, path, params, query, headers, ip}), err
+	return requestWithoutBody.Fill(method, path, params, query, headers, ip), err
 }
 
 func (in *intake) acceptQuery(ctx context.Context, x *exchange) (any, error) {

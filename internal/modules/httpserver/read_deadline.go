@@ -7,6 +7,9 @@ import (
 	"time"
 )
 
+// deadlineSlack is how much too early a deadline may pass. It spares a busy connection most moves of its timer.
+const deadlineSlack = 50 * time.Millisecond
+
 // lazyConn gives its socket a read deadline only when there is a read for it to bound. net/http moves
 // that deadline several times in each request, mostly with no read in between, and each move costs a timer.
 type lazyConn struct {
@@ -55,7 +58,7 @@ func (c *lazyConn) Read(p []byte) (int, error) {
 }
 
 func (c *lazyConn) apply() error {
-	if c.applied.Equal(c.wanted) {
+	if later := c.wanted.Sub(c.applied); 0 <= later && later < deadlineSlack {
 		return nil
 	}
 	c.applied = c.wanted

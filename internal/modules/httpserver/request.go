@@ -29,7 +29,7 @@ func (x *exchange) paramValues() *value.Map {
 
 // parseQuery keeps the order of names, which url.ParseQuery loses, and makes a list of a repeated one.
 func parseQuery(query string) (*value.Map, error) {
-	fields := value.NewMap(strings.Count(query, "=") + 1)
+	fields := value.NewMap(strings.Count(query, "&") + 1)
 	for pair := range strings.SplitSeq(query, "&") {
 		if pair == "" {
 			continue

@@ -12,6 +12,8 @@ import (
 // About what a row and a cell take in memory, besides their text.
 const rowBytes, cellBytes = 64, 24
 
+var resultShape = value.MapOf("rows", nil, "rowCount", nil)
+
 // Result is what a statement gave.
 type Result struct {
 	// Rows holds a *value.Map for each row.
@@ -38,11 +40,11 @@ func (r Result) Value() *value.Map {
 	if r.Rows == nil {
 		r.Rows = []any{}
 	}
-	return value.MapOf("rows", r.Rows, "rowCount", value.Whole(r.Count))
+	return resultShape.Fill(r.Rows, value.Whole(r.Count))
 }
 
 // Add appends a row whose cells hold so many bytes of text, within the limits of a value and of the
-// call. It keeps cells.
+// call. It copies cells, so the caller may use them for the next row.
 func (r *Result) Add(ctx context.Context, columns *Columns, cells []any, bytes int) error {
 	r.bytes, r.cells = r.bytes+bytes, r.cells+len(cells)+1
 	switch {
@@ -75,7 +77,7 @@ func (c *Columns) Len() int { return len(c.names) }
 
 func (c *Columns) row(cells []any) *value.Map {
 	if c.shape.Len() == len(cells) {
-		return c.shape.Refill(cells)
+		return c.shape.Fill(cells...)
 	}
 	row := c.shape.Clone()
 	for i, name := range c.names {

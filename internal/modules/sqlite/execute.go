@@ -219,7 +219,8 @@ func (p *prepared) readRow(ctx context.Context, result *sql.Result) error {
 	if result.Count == 0 {
 		p.readColumns()
 	}
-	cells, size := make([]any, p.columns.Len()), 0
+	var room [16]any
+	cells, size := append(room[:0], make([]any, p.columns.Len())...), 0
 	for i := range cells {
 		switch p.ColumnType(i) {
 		case sqlite3.INTEGER:
