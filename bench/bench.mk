@@ -1,8 +1,9 @@
 # docs/performance.md explains the benchmarks. FLAGS=--help lists their options.
 
 .PHONY: bench
-bench: bench-binaries ## Measure telo run and the manager; PEER='command' compares them with another runtime
-	go run ./bench/serve --peer '$(PEER)' --score '$(SCORE)' $(FLAGS)
+bench: bench-binaries ## Measure telo run and a runner; PEER='command' compares them with another runtime
+	hack/with-databases go run ./bench/serve --peer '$(PEER)' --score '$(SCORE)' --chart docs/performance.svg $(FLAGS)
+	bin/cores
 	hack/with-databases go run ./bench/work
 
 .PHONY: bench-work
@@ -28,4 +29,4 @@ bench-binaries: kubernetes bench-telo
 # telo is built as for the image, since the C library would count in its memory.
 .PHONY: bench-telo
 bench-telo:
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o bin/ ./cmd/telo ./bench/bare
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o bin/ ./cmd/telo ./bench/bare ./bench/cores

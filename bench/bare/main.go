@@ -1,17 +1,35 @@
-// Command bare answers the hello route with net/http alone. No runtime built on it can be faster.
+// Command bare answers the benchmarks' routes with hand-written handlers that check and log nothing.
+//
+//	bare ADDRESS [POSTGRES_URL]
 package main
 
 import (
-	"io"
+	"context"
 	"log"
 	"net/http"
 	"os"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/telo-operator/telo-operator/bench/internal/handwritten"
 )
 
+// connections is the default size of a Postgres.Connection's pool.
+const connections = 10
+
 func main() {
-	http.HandleFunc("GET /v1/hello", func(w http.ResponseWriter, request *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, `{"greeting":"Hello `+request.URL.Query().Get("name")+`!"}`)
-	})
-	log.Fatal(http.ListenAndServe(os.Args[1], nil))
+	routes := handwritten.Hello()
+	if len(os.Args) > 2 {
+		config, err := pgxpool.ParseConfig(os.Args[2])
+		if err != nil {
+			log.Fatal(err)
+		}
+		config.MaxConns = connections
+		pool, err := pgxpool.NewWithConfig(context.Background(), config)
+		if err != nil {
+			log.Fatal(err)
+		}
+		routes = handwritten.Notes(pool)
+	}
+	log.Fatal(http.ListenAndServe(os.Args[1], routes))
 }

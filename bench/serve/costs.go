@@ -19,7 +19,7 @@ import (
 	"github.com/telo-operator/telo-operator/internal/workloads"
 )
 
-// costs measures what a verified token and tracing add to hello, each beside the plain one.
+// costs measures what an input contract, a verified token and tracing add to hello, each beside the plain one.
 func (b *benchmark) costs(ctx context.Context) error {
 	// The collector shares the core of the load, so it only takes the bytes.
 	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
@@ -28,23 +28,24 @@ func (b *benchmark) costs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	plain := func(ctx context.Context) (server, error) { return b.serve(ctx, b.ours, workloads.Hello) }
+	besidePlain := func(manifest string) sides {
+		return sides{ours: b.running(b.ours, manifest), plain: b.running(b.ours, workloads.Hello)}
+	}
 	routes := slices.DeleteFunc([]route{
-		{name: "hello with a verified token", manifest: workloads.Authenticated(publicJWK), request: request{path: workloads.HelloPath, token: token}, baseline: plain},
-		{name: "hello with tracing", manifest: workloads.Traced(collector.URL), request: request{path: workloads.HelloPath}, baseline: plain},
+		{name: "hello with a contract", request: request{Request: workloads.Greet}, sides: besidePlain(workloads.Contract())},
+		{name: "hello with a verified token", request: request{Request: workloads.Greet, token: token}, sides: besidePlain(workloads.Authenticated(publicJWK))},
+		{name: "hello with tracing", request: request{Request: workloads.Greet}, sides: besidePlain(workloads.Traced(collector.URL))},
 	}, func(r route) bool { return !b.only.MatchString(r.name) })
 	if len(routes) > 0 {
 		measure.Header("Costs", "Requests a second", "÷ plain hello", "More for each request")
 	}
-	withoutPeer := *b
-	withoutPeer.peer = nil
 	for _, r := range routes {
-		rates, err := withoutPeer.race(ctx, r, nil)
+		of, err := b.race(ctx, r)
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.name, err)
 		}
-		with, without := measure.Median(rates[ours]), measure.Median(rates[baseline])
-		measure.Row(r.name, fmt.Sprintf("%.0f", with), fmt.Sprintf("%.2f", with/without), fmt.Sprintf("%.1f µs", 1e6/with-1e6/without))
+		more := 1e6/measure.Median(of[ours]) - 1e6/measure.Median(of[plain])
+		measure.Row(r.name, measure.Rate(of[ours]), measure.Ratios(of[ours], of[plain], 0), fmt.Sprintf("%.1f µs", more))
 	}
 	return nil
 }

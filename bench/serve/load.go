@@ -12,12 +12,17 @@ import (
 	"reflect"
 	"strings"
 	"time"
+
+	"github.com/telo-operator/telo-operator/internal/workloads"
 )
 
 const connections = "32"
 
-// request is a GET, or a POST if it has a body. A token is sent as a bearer's.
-type request struct{ path, body, token string }
+// request may have a token, which is sent as a bearer's.
+type request struct {
+	workloads.Request
+	token string
+}
 
 type response struct {
 	Status int
@@ -25,15 +30,11 @@ type response struct {
 }
 
 func (r request) send(ctx context.Context, to server) (answer response, err error) {
-	method := http.MethodGet
-	if r.body != "" {
-		method = http.MethodPost
-	}
-	sent, err := http.NewRequestWithContext(ctx, method, "http://"+to.address+r.path, strings.NewReader(r.body))
+	sent, err := http.NewRequestWithContext(ctx, r.Method(), "http://"+to.address+r.Path, strings.NewReader(r.Body))
 	if err != nil {
 		return answer, err
 	}
-	if r.body != "" {
+	if r.Body != "" {
 		sent.Header.Set("Content-Type", "application/json")
 	}
 	if r.token != "" {
@@ -49,7 +50,7 @@ func (r request) send(ctx context.Context, to server) (answer response, err erro
 		return answer, err
 	}
 	if answer.Status = got.StatusCode; answer.Status >= http.StatusMultipleChoices {
-		return answer, fmt.Errorf("%s %s: %s: %s", method, r.path, got.Status, body)
+		return answer, fmt.Errorf("%s %s: %s: %s", r.Method(), r.Path, got.Status, body)
 	}
 	return answer, json.Unmarshal(body, &answer.Body)
 }
@@ -66,7 +67,7 @@ func (r request) compare(ctx context.Context, servers map[side]server) error {
 	}
 	for name, answer := range answers {
 		if !reflect.DeepEqual(answer, answers[ours]) {
-			return fmt.Errorf("%s answers %s with\n%v\nand %s with\n%v", name, r.path, answer, ours, answers[ours])
+			return fmt.Errorf("%s answers %s with\n%v\nand %s with\n%v", name, r.Path, answer, ours, answers[ours])
 		}
 	}
 	return nil
@@ -96,7 +97,7 @@ func (b *benchmark) load(ctx context.Context, r request, to server, length time.
 		return 0, err
 	}
 	output, err := exec.CommandContext(ctx, "wrk", "--threads", "1", "--connections", connections,
-		"--duration", fmt.Sprint(int(length.Seconds())), "--script", file, "http://"+to.address+r.path, "--", r.body, r.token).CombinedOutput()
+		"--duration", fmt.Sprint(int(length.Seconds())), "--script", file, "http://"+to.address+r.Path, "--", r.Body, r.token).CombinedOutput()
 	if err != nil {
 		return 0, fmt.Errorf("wrk: %w\n%s", err, output)
 	}

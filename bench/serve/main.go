@@ -1,4 +1,4 @@
-// Command serve compares `telo run` with a peer runtime and with the manager. See docs/performance.md.
+// Command serve compares `telo run` with a peer runtime, a runner and hand-written Go. See docs/performance.md.
 package main
 
 import (
@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// The servers get one core. This program, wrk and the control plane get the other.
+// The servers get one core. This program, wrk, PostgreSQL and the control plane get the other.
 const serverCore, loadCore = "0", "1"
 
 type benchmark struct {
@@ -27,6 +27,12 @@ type benchmark struct {
 	rounds     int
 	round      time.Duration
 	resources  int
+	chart      string
+	// postgres is the URL of a throwaway server, and databases counts those that were made on it.
+	postgres  string
+	databases int
+	// host is nil until the manager runs.
+	host *manager
 	// dir holds manifests, logs and our cache.
 	dir string
 }
@@ -42,9 +48,11 @@ func main() {
 	flag.StringVar(&b.score, "score", "", "the `folder` with Telo's score.yaml and score-request.json; without it they are skipped")
 	flag.TextVar(b.only, "only", b.only, "a `pattern` for the rows to measure")
 	flag.StringVar(&b.manager, "manager", "bin/manager", "the manager's `binary`; empty leaves it out")
-	flag.IntVar(&b.rounds, "rounds", 15, "how many samples each median is taken from")
+	flag.IntVar(&b.rounds, "rounds", 9, "how many samples each median is taken from")
 	flag.DurationVar(&b.round, "round", time.Second, "how long each sample of load lasts, in whole seconds")
 	flag.IntVar(&b.resources, "resources", 5000, "how many resources to boot")
+	flag.StringVar(&b.postgres, "postgres", os.Getenv("TELO_TEST_POSTGRES_URL"), "the `URL` of a throwaway PostgreSQL on this machine; empty leaves it out")
+	flag.StringVar(&b.chart, "chart", "", "the SVG `file` to draw the rates in")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -64,8 +72,27 @@ func (b *benchmark) run(ctx context.Context) (err error) {
 	if err := pin(ctx, os.Getpid(), loadCore); err != nil {
 		return err
 	}
-	for _, table := range []func(context.Context) error{b.starts, b.caches, b.throughput, b.costs} {
-		if err := table(ctx); err != nil {
+	if b.postgres != "" {
+		if err := b.pinPostgres(ctx); err != nil {
+			return err
+		}
+	}
+	if err := each(ctx, b.starts, b.caches, b.costs); err != nil {
+		return err
+	}
+	if b.manager != "" {
+		if b.host, err = startManager(ctx, b.manager); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, b.host.stop()) }()
+	}
+	return each(ctx, b.idleRunner, b.throughput)
+}
+
+// each stops at the first measurement that fails.
+func each(ctx context.Context, measurements ...func(context.Context) error) error {
+	for _, measurement := range measurements {
+		if err := measurement(ctx); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/telo-operator/telo-operator/api/v1alpha1"
 	"github.com/telo-operator/telo-operator/bench/internal/measure"
 	"github.com/telo-operator/telo-operator/internal/testenv"
+	"github.com/telo-operator/telo-operator/internal/workloads"
 )
 
 // manager is the real one, with its default confinement, on the servers' core.
@@ -33,6 +34,31 @@ func startManager(ctx context.Context, binary string) (m *manager, err error) {
 		return nil, errors.Join(err, m.stop())
 	}
 	return m, nil
+}
+
+// idleRunner measures the memory of a new runner whose one application has answered a request.
+func (b *benchmark) idleRunner(ctx context.Context) error {
+	if b.host == nil || !b.only.MatchString("idle runner") {
+		return nil
+	}
+	s, err := b.host.serve(ctx, workloads.Hello)
+	if err != nil {
+		return err
+	}
+	defer s.stop()
+	if _, err := (request{Request: workloads.Greet}).send(ctx, s); err != nil {
+		return err
+	}
+	if err := measure.Pause(ctx, idleTime); err != nil {
+		return err
+	}
+	memory, err := measure.MemoryOf(b.host.cluster.Runners()[metav1.NamespaceDefault])
+	if err != nil {
+		return err
+	}
+	measure.Header("Memory", "Resident", "MiB without pages of files")
+	measure.Row("An idle runner with hello", measure.MiB(memory.Resident), measure.AtMost(memory.Own/(1<<20), 15))
+	return nil
 }
 
 func (m *manager) stop() error {

@@ -19,54 +19,50 @@ func (b *benchmark) starts(ctx context.Context) error {
 		return nil
 	}
 	measure.Header("Start", "`telo run`", "Peer", "Peer ÷ `telo run`")
-	for _, rows := range []func(context.Context) error{b.firstResponse, b.boot, b.chain} {
-		if err := rows(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	return each(ctx, b.firstResponse, b.boot, b.chain)
 }
 
+// firstResponse lets the runtimes take turns, as under load.
 func (b *benchmark) firstResponse(ctx context.Context) error {
-	ourTime, ourMemory, err := b.startHello(ctx, b.ours)
-	if err != nil {
-		return err
-	}
-	times := []string{"hello, to its first response", measure.Time(ourTime), "", ""}
-	memories := []string{"hello, resident when idle", measure.MiB(ourMemory.Resident), "", ""}
-	own := []string{"The same without pages of files, such as code", measure.MiB(ourMemory.Own), "", ""}
+	runtimes := [][]string{b.ours}
 	if len(b.peer) > 0 {
-		peerTime, peerMemory, err := b.startHello(ctx, b.peer)
+		runtimes = append(runtimes, b.peer)
+	}
+	programs, times, memories := make([]program, len(runtimes)), make([][]float64, len(runtimes)), make([]measure.Memory, len(runtimes))
+	for i, runtime := range runtimes {
+		p, err := b.prepare(runtime, workloads.Hello)
 		if err != nil {
 			return err
 		}
-		times[2], times[3] = measure.Time(peerTime), measure.AtLeast(peerTime.Seconds()/ourTime.Seconds(), 25)
-		memories[2], memories[3] = measure.MiB(peerMemory.Resident), measure.AtLeast(peerMemory.Resident/ourMemory.Resident, 5)
-		own[2], own[3] = measure.MiB(peerMemory.Own), fmt.Sprintf("%.3g", peerMemory.Own/ourMemory.Own)
+		programs[i] = p
+		if memories[i], err = idleMemory(ctx, p); err != nil {
+			return err
+		}
 	}
-	measure.Row(times...)
-	measure.Row(memories...)
+	for range b.rounds {
+		for i, p := range programs {
+			began := time.Now()
+			s, err := answerOnce(ctx, p)
+			if err != nil {
+				return err
+			}
+			times[i] = append(times[i], float64(time.Since(began)))
+			s.stop()
+		}
+	}
+	median := func(i int) string { return measure.Time(time.Duration(measure.Median(times[i]))) }
+	start := []string{"hello, to its first response", median(0), "", ""}
+	resident := []string{"hello, resident when idle", measure.MiB(memories[0].Resident), "", ""}
+	own := []string{"The same without pages of files, such as code", measure.MiB(memories[0].Own), "", ""}
+	if len(b.peer) > 0 {
+		start[2], start[3] = median(1), measure.Ratios(times[1], times[0], 50)
+		resident[2], resident[3] = measure.MiB(memories[1].Resident), fmt.Sprintf("%.3g", memories[1].Resident/memories[0].Resident)
+		own[2], own[3] = measure.MiB(memories[1].Own), fmt.Sprintf("%.3g", memories[1].Own/memories[0].Own)
+	}
+	measure.Row(start...)
+	measure.Row(resident...)
 	measure.Row(own...)
 	return nil
-}
-
-func (b *benchmark) startHello(ctx context.Context, runtime []string) (time.Duration, measure.Memory, error) {
-	p, err := b.prepare(runtime, workloads.Hello)
-	if err != nil {
-		return 0, measure.Memory{}, err
-	}
-	times := make([]time.Duration, 1+b.rounds)
-	for i := range times {
-		began := time.Now()
-		s, err := answerOnce(ctx, p)
-		if err != nil {
-			return 0, measure.Memory{}, err
-		}
-		times[i] = time.Since(began)
-		s.stop()
-	}
-	memory, err := idleMemory(ctx, p)
-	return measure.Median(times[1:]), memory, err
 }
 
 func answerOnce(ctx context.Context, p program) (server, error) {
@@ -74,7 +70,7 @@ func answerOnce(ctx context.Context, p program) (server, error) {
 	if err != nil {
 		return s, err
 	}
-	if _, err = (request{path: workloads.HelloPath}).send(ctx, s); err != nil {
+	if _, err = (request{Request: workloads.Greet}).send(ctx, s); err != nil {
 		s.stop()
 	}
 	return s, err
@@ -100,7 +96,10 @@ func (b *benchmark) boot(ctx context.Context) error {
 	}
 	cells := []string{fmt.Sprintf("%d resources, CPU time", b.resources), measure.Time(ourTime), "", ""}
 	if len(b.peer) > 0 {
-		peerTime, err := b.cpuTime(ctx, b.peer, manifest)
+		// Each of these boots takes the peer seconds.
+		brief := *b
+		brief.rounds = min(b.rounds, 3)
+		peerTime, err := brief.cpuTime(ctx, b.peer, manifest)
 		if err != nil {
 			return err
 		}

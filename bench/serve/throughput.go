@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,103 +17,96 @@ import (
 // warmUp is for a peer that compiles its hot code as it runs.
 const warmUp = 4 * time.Second
 
-// nearly is the target for what should cost at most a tenth.
-const nearly = 0.9
+// sharedTarget is the least share of `telo run`'s rate that an application keeps in a runner.
+const sharedTarget = 0.95
 
 // side is one way of serving a route.
 type side string
 
 const (
-	ours    side = "telo run"
-	peer    side = "the peer"
-	managed side = "the manager"
-	// baseline is what a route names to be compared with, in the same rounds.
-	baseline side = "the baseline"
+	ours        side = "telo run"
+	shared      side = "a runner"
+	peer        side = "the peer"
+	handWritten side = "hand-written Go"
+	// plain is hello, beside a variant of it.
+	plain side = "plain hello"
+)
+
+type (
+	starter func(context.Context) (server, error)
+	sides   map[side]starter
+	// rates holds each side's requests a second, turn by turn.
+	rates map[side][]float64
 )
 
 type route struct {
-	name, manifest string
+	name string
 	request
-	// The targets are the least ratios to the peer and to the baseline, or zero.
-	target, baselineTarget float64
-	baseline               func(context.Context) (server, error)
+	sides sides
+	// The targets are the least ratios to the peer and to the hand-written handler, or zero.
+	peerTarget, handTarget float64
 }
 
 func (b *benchmark) routes() ([]route, error) {
-	hello := request{path: workloads.HelloPath}
-	plainHello := func(ctx context.Context) (server, error) { return b.serve(ctx, b.ours, workloads.Hello) }
-	routes := []route{
-		{"hello", workloads.Hello, hello, 3, 0, b.serveBare},
-		{"hello with a contract", workloads.Contract(), hello, 0, nearly, plainHello},
-		{"SQLite create", workloads.Notes, request{path: "/v1/notes", body: `{"title":"Water the thyme","stars":4}`}, 1.5, 0, nil},
-		{"SQLite read", workloads.Notes, request{path: "/v1/notes/500"}, 1.5, 0, nil},
-		{"SQLite list", workloads.Notes, request{path: "/v1/notes"}, 1.5, 0, nil},
-	}
+	hello, notes := b.runtimes(workloads.Hello), b.runtimes(workloads.Notes)
+	hello[handWritten] = func(ctx context.Context) (server, error) { return b.serveBare(ctx) }
+	var routes []route
 	if b.score != "" {
 		manifest, manifestErr := os.ReadFile(filepath.Join(b.score, "score.yaml"))
 		body, bodyErr := os.ReadFile(filepath.Join(b.score, "score-request.json"))
 		if err := errors.Join(manifestErr, bodyErr); err != nil {
 			return nil, err
 		}
-		routes = append(routes, route{"score", string(manifest), request{path: "/v1/score", body: string(body)}, 3, 0, nil})
+		score := workloads.Request{Path: "/v1/score", Body: string(body)}
+		routes = append(routes, route{name: "score", request: request{Request: score}, sides: b.runtimes(string(manifest)), peerTarget: 5})
 	}
+	routes = slices.Concat(routes, []route{
+		{name: "hello", request: request{Request: workloads.Greet}, sides: hello, peerTarget: 3, handTarget: 0.88},
+		{name: "SQLite create", request: request{Request: workloads.CreateNote}, sides: notes, peerTarget: 3},
+		{name: "SQLite read", request: request{Request: workloads.ReadNote}, sides: notes, peerTarget: 3},
+		{name: "SQLite list", request: request{Request: workloads.ListNotes}, sides: notes, peerTarget: 3},
+	}, b.postgresRoutes())
 	return slices.DeleteFunc(routes, func(r route) bool { return !b.only.MatchString(r.name) }), nil
 }
 
-func (b *benchmark) throughput(ctx context.Context) (err error) {
+// runtimes returns the sides that run a manifest.
+func (b *benchmark) runtimes(manifest string) sides {
+	all := sides{ours: b.running(b.ours, manifest)}
+	if len(b.peer) > 0 {
+		all[peer] = b.running(b.peer, manifest)
+	}
+	if b.host != nil {
+		all[shared] = func(ctx context.Context) (server, error) { return b.host.serve(ctx, manifest) }
+	}
+	return all
+}
+
+func (b *benchmark) throughput(ctx context.Context) error {
 	routes, err := b.routes()
 	if err != nil || len(routes) == 0 {
 		return err
 	}
-	var host *manager
-	if b.manager != "" {
-		if host, err = startManager(ctx, b.manager); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, host.stop()) }()
-	}
-	measure.Header("Requests a second", "`telo run`", "Peer", "`telo run` ÷ peer", "Manager ÷ `telo run`", "`telo run` ÷ baseline")
+	measure.Header("Requests a second", "`telo run`", "Peer", "`telo run` ÷ peer", "A runner ÷ `telo run`", "`telo run` ÷ hand-written")
+	var drawn chart
 	for _, r := range routes {
-		rates, err := b.race(ctx, r, host)
+		of, err := b.race(ctx, r)
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.name, err)
 		}
-		printRates(r, rates)
+		measure.Row(r.name, measure.Rate(of[ours]), measure.Rate(of[peer]), measure.Ratios(of[ours], of[peer], r.peerTarget),
+			measure.Ratios(of[shared], of[ours], sharedTarget), measure.Ratios(of[ours], of[handWritten], r.handTarget))
+		drawn.add(r.name, of)
 	}
-	return nil
-}
-
-func printRates(r route, rates map[side][]float64) {
-	// A ratio within one round is moved less by what else the machine is doing.
-	ratio := func(above, below side, target float64) string {
-		if rates[above] == nil || rates[below] == nil {
-			return ""
-		}
-		ratios := slices.Clone(rates[above])
-		for i := range ratios {
-			ratios[i] /= rates[below][i]
-		}
-		slices.Sort(ratios)
-		median := fmt.Sprintf("%.2f", measure.Median(ratios))
-		if target > 0 {
-			median = measure.AtLeast(measure.Median(ratios), target)
-		}
-		quarter := len(ratios) / 4
-		return fmt.Sprintf("%s [%.2f–%.2f]", median, ratios[quarter], ratios[len(ratios)-1-quarter])
+	if b.chart == "" {
+		return nil
 	}
-	rate := func(of side) string {
-		if rates[of] == nil {
-			return ""
-		}
-		return fmt.Sprintf("%.0f", measure.Median(rates[of]))
-	}
-	measure.Row(r.name, rate(ours), rate(peer), ratio(ours, peer, r.target), ratio(managed, ours, nearly), ratio(ours, baseline, r.baselineTarget))
+	return drawn.save(b.chart)
 }
 
 // race starts all the sides, compares their answers, and loads them in turns.
-func (b *benchmark) race(ctx context.Context, r route, host *manager) (map[side][]float64, error) {
+func (b *benchmark) race(ctx context.Context, r route) (rates, error) {
 	servers := map[side]server{}
-	for name, start := range b.sides(r, host) {
+	for name, start := range r.sides {
 		s, err := start(ctx)
 		if err != nil {
 			return nil, err
@@ -128,33 +122,23 @@ func (b *benchmark) race(ctx context.Context, r route, host *manager) (map[side]
 			return nil, fmt.Errorf("%s: %w", peer, err)
 		}
 	}
-	rates := map[side][]float64{}
+	measured, order := rates{}, slices.Sorted(maps.Keys(servers))
 	for range b.rounds {
-		for name, s := range servers {
-			rate, err := b.load(ctx, r.request, s, b.round)
+		for _, name := range order {
+			rate, err := b.load(ctx, r.request, servers[name], b.round)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}
-			rates[name] = append(rates[name], rate)
+			measured[name] = append(measured[name], rate)
 		}
+		// No side always follows the same one, whose collector may still be at work.
+		slices.Reverse(order)
 	}
-	return rates, nil
+	return measured, nil
 }
 
-func (b *benchmark) sides(r route, host *manager) map[side]func(context.Context) (server, error) {
-	sides := map[side]func(context.Context) (server, error){
-		ours: func(ctx context.Context) (server, error) { return b.serve(ctx, b.ours, r.manifest) },
-	}
-	if len(b.peer) > 0 {
-		sides[peer] = func(ctx context.Context) (server, error) { return b.serve(ctx, b.peer, r.manifest) }
-	}
-	if host != nil {
-		sides[managed] = func(ctx context.Context) (server, error) { return host.serve(ctx, r.manifest) }
-	}
-	if r.baseline != nil {
-		sides[baseline] = r.baseline
-	}
-	return sides
+func (b *benchmark) running(runtime []string, manifest string) starter {
+	return func(ctx context.Context) (server, error) { return b.serve(ctx, runtime, manifest) }
 }
 
 func (b *benchmark) serve(ctx context.Context, runtime []string, manifest string) (server, error) {
@@ -165,11 +149,11 @@ func (b *benchmark) serve(ctx context.Context, runtime []string, manifest string
 	return p.serve(ctx)
 }
 
-func (b *benchmark) serveBare(ctx context.Context) (server, error) {
+func (b *benchmark) serveBare(ctx context.Context, args ...string) (server, error) {
 	p, err := b.newProgram()
 	if err != nil {
 		return server{}, err
 	}
-	p.words = []string{b.bare, p.address}
+	p.words = append([]string{b.bare, p.address}, args...)
 	return p.serve(ctx)
 }

@@ -1,4 +1,5 @@
-// Package workloads holds the applications that the benchmarks run. Only Traced and Authenticated use what Telo 0.81 lacks.
+// Package workloads holds the applications that the benchmarks run. Those that run beside Telo 0.81 use
+// nothing that it lacks.
 package workloads
 
 import (
@@ -22,6 +23,10 @@ var (
 	//
 	//go:embed notes.yaml
 	Notes string
+	// Basket evaluates expressions that loop over a large body.
+	//
+	//go:embed basket.yaml
+	Basket string
 )
 
 // Contract is Hello with an input contract on its handler, which is its last document.
@@ -30,6 +35,18 @@ func Contract() string {
   kind: Telo.JsonSchema
   schema: { type: object, required: [name], properties: { name: { type: string, minLength: 1 } } }
 `
+}
+
+// PostgresNotes is Notes on a PostgreSQL database that has the table already.
+func PostgresNotes(url string) string {
+	return strings.NewReplacer(
+		"SQLite: oci://ghcr.io/telorun/sqlite@0.2.1", "Postgres: builtin:postgres@0.2.1",
+		"SQLite.Connection", "Postgres.Connection",
+		`file: ":memory:"`, "connectionString: "+url,
+		"  - !ref seed\n", "",
+		"VALUES (?, ?)", "VALUES ($1, $2)",
+		"id = ?", "id = $1",
+	).Replace(Notes)
 }
 
 // Traced is Hello with every span sent to a collector.
