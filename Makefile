@@ -6,6 +6,8 @@ CHART = charts/telo-operator
 CONTROLLER_GEN = go tool -modfile=hack/tools/go.mod controller-gen
 # `make lint` runs vet. Running it here too would analyse every dependency again for the race detector.
 GO_TEST = go test -vet=off -timeout 30m
+# The profile is not a default.pgo, since every build and test would then compile all dependencies once more.
+RELEASE_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -pgo=bench/telo.pprof
 # The packages whose tests use PostgreSQL or Redis when hack/with-databases provides them.
 DATABASE_PACKAGES = $(sort ./internal/modules/standard/ $(dir $(shell grep -rlE --include '*_test.go' 'TELO_TEST_(POSTGRES|REDIS)\w*_URL' ./internal/modules)))
 # What cluster-e2e is told of the cluster: see docs/install.md.
@@ -67,7 +69,7 @@ orders: ## Run examples/orders on a throwaway PostgreSQL
 
 .PHONY: image
 image: ## Build IMAGE into dist/image.tar, without Docker; PUSH=1 also pushes it
-	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -w' -o dist/linux-$(ARCH)/ ./cmd/manager ./cmd/telo
+	GOOS=linux GOARCH=$(ARCH) $(RELEASE_BUILD) -o dist/linux-$(ARCH)/ ./cmd/manager ./cmd/telo
 	go -C hack/tools run ./image --binaries "$(CURDIR)/dist/linux-$(ARCH)" --arch $(ARCH) \
 		--tag $(IMAGE) --output "$(CURDIR)/dist/image.tar" $(if $(PUSH),--push)
 

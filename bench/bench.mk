@@ -26,7 +26,12 @@ bench-objects: bench-binaries ## Measure applying and deleting objects; KRO=bina
 bench-binaries: kubernetes bench-telo
 	go build -ldflags '-s -w' -o bin/ ./cmd/manager
 
-# telo is built as for the image, since the C library would count in its memory.
+# Preemption would show as a hot function of its own.
+.PHONY: profile
+profile: ## Renew the CPU profile that guides the compiler in `make image`
+	GODEBUG=asyncpreemptoff=1 go run ./bench/profile $(FLAGS)
+
+# telo is built as for the image, and so is what it is compared with.
 .PHONY: bench-telo
 bench-telo:
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o bin/ ./cmd/telo ./bench/bare ./bench/cores
+	$(RELEASE_BUILD) -o bin/ ./cmd/telo ./bench/bare ./bench/cores
