@@ -169,3 +169,12 @@ func TestAnInternationalAddressAndAMessageIDOfOnesOwn(t *testing.T) {
 	assert.Equal(t, "<7@shop.test>", result.Text("messageId"))
 	assert.Equal(t, []string{"<7@shop.test>"}, parse(t, got).Header["Message-Id"])
 }
+
+func TestAFileNameIsNotTakenForAnEncodedWord(t *testing.T) {
+	office, name := serve(t), "=?utf-8?q?a=2Eexe?= b+c"
+	boot(t, office.port, office.trusted()).Call("mail", note("attachments", []any{file(name, "text/plain", []byte("a"))})...)
+	got := office.received()[0]
+	assert.NotContains(t, got.raw, "=?")
+	m := parse(t, got)
+	assert.Contains(t, leaves(t, m.Header.Get("Content-Type"), m.Body), "multipart/mixed text/plain|"+name+"|a")
+}

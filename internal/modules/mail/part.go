@@ -9,6 +9,7 @@ import (
 	"io"
 	"mime"
 	"mime/quotedprintable"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -94,9 +95,18 @@ func (a attachment) part() (part, error) {
 		return nil
 	}}
 	p.header.Set("Content-Type", contentType)
-	p.header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	p.header.Set("Content-Disposition", disposition(name))
 	p.header.Set("Content-Transfer-Encoding", "base64")
 	return p, nil
+}
+
+// disposition names an attachment. Readers decode the words of RFC 2047 even in a quoted file name, so a name
+// that looks like one is escaped by RFC 2231, which package mime does only for names that are not ASCII.
+func disposition(name string) string {
+	if strings.Contains(name, "=?") {
+		return "attachment; filename*=utf-8''" + strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
+	}
+	return mime.FormatMediaType("attachment", map[string]string{"filename": name})
 }
 
 // combine returns a multipart of parts, or the only one.
