@@ -4,10 +4,12 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/replay"
 )
@@ -29,7 +31,8 @@ type index struct {
 	scanning sync.Mutex
 	// workersChanged is when a worker last came or went, as of the last scan that looked at every file.
 	workersChanged, scannedAll time.Time
-	foreign                    map[string]bool
+	// foreign holds the files that are no runs to this release, each with the cause.
+	foreign map[string]error
 }
 
 func (x *index) find(name string) *summary {
@@ -162,7 +165,7 @@ func (j *journal) scan(all bool) error {
 	for _, name := range names {
 		known := gone[name]
 		delete(gone, name)
-		if !strings.HasSuffix(name, extension) || (!all && (x.foreign[name] || (known != nil && known.Status.Finished()))) {
+		if !strings.HasSuffix(name, extension) || (!all && (x.foreign[name] != nil || (known != nil && known.Status.Finished()))) {
 			continue
 		}
 		if err := j.look(name, known); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -195,14 +198,33 @@ func (j *journal) look(name string, known *summary) error {
 	switch x := &j.index; {
 	case err == nil:
 		x.replace(name, known, current)
+		delete(x.foreign, name)
 	case fault.CodeOf(err) != replay.Undecodable:
 		return err
-	case !x.foreign[name]:
+	case x.foreign[name] == nil:
 		if x.foreign == nil {
-			x.foreign = map[string]bool{}
+			x.foreign = map[string]error{}
 		}
-		x.foreign[name] = true
+		x.foreign[name] = err
 		j.r.Logger().Error("Left a file of the journal alone", "error", err.Error())
 	}
 	return nil
+}
+
+// reportForeign makes the journal impaired until its foreign files are mended or removed. Each may be a run
+// that goes no further, and no workflow can count it among its own.
+func (j *journal) reportForeign() {
+	x := &j.index
+	x.scanning.Lock()
+	defer x.scanning.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(x.foreign)) {
+		if err := j.look(name, nil); errors.Is(err, fs.ErrNotExist) {
+			delete(x.foreign, name)
+		}
+		if cause := x.foreign[name]; cause != nil {
+			j.r.SetHealth(kernel.Impaired, "a file of the journal cannot be read: "+cause.Error())
+			return
+		}
+	}
+	j.r.SetHealth("", "")
 }

@@ -126,3 +126,24 @@ func TestTheFileOfAStuckRunDoesNotGrowForEver(t *testing.T) {
 	assert.Less(t, bytes.Count(text, []byte("\n")), 100)
 	assert.Contains(t, string(text), `"path":"a"`)
 }
+
+func TestAFileThatCannotBeReadImpairsTheJournalUntilItIsMendedOrRemoved(t *testing.T) {
+	directory := t.TempDir()
+	_, first := boot(t, directory)
+	start(t, first)
+	file := filepath.Join(directory, "run.ndjson")
+	whole, err := os.ReadFile(file)
+	require.NoError(t, err)
+	for _, mend := range []func() error{func() error { return os.WriteFile(file, whole, 0o600) }, func() error { return os.Remove(file) }} {
+		require.NoError(t, os.WriteFile(file, append([]byte("x"), whole...), 0o600))
+		app, journal := boot(t, directory)
+		_, err = journal.Stats(t.Context())
+		require.NoError(t, err)
+		require.Len(t, app.Running.Ailments(), 1)
+		assert.Contains(t, app.Running.Ailments()[0].Message, "run.ndjson")
+		require.NoError(t, mend())
+		_, err = journal.Stats(t.Context())
+		require.NoError(t, err)
+		assert.Empty(t, app.Running.Ailments())
+	}
+}

@@ -216,6 +216,7 @@ func byAge(a, b *summary) int {
 
 func (j *journal) Stats(context.Context) (map[string]durablelocal.Stats, error) {
 	runs, err := j.matching(false, (*summary).exists)
+	j.reportForeign()
 	slices.SortFunc(runs, byAge)
 	all, now := map[string]durablelocal.Stats{}, j.now()
 	for _, s := range runs {
