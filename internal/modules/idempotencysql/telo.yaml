@@ -62,7 +62,7 @@ inputType:
   required: [key]
   additionalProperties: false
   properties:
-    key: { description: "What a retry has in common with the first call. Printable ASCII, without spaces.", type: string, minLength: 1, maxLength: 128, pattern: '^[!-~]+$' }
+    key: { description: "What a retry has in common with the first call. Up to 128 characters of printable ASCII, without spaces.", type: string, minLength: 1, maxLength: 128, pattern: '^[!-~]+$' }
     fingerprint: { description: "Any value that describes the work, so that the key cannot be used for other work." }
     inputs: { description: The body's inputs., type: object, additionalProperties: true, x-telo-value-schema-from: /invoke/inputType }
 outputType:

@@ -64,6 +64,6 @@ func (d delivery) record(ctx context.Context, verdict Verdict) {
 	case err != nil:
 		d.r.Logger().Warn("Could not record how a delivery ended", messageKey, d.ID, "error", fault.Describe(err))
 	case verdict.State == Dead:
-		d.r.Logger().Warn("A message is dead", messageKey, d.ID, attemptKey, d.Attempt, "error.type", verdict.Failure.Code)
+		d.r.Logger().Warn("A message is dead", messageKey, d.ID, attemptKey, d.Attempt, "error.type", verdict.Failure.Code, "error", verdict.Failure.Message)
 	}
 }

@@ -49,7 +49,7 @@ schema:
   additionalProperties: false
   properties:
     message: { description: A value of the queue's `messageType`. }
-    id: { description: "Printable ASCII, without spaces. By default a new UUID.", type: string, minLength: 1, maxLength: 128, pattern: '^[!-~]+$' }
+    id: { description: "Up to 128 characters of printable ASCII, without spaces. By default a new UUID.", type: string, minLength: 1, maxLength: 128, pattern: '^[!-~]+$' }
     after:
       description: When it is due, as a time or a duration from now. By default at once.
       anyOf: [{ x-telo-type: { name: Telo.Duration, minimum: 0s } }, { x-telo-type: Telo.Timestamp }]
