@@ -162,18 +162,25 @@ type ifStep struct {
 }
 
 func (s *ifStep) execute(ctx context.Context, f flow, _ string) error {
-	chosen, err := replay.Decide(ctx, f.at, "@if", func() (int64, error) { return s.choose(ctx, f) })
-	switch {
-	case err != nil:
-		return err
-	case chosen < 0:
-		return s.Else.execute(ctx, f.into(f.at.Below("else")))
-	case chosen == 0:
-		return s.Then.execute(ctx, f.into(f.at.Below("then")))
-	case chosen > int64(len(s.Elseif)):
-		return f.at.HaltMismatch("took an `elseif` that it no longer has")
+	if f.at != nil {
+		return s.replay(ctx, f)
 	}
-	return s.Elseif[chosen-1].Then.execute(ctx, f.into(f.at.Nth("elseif", chosen-1)))
+	chosen, err := s.choose(ctx, f)
+	if err != nil {
+		return err
+	}
+	return s.branch(chosen).Then.execute(ctx, f)
+}
+
+// branch returns the branch at an index that choose has given.
+func (s *ifStep) branch(chosen int64) branch {
+	switch {
+	case chosen < 0:
+		return branch{Then: s.Else}
+	case chosen == 0:
+		return branch{If: s.If, Then: s.Then}
+	}
+	return s.Elseif[chosen-1]
 }
 
 // choose returns the index of the first condition that holds, or -1.
@@ -220,17 +227,15 @@ type switchStep struct {
 const defaultCase = "\x00default"
 
 func (s *switchStep) execute(ctx context.Context, f flow, name string) error {
-	key, err := replay.Decide(ctx, f.at, "@switch", func() (string, error) { return s.choose(ctx, f, name) })
+	key, at, err := replay.Choose(ctx, f.at, "@switch", func() (string, error) { return s.choose(ctx, f, name) },
+		func(key string) (*replay.Cursor, string) { return s.locate(f.at, key) })
 	if err != nil {
 		return err
 	}
 	if chosen, matches := s.Cases[key]; matches {
-		return chosen.execute(ctx, f.into(f.at.Case(key)))
+		return chosen.execute(ctx, f.into(at))
 	}
-	if key != defaultCase {
-		return f.at.HaltMismatch("took the case '%s', which it no longer has", key)
-	}
-	return s.Default.execute(ctx, f.into(f.at.Below("default")))
+	return s.Default.execute(ctx, f.into(at))
 }
 
 // choose returns the key of the case that matches, or defaultCase.

@@ -49,7 +49,7 @@ func (s Steps) replay(ctx context.Context, f flow) error {
 	for i, step := range s {
 		names[i] = step.name
 	}
-	list, err := f.at.List(names)
+	list, err := f.at.List(names, func(i int) []string { return s[i].nestedNames() })
 	err = cmp.Or(err, chargeStep(ctx))
 	if err != nil {
 		return err

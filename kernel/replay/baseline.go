@@ -9,7 +9,7 @@ import (
 
 // Completed notes that the step is over, with results as the value of `steps`. If enough records have
 // gathered, it replaces them with a baseline: those results, the steps that are done in each enclosing
-// list, and the decisions that led into those lists.
+// list, the names of those that ran inside them, and the decisions that led into those lists.
 func (c *Cursor) Completed(results *value.Map) error {
 	if !c.own {
 		return nil
@@ -22,16 +22,23 @@ func (c *Cursor) Completed(results *value.Map) error {
 	if !due || r.halted() != nil {
 		return nil
 	}
-	done, decisions := []any{c.path}, []any{}
+	done, decisions, nested := []any{}, []any{}, value.NewMap(0)
+	finish := func(path string, inside []string) {
+		done = append(done, path)
+		if ran := withResults(inside, results); ran != nil {
+			nested.Set(path, ran)
+		}
+	}
+	finish(c.path, c.nested(len(c.before)))
 	for at := c; at.parent != nil; at = at.parent {
-		for _, segment := range at.before {
-			done = append(done, at.parent.pathOf(segment))
+		for i, segment := range at.before {
+			finish(at.parent.pathOf(segment), at.nested(i))
 		}
 		if at != c && at.decided.segment != "" {
 			decisions = append(decisions, value.MapOf("path", at.pathOf(at.decided.segment), "step", at.step, "value", at.decided.value))
 		}
 	}
-	fields := value.MapOf("steps", results, "done", done, "decisions", decisions)
+	fields := value.MapOf("steps", results, "done", done, "nested", nested, "decisions", decisions)
 	data, err := Encode(fields)
 	if err != nil {
 		return r.HaltStuck(err)
@@ -42,7 +49,16 @@ func (c *Cursor) Completed(results *value.Map) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.forget()
-	return r.restore(fields, true)
+	return r.restore(fields, true, false)
+}
+
+func withResults(names []string, results *value.Map) (found []any) {
+	for _, name := range names {
+		if results.Has(name) {
+			found = append(found, name)
+		}
+	}
+	return found
 }
 
 func (r *Run) loadBaseline(ctx context.Context, entry Entry, binding bool) error {
@@ -51,13 +67,19 @@ func (r *Run) loadBaseline(ctx context.Context, entry Entry, binding bool) error
 		return err
 	}
 	r.results = fields.Map("steps")
-	return r.restore(fields, binding)
+	return r.restore(fields, binding, true)
 }
 
-func (r *Run) restore(baseline *value.Map, binding bool) error {
+// restore adds a baseline to the history. ahead is set if the steps have yet to pass it. Another compaction
+// must wait for that, or it would forget that the later steps are done.
+func (r *Run) restore(baseline *value.Map, binding, ahead bool) error {
 	for _, done := range baseline.List("done") {
 		path, _ := done.(string)
-		r.history.insert(path, "", binding).compacted = true
+		step := r.history.insert(path, "", binding)
+		step.compacted, step.ahead, step.nested = true, ahead, baseline.Map("nested").List(path)
+		if ahead {
+			r.history.ahead++
+		}
 	}
 	for _, item := range baseline.List("decisions") {
 		decided, _ := item.(*value.Map)

@@ -29,6 +29,8 @@ type Cursor struct {
 	begun bool
 	// before holds the segments of the steps before this one in its list.
 	before []string
+	// nested returns the names of the steps inside a step of that list.
+	nested func(index int) []string
 	// decided is the last decision that was made here.
 	decided decision
 }

@@ -25,6 +25,8 @@ type node struct {
 	binding bool
 	// ahead is set until the steps pass the entry, and compacted for a step that the baseline stands for.
 	ahead, compacted bool
+	// nested names the steps that had results inside a compacted one.
+	nested []any
 }
 
 // header is what the tree needs of an entry's data.
@@ -105,24 +107,32 @@ func (h *history) passEntry(n *node) {
 	}
 }
 
-// removedStep returns a step that was recorded in a list, is binding, and is not among the list's steps now.
-func (h *history) removedStep(list string, steps []string) (segment string, found bool) {
-	recorded := h.find(list)
+// removed looks at what was recorded under a path, beside the segments that the steps have there now. It
+// returns the first such segment that is binding. It passes the others, and returns their open waits.
+func (h *history) removed(path string, present []string) (binding string, waits []*Entry) {
+	recorded := h.find(path)
 	if recorded == nil {
-		return "", false
+		return "", nil
 	}
-	var removedSteps []string
 	for segment, child := range recorded.children {
 		switch {
-		case isAboutStep(segment) || slices.Contains(steps, segment):
-		case child.binding:
-			removedSteps = append(removedSteps, segment)
-		default:
+		case isAboutStep(segment) || slices.Contains(present, segment):
+		case !child.binding:
 			h.pass(child)
+			waits = child.appendOpenWaits(waits)
+		case binding == "" || segment < binding:
+			binding = segment
 		}
 	}
-	if removedSteps == nil {
-		return "", false
+	return binding, waits
+}
+
+func (n *node) appendOpenWaits(waits []*Entry) []*Entry {
+	if n.entry != nil && n.entry.Token != "" {
+		waits = append(waits, n.entry)
 	}
-	return slices.Min(removedSteps), true
+	for _, child := range n.children {
+		waits = child.appendOpenWaits(waits)
+	}
+	return waits
 }
