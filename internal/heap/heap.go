@@ -20,6 +20,8 @@ func AddHeadroom(bytes int64) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
+	pace.Lock()
+	defer pace.Unlock()
 	// Growing the heap would otherwise start a collection at each doubling.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	for range min(bytes, debug.SetMemoryLimit(-1)/8) / pieceBytes {
