@@ -2,10 +2,10 @@ package kernel
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
@@ -25,7 +25,7 @@ type commandLine struct {
 
 // optionSyntax matches a flag. A hyphen before a digit starts a negative number, and one alone is an
 // ordinary word.
-var optionSyntax = regexp.MustCompile(`^-[^0-9]`)
+var optionSyntax = lazy.Regexp(`^-[^0-9]`)
 
 // parseCommandLine goes on past mistakes, so that they can be reported together.
 func parseCommandLine(root *program.Module, args []string) *commandLine {
@@ -42,7 +42,7 @@ func parseCommandLine(root *program.Module, args []string) *commandLine {
 			return c
 		case word == "--help":
 			c.wantsHelp = true
-		case optionSyntax.MatchString(word):
+		case optionSyntax().MatchString(word):
 			args = c.option(word, args)
 		default:
 			c.positional(word)

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/schema"
@@ -201,8 +201,8 @@ func parseInput(input *program.Input, text string) (any, error) {
 }
 
 var (
-	integerSyntax = regexp.MustCompile(`^-?\d+$`)
-	numberSyntax  = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+	integerSyntax = lazy.Regexp(`^-?\d+$`)
+	numberSyntax  = lazy.Regexp(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 )
 
 // ParseEnvironmentValue converts text to a JSON Schema type; a port, which declares none, is an
@@ -223,11 +223,11 @@ func ParseEnvironmentValue(text, jsonType string) (any, error) {
 		}
 		return nil, fmt.Errorf("must be a JSON %s", jsonType)
 	case "number":
-		if !numberSyntax.MatchString(trimmed) {
+		if !numberSyntax().MatchString(trimmed) {
 			return nil, errors.New("must be a number")
 		}
 	default:
-		if !integerSyntax.MatchString(trimmed) {
+		if !integerSyntax().MatchString(trimmed) {
 			return nil, errors.New("must be an integer")
 		}
 	}

@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 var (
-	originTemplate = regexp.MustCompile(`^https?://([A-Za-z0-9.-]|\{port\}|\{label\})+(:([0-9]+|\{port\}))?$`)
-	firstLabel     = regexp.MustCompile(`^https?://[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?([.:]|$)`)
+	originTemplate = lazy.Regexp(`^https?://([A-Za-z0-9.-]|\{port\}|\{label\})+(:([0-9]+|\{port\}))?$`)
+	firstLabel     = lazy.Regexp(`^https?://[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?([.:]|$)`)
 )
 
 // addressOf derives a Telo.PublicUrl from the host's templates, or returns "" if they give none. The main
@@ -23,7 +23,7 @@ var (
 // others get theirs from the secondary template, which includes the need's name.
 func (in *inputResolver) addressOf(declared program.OpenNeed, open []program.OpenNeed) (string, error) {
 	for variable, wantsLabel := range map[string]bool{mainTemplate: false, secondaryTemplate: true} {
-		if template := in.host.Env[variable]; template != "" && (!originTemplate.MatchString(template) || strings.Contains(template, "{label}") != wantsLabel) {
+		if template := in.host.Env[variable]; template != "" && (!originTemplate().MatchString(template) || strings.Contains(template, "{label}") != wantsLabel) {
 			return "", fault.New(hostValueInvalid, "%s must be an http or https origin, which may hold {port}; only the secondary template holds {label}, and must", variable)
 		}
 	}
@@ -40,7 +40,7 @@ func (in *inputResolver) addressOf(declared program.OpenNeed, open []program.Ope
 		return base, nil
 	}
 	derived := fill(secondaryTemplate, declared)
-	if derived != "" && !firstLabel.MatchString(derived) {
+	if derived != "" && !firstLabel().MatchString(derived) {
 		return "", fault.New(hostValueInvalid, "%s gives the need '%s' a host name whose first label is too long, or starts or ends with a hyphen", secondaryTemplate, declared.Path)
 	}
 	return derived, nil

@@ -4,11 +4,11 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -48,9 +48,9 @@ func IsDrawn(v any) bool {
 }
 
 // NameUnknowns returns a text in which each unknown reads as name.
-func NameUnknowns(text, name string) string { return unknownForm.ReplaceAllLiteralString(text, name) }
+func NameUnknowns(text, name string) string { return unknownForm().ReplaceAllLiteralString(text, name) }
 
-var unknownForm = regexp.MustCompile(unknownPrefix + `[0-9a-f]*(` + drawnSuffix + `)?`)
+var unknownForm = lazy.Regexp(unknownPrefix + `[0-9a-f]*(` + drawnSuffix + `)?`)
 
 // HoldsUnknown reports whether any part of a value is unknown.
 func HoldsUnknown(v any) bool {

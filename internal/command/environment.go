@@ -7,10 +7,10 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/telo-operator/telo-operator/internal/kernel/envfile"
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/internal/objectfile"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -56,7 +56,7 @@ func envFolders(file manifest.Source) []manifest.Source {
 	return folders[:1]
 }
 
-var variableReference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
+var variableReference = lazy.Regexp(`\$\$|\$\([^)]*\)`)
 
 // setVariables adds the literal entries of spec.env. As in a container, $(NAME) stands for an earlier
 // variable and $$ for a dollar sign.
@@ -79,7 +79,7 @@ func setVariables(env map[string]string, o *objectfile.Object) error {
 		if written != nil && !isText {
 			return fault.Locate(fmt.Errorf("the value of %s must be text; put it in quotes", name), "", entry.Locate("value"))
 		}
-		env[name] = variableReference.ReplaceAllStringFunc(text, expand)
+		env[name] = variableReference().ReplaceAllStringFunc(text, expand)
 	}
 	return nil
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -82,7 +82,7 @@ func mayHoldPassword(field *program.NeedField, need program.OpenNeed) bool {
 	return isURL && need.Kind.ID != program.PublicURL
 }
 
-var versionAndPin = regexp.MustCompile(`(@[^/]*|#.*)$`)
+var versionAndPin = lazy.Regexp(`(@[^/]*|#.*)$`)
 
 // locationOf names a module without its version: by its reference, or by its path from the application's folder.
 func locationOf(module, root *program.Module) string {
@@ -92,7 +92,7 @@ func locationOf(module, root *program.Module) string {
 	case module.Builtin != nil:
 		return "oci://ghcr.io/telorun/" + module.Builtin.Name
 	case source.Bundle != root.Source.Bundle:
-		return versionAndPin.ReplaceAllString(source.Bundle.Origin, "")
+		return versionAndPin().ReplaceAllString(source.Bundle.Origin, "")
 	case module == root:
 		return "./"
 	default:

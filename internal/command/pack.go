@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"testing/fstest"
 
 	"github.com/spf13/cobra"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
@@ -89,20 +89,20 @@ func (s *session) pack(ctx context.Context, given string, o packOptions) error {
 }
 
 var (
-	serviceName   = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
-	namespaceName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
-	wordOfName    = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])|[^A-Za-z0-9]+`)
+	serviceName   = lazy.Regexp(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
+	namespaceName = lazy.Regexp(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
+	wordOfName    = lazy.Regexp(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])|[^A-Za-z0-9]+`)
 )
 
 func (o packOptions) objectName(root *program.Module) (string, error) {
 	name := o.name
 	if name == "" {
-		name = strings.Trim(strings.ToLower(wordOfName.ReplaceAllString(root.Name, "$1$3-$2$4")), "-")
+		name = strings.Trim(strings.ToLower(wordOfName().ReplaceAllString(root.Name, "$1$3-$2$4")), "-")
 	}
-	if !serviceName.MatchString(name) {
+	if !serviceName().MatchString(name) {
 		return "", fmt.Errorf("'%s' cannot name a Service; give --name at most 63 lower-case letters, digits and hyphens, starting with a letter", name)
 	}
-	if o.namespace != "" && !namespaceName.MatchString(o.namespace) {
+	if o.namespace != "" && !namespaceName().MatchString(o.namespace) {
 		return "", fmt.Errorf("'%s' cannot name a namespace", o.namespace)
 	}
 	return name, nil

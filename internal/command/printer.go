@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"golang.org/x/term"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
@@ -83,11 +83,11 @@ func (p printer) headline(at fault.Position, severity, message, code string) {
 
 // errorHeadline matches what headline prints for an error, without colours. A message of several lines
 // has its code on the last.
-var errorHeadline = regexp.MustCompile(`(?m)^(?:\S.*?  )?error  (.+?)(?:  [A-Z][A-Z0-9_]*)?$`)
+var errorHeadline = lazy.Regexp(`(?m)^(?:\S.*?  )?error  (.+?)(?:  [A-Z][A-Z0-9_]*)?$`)
 
 // lastErrorIn returns the message of the last error that another telo has printed, or its first line.
 func lastErrorIn(output string) string {
-	found := errorHeadline.FindAllStringSubmatch(output, -1)
+	found := errorHeadline().FindAllStringSubmatch(output, -1)
 	if found == nil {
 		return ""
 	}

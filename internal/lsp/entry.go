@@ -4,10 +4,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/internal/objectfile"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
@@ -37,7 +37,7 @@ func (w *workspace) entryOf(open *buffer) string {
 	return ""
 }
 
-var kindWithAlias = regexp.MustCompile(`kind["']?:\s*["']?[A-Z]\w*\.[A-Z]`)
+var kindWithAlias = lazy.Regexp(`kind["']?:\s*["']?[A-Z]\w*\.[A-Z]`)
 
 // possibleOwners lists the files that may include an open one: those that are open, and those in its folder
 // and above it. There, manifests of other names than telo.yaml count only for a file that looks like Telo's,
@@ -47,7 +47,7 @@ func (w *workspace) possibleOwners(open *buffer) []string {
 	for _, key := range slices.Sorted(maps.Keys(w.buffers)) {
 		paths = append(paths, w.buffers[key].path)
 	}
-	looksLikeTelo := kindWithAlias.MatchString(open.text.content)
+	looksLikeTelo := kindWithAlias().MatchString(open.text.content)
 	for below, folder := open.path, filepath.Dir(open.path); folder != below; below, folder = folder, filepath.Dir(folder) {
 		paths = append(paths, filepath.Join(folder, manifest.DefaultFile))
 		if !looksLikeTelo {

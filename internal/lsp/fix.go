@@ -8,6 +8,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
@@ -60,7 +61,7 @@ func (f *fixer) fix(found finding) (edit, bool) {
 	if _, known := f.parsed[found.file]; !known {
 		f.parsed[found.file], _ = new(manifest.Parser).Parse(found.file.String(), []byte(contentOf(found.file)))
 	}
-	field, exists := fieldAt(&manifest.Node{Shape: manifest.List, Items: f.parsed[found.file]}, found.At, taggedFix.MatchString(found.Fix))
+	field, exists := fieldAt(&manifest.Node{Shape: manifest.List, Items: f.parsed[found.file]}, found.At, taggedFix().MatchString(found.Fix))
 	if !exists {
 		return edit{}, false
 	}
@@ -95,10 +96,10 @@ func fieldAt(node *manifest.Node, at fault.Position, wantsValue bool) (manifest.
 	return manifest.Field{}, false
 }
 
-var taggedFix = regexp.MustCompile(`(?s)^(!ref|!cel|!interpolate|!sql|!module-path) (.*)$`)
+var taggedFix = lazy.Regexp(`(?s)^(!ref|!cel|!interpolate|!sql|!module-path) (.*)$`)
 
 func (f faulty) apply(fix, code string) (edit, bool) {
-	if match := taggedFix.FindStringSubmatch(fix); match != nil {
+	if match := taggedFix().FindStringSubmatch(fix); match != nil {
 		written, err := strconv.Unquote(match[2])
 		if err != nil || match[1] == manifest.TagModulePath {
 			written = match[2]
@@ -128,9 +129,9 @@ func (f faulty) written() string {
 	return f.content[f.value.body:f.value.end]
 }
 
-var notAlphanumeric = regexp.MustCompile(`[^a-z0-9]`)
+var notAlphanumeric = lazy.Regexp(`[^a-z0-9]`)
 
-func bare(name string) string { return notAlphanumeric.ReplaceAllString(strings.ToLower(name), "") }
+func bare(name string) string { return notAlphanumeric().ReplaceAllString(strings.ToLower(name), "") }
 
 func distance(a, b string) int { return levenshtein.ComputeDistance(bare(a), bare(b)) }
 
@@ -179,7 +180,7 @@ func (f faulty) rewrite(replacement string) (edit, bool) {
 	whole := edit{start: f.value.body, end: end, replacement: asScalar(replacement)}
 	lines, isOneLine := strings.TrimRight(replacement, "\n"), !strings.Contains(replacement, "\n")
 	switch style := f.value.style; {
-	case style == 0 && isOneLine && !plainlyWritten.MatchString(replacement) && punctuation(replacement) == punctuation(f.written()):
+	case style == 0 && isOneLine && !plainlyWritten().MatchString(replacement) && punctuation(replacement) == punctuation(f.written()):
 		whole.replacement = replacement
 	case style == '"':
 		whole.replacement = strconv.Quote(replacement)
@@ -202,11 +203,11 @@ func punctuation(written string) string { return identifier.ReplaceAllString(wri
 
 var identifier = regexp.MustCompile(`\w+`)
 
-var plainlyWritten = regexp.MustCompile(`^[\w./][\w./-]*$`)
+var plainlyWritten = lazy.Regexp(`^[\w./][\w./-]*$`)
 
 // asScalar writes text so that YAML reads it as that text, in any place.
 func asScalar(written string) string {
-	if plainlyWritten.MatchString(written) {
+	if plainlyWritten().MatchString(written) {
 		if node, _ := parse("", written); node.Text() == written {
 			return written
 		}
@@ -216,14 +217,14 @@ func asScalar(written string) string {
 
 var (
 	// hint matches the end of a message that has a fault.Hint.
-	hint = regexp.MustCompile("; did you mean ['`]([^'`]+)['`]\\?$")
+	hint = lazy.Regexp("; did you mean ['`]([^'`]+)['`]\\?$")
 	// names matches the candidates for what a hint respells: whole dotted names and tags, and then their parts.
 	names = []*regexp.Regexp{regexp.MustCompile(`!?[\w.-]+`), identifier}
 )
 
 // followHint respells the name in the value that a message mentions and has a hint for.
 func (f faulty) followHint(message string) (edit, bool) {
-	match := hint.FindStringSubmatch(message)
+	match := hint().FindStringSubmatch(message)
 	if match == nil || f.Value.Shape != manifest.Scalar {
 		return edit{}, false
 	}

@@ -1,11 +1,11 @@
 package lsp
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
@@ -106,19 +106,19 @@ func looksUnfinished(line string) bool {
 
 var (
 	// loneWord matches a line that holds nothing but the word at the cursor, after any dashes.
-	loneWord = regexp.MustCompile(`^(\x{feff}?\s*(?:- +)*[\w$-]*` + mark + `[\w$-]*)(\s*|\s+#.*)$`)
+	loneWord = lazy.Regexp(`^(\x{feff}?\s*(?:- +)*[\w$-]*` + mark + `[\w$-]*)(\s*|\s+#.*)$`)
 	// upToWord matches a line up to the end of the word at the cursor.
-	upToWord = regexp.MustCompile(`^.*?` + mark + `[\w.-]*`)
+	upToWord = lazy.Regexp(`^.*?` + mark + `[\w.-]*`)
 )
 
 // finish makes the document with the mark parse, by finishing the cursor's line. It returns "" if it cannot.
 func (m *mender) finish(document string) string {
 	at := strings.Index(document, mark)
 	start, end := lineStart(document, at), lineEnd(document, at)
-	line, typed := document[start:end], upToWord.FindString(document[start:end])
+	line, typed := document[start:end], upToWord().FindString(document[start:end])
 	endings := []string{line, line + closersOf(line), typed + " " + line[len(typed):], typed + closersOf(typed)}
 	// A lone word is a key that is being typed, unless it lies inside a text.
-	asKey := loneWord.ReplaceAllString(line, "${1}:${2}")
+	asKey := loneWord().ReplaceAllString(line, "${1}:${2}")
 	if asKey != line {
 		endings = append([]string{asKey}, endings...)
 	}

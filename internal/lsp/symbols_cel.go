@@ -1,12 +1,12 @@
 package lsp
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.lsp.dev/protocol"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
@@ -33,17 +33,17 @@ func (c *cursor) expression(written string) (source string, found bool) {
 
 var (
 	// markedChain matches the names that lead to the cursor, and as its group the last of them.
-	markedChain = regexp.MustCompile(`(?:\w+\.\??)*(\w*` + mark + `\w*)`)
-	celText     = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
+	markedChain = lazy.Regexp(`(?:\w+\.\??)*(\w*` + mark + `\w*)`)
+	celText     = lazy.Regexp(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
 )
 
 // compileUnfinished compiles an expression that is being typed: as it is, or else up to the cursor and closed
 // there, or else only the chain of names at the cursor. It returns nil if the cursor is in quotes.
 func compileUnfinished(source string) *expr.Expr {
-	chain := markedChain.FindStringIndex(source)
+	chain := markedChain().FindStringIndex(source)
 	typed := source[:chain[1]]
 	var closers []byte
-	for _, c := range []byte(celText.ReplaceAllString(typed, "")) {
+	for _, c := range []byte(celText().ReplaceAllString(typed, "")) {
 		switch i := strings.IndexByte("([{", c); {
 		case c == '"' || c == '\'':
 			return nil
@@ -62,7 +62,7 @@ func compileUnfinished(source string) *expr.Expr {
 }
 
 func (c *cursor) expressionSymbols(source string) (word, []symbol) {
-	w := wordIn(markedChain.FindStringSubmatch(source)[1])
+	w := wordIn(markedChain().FindStringSubmatch(source)[1])
 	compiled := compileUnfinished(source)
 	if compiled == nil {
 		return w, nil

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
 // The compiler knows where each node starts. This file finds where one ends in the text.
@@ -18,7 +20,7 @@ type token struct {
 }
 
 var (
-	properties   = regexp.MustCompile(`^(?:(?:![^\s,\]}]*|(&[^\s,\]}]+))[ \t]*)*`)
+	properties   = lazy.Regexp(`^(?:(?:![^\s,\]}]*|(&[^\s,\]}]+))[ \t]*)*`)
 	doubleQuoted = regexp.MustCompile(`^"(?s:[^"\\]|\\.)*"`)
 	singleQuoted = regexp.MustCompile(`^'(?:[^']|'')*'`)
 	plainEnd     = regexp.MustCompile(`:(?:\s|$)|\s#`)
@@ -29,7 +31,7 @@ var (
 // never closed, it takes only the first line.
 func tokenAt(content string, start int) token {
 	line := content[start:lineEnd(content, start)]
-	match := properties.FindStringSubmatch(line)
+	match := properties().FindStringSubmatch(line)
 	t := token{start: start, body: start + len(match[0]), anchor: match[1]}
 	line = line[len(match[0]):]
 	if line != "" && strings.IndexByte(`"'|>[{`, line[0]) >= 0 {
@@ -111,7 +113,7 @@ func closersOf(line string) string {
 			}
 			i, atStart = i+len(quoted)-1, false
 		case atStart && (c == '!' || c == '&'):
-			i += len(properties.FindString(line[i:])) - 1
+			i += len(properties().FindString(line[i:])) - 1
 		case atStart && (c == '[' || c == '{'):
 			open = append(open, map[byte]byte{'[': ']', '{': '}'}[c])
 		case inFlow && (c == ']' || c == '}'):

@@ -9,12 +9,12 @@ import (
 	"context"
 	"maps"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/internal/runner"
 )
 
@@ -151,16 +151,16 @@ func (a *Application) name(port uint16, wanted string, insist bool) {
 }
 
 var (
-	wordStart    = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	numberedForm = regexp.MustCompile(`^port-\d+$`)
-	labelForm    = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
+	wordStart    = lazy.Regexp(`([a-z0-9])([A-Z])`)
+	numberedForm = lazy.Regexp(`^port-\d+$`)
+	labelForm    = lazy.Regexp(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
 )
 
 // nameOf spells a declared name as a Service needs it: adminApi becomes admin-api. A port without
 // one is named after its number.
 func nameOf(declared string, port uint16) string {
-	name := strings.ToLower(wordStart.ReplaceAllString(strings.ReplaceAll(declared, "_", "-"), "$1-$2"))
-	if !labelForm.MatchString(name) || numberedForm.MatchString(name) {
+	name := strings.ToLower(wordStart().ReplaceAllString(strings.ReplaceAll(declared, "_", "-"), "$1-$2"))
+	if !labelForm().MatchString(name) || numberedForm().MatchString(name) {
 		return numberedName(port)
 	}
 	return name

@@ -9,10 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
 //go:embed all:project
@@ -21,7 +22,7 @@ var templates embed.FS
 // maxName is the limit of a TeloRunner's name, which is the lowest among the project's objects.
 const maxName = 51
 
-var serviceName = regexp.MustCompile(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
+var serviceName = lazy.Regexp(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
 
 // notText are the words that Kubernetes' YAML reads as booleans or as null.
 var notText = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
@@ -34,7 +35,7 @@ type names struct {
 
 func namesFor(name string) (names, error) {
 	switch {
-	case !serviceName.MatchString(name) || len(name) > maxName:
+	case !serviceName().MatchString(name) || len(name) > maxName:
 		return names{}, fmt.Errorf("%q cannot name an application: use at most %d lower-case letters, digits and hyphens, "+
 			"with a letter first and no hyphen last", name, maxName)
 	case slices.Contains(notText, name):

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -62,7 +62,7 @@ func (p *Policy) Narrow(block *value.Map) (*Policy, error) {
 	return narrowed, nil
 }
 
-var pathSegment = regexp.MustCompile(`^(?:\.([^.\[\]\s"']+)|\[(\d+|\*)\]|\["([^"]*)"\]|\['([^']*)'\])`)
+var pathSegment = lazy.Regexp(`^(?:\.([^.\[\]\s"']+)|\[(\d+|\*)\]|\["([^"]*)"\]|\['([^']*)'\])`)
 
 // ParsePath reads a redaction path such as items[*].token or a["b-c"]. The segment * matches any key.
 func ParsePath(text string) ([]string, error) {
@@ -72,7 +72,7 @@ func ParsePath(text string) ([]string, error) {
 	}
 	var path []string
 	for rest != "" {
-		match := pathSegment.FindStringSubmatch(rest)
+		match := pathSegment().FindStringSubmatch(rest)
 		if match == nil {
 			return nil, fmt.Errorf(`invalid redaction path '%s': write it like a.b, a["b-c"] or items[*].token`, text)
 		}

@@ -2,12 +2,13 @@ package manifest
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
 // The YAML library refuses two things that YAML 1.2 allows: the directive that names that version, and
@@ -18,10 +19,10 @@ import (
 const maskedBackslash = "\ufdd0"
 
 var (
-	versionDirective = regexp.MustCompile(`(?m)^(%YAML[ \t]+1\.)2([ \t\r\n](?:\s|#.*|%.*)*^---)`)
+	versionDirective = lazy.Regexp(`(?m)^(%YAML[ \t]+1\.)2([ \t\r\n](?:\s|#.*|%.*)*^---)`)
 	// The first alternative keeps an escaped backslash from starting a pair.
-	surrogatePair = regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
-	maskedPair    = regexp.MustCompile(maskedBackslash + `u([[:xdigit:]]{4})` + maskedBackslash + `u([[:xdigit:]]{4})`)
+	surrogatePair = lazy.Regexp(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
+	maskedPair    = lazy.Regexp(maskedBackslash + `u([[:xdigit:]]{4})` + maskedBackslash + `u([[:xdigit:]]{4})`)
 )
 
 // respell rewrites what the YAML library would refuse. A surrogate pair is an escape only inside double
@@ -29,9 +30,9 @@ var (
 // and unmask decides afterwards.
 func respell(text []byte) []byte {
 	if bytes.Contains(text, []byte("%YAML")) {
-		text = versionDirective.ReplaceAll(text, []byte("${1}1$2"))
+		text = versionDirective().ReplaceAll(text, []byte("${1}1$2"))
 	}
-	return surrogatePair.ReplaceAllFunc(text, func(match []byte) []byte {
+	return surrogatePair().ReplaceAllFunc(text, func(match []byte) []byte {
 		if string(match) == `\\` {
 			return match
 		}
@@ -44,11 +45,11 @@ func unmask(source *yaml.Node) string {
 	if !strings.Contains(source.Value, maskedBackslash) {
 		return source.Value
 	}
-	return maskedPair.ReplaceAllStringFunc(source.Value, func(pair string) string {
+	return maskedPair().ReplaceAllStringFunc(source.Value, func(pair string) string {
 		if source.Style&yaml.DoubleQuotedStyle == 0 {
 			return strings.ReplaceAll(pair, maskedBackslash, `\`)
 		}
-		halves := maskedPair.FindStringSubmatch(pair)
+		halves := maskedPair().FindStringSubmatch(pair)
 		return string(utf16.DecodeRune(codeUnit(halves[1]), codeUnit(halves[2])))
 	})
 }

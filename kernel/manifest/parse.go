@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -74,7 +74,7 @@ func (p *Parser) Parse(file string, data []byte) ([]*Node, error) {
 }
 
 // quotedByLibrary matches the parts of the library's messages that come from the text.
-var quotedByLibrary = regexp.MustCompile(`(?s)(anchor|character|node for) ['"].*['"]| \(value: \d+\)`)
+var quotedByLibrary = lazy.Regexp(`(?s)(anchor|character|node for) ['"].*['"]| \(value: \d+\)`)
 
 func (p *Parser) syntaxError(file string, data []byte, err error) error {
 	failure := &fault.Error{Code: ParseFailed, Message: err.Error(), At: fault.Position{File: file}}
@@ -84,7 +84,7 @@ func (p *Parser) syntaxError(file string, data []byte, err error) error {
 		nameUsualCause(failure, lines(data))
 	}
 	if p.Data {
-		failure.Message = quotedByLibrary.ReplaceAllString(failure.Message, "$1")
+		failure.Message = quotedByLibrary().ReplaceAllString(failure.Message, "$1")
 	}
 	return failure
 }
@@ -203,7 +203,7 @@ func (r *fileReader) content(source *yaml.Node, depth int) (*Node, error) {
 	default:
 		node.Scalar = scalar(source)
 		_, isText := node.Scalar.(string)
-		node.LeadingZero = !isText && leadingZero.MatchString(source.Value)
+		node.LeadingZero = !isText && leadingZero().MatchString(source.Value)
 	}
 	return node, nil
 }

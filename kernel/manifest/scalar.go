@@ -2,18 +2,18 @@ package manifest
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 var (
-	decimal     = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
-	leadingZero = regexp.MustCompile(`^[-+]?0[0-7]+$`)
-	hexOrOctal  = regexp.MustCompile(`^(0x[0-9a-fA-F]+|0o[0-7]+)$`)
+	decimal     = lazy.Regexp(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
+	leadingZero = lazy.Regexp(`^[-+]?0[0-7]+$`)
+	hexOrOctal  = lazy.Regexp(`^(0x[0-9a-fA-F]+|0o[0-7]+)$`)
 )
 
 // scalar returns the value of a scalar by the core schema of YAML 1.2. The library's own resolver keeps
@@ -40,12 +40,12 @@ func scalar(source *yaml.Node) any {
 	if text[0] > '9' {
 		return text
 	}
-	if hexOrOctal.MatchString(text) {
+	if hexOrOctal().MatchString(text) {
 		if whole, err := strconv.ParseUint(text, 0, 64); err == nil {
 			text = strconv.FormatUint(whole, 10)
 		}
 	}
-	if decimal.MatchString(text) {
+	if decimal().MatchString(text) {
 		if number, err := value.ParseNumber(text); err == nil {
 			return number
 		}

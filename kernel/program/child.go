@@ -33,7 +33,7 @@ func FindApplication(ctx context.Context, from *Module, reference string, fetche
 	var source manifest.Source
 	var err error
 	switch {
-	case builtinReference.MatchString(reference):
+	case builtinReference().MatchString(reference):
 		return source, fault.New(invalidImportTarget, "'%s' is a standard library, and only a Telo.Application can be run", reference)
 	case !strings.Contains(reference, "://"):
 		source, err = relativeImport(from.Source, reference, "")

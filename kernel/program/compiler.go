@@ -4,12 +4,12 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing/fstest"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
@@ -186,12 +186,12 @@ func (c *compilation) addBuiltin(builtin *Builtin) *Module {
 	return compiled.Root
 }
 
-var builtinReference = regexp.MustCompile(`^(?:builtin:|oci://ghcr\.io/telorun/|std/)([a-z0-9-]+)(?:@([^#]+))?(?:#.*)?$`)
+var builtinReference = lazy.Regexp(`^(?:builtin:|oci://ghcr\.io/telorun/|std/)([a-z0-9-]+)(?:@([^#]+))?(?:#.*)?$`)
 
 // findBuiltin returns the module that a reference names and the version that it pins. It returns
 // nil without an error for a reference to anything outside Telo's standard library.
 func (c *Compiler) findBuiltin(reference string) (*Builtin, string, error) {
-	match := builtinReference.FindStringSubmatch(reference)
+	match := builtinReference().FindStringSubmatch(reference)
 	if match == nil {
 		return nil, "", nil
 	}

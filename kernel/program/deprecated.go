@@ -30,7 +30,7 @@ func (m *moduleCompiler) respellDefinition(name string, node *manifest.Node) *ma
 	}
 	capability := node.Get("capability")
 	written := capability.Text()
-	if !qualifiedKind.MatchString(written) || strings.HasPrefix(written, "Telo.") || node.Get("extends") != nil || !m.module.Speaks(CapabilityIsRole) {
+	if !qualifiedKind().MatchString(written) || strings.HasPrefix(written, "Telo.") || node.Get("extends") != nil || !m.module.Speaks(CapabilityIsRole) {
 		return node
 	}
 	m.deprecated("CAPABILITY_SHADOWS_EXTENDS", name, capability, "", "'capability: %s' names a kind, and is read as `extends: %[1]s`; write that", written)

@@ -97,7 +97,7 @@ func (m *moduleCompiler) setCanonical(object *value.Map, field manifest.Field) b
 		object.Set(field.Key, m.canonicalReference(text, field.Value.At))
 	case field.Key == "x-telo-ref":
 		object.Set(field.Key, m.canonicalKinds(field.Value))
-	case field.Key == "x-telo-schema-from" && qualifiedKind.MatchString(strings.Split(text, "/")[0]):
+	case field.Key == "x-telo-schema-from" && qualifiedKind().MatchString(strings.Split(text, "/")[0]):
 		name, pointer, _ := strings.Cut(text, "/")
 		if link, miss := m.lookupKind(name); link.Kind != nil {
 			object.Set("$ref", "telo://"+link.Kind.ID+"#/"+pointer)

@@ -289,5 +289,5 @@ func (f formChecker) emit(repeat *manifest.Node, at formPosition) {
 
 // isResource tells a resource from data that has a `kind` too, such as a Kubernetes object.
 func isResource(node *manifest.Node) bool {
-	return qualifiedKind.MatchString(node.Get("kind").Text())
+	return qualifiedKind().MatchString(node.Get("kind").Text())
 }

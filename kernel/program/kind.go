@@ -1,10 +1,10 @@
 package program
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/schema"
@@ -139,7 +139,7 @@ func (m *moduleCompiler) readKind(kind *Kind) bool {
 	return true
 }
 
-var qualifiedKind = regexp.MustCompile(`^[A-Z][A-Za-z0-9_]*\.[A-Z][A-Za-z0-9_]*$`)
+var qualifiedKind = lazy.Regexp(`^[A-Z][A-Za-z0-9_]*\.[A-Z][A-Za-z0-9_]*$`)
 
 // ancestor resolves the field `extends` or `capability`.
 func (m *moduleCompiler) ancestor(kind *Kind, field string) kindLink {
@@ -148,7 +148,7 @@ func (m *moduleCompiler) ancestor(kind *Kind, field string) kindLink {
 		return kindLink{}
 	}
 	name := node.Text()
-	if field == "extends" && !qualifiedKind.MatchString(name) {
+	if field == "extends" && !qualifiedKind().MatchString(name) {
 		m.Diagnostics.Errorf("EXTENDS_MALFORMED", kind.Name, node.At, "`extends` takes Alias.Kind, or Self.Kind for a kind of this module")
 		return kindLink{}
 	}

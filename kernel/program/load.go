@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
@@ -202,7 +202,7 @@ func (c *compilation) readPartial(file manifest.Source, from fault.Position) []*
 	})
 }
 
-var unfitForID = regexp.MustCompile(`[^a-z0-9-]+`)
+var unfitForID = lazy.Regexp(`[^a-z0-9-]+`)
 
 func (c *compilation) newModule(source manifest.Source, builtin *Builtin, header *manifest.Node) *Module {
 	module := &Module{
@@ -225,7 +225,7 @@ func (c *compilation) newModule(source manifest.Source, builtin *Builtin, header
 		module.ID = builtin.ID()
 		return module
 	}
-	module.ID = "module." + unfitForID.ReplaceAllString(strings.ToLower(module.Name), "-")
+	module.ID = "module." + unfitForID().ReplaceAllString(strings.ToLower(module.Name), "-")
 	for other := range c.compilers {
 		if other.ID == module.ID {
 			module.ID = fmt.Sprintf("%s.n%d", module.ID, len(c.loaded)+c.copies)

@@ -2,10 +2,10 @@ package program
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
@@ -19,7 +19,7 @@ type OpenNeed struct {
 	From fault.Position
 }
 
-var wordBoundary = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])`)
+var wordBoundary = lazy.Regexp(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])`)
 
 // Env returns the environment variable that one of the need's fields is read from, and whether the
 // application has chosen that name.
@@ -30,7 +30,7 @@ func (n OpenNeed) Env(field string) (name string, chosen bool) {
 	name = strings.ReplaceAll(n.Path+"."+field, ".", "__")
 	// Matches may not overlap, so a word of one letter takes a second pass.
 	for range 2 {
-		name = wordBoundary.ReplaceAllString(name, "${1}${3}_${2}${4}")
+		name = wordBoundary().ReplaceAllString(name, "${1}${3}_${2}${4}")
 	}
 	return "TELO_NEED_" + strings.ToUpper(name), false
 }

@@ -2,11 +2,11 @@ package program
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 )
@@ -116,12 +116,12 @@ func (l *lowering) inline(node *manifest.Node, at place) *Ref {
 	return l.record(ref, at)
 }
 
-var word = regexp.MustCompile(`[A-Za-z0-9]+`)
+var word = lazy.Regexp(`[A-Za-z0-9]+`)
 
 // pascalCase joins the words of all the parts, as in SequenceMainSteps0Greet.
 func pascalCase(parts ...string) string {
 	var joined strings.Builder
-	for _, w := range word.FindAllString(strings.Join(parts, " "), -1) {
+	for _, w := range word().FindAllString(strings.Join(parts, " "), -1) {
 		joined.WriteString(strings.ToUpper(w[:1]) + w[1:])
 	}
 	return joined.String()

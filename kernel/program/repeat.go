@@ -3,9 +3,9 @@ package program
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
@@ -118,14 +118,14 @@ func (x *expander) scalar(node *manifest.Node, within *repeatBinding) *manifest.
 }
 
 var (
-	indexedReference = regexp.MustCompile(`^(\w+)((?:\[\w+\.(?:key|index)\])*)$`)
-	referenceIndex   = regexp.MustCompile(`\[(\w+)\.(\w+)\]`)
+	indexedReference = lazy.Regexp(`^(\w+)((?:\[\w+\.(?:key|index)\])*)$`)
+	referenceIndex   = lazy.Regexp(`\[(\w+)\.(\w+)\]`)
 )
 
 // memberName turns `crons[each.key]` into the name of that member, and leaves any other reference as it is.
 func (x *expander) memberName(reference *manifest.Node, within *repeatBinding) string {
 	written, _ := reference.Scalar.(string)
-	match := indexedReference.FindStringSubmatch(written)
+	match := indexedReference().FindStringSubmatch(written)
 	if match == nil {
 		if strings.Contains(written, "[") {
 			x.fail(errors.New("a member of a family is named like family[each.key] or family[each.index]"), refMemberInvalid, reference.At)
@@ -134,7 +134,7 @@ func (x *expander) memberName(reference *manifest.Node, within *repeatBinding) s
 	}
 	name := match[1]
 	var sources [][]string
-	for _, index := range referenceIndex.FindAllStringSubmatch(match[2], -1) {
+	for _, index := range referenceIndex().FindAllStringSubmatch(match[2], -1) {
 		bound := within.named(index[1])
 		if bound == nil {
 			x.fail(fmt.Errorf("no repeat around this reference binds '%s'", index[1]), refMemberInvalid, reference.At)

@@ -1,12 +1,12 @@
 package program
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
@@ -30,7 +30,7 @@ func requiredLanguage(header *manifest.Node) (string, error) {
 	return "", fault.Locate(unread, "", header.Locate("requires", "telo"))
 }
 
-var versionBound = regexp.MustCompile(`^[<>]=?(\d+\.\d+\.\d+)$`)
+var versionBound = lazy.Regexp(`^[<>]=?(\d+\.\d+\.\d+)$`)
 
 // admittedVersions returns, oldest first, the versions at the edges of a range that lie inside it. It
 // returns none unless the range is made of plain bounds.
@@ -40,7 +40,7 @@ func admittedVersions(versions string) []*semver.Version {
 	}
 	candidates := []*semver.Version{semver.MustParse("0.0.0"), semver.MustParse(OldestLanguageVersion)}
 	for term := range strings.FieldsSeq(versions) {
-		match := versionBound.FindStringSubmatch(term)
+		match := versionBound().FindStringSubmatch(term)
 		if match == nil {
 			return nil
 		}

@@ -19,7 +19,7 @@ func checkRestrictions(header *manifest.Node) error {
 		}
 		code := ""
 		for term := range strings.FieldsSeq(required) {
-			if term == Unreleased || (versionBound.MatchString(term) && !VersionIn(LanguageVersion, term)) {
+			if term == Unreleased || (versionBound().MatchString(term) && !VersionIn(LanguageVersion, term)) {
 				code = map[byte]string{'>': "MODULE_REQUIRES_NEWER_RUNTIME", '<': "MODULE_REQUIRES_OLDER_RUNTIME"}[term[0]]
 			}
 		}

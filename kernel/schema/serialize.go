@@ -1,11 +1,11 @@
 package schema
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -54,11 +54,11 @@ func convertExactly(wanted typeSet, v any) (any, bool) {
 	return nil, false
 }
 
-var plainDecimal = regexp.MustCompile(`^-?(?:0|[1-9]\d*)(?:\.\d+)?$`)
+var plainDecimal = lazy.Regexp(`^-?(?:0|[1-9]\d*)(?:\.\d+)?$`)
 
 // exactNumber reads a decimal number, as value.Digits if it would otherwise be rounded.
 func exactNumber(text string) (any, bool) {
-	if !plainDecimal.MatchString(text) {
+	if !plainDecimal().MatchString(text) {
 		return nil, false
 	}
 	if strings.Contains(text, ".") {

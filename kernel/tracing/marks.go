@@ -2,10 +2,10 @@ package tracing
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -23,7 +23,7 @@ const (
 // maxVisits bounds the walk of a contract, whose references may fan out.
 const maxVisits = 10_000
 
-var attributeName = regexp.MustCompile(`^[a-z][a-z0-9_]*(\.[a-z][a-z0-9_]*)*$`)
+var attributeName = lazy.Regexp(`^[a-z][a-z0-9_]*(\.[a-z][a-z0-9_]*)*$`)
 
 // Mark is a field of a contract that has the annotation x-telo-span-attribute. Its value is put on the span
 // of each call.
@@ -100,7 +100,7 @@ func (r *markReader) read(at schema.Subschema, path []string, repeated bool) {
 		typed = target.Node.Merge(at.Node)
 	}
 	switch {
-	case len(name) > 255 || !attributeName.MatchString(name):
+	case len(name) > 255 || !attributeName().MatchString(name):
 		problem(markInvalid, "must be lower-case words joined by dots, such as order.id")
 	case slices.Contains([]string{ResourceKindKey, ResourceNameKey, ErrorTypeKey, reasonKey}, name):
 		problem(markInvalid, "names an attribute that the runtime sets")

@@ -3,19 +3,20 @@ package value
 import (
 	"errors"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
 var (
 	errDuration      = errors.New("invalid duration; write it like '1h30m', in ns, us, ms, s, m, h, d or w")
 	errDurationRange = errors.New("invalid duration: it is out of range")
 
-	durationPart = regexp.MustCompile(`^([\d.]+)([^\d.+-]+)`)
+	durationPart = lazy.Regexp(`^([\d.]+)([^\d.+-]+)`)
 	// plainDuration is how fields of plain text have always been written. It allows a space before the unit.
-	plainDuration = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)$`)
+	plainDuration = lazy.Regexp(`^(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)$`)
 )
 
 // ParseDuration reads CEL's form of a duration, such as "1h30m", in which d is 24 hours and w is 7 days.
@@ -33,7 +34,7 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 	var total time.Duration
 	for rest != "" {
-		match := durationPart.FindStringSubmatch(rest)
+		match := durationPart().FindStringSubmatch(rest)
 		if match == nil {
 			return 0, errDuration
 		}
@@ -71,7 +72,7 @@ func AsDuration(v any) (time.Duration, error) {
 	if !isNumber {
 		text, _ := Text(v)
 		text = strings.TrimSpace(text)
-		match := plainDuration.FindStringSubmatch(text)
+		match := plainDuration().FindStringSubmatch(text)
 		if match == nil {
 			return severalUnits(text)
 		}

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
 // URL is a Telo.Url: an absolute address that may hold credentials. Expressions read its members as
@@ -62,7 +63,7 @@ func AsURL(v any) (*URL, error) {
 }
 
 var (
-	schemeSyntax = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*$`)
+	schemeSyntax = lazy.Regexp(`^[A-Za-z][A-Za-z0-9+.-]*$`)
 
 	errURLPort = errors.New("its port must be a whole number from 1 to 65535")
 	errURLIPv6 = errors.New("a host with ':' or in brackets must be an IPv6 address")
@@ -72,7 +73,7 @@ var (
 func splitURL(text string) (*Map, error) {
 	scheme, rest, found := strings.Cut(text, ":")
 	switch {
-	case !found || !schemeSyntax.MatchString(scheme):
+	case !found || !schemeSyntax().MatchString(scheme):
 		return nil, errors.New("it must start with a scheme, such as 'https:'")
 	case strings.Contains(rest, "#"):
 		return nil, errors.New("it may not have a fragment; write a '#' that belongs to a part as %23")
@@ -226,7 +227,7 @@ func sortedQuery(v any) (any, error) {
 func checkURLMembers(members *Map) error {
 	host, path := members.Text("host"), members.Text("path")
 	switch hasHost := members.Has("host"); {
-	case !schemeSyntax.MatchString(members.Text("scheme")):
+	case !schemeSyntax().MatchString(members.Text("scheme")):
 		return errors.New("it needs a scheme, such as 'https'")
 	case !hasHost && (members.Has("port") || members.Has("user")):
 		return errors.New("a port or a user needs a host, which may be empty")

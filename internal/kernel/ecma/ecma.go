@@ -17,6 +17,7 @@ import (
 	"github.com/dlclark/regexp2/v2"
 	"github.com/dlclark/regexp2/v2/syntax"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
@@ -97,10 +98,10 @@ func errInvalid(err error) error {
 	if !explained {
 		return errors.New("invalid regular expression")
 	}
-	return fmt.Errorf("invalid regular expression: %s", placeholder.ReplaceAllString(string(invalid.Code), "…"))
+	return fmt.Errorf("invalid regular expression: %s", placeholder().ReplaceAllString(string(invalid.Code), "…"))
 }
 
-var placeholder = regexp.MustCompile(`%[a-z]`)
+var placeholder = lazy.Regexp(`%[a-z]`)
 
 func parseFlags(flags string) (regexp2.RegexOptions, error) {
 	options := regexp2.ECMAScript

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
 type pattern struct {
@@ -22,7 +24,7 @@ type pattern struct {
 // Patterns is an ordered list, in which the last that matches a path decides.
 type Patterns []pattern
 
-var wildcard = regexp.MustCompile(`\*\*/|\*\*|\*|\?|[^*?]+`)
+var wildcard = lazy.Regexp(`\*\*/|\*\*|\*|\?|[^*?]+`)
 
 // Compile prepares patterns. Any text is one.
 func Compile(written ...string) Patterns {
@@ -37,7 +39,7 @@ func Compile(written ...string) Patterns {
 			text += "**"
 		}
 		patterns[i] = pattern{
-			expression: regexp.MustCompile("(?s)^" + wildcard.ReplaceAllStringFunc(text, translate) + "$"),
+			expression: regexp.MustCompile("(?s)^" + wildcard().ReplaceAllStringFunc(text, translate) + "$"),
 			negated:    negated,
 			prefix:     text[:strings.IndexAny(text+"*", "*?")],
 		}

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"weak"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 )
 
@@ -31,7 +32,7 @@ const (
 )
 
 // wideClass finds Unicode properties, and ranges that end beyond ASCII.
-var wideClass = regexp.MustCompile(`\\[pP]|-(\\x\{|[^\x00-\x7f])`)
+var wideClass = lazy.Regexp(`\\[pP]|-(\\x\{|[^\x00-\x7f])`)
 
 // Pattern is a valid pattern. It is safe for concurrent use.
 type Pattern struct {
@@ -46,7 +47,7 @@ type Pattern struct {
 
 // Parse checks and measures a pattern. Its errors do not quote it, since it may be a secret.
 func Parse(source string) (*Pattern, error) {
-	if len(source) > maxSourceBytes || len(wideClass.FindAllStringIndex(source, maxWideClasses+1)) > maxWideClasses {
+	if len(source) > maxSourceBytes || len(wideClass().FindAllStringIndex(source, maxWideClasses+1)) > maxWideClasses {
 		return nil, fault.Limit("a pattern may take %d KiB, and have %d classes that reach beyond ASCII", maxSourceBytes>>10, maxWideClasses)
 	}
 	tooLarge := fault.Limit("a pattern may take %d MiB with its repetitions written out", maxProgramBytes>>20)

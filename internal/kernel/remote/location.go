@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
 
@@ -30,7 +30,7 @@ func (l location) String() string { return l.origin + "/" + l.path }
 
 func (l location) inRegistry() bool { return strings.HasPrefix(l.origin, "oci://") }
 
-var pinSyntax = regexp.MustCompile(`^sha256-[A-Za-z0-9_-]{43}$`)
+var pinSyntax = lazy.Regexp(`^sha256-[A-Za-z0-9_-]{43}$`)
 
 // locate returns the place of the manifest that a reference names.
 func locate(reference string) (location, error) {
@@ -75,7 +75,7 @@ func (l location) url() string {
 // canonicalPin takes either alphabet of base64.
 func canonicalPin(written string) (string, error) {
 	pin := strings.NewReplacer("+", "-", "/", "_", "=", "").Replace(written)
-	if written != "" && !pinSyntax.MatchString(pin) {
+	if written != "" && !pinSyntax().MatchString(pin) {
 		return "", fmt.Errorf("the pin '%s' is not sha256- followed by a SHA-256 digest in base64", written)
 	}
 	return pin, nil

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 )
 
@@ -61,7 +61,7 @@ func (t *publishedText) isPartial(name string) bool {
 }
 
 // documentMarker can mean nothing else, not even inside a scalar.
-var documentMarker = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
+var documentMarker = lazy.Regexp(`^(---|\.\.\.)(\s|$)`)
 
 func (t *publishedText) render(layers []layerEntry) ([]byte, error) {
 	lines := t.entry.Lines()
@@ -69,10 +69,10 @@ func (t *publishedText) render(layers []layerEntry) ([]byte, error) {
 		return []byte(strings.Join(lines, "\n")), nil
 	}
 	start, end := t.header.At.Line-1, t.header.At.Line
-	for start > 0 && !documentMarker.MatchString(lines[start]) {
+	for start > 0 && !documentMarker().MatchString(lines[start]) {
 		start--
 	}
-	for end < len(lines) && !documentMarker.MatchString(lines[end]) {
+	for end < len(lines) && !documentMarker().MatchString(lines[end]) {
 		end++
 	}
 	header, err := rewriteHeader(strings.Join(lines[start:end], "\n")+"\n", layers)

@@ -6,11 +6,12 @@ import (
 	"encoding/base64"
 	"hash/crc32"
 	"math/big"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/google/uuid"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
 // The parts of a key, in digits of base 62. Users hold keys and stores hold digests, so this format cannot change.
@@ -23,8 +24,8 @@ const (
 )
 
 var (
-	keyShape = regexp.MustCompile(`^([a-z][a-z0-9]{1,14})_([0-9A-Za-z]{22})[0-9A-Za-z]{49}$`)
-	idShape  = regexp.MustCompile(`^apk_[0-9A-Za-z]{22}$`)
+	keyShape = lazy.Regexp(`^([a-z][a-z0-9]{1,14})_([0-9A-Za-z]{22})[0-9A-Za-z]{49}$`)
+	idShape  = lazy.Regexp(`^apk_[0-9A-Za-z]{22}$`)
 )
 
 // key is `<prefix>_<id><secret><checksum>`.
@@ -42,7 +43,7 @@ func mint(prefix string) key {
 
 // parseKey reports false for a text that was never a key, as when it is mistyped.
 func parseKey(text string) (key, bool) {
-	parts := keyShape.FindStringSubmatch(text)
+	parts := keyShape().FindStringSubmatch(text)
 	if parts == nil || !strings.HasSuffix(text, checksum(text[:len(text)-checksumDigits])) {
 		return key{}, false
 	}
@@ -63,7 +64,7 @@ func checksum(body string) string {
 func publicID(id uuid.UUID) string { return idPrefix + base62(new(big.Int).SetBytes(id[:]), idDigits) }
 
 func parseID(public string) (id uuid.UUID, _ bool) {
-	if !idShape.MatchString(public) {
+	if !idShape().MatchString(public) {
 		return id, false
 	}
 	number, _ := new(big.Int).SetString(strings.Map(swapCase, public[len(idPrefix):]), 62)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -60,7 +61,7 @@ type request struct {
 }
 
 var (
-	keyForm       = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*(/[A-Za-z0-9][A-Za-z0-9._-]*)*$`)
+	keyForm       = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._-]*(/[A-Za-z0-9][A-Za-z0-9._-]*)*$`)
 	mediaTypeForm = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^[a-z0-9][a-z0-9!#$&^_.+-]{0,126}/[a-z0-9][a-z0-9!#$&^_.+-]{0,126}$`)
 	})
@@ -79,7 +80,7 @@ func controller(operate func(context.Context, Store, request) (any, error)) kern
 				defer stream.Close()
 			}
 			// The contract checks this too, but a kind that extends one of ours may replace the contract.
-			if len(asked.Key) > maxKeyLength || !keyForm.MatchString(asked.Key) {
+			if len(asked.Key) > maxKeyLength || !keyForm().MatchString(asked.Key) {
 				return nil, fault.Throw(fault.InputInvalid, "'key' is not a Blob.Key")
 			}
 			return operate(ctx, store, asked)

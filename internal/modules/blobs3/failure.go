@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/internal/modules/internal/netfault"
 )
 
@@ -32,7 +32,7 @@ func (r refusal) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("the service answered %d %s", r.status, r.code))
 }
 
-var codeForm = regexp.MustCompile(`^[A-Za-z0-9.]+$`)
+var codeForm = lazy.Regexp(`^[A-Za-z0-9.]+$`)
 
 const maxCodeLength = 64
 
@@ -53,7 +53,7 @@ func reworded(err error) error {
 		return errNotS3
 	}
 	if coded, found := errors.AsType[smithy.APIError](err); found {
-		if code := coded.ErrorCode(); len(code) <= maxCodeLength && codeForm.MatchString(code) {
+		if code := coded.ErrorCode(); len(code) <= maxCodeLength && codeForm().MatchString(code) {
 			refused.code = code
 		}
 	}

@@ -5,15 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
-var tagOpening = regexp.MustCompile(`^\{([a-zA-Z0-9#]+(?:\.[a-zA-Z0-9#]+)*)\.? `)
+var tagOpening = lazy.Regexp(`^\{([a-zA-Z0-9#]+(?:\.[a-zA-Z0-9#]+)*)\.? `)
 
 // tag is an open `{style content}`.
 type tag struct {
@@ -38,8 +39,8 @@ func render(text string, colours bool) []byte {
 		case c == '\\' && i+1 < len(text) && strings.IndexByte(`{}\`, text[i+1]) >= 0:
 			i++
 			out = append(out, text[i])
-		case c == '{' && tagOpening.MatchString(text[i:]):
-			opening := tagOpening.FindStringSubmatch(text[i:])
+		case c == '{' && tagOpening().MatchString(text[i:]):
+			opening := tagOpening().FindStringSubmatch(text[i:])
 			set, reset, known := escapeCodes(opening[1])
 			if !colours {
 				set, reset = "", ""

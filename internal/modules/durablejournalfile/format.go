@@ -5,9 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"time"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/internal/modules/durablelocal"
 )
 
@@ -100,15 +100,15 @@ func decode(text []byte) (lines []line, whole int64, damaged bool) {
 }
 
 var (
-	plainName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
-	awkward   = regexp.MustCompile(`[^A-Za-z0-9-]+`)
+	plainName = lazy.Regexp(`^[a-z0-9][a-z0-9_-]*$`)
+	awkward   = lazy.Regexp(`[^A-Za-z0-9-]+`)
 )
 
 // fileOf names a run's file. An id that a file system could misread, or confuse with another, gets a digest.
 func fileOf(id string) string {
-	if len(id) <= maxPlainName && plainName.MatchString(id) {
+	if len(id) <= maxPlainName && plainName().MatchString(id) {
 		return id + extension
 	}
-	readable, digest := awkward.ReplaceAllString(id, "_"), sha256.Sum256([]byte(id))
+	readable, digest := awkward().ReplaceAllString(id, "_"), sha256.Sum256([]byte(id))
 	return fmt.Sprintf("%.*s.%x%s", maxPlainName, readable, digest[:16], extension)
 }

@@ -8,10 +8,10 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
 	"syscall"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -42,14 +42,14 @@ func networkFailure(err error, to *url.URL) error {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		summary = "ECONNREFUSED"
 	}
-	if code == "CONNECTION_REFUSED" && quotation.MatchString(err.Error()) {
+	if code == "CONNECTION_REFUSED" && quotation().MatchString(err.Error()) {
 		// net/http quotes what it cannot read, and a server that echoes would so give away the request.
-		err = errors.New(quotation.ReplaceAllString(err.Error(), "…"))
+		err = errors.New(quotation().ReplaceAllString(err.Error(), "…"))
 	}
 	return &networkError{fault.New(code, "%s: %s: %w", summary, displayed(to), err)}
 }
 
-var quotation = regexp.MustCompile(`".*"`)
+var quotation = lazy.Regexp(`".*"`)
 
 func has[E error](err error) bool {
 	_, found := errors.AsType[E](err)

@@ -4,16 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 var (
-	absoluteURL = regexp.MustCompile(`(?i)^https?://`)
+	absoluteURL = lazy.Regexp(`(?i)^https?://`)
 	// unsafeInQuery is what a browser would escape, and net/url would send as it is.
-	unsafeInQuery = regexp.MustCompile(`[^!-~]|["<>]`)
+	unsafeInQuery = lazy.Regexp(`[^!-~]|["<>]`)
 )
 
 // errInvalidURL stands for the parser's errors, which quote: a password with a slash in it, as a port.
@@ -22,8 +22,8 @@ var errInvalidURL = errors.New("the URL is invalid: check its host and port, and
 // locate puts the base before a URL that is not absolute, with no doubled slash between them.
 // What follows the base cannot change its host.
 func locate(base, written string) (*url.URL, error) {
-	if !absoluteURL.MatchString(written) {
-		if hasPath := strings.Contains(absoluteURL.ReplaceAllString(base, ""), "/"); !hasPath && !strings.HasPrefix(written, "/") {
+	if !absoluteURL().MatchString(written) {
+		if hasPath := strings.Contains(absoluteURL().ReplaceAllString(base, ""), "/"); !hasPath && !strings.HasPrefix(written, "/") {
 			base += "/"
 		}
 		if strings.HasSuffix(base, "/") {
@@ -31,7 +31,7 @@ func locate(base, written string) (*url.URL, error) {
 		}
 		written = base + written
 	}
-	if !absoluteURL.MatchString(written) {
+	if !absoluteURL().MatchString(written) {
 		return nil, errors.New("`url` must start with http:// or https://, unless the client's `baseUrl` does")
 	}
 	return resolve(&url.URL{}, written)
@@ -46,7 +46,7 @@ func resolve(from *url.URL, written string) (*url.URL, error) {
 	if resolved.Host == "" || resolved.Scheme != "http" && resolved.Scheme != "https" {
 		return nil, errors.New("the URL must be http:// or https://, with a host")
 	}
-	resolved.RawQuery = unsafeInQuery.ReplaceAllStringFunc(resolved.RawQuery, url.PathEscape)
+	resolved.RawQuery = unsafeInQuery().ReplaceAllStringFunc(resolved.RawQuery, url.PathEscape)
 	return resolved, nil
 }
 

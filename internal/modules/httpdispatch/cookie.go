@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -72,7 +72,7 @@ func compileCookies(written []any) ([]setCookie, error) {
 }
 
 // cookieValue is the cookie-value of RFC 6265.
-var cookieValue = regexp.MustCompile(`^(?:[!#-+\--:<-\[\]-~]*|"[!#-+\--:<-\[\]-~]*")$`)
+var cookieValue = lazy.Regexp(`^(?:[!#-+\--:<-\[\]-~]*|"[!#-+\--:<-\[\]-~]*")$`)
 
 // line returns the value of a Set-Cookie header. It refuses what http.Cookie would silently drop.
 func (c *setCookie) line(ctx context.Context, scope *expr.Scope) (string, error) {
@@ -80,7 +80,7 @@ func (c *setCookie) line(ctx context.Context, scope *expr.Scope) (string, error)
 	if err != nil {
 		return "", err
 	}
-	if !cookieValue.MatchString(text) {
+	if !cookieValue().MatchString(text) {
 		return "", fault.New("ERR_COOKIE_VALUE_INVALID", "the value of the cookie '%s' has a character that a cookie cannot hold: encode it first", c.Name)
 	}
 	attributes := []string{c.Name + "=" + text}

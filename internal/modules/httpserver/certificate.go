@@ -13,9 +13,9 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -121,13 +121,13 @@ func (f *forwardedCertificate) parse(header string) (*x509.Certificate, error) {
 
 // envoyField is a key with its value, and then what parts it from the next: a semicolon within an
 // element, a comma between two.
-var envoyField = regexp.MustCompile(`^\s*([\w-]+)=(?:"((?:[^"\\]|\\.)*)"|([^";,]*))\s*([;,]|$)`)
+var envoyField = lazy.Regexp(`^\s*([\w-]+)=(?:"((?:[^"\\]|\\.)*)"|([^";,]*))\s*([;,]|$)`)
 
 // envoyCertificate returns the Cert of the last element, which the nearest proxy has written. It returns
 // "" for a malformed header, in which a client's open quote could hide that element.
 func envoyCertificate(header string) (escaped string) {
 	for header != "" {
-		field := envoyField.FindStringSubmatch(header)
+		field := envoyField().FindStringSubmatch(header)
 		switch {
 		case field == nil:
 			return ""

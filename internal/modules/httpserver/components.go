@@ -2,10 +2,10 @@ package httpserver
 
 import (
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -54,7 +54,7 @@ func (c *components) convert(s schema.Subschema) *value.Map {
 	return converted
 }
 
-var notInComponentName = regexp.MustCompile(`[^\w.-]+`)
+var notInComponentName = lazy.Regexp(`[^\w.-]+`)
 
 // refer returns a reference to the component that a schema's `$ref` names, or nil if it names none.
 func (c *components) refer(from schema.Subschema) any {
@@ -63,7 +63,7 @@ func (c *components) refer(from schema.Subschema) any {
 		return nil
 	}
 	if c.names[target.Node] == "" {
-		base := notInComponentName.ReplaceAllString(path.Base(from.Node.Text("$ref")), "_")
+		base := notInComponentName().ReplaceAllString(path.Base(from.Node.Text("$ref")), "_")
 		name := base
 		for n := 2; c.named.Has(name); n++ {
 			name = base + strconv.Itoa(n)

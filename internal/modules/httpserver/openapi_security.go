@@ -2,13 +2,13 @@ package httpserver
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
-var unfitForComponent = regexp.MustCompile(`[^\w.-]`)
+var unfitForComponent = lazy.Regexp(`[^\w.-]`)
 
 // describe adds to an operation what its access asks for and may answer, and to schemes what that refers to.
 func (a *access) describe(operation, schemes *value.Map) {
@@ -40,7 +40,7 @@ func (a *access) describe(operation, schemes *value.Map) {
 
 // addScheme returns the name under which schemes has a description. It numbers a name that is another's.
 func addScheme(schemes *value.Map, wanted string, described *value.Map) string {
-	wanted = unfitForComponent.ReplaceAllString(wanted, "_")
+	wanted = unfitForComponent().ReplaceAllString(wanted, "_")
 	name := wanted
 	for number := 2; schemes.Has(name) && !value.Equal(schemes.At(name), described); number++ {
 		name = wanted + strconv.Itoa(number)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
 // pattern is a route's path, parsed.
@@ -35,12 +37,12 @@ const (
 )
 
 // paramSyntax finds `{name}`, `:name`, and `::`, which is a colon.
-var paramSyntax = regexp.MustCompile(`::|\{([^{}]+)\}|:([^-.(:{*]+)`)
+var paramSyntax = lazy.Regexp(`::|\{([^{}]+)\}|:([^-.(:{*]+)`)
 
 // colonForm writes `{name}` as `:name`, which is how the access log names routes.
-func colonForm(path string) string { return bracedName.ReplaceAllString(path, ":$1") }
+func colonForm(path string) string { return bracedName().ReplaceAllString(path, ":$1") }
 
-var bracedName = regexp.MustCompile(`\{([A-Za-z_]\w*)\}`)
+var bracedName = lazy.Regexp(`\{([A-Za-z_]\w*)\}`)
 
 // parsePatterns returns two patterns for a path whose last parameter is optional, and otherwise one.
 func parsePatterns(path string) ([]pattern, error) {
@@ -66,7 +68,7 @@ func splitSegments(path string) (texts []string) {
 	for i := 0; i < len(path); i++ {
 		if path[i] == '/' {
 			texts, start = append(texts, path[start:i]), i+1
-		} else if group := leadingGroup(path[i:]); group != "" && paramSyntax.MatchString(path[start:i]) {
+		} else if group := leadingGroup(path[i:]); group != "" && paramSyntax().MatchString(path[start:i]) {
 			i += len(group) - 1
 		}
 	}
@@ -111,7 +113,7 @@ func (p *pattern) parseSegment(text string) segment {
 		source.WriteString(regexp.QuoteMeta(text))
 		template.WriteString(text)
 	}
-	for at := paramSyntax.FindStringIndex(text); at != nil; at = paramSyntax.FindStringIndex(text) {
+	for at := paramSyntax().FindStringIndex(text); at != nil; at = paramSyntax().FindStringIndex(text) {
 		literal(text[:at[0]])
 		name := strings.Trim(text[at[0]:at[1]], ":{}")
 		if text = text[at[1]:]; name == "" {

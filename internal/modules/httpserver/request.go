@@ -5,11 +5,11 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/internal/modules/internal/charset"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -55,12 +55,12 @@ func parseQuery(query string) (*value.Map, error) {
 func unescapeQuery(escaped string) string {
 	text, err := url.QueryUnescape(escaped)
 	if err != nil {
-		return queryEscape.ReplaceAllStringFunc(escaped, unescapeQuery)
+		return queryEscape().ReplaceAllStringFunc(escaped, unescapeQuery)
 	}
 	return text
 }
 
-var queryEscape = regexp.MustCompile(`\+|%[[:xdigit:]]{2}`)
+var queryEscape = lazy.Regexp(`\+|%[[:xdigit:]]{2}`)
 
 // headerValues has names in lower case: host, then the others in alphabetical order.
 func (x *exchange) headerValues() *value.Map {

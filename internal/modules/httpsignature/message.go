@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/dunglas/httpsfv"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/internal/modules/crypto"
 )
 
@@ -23,12 +23,12 @@ type Message struct {
 	Components []string
 }
 
-var componentForm = regexp.MustCompile(`^(@(method|target-uri|authority|scheme|request-target|path|query)|@query-param;name="[^"\\]+"|[a-z0-9!#$%&'*+.^_|~-]+)$`)
+var componentForm = lazy.Regexp(`^(@(method|target-uri|authority|scheme|request-target|path|query)|@query-param;name="[^"\\]+"|[a-z0-9!#$%&'*+.^_|~-]+)$`)
 
 // Prepare refuses a component that no signature could cover.
 func (m *Message) Prepare() error {
 	for _, component := range m.Components {
-		if !componentForm.MatchString(component) {
+		if !componentForm().MatchString(component) {
 			return fmt.Errorf(`components: '%s' is neither a header in lower case nor one such as @method or @query-param;name="id"`, component)
 		}
 	}

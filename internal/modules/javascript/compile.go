@@ -3,11 +3,12 @@ package javascript
 import (
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
 	esbuild "github.com/evanw/esbuild/pkg/api"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
 // The code becomes a function's body, so its top-level variables are fresh on each call. The prologue
@@ -24,7 +25,7 @@ const ownHelpers = "var { __await, __asyncGenerator, __yieldStar } = __generator
 
 // staleLoopState finds the variables of a lowered `for await`. esbuild does not reset them, so a loop that
 // has failed once would throw the same error at the end of each later run.
-var staleLoopState = regexp.MustCompile(`, (more\d*), (temp\d*), (error\d*); more`)
+var staleLoopState = lazy.Regexp(`, (more\d*), (temp\d*), (error\d*); more`)
 
 // compile returns a program that evaluates to a function, which makes the script's function from the
 // exports of js/generators.js.
@@ -64,7 +65,7 @@ func lower(source string) (string, error) {
 		Supported: map[string]bool{"async-generator": false, "using": false},
 	})
 	if len(result.Errors) == 0 {
-		return staleLoopState.ReplaceAllString(string(result.Code), ", $1 = false, $2, $3 = null; more") + ownHelpers, nil
+		return staleLoopState().ReplaceAllString(string(result.Code), ", $1 = false, $2, $3 = null; more") + ownHelpers, nil
 	}
 	first := result.Errors[0]
 	if first.Location == nil {

@@ -6,11 +6,11 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/internal/modules/kvstore"
 	"github.com/telo-operator/telo-operator/internal/modules/sql"
 	"github.com/telo-operator/telo-operator/kernel"
@@ -30,7 +30,7 @@ var Module = kernel.Module{
 // sweepEvery is how often a store that is written to deletes rows that lapsed at least that long ago.
 const sweepEvery = 10 * time.Minute
 
-var plainName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var plainName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 
 type config struct {
 	Connection  *kernel.Ref
@@ -49,7 +49,7 @@ type store struct {
 var _ kvstore.Store = (*store)(nil)
 
 func newStore(_ context.Context, r *kernel.Resource, config config) (kernel.Instance, error) {
-	if !plainName.MatchString(config.Table) {
+	if !plainName().MatchString(config.Table) {
 		return nil, fmt.Errorf("`table` must be a plain identifier, of letters, digits and underscores, not %q", config.Table)
 	}
 	connection, err := kernel.As[*sql.Connection](config.Connection)

@@ -7,10 +7,10 @@ import (
 	"io"
 	"maps"
 	"mime/multipart"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/internal/modules/internal/charset"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
@@ -155,14 +155,14 @@ func describe(part *multipart.Part) *value.Map {
 
 // Package mime refuses a whole header for one value that lacks its quotes, as `boundary=--=_1` often does.
 var (
-	parameterSyntax = regexp.MustCompile(`(?:^|;)\s*([^\s=;"]+)=(?:"((?:[^"\\]|\\.)*)"|([^;]*))`)
-	escaped         = regexp.MustCompile(`\\([\\"])`)
+	parameterSyntax = lazy.Regexp(`(?:^|;)\s*([^\s=;"]+)=(?:"((?:[^"\\]|\\.)*)"|([^;]*))`)
+	escaped         = lazy.Regexp(`\\([\\"])`)
 )
 
 func parameter(header, name string) (string, bool) {
-	for _, match := range parameterSyntax.FindAllStringSubmatch(header, -1) {
+	for _, match := range parameterSyntax().FindAllStringSubmatch(header, -1) {
 		if strings.EqualFold(match[1], name) {
-			return escaped.ReplaceAllString(match[2], "$1") + strings.TrimSpace(match[3]), true
+			return escaped().ReplaceAllString(match[2], "$1") + strings.TrimSpace(match[3]), true
 		}
 	}
 	return "", false

@@ -3,16 +3,17 @@ package postgres
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
 var (
 	errCopy      = errors.New("COPY FROM STDIN and COPY TO STDOUT are not supported; use INSERT and SELECT")
-	mentionsCopy = regexp.MustCompile(`(?i)\bcopy\b`)
+	mentionsCopy = lazy.Regexp(`(?i)\bcopy\b`)
 )
 
 // refuseCopy runs work, which sends the text, and fails it if the server starts to copy.
@@ -22,7 +23,7 @@ var (
 // a comment or a literal, and pgx shows its messages only to a tracer.
 func refuseCopy(conn *pgconn.PgConn, text string, work func() error) error {
 	// The pattern is too slow to try on every statement.
-	if !strings.Contains(strings.ToLower(text), "copy") || !mentionsCopy.MatchString(text) {
+	if !strings.Contains(strings.ToLower(text), "copy") || !mentionsCopy().MatchString(text) {
 		return work()
 	}
 	watch := &copyWatch{conn: conn}

@@ -3,12 +3,12 @@ package postgres
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/internal/modules/internal/netfault"
 	"github.com/telo-operator/telo-operator/internal/modules/sql"
 	"github.com/telo-operator/telo-operator/kernel/fault"
@@ -24,10 +24,10 @@ var violations = map[string]string{
 const dataException = "22"
 
 // quoted reaches from the first quotation mark to the last, because the server escapes none between them.
-var quoted = regexp.MustCompile(`(?s)["«»].*["«»]`)
+var quoted = lazy.Regexp(`(?s)["«»].*["«»]`)
 
 func withoutQuoted(message string) string {
-	return quoted.ReplaceAllLiteralString(message, `"`+sql.Omitted+`"`)
+	return quoted().ReplaceAllLiteralString(message, `"`+sql.Omitted+`"`)
 }
 
 // explain gives the server's own message, which manifests match on, without values. It never gives the
@@ -55,14 +55,14 @@ func explain(err error, args []any) error {
 }
 
 // boundValue finds the parameter in the context of an error, which the server gives if it could not read one.
-var boundValue = regexp.MustCompile(`^[^\n"]*\$\d`)
+var boundValue = lazy.Regexp(`^[^\n"]*\$\d`)
 
 // explainData tells a value that does not fit from the other data exceptions, such as a division by zero.
 func explainData(refusal *pgconn.PgError, args []any) error {
 	const tooLong, outOfRange = "22001", "22003"
 	err := sql.Refusal(withoutQuoted(refusal.Message), args)
 	context := refusal.Where[strings.LastIndexByte(refusal.Where, '\n')+1:]
-	if refusal.Code == tooLong || refusal.Code == outOfRange || boundValue.MatchString(context) {
+	if refusal.Code == tooLong || refusal.Code == outOfRange || boundValue().MatchString(context) {
 		return sql.Unfit(err)
 	}
 	return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/internal/modules/sql"
 )
 
@@ -25,7 +25,7 @@ const (
 )
 
 // plannable matches one statement that the server has to plan.
-var plannable = regexp.MustCompile(`(?i)^\s*(SELECT|INSERT|UPDATE|DELETE|WITH)\b[^;]*(;\s*)?$`)
+var plannable = lazy.Regexp(`(?i)^\s*(SELECT|INSERT|UPDATE|DELETE|WITH)\b[^;]*(;\s*)?$`)
 
 // losslessTypes refuse a value that they cannot hold. A `real` or a `date` would cut it short instead.
 var losslessTypes = []uint32{
@@ -76,7 +76,7 @@ func (s *session) prepared(ctx context.Context, statement sql.Statement) *hotSta
 		return nil
 	}
 	slot.runs++
-	if slot.runs == hotRuns && plannable.MatchString(text) && hot.reachesServer(ctx, s.conn) {
+	if slot.runs == hotRuns && plannable().MatchString(text) && hot.reachesServer(ctx, s.conn) {
 		slot.prepare(ctx, s.conn)
 	}
 	if !slot.isPrepared {

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
 // pgx completes a connection string from the process's environment and home folder, and opens the files
@@ -41,11 +42,11 @@ var sessionParameters = map[string]string{
 }
 
 var (
-	urlParts = regexp.MustCompile(`(?s)^(?i:postgres(?:ql)?)://(?:(?P<user>[^:/?]*)(?::(?P<password>[^/]*))?@)?` +
+	urlParts = lazy.Regexp(`(?s)^(?i:postgres(?:ql)?)://(?:(?P<user>[^:/?]*)(?::(?P<password>[^/]*))?@)?` +
 		`(?P<hosts>[^/?]*)(?:/(?P<dbname>[^?]*))?(?:\?(?P<query>.*))?$`)
-	namesPort = regexp.MustCompile(`:[^\]]+$|,`)
-	keyword   = regexp.MustCompile(`(?s)^(\w+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^'\s\\]|\\.)(?:[^\s\\]|\\.)*|$))\s*`)
-	escaped   = regexp.MustCompile(`(?s)\\(.)`)
+	namesPort = lazy.Regexp(`:[^\]]+$|,`)
+	keyword   = lazy.Regexp(`(?s)^(\w+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^'\s\\]|\\.)(?:[^\s\\]|\\.)*|$))\s*`)
+	escaped   = lazy.Regexp(`(?s)\\(.)`)
 
 	errMalformed = errors.New("expected postgres://user:password@host:port/database with special characters percent-encoded, or settings such as host=db user=app")
 )
@@ -64,7 +65,7 @@ type settings struct {
 func readSettings(text string, env map[string]string) (*settings, error) {
 	s := &settings{base: "postgres:///", written: map[string]string{}, env: env}
 	read := s.readKeywords
-	if text = strings.TrimSpace(text); urlParts.MatchString(text) {
+	if text = strings.TrimSpace(text); urlParts().MatchString(text) {
 		read = s.readURL
 	}
 	if err := read(text); err != nil {
@@ -82,14 +83,14 @@ func readSettings(text string, env map[string]string) (*settings, error) {
 }
 
 func (s *settings) readURL(text string) error {
-	match := urlParts.FindStringSubmatch(text)
-	part := func(name string) string { return match[urlParts.SubexpIndex(name)] }
+	match := urlParts().FindStringSubmatch(text)
+	part := func(name string) string { return match[urlParts().SubexpIndex(name)] }
 	// The credentials end at the last @, and pgx would end them at the first.
 	credentials := strings.ReplaceAll(part("user")+":"+part("password"), "@", "%40")
 	s.base = "postgres://" + credentials + "@" + part("hosts") + "/" + part("dbname")
 	s.inBase = map[string]bool{
 		"user": part("user") != "", "password": part("password") != "", "dbname": part("dbname") != "",
-		"host": part("hosts") != "" && part("hosts")[0] != ':', "port": namesPort.MatchString(part("hosts")),
+		"host": part("hosts") != "" && part("hosts")[0] != ':', "port": namesPort().MatchString(part("hosts")),
 	}
 	query, err := url.ParseQuery(part("query"))
 	if err != nil {
@@ -106,11 +107,11 @@ func (s *settings) readKeywords(text string) error {
 		return errMalformed
 	}
 	for text != "" {
-		match := keyword.FindStringSubmatch(text)
+		match := keyword().FindStringSubmatch(text)
 		if match == nil {
 			return errMalformed
 		}
-		s.written[strings.ToLower(match[1])] = escaped.ReplaceAllString(match[2]+match[3], "$1")
+		s.written[strings.ToLower(match[1])] = escaped().ReplaceAllString(match[2]+match[3], "$1")
 		text = text[len(match[0]):]
 	}
 	return nil

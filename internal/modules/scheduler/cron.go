@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	cron "github.com/netresearch/go-cron"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
@@ -28,8 +28,8 @@ const (
 
 var (
 	// lastWeekday is `5L` for the last Friday, which the library spells `5#L`.
-	lastWeekday  = regexp.MustCompile(`\b([0-7])L\b`)
-	steppedRange = regexp.MustCompile(`^(.+)/0*[1-9]\d*$`)
+	lastWeekday  = lazy.Regexp(`\b([0-7])L\b`)
+	steppedRange = lazy.Regexp(`^(.+)/0*[1-9]\d*$`)
 )
 
 type calendar struct {
@@ -98,7 +98,7 @@ func respell(expression string) string {
 	case "@weekends":
 		return "0 0 * * 0,6"
 	}
-	fields := strings.Fields(lastWeekday.ReplaceAllString(expression, "$1#L"))
+	fields := strings.Fields(lastWeekday().ReplaceAllString(expression, "$1#L"))
 	for i, field := range fields {
 		items := strings.Split(field, ",")
 		for j, item := range items {
@@ -117,7 +117,7 @@ func withoutLongStep(item string, field, fields int) string {
 		_, err := cron.MustNewParser(cronSyntax).ParseWithHashKey(strings.Join(alone, " "), "any")
 		return err == nil
 	}
-	stepped := steppedRange.FindStringSubmatch(item)
+	stepped := steppedRange().FindStringSubmatch(item)
 	if stepped == nil || parses(item) || !parses(stepped[1]) {
 		return item
 	}

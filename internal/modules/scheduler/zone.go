@@ -2,14 +2,15 @@ package scheduler
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
 var (
-	fixedZone = regexp.MustCompile(`^(?i:utc)?(?:([+-]\d\d?)(?::?([0-5]\d))?)?$`)
-	zoneWord  = regexp.MustCompile(`[A-Za-z]+`)
+	fixedZone = lazy.Regexp(`^(?i:utc)?(?:([+-]\d\d?)(?::?([0-5]\d))?)?$`)
+	zoneWord  = lazy.Regexp(`[A-Za-z]+`)
 	// oddWords are those in the names of zones that are not one capital and then small letters.
 	oddWords = strings.Fields(`ACT CDT CET CHAT CST EDT EET EST GB GMT HST IN LHI MDT MET MST NSW NZ PDT PRC PST ROC ROK SU UCT US UTC WET
 		au es of BajaNorte BajaSur ComodRivadavia DeNoronha DumontDUrville EasterIsland McMurdo`)
@@ -17,7 +18,7 @@ var (
 
 // loadZone takes an IANA name in any case, or a fixed offset such as UTC+2, -03:30 or +0530.
 func loadZone(name string) (*time.Location, error) {
-	if match := fixedZone.FindStringSubmatch(name); match != nil {
+	if match := fixedZone().FindStringSubmatch(name); match != nil {
 		offset, err := time.ParseDuration(cmp.Or(match[1], "0") + "h" + cmp.Or(match[2], "0") + "m")
 		return time.FixedZone(name, int(offset.Seconds())), err
 	}
@@ -25,7 +26,7 @@ func loadZone(name string) (*time.Location, error) {
 	if err == nil {
 		return zone, nil
 	}
-	if zone, respelledErr := time.LoadLocation(zoneWord.ReplaceAllStringFunc(name, inZoneCase)); respelledErr == nil {
+	if zone, respelledErr := time.LoadLocation(zoneWord().ReplaceAllStringFunc(name, inZoneCase)); respelledErr == nil {
 		return zone, nil
 	}
 	return nil, err

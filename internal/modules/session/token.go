@@ -6,7 +6,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math/big"
-	"regexp"
+
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 )
 
 // A token is an id and then a secret, both in base 62. The secret has 256 bits.
@@ -18,7 +19,7 @@ const (
 )
 
 var (
-	tokenForm  = regexp.MustCompile(fmt.Sprintf(`^[0-9A-Za-z]{%d}$`, idLength+secretLength))
+	tokenForm  = lazy.Regexp(fmt.Sprintf(`^[0-9A-Za-z]{%d}$`, idLength+secretLength))
 	tokenCount = new(big.Int).Exp(big.NewInt(base), big.NewInt(idLength+secretLength), nil)
 )
 

@@ -27,7 +27,7 @@ func newVerifier(_ context.Context, r *kernel.Resource, config operationConfig) 
 
 func (v verifier) judge(ctx context.Context, asked auth.Request) (any, error) {
 	token := asked.Presentation.Token
-	if asked.Presentation.Type != "token" || !tokenForm.MatchString(token) {
+	if asked.Presentation.Type != "token" || !tokenForm().MatchString(token) {
 		return auth.Refuse("malformed", nil), nil
 	}
 	id := idOf(token)

@@ -3,10 +3,10 @@ package sql
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -108,7 +108,7 @@ func (b *Builder) membership(v any) error {
 }
 
 // numbered finds $1, $2 and so on. It matches quoted text too, so that none is found in there.
-var numbered = regexp.MustCompile(`'[^']*'|"[^"]*"|\$\d+`)
+var numbered = lazy.Regexp(`'[^']*'|"[^"]*"|\$\d+`)
 
 func (b *Builder) raw(clause *value.Map) error {
 	if tagged, isTagged := clause.At("sql").(*program.Statement); isTagged {
@@ -116,7 +116,7 @@ func (b *Builder) raw(clause *value.Map) error {
 		return nil
 	}
 	text, bindings, written := clause.Text("sql"), clause.List("bindings"), 0
-	for _, match := range numbered.FindAllStringIndex(text, -1) {
+	for _, match := range numbered().FindAllStringIndex(text, -1) {
 		token := text[match[0]:match[1]]
 		if token[0] != '$' {
 			continue

@@ -2,13 +2,13 @@ package sql
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/tracing"
 )
 
-var operation = regexp.MustCompile(`(?i)^\s*(select|insert|update|delete|with|merge|replace|create|alter|drop|call)\b`)
+var operation = lazy.Regexp(`(?i)^\s*(select|insert|update|delete|with|merge|replace|create|alter|drop|call)\b`)
 
 // startSpan opens the span of a statement, if its call is traced. It has the first word and not the text,
 // in which a manifest may have written data. The span above it names the resource.
@@ -22,7 +22,7 @@ func (c *Connection) startSpan(ctx context.Context, statement Statement) *tracin
 		return nil
 	}
 	span.Set("db.system.name", system)
-	if match := operation.FindStringSubmatch(statement.Text); match != nil {
+	if match := operation().FindStringSubmatch(statement.Text); match != nil {
 		span.Name = strings.ToUpper(match[1])
 		span.Set("db.operation.name", span.Name)
 	}

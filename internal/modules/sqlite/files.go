@@ -6,12 +6,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/vfs"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel"
 )
 
@@ -73,10 +73,10 @@ func (f *files) locate(name string) (string, error) {
 	return path, nil
 }
 
-var journalSuffix = regexp.MustCompile(`-(journal|wal|mj[0-9A-F]+)$`)
+var journalSuffix = lazy.Regexp(`-(journal|wal|mj[0-9A-F]+)$`)
 
 func (f *files) reaches(path string) bool {
-	return f.located[path] || f.located[journalSuffix.ReplaceAllString(path, "")]
+	return f.located[path] || f.located[journalSuffix().ReplaceAllString(path, "")]
 }
 
 func (f *files) Open(string, vfs.OpenFlag) (vfs.File, vfs.OpenFlag, error) {

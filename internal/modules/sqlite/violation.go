@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/internal/modules/sql"
 	"github.com/telo-operator/telo-operator/internal/modules/sql/declared"
 )
@@ -89,8 +89,8 @@ const identifier = "(\"[^\"]+\"|`[^`]+`|\\[[^\\]]+\\]|\\w+)"
 
 var (
 	// Each finds a named constraint: of the table, with its columns after it, and of the column before it.
-	tableConstraint  = regexp.MustCompile(`(?i)\bCONSTRAINT\s+` + identifier + `\s+(PRIMARY|UNIQUE|FOREIGN)(?:\s+KEY)?\s*\(([^)]*)\)`)
-	columnConstraint = regexp.MustCompile(`(?i)[(,]\s*` + identifier + `\s(?:[^,()]|\([^()]*\))*?\bCONSTRAINT\s+` + identifier + `\s+(PRIMARY|UNIQUE|REFERENCES)\b`)
+	tableConstraint  = lazy.Regexp(`(?i)\bCONSTRAINT\s+` + identifier + `\s+(PRIMARY|UNIQUE|FOREIGN)(?:\s+KEY)?\s*\(([^)]*)\)`)
+	columnConstraint = lazy.Regexp(`(?i)[(,]\s*` + identifier + `\s(?:[^,()]|\([^()]*\))*?\bCONSTRAINT\s+` + identifier + `\s+(PRIMARY|UNIQUE|REFERENCES)\b`)
 )
 
 // writtenName finds a constraint's name in the CREATE TABLE, the only place where SQLite keeps it.
@@ -101,12 +101,12 @@ func (d *database) writtenName(ctx context.Context, table, keyword string, colum
 		return written == keyword && slices.EqualFunc(strings.Split(list, ","), columns, func(a, b string) bool { return strings.EqualFold(unquote(a), b) })
 	}
 	definition := d.lookUpText(ctx, "SELECT sql AS text FROM sqlite_schema WHERE type = 'table' AND name = ?", table)
-	for _, found := range tableConstraint.FindAllStringSubmatch(definition, -1) {
+	for _, found := range tableConstraint().FindAllStringSubmatch(definition, -1) {
 		if matches(found[2], found[3]) {
 			return unquote(found[1])
 		}
 	}
-	for _, found := range columnConstraint.FindAllStringSubmatch(definition, -1) {
+	for _, found := range columnConstraint().FindAllStringSubmatch(definition, -1) {
 		if matches(found[3], found[1]) {
 			return unquote(found[2])
 		}

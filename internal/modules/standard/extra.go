@@ -5,16 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel"
 	"github.com/telo-operator/telo-operator/kernel/program"
 	"github.com/telo-operator/telo-operator/kernel/schema"
 )
 
-var moduleName = regexp.MustCompile(`^[a-z0-9-]+$`)
+var moduleName = lazy.Regexp(`^[a-z0-9-]+$`)
 
 // With returns the standard library and the extra modules, or what is wrong with one of those.
 func With(extra ...kernel.Module) ([]kernel.Module, error) {
@@ -22,7 +22,7 @@ func With(extra ...kernel.Module) ([]kernel.Module, error) {
 	for i, module := range extra {
 		sameName := func(other kernel.Module) bool { return other.Name == module.Name }
 		switch {
-		case !moduleName.MatchString(module.Name):
+		case !moduleName().MatchString(module.Name):
 			return nil, fmt.Errorf("the module '%s' cannot be imported: its Name must be lower-case letters, digits and hyphens", module.Name)
 		case module.Name == "telo" || slices.ContainsFunc(modules, sameName):
 			return nil, fmt.Errorf("the module '%s' has the name of a standard module; give it another Name", module.Name)

@@ -1,24 +1,24 @@
 package analysis
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
 
 const invalidDeprecation = "INVALID_DEPRECATION"
 
-var qualifiedKind = regexp.MustCompile(`^[A-Z]\w*\.[A-Z]\w*$`)
+var qualifiedKind = lazy.Regexp(`^[A-Z]\w*\.[A-Z]\w*$`)
 
 func (c *checker) checkModuleMetadata(module *program.Module) {
 	report, metadata := c.aboutModule(module), module.Document.Node.Get("metadata")
 	report.checkMetadata(metadata, "version", "repository", "homepage", "documentation", "license", "namespace")
-	if replacement := report.checkDeprecation(metadata); qualifiedKind.MatchString(replacement.Text()) {
+	if replacement := report.checkDeprecation(metadata); qualifiedKind().MatchString(replacement.Text()) {
 		report.warn(invalidDeprecation, replacement.At, "'replacedBy: %s' is a kind, and a module is replaced by a module, such as oci://example.com/acme/thing", replacement.Text())
 	}
 }
@@ -28,7 +28,7 @@ func (c *checker) checkKindMetadata(kind *program.Kind) {
 	report.checkMetadata(metadata)
 	switch replacement := report.checkDeprecation(metadata); {
 	case replacement == nil:
-	case !qualifiedKind.MatchString(replacement.Text()):
+	case !qualifiedKind().MatchString(replacement.Text()):
 		report.warn(invalidDeprecation, replacement.At, "'replacedBy: %s' must be an alias-qualified kind, such as Self.Other", replacement.Text())
 	case isUnknownKind(kind.Module, replacement.Text()):
 		report.warn("DEPRECATION_REPLACEMENT_UNRESOLVED", replacement.At, "'replacedBy: %s' does not resolve to a kind of this module or of its imports", replacement.Text())

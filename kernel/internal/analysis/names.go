@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
@@ -13,7 +14,7 @@ import (
 var (
 	identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// wordsAndMarks matches the names that can be respelled without losing a letter.
-	wordsAndMarks = regexp.MustCompile(`^[\w. -]*$`)
+	wordsAndMarks = lazy.Regexp(`^[\w. -]*$`)
 )
 
 func isKeyword(name string) bool {
@@ -83,7 +84,7 @@ func (r reporter) checkIdentifier(noun, name string, at fault.Position) bool {
 		return false
 	case identifier.MatchString(name):
 		return true
-	case !wordsAndMarks.MatchString(name):
+	case !wordsAndMarks().MatchString(name):
 		why = "it may hold only ASCII letters, digits and '_'"
 	case strings.Contains(name, "-"):
 		why = "CEL reads '-' as subtraction"
@@ -97,19 +98,19 @@ func (r reporter) checkIdentifier(noun, name string, at fault.Position) bool {
 	return false
 }
 
-var nameWord = regexp.MustCompile(`[A-Za-z0-9]+`)
+var nameWord = lazy.Regexp(`[A-Za-z0-9]+`)
 
 // respell joins the words of a name in camel case. It returns "" if that makes no better name.
 func respell(name string, initial func(rune) rune) string {
 	var joined strings.Builder
-	for _, word := range nameWord.FindAllString(name, -1) {
+	for _, word := range nameWord().FindAllString(name, -1) {
 		if word == strings.ToUpper(word) {
 			word = strings.ToLower(word)
 		}
 		joined.WriteString(string(initial(rune(word[0]))) + word[1:])
 		initial = unicode.ToUpper
 	}
-	if respelled := joined.String(); respelled != name && wordsAndMarks.MatchString(name) && identifier.MatchString(respelled) && !isKeyword(respelled) {
+	if respelled := joined.String(); respelled != name && wordsAndMarks().MatchString(name) && identifier.MatchString(respelled) && !isKeyword(respelled) {
 		return respelled
 	}
 	return ""

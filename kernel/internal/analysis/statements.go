@@ -1,9 +1,9 @@
 package analysis
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/expr"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
@@ -40,19 +40,19 @@ func (v visit) checkStatement(statement *expr.Taint) {
 	}
 }
 
-var quotedHole = regexp.MustCompile(`'(\$\{\{[^}]*\}\})'`)
+var quotedHole = lazy.Regexp(`'(\$\{\{[^}]*\}\})'`)
 
 // tagged returns a statement as `!sql` would have it, if each of its expressions is a whole string literal.
 func tagged(source string) string {
 	holes := strings.Count(source, "${{")
-	if holes == 0 || len(quotedHole.FindAllString(source, -1)) < holes || strings.ContainsAny(source, "\"\\\n") {
+	if holes == 0 || len(quotedHole().FindAllString(source, -1)) < holes || strings.ContainsAny(source, "\"\\\n") {
 		return ""
 	}
-	return `!sql "` + quotedHole.ReplaceAllString(source, "$1") + `"`
+	return `!sql "` + quotedHole().ReplaceAllString(source, "$1") + `"`
 }
 
 // sqlText matches the strings, quoted names and comments of a statement. A hole is written as NUL in it.
-var sqlText = regexp.MustCompile(`(?s)'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/`)
+var sqlText = lazy.Regexp(`(?s)'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/`)
 
 // checkParameters finds an expression of a `!sql` statement that stands in quotes, where the database
 // takes its placeholder for text.
@@ -62,7 +62,7 @@ func (c *checker) checkParameters(p *place, e *program.Expr) {
 	if strings.Contains(statement, `\'`) || strings.Contains(statement, "$") {
 		return
 	}
-	for _, text := range sqlText.FindAllString(statement, -1) {
+	for _, text := range sqlText().FindAllString(statement, -1) {
 		if (text[0] == '\'' || text[0] == '"') && strings.Contains(text, "\x00") {
 			c.about(p.owner, 0).fixedBy(tagged(e.Source)).fail("SQL_PARAMETER_QUOTED", e.At,
 				"!sql at '%s' has an expression inside quotes, where no value can be bound; drop the quotes, as in `LIKE ${{ '%%' + name + '%%' }}`", p)

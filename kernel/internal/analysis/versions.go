@@ -3,11 +3,11 @@ package analysis
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
 	"github.com/telo-operator/telo-operator/kernel/program"
 )
@@ -39,7 +39,7 @@ func (c *checker) checkRequires(module *program.Module) {
 	}
 }
 
-var comparison = regexp.MustCompile(`^([<>]=?|[\^~=]*)v?(.*)$`)
+var comparison = lazy.Regexp(`^([<>]=?|[\^~=]*)v?(.*)$`)
 
 // bound is one term of a range.
 type bound struct {
@@ -55,7 +55,7 @@ func (r reporter) checkRange(code, path string, node *manifest.Node) {
 	}
 	var lowest, highest bound
 	for _, term := range terms {
-		parts := comparison.FindStringSubmatch(term)
+		parts := comparison().FindStringSubmatch(term)
 		operator := parts[1]
 		version, err := semver.StrictNewVersion(parts[2])
 		own := bound{version: version, strict: len(operator) == 1}
@@ -88,7 +88,7 @@ func tighter(known, other bound, direction int) bound {
 	return known
 }
 
-var versionSuffix = regexp.MustCompile(`(@[^/#]*)?(#.*)?$`)
+var versionSuffix = lazy.Regexp(`(@[^/#]*)?(#.*)?$`)
 
 // checkVersions compares the copies of each remote library that the program imports.
 func (c *checker) checkVersions() {
@@ -98,7 +98,7 @@ func (c *checker) checkVersions() {
 		if library == nil || library.Builtin != nil || !strings.Contains(reference, "://") {
 			continue
 		}
-		identity := versionSuffix.ReplaceAllString(reference, "")
+		identity := versionSuffix().ReplaceAllString(reference, "")
 		other := firsts.get(identity, func() *program.Module { return library })
 		version, otherVersion := library.Metadata.Text("version"), other.Metadata.Text("version")
 		major, _, _ := strings.Cut(version, ".")

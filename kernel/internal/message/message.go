@@ -5,12 +5,12 @@
 package message
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/language"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
@@ -50,7 +50,7 @@ func Parse(written any, lang string) (*Message, error) {
 	m := &Message{Selector: selection.Text("plural"), cases: map[string]*Message{}, language: language.Make(lang)}
 	for key, nested := range cases.All() {
 		switch {
-		case exactCase.MatchString(key) || key == "other":
+		case exactCase().MatchString(key) || key == "other":
 		case lang == Undetermined:
 			return nil, fault.New(LanguageMissing, "the case '%s' depends on the language; declare the module's `lang`", key)
 		case !hasCategory(m.language, key):
@@ -66,16 +66,16 @@ func Parse(written any, lang string) (*Message, error) {
 }
 
 var (
-	exactCase = regexp.MustCompile(`^=(0|-?[1-9][0-9]*)$`)
+	exactCase = lazy.Regexp(`^=(0|-?[1-9][0-9]*)$`)
 	// special matches a placeholder, an escape, or else a stray brace or backslash.
-	special = regexp.MustCompile(`\{\s*\$([A-Za-z_][A-Za-z0-9_]*)\s*\}|\\([{}\\])|[{}\\]`)
+	special = lazy.Regexp(`\{\s*\$([A-Za-z_][A-Za-z0-9_]*)\s*\}|\\([{}\\])|[{}\\]`)
 )
 
 func parsePattern(pattern string) (*Message, error) {
 	m := &Message{}
 	var fragment strings.Builder
 	done := 0
-	for _, match := range special.FindAllStringSubmatchIndex(pattern, -1) {
+	for _, match := range special().FindAllStringSubmatchIndex(pattern, -1) {
 		fragment.WriteString(pattern[done:match[0]])
 		done = match[1]
 		switch {

@@ -4,14 +4,14 @@ package redirect
 import (
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel"
 )
 
 // credentialName matches the headers that carry credentials by custom, such as x-api-key.
-var credentialName = regexp.MustCompile(`(?i)auth|cookie|token|secret|password|signature|session|api-?key|(access|subscription)-key`)
+var credentialName = lazy.Regexp(`(?i)auth|cookie|token|secret|password|signature|session|api-?key|(access|subscription)-key`)
 
 // Is reports whether a status sends the client to the response's Location.
 func Is(status int) bool {
@@ -37,5 +37,5 @@ func IsSameSite(from, to *url.URL) bool {
 
 // IsCredential reports whether a header must not go to another site, by its name or because it holds a secret.
 func IsCredential(name, text string, secrets *kernel.Redactor) bool {
-	return credentialName.MatchString(name) || secrets.Text(text) != text
+	return credentialName().MatchString(name) || secrets.Text(text) != text
 }

@@ -3,10 +3,10 @@ package declared
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -158,7 +158,7 @@ func (s snapshot) object(key string) object {
 	o := object{kind: kind, table: path}
 	switch {
 	case kind == seedRowKind:
-		for _, found := range seedNameStart.FindAllStringIndex(path, -1) {
+		for _, found := range seedNameStart().FindAllStringIndex(path, -1) {
 			o.table, o.name = path[:found[0]], path[found[0]+1:]
 			if s.Has(o.whole().key()) {
 				break
@@ -171,4 +171,4 @@ func (s snapshot) object(key string) object {
 	return o
 }
 
-var seedNameStart = regexp.MustCompile(`\.\w+=`)
+var seedNameStart = lazy.Regexp(`\.\w+=`)
