@@ -48,6 +48,7 @@ linters:
           allow:
             - github.com/telo-operator/telo-operator/internal/kernel
             - github.com/telo-operator/telo-operator/internal/modules
+            - github.com/telo-operator/telo-operator/internal/workloads
           deny:
             - pkg: k8s.io
               desc: Kubernetes is reached through the host

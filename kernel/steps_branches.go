@@ -39,7 +39,7 @@ func readChoice(recorded any) (chosen int64, digest string) {
 }
 
 // locate returns the cursor of the branch that was recorded, or why there is none. A condition that was
-// edited in its place still names the same branch.
+// edited in its place still names the same branch, as long as the names of the steps would show if it did not.
 func (s *ifStep) locate(at *replay.Cursor, recorded any) (_ *replay.Cursor, misfit string) {
 	chosen, digest := readChoice(recorded)
 	if chosen > int64(len(s.Elseif)) {
@@ -47,9 +47,12 @@ func (s *ifStep) locate(at *replay.Cursor, recorded any) (_ *replay.Cursor, misf
 	}
 	if digest != "" && digest != s.digest(chosen) {
 		for other := range int64(len(s.Elseif)) + 1 {
-			if s.digest(other) == digest {
+			if chosen >= 0 && s.digest(other) == digest {
 				return nil, "took a branch that has moved among its `if` and `elseif`"
 			}
+		}
+		if s.resemblesAnother(chosen) {
+			return nil, "took a branch whose condition has changed, and which begins with a step of the same name as another branch"
 		}
 	}
 	switch {
@@ -61,9 +64,22 @@ func (s *ifStep) locate(at *replay.Cursor, recorded any) (_ *replay.Cursor, misf
 	return at.Nth("elseif", chosen-1), ""
 }
 
-// digest stands for the text of a branch's condition. It is empty if that is no expression.
+// resemblesAnother reports whether the records of a branch would also fit the start of another.
+func (s *ifStep) resemblesAnother(chosen int64) bool {
+	own := s.branch(chosen).Then
+	for other := int64(-1); other <= int64(len(s.Elseif)); other++ {
+		steps := s.branch(other).Then
+		if other != chosen && len(own) > 0 && len(steps) > 0 && steps[0].name == own[0].name {
+			return true
+		}
+	}
+	return false
+}
+
+// digest stands for the text of a branch's condition, which for `else` is that of the `if`. It is empty if
+// that is no expression.
 func (s *ifStep) digest(chosen int64) string {
-	condition, isExpr := s.branch(chosen).If.written.(*program.Expr)
+	condition, isExpr := s.branch(max(chosen, 0)).If.written.(*program.Expr)
 	if !isExpr {
 		return ""
 	}

@@ -49,12 +49,14 @@ func (b benchmark) besideBusyJob(ctx context.Context, c *cluster) error {
 		if alone[round], err = tailLatency(ctx, url); err != nil {
 			return err
 		}
-		for i, place := range places {
+		for i := range places {
+			place := &places[i]
 			tail, err := c.tailBesideJob(ctx, place.namespace, url)
 			if err != nil {
 				return err
 			}
-			places[i].tails, places[i].ratios = append(place.tails, tail), append(place.ratios, tail.Seconds()/alone[round].Seconds())
+			place.tails = append(place.tails, tail)
+			place.ratios = append(place.ratios, tail.Seconds()/alone[round].Seconds())
 		}
 	}
 	measure.Row("hello's 99th percentile, alone", measure.Time(measure.Median(alone)), "")

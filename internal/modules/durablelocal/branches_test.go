@@ -26,8 +26,24 @@ func TestARunIsNotLedIntoAnotherBranch(t *testing.T) {
 		assert.Empty(t, w.effects())
 
 		// A condition may change in its place, and a branch may be added after it.
-		w.boot(compaction + stepsOf("{ name: s, "+tier("3 > 4", "gold")+", elseif: [{ "+silver+" }] }")).completed()
+		w.boot(compaction + stepsOf("{ name: s, "+tier("3 > 4", "gold")+", else: ["+do("nothing")+"] }")).completed()
 		assert.Equal(t, []string{"gold"}, w.effects())
+	}
+}
+
+func TestSwappedBranchesWithTheSameNamesLeaveTheRunStuck(t *testing.T) {
+	either := func(condition, then, otherwise string) string {
+		_, steps, _ := strings.Cut(tier("", otherwise), "then:")
+		return stepsOf("{ name: s, " + tier(condition, then) + ", else:" + steps + " }")
+	}
+	for branch, c := range map[string]struct{ condition, effect string }{"then": {"2 > 1", "gold"}, "else": {"1 > 2", "silver"}} {
+		w, original := newWorld(t), either(c.condition, "gold", "silver")
+		w.boot(original).begin().parkedAt("steps/s/" + branch + "/go").stop()
+		swapped := w.boot(either("!("+c.condition+")", "silver", "gold")).deliver("go")
+		assert.Contains(t, swapped.stuck(), "whose condition has changed", branch)
+		swapped.stop()
+		w.boot(original).completed()
+		assert.Equal(t, []string{c.effect}, w.effects(), branch)
 	}
 }
 

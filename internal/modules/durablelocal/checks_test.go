@@ -1,6 +1,7 @@
 package durablelocal_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,11 +35,12 @@ func TestChecks(t *testing.T) {
 	}
 }
 
-func codesOf(t *testing.T, workflow string) (codes string) {
+func codesOf(t *testing.T, workflow string) string {
+	var codes strings.Builder
 	for _, problem := range newWorld(t).write(workflow, sql.Module, sqlite.Module).Compile().Diagnostics {
-		codes += problem.Code
+		codes.WriteString(problem.Code)
 	}
-	return codes
+	return codes.String()
 }
 
 func TestTheTransactionThatStartsARunIsNotOpenInIt(t *testing.T) {

@@ -77,7 +77,8 @@ func TestARunGoesOnFromTheStepThatWasCutOff(t *testing.T) {
 			require.Equal(t, []string{"then", "try", "fail", "NO7", "finally", "item00", "item01", "item10", "item11", "last"}, first.effects())
 			firstInputs, ids := inputs, map[string]bool{}
 			for i, crash := range slices.Clone(crashes) {
-				ids[firstInputs[i][strings.Index(firstInputs[i], `"id"`):][:44]] = true
+				_, id, _ := strings.Cut(firstInputs[i], `"id":"`)
+				ids[id[:36]] = true
 				again := observe(newWorld(t))
 				inputs = nil
 				require.NoError(t, os.WriteFile(again.file(), []byte(crash+`{"path":"steps/torn","kind":"st`), 0o600))
