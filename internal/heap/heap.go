@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 )
 
+const headroom = 32 << 20
+
 // The runtime clears a piece only if it overlaps memory that was in use, so small ones stay untouched.
 const pieceBytes = 256 << 10
 
@@ -14,9 +16,9 @@ const pieceBytes = 256 << 10
 // it multiplies the peak of a heap that suddenly grows.
 var ballast [][]byte
 
-// AddHeadroom lets so many more bytes of garbage gather between collections, or an eighth of
+// AddHeadroom lets 32 MiB more garbage gather between collections, or an eighth of
 // GOMEMLIMIT if that is less. It does nothing if GOGC is set.
-func AddHeadroom(bytes int64) {
+func AddHeadroom() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
@@ -24,7 +26,7 @@ func AddHeadroom(bytes int64) {
 	defer pace.Unlock()
 	// Growing the heap would otherwise start a collection at each doubling.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	for range min(bytes, debug.SetMemoryLimit(-1)/8) / pieceBytes {
+	for range min(headroom, debug.SetMemoryLimit(-1)/8) / pieceBytes {
 		ballast = append(ballast, make([]byte, pieceBytes))
 	}
 }

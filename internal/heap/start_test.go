@@ -14,7 +14,7 @@ func TestThePaceIsTheUsualOneAfterTheFirstCollection(t *testing.T) {
 	if os.Getenv("GOGC") != "" {
 		t.Skip("GOGC sets the pace")
 	}
-	AddHeadroom(1 << 20)
+	AddHeadroom()
 	runtime.GC()
 	assert.Eventually(t, func() bool {
 		percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
