@@ -5,6 +5,7 @@ package heap
 import (
 	"os"
 	"runtime/debug"
+	"slices"
 )
 
 const headroom = 32 << 20
@@ -26,7 +27,24 @@ func AddHeadroom() {
 	defer pace.Unlock()
 	// Growing the heap would otherwise start a collection at each doubling.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	for range min(headroom, debug.SetMemoryLimit(-1)/8) / pieceBytes {
+	for range allowedPieces() {
 		ballast = append(ballast, make([]byte, pieceBytes))
 	}
+}
+
+// SetLimit is GOMEMLIMIT for a process that learns its limit after it has added the headroom.
+func SetLimit(bytes int64) {
+	debug.SetMemoryLimit(bytes)
+	pace.Lock()
+	ballast = slices.Delete(ballast, min(allowedPieces(), len(ballast)), len(ballast))
+	pace.Unlock()
+	debug.FreeOSMemory()
+}
+
+func allowedPieces() int { return int(min(headroom, debug.SetMemoryLimit(-1)/8) / pieceBytes) }
+
+func ballastBytes() int64 {
+	pace.Lock()
+	defer pace.Unlock()
+	return int64(len(ballast)) * pieceBytes
 }

@@ -21,7 +21,7 @@ func ReleaseWhenIdle() {
 	for range time.Tick(lookEvery) {
 		metrics.Read(samples)
 		allocated, live := int64(samples[0].Value.Uint64()), int64(samples[1].Value.Uint64())
-		if watch.isDue(allocated, live-int64(len(ballast))*pieceBytes) {
+		if watch.isDue(allocated, live-ballastBytes()) {
 			debug.FreeOSMemory()
 		}
 	}

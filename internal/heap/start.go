@@ -10,7 +10,7 @@ import (
 // startPercent puts the first collection at 68 MiB, 17 times Go's 4. That is where the headroom puts the later ones.
 const startPercent = 1700
 
-// pace is held while the collector's percentage is changed.
+// pace is held while the ballast or the collector's percentage is used.
 var pace sync.Mutex
 
 // Go would collect while other packages initialize, and again when the headroom is added. That would be a seventh of

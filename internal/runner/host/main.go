@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -24,6 +23,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/keepalive"
 
+	"github.com/telo-operator/telo-operator/internal/heap"
 	"github.com/telo-operator/telo-operator/internal/metrics"
 	"github.com/telo-operator/telo-operator/internal/runner"
 	"github.com/telo-operator/telo-operator/kernel"
@@ -96,7 +96,7 @@ func Main(args []string, modules []kernel.Module) error {
 	}
 	if p.Memory > 0 {
 		// The collector works harder near the limit, rather than let the process be killed.
-		debug.SetMemoryLimit(p.Memory / 5 * 4)
+		heap.SetLimit(p.Memory / 5 * 4)
 		go h.WatchMemory(h.ctx, p.child)
 	}
 	h.Restore(p.kept)

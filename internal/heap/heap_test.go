@@ -3,6 +3,7 @@ package heap
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"testing"
 	"time"
@@ -21,4 +22,12 @@ func TestThePaceIsTheUsualOneAfterTheFirstCollection(t *testing.T) {
 		metrics.Read(percent)
 		return percent[0].Value.Uint64() == 100
 	}, time.Minute, time.Millisecond)
+}
+
+func TestALimitCutsTheHeadroomToAnEighthOfIt(t *testing.T) {
+	t.Setenv("GOGC", "")
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	AddHeadroom()
+	SetLimit(64 << 20)
+	assert.Equal(t, int64(8<<20), ballastBytes())
 }
