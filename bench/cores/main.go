@@ -26,7 +26,7 @@ const (
 func main() {
 	rounds := flag.Int("rounds", 21, "how many samples each median is taken from")
 	flag.Parse()
-	heap.AddHeadroom() // As telo does.
+	heap.AddHeadroom(16 << 20) // As telo does.
 	if err := run(context.Background(), *rounds); err != nil {
 		log.Fatal(err)
 	}

@@ -25,7 +25,7 @@ func main() {
 	output := flag.String("output", "bench/telo.pprof", "the `file` to write")
 	turn := flag.Duration("turn", 5*time.Second, "how long each request is repeated")
 	flag.Parse()
-	heap.AddHeadroom() // As telo does.
+	heap.AddHeadroom(16 << 20) // As telo does.
 	runtime.GOMAXPROCS(1)
 	recorded, err := record(context.Background(), *turn)
 	if err == nil {

@@ -30,7 +30,7 @@ var errReported = errors.New("failed")
 // Main runs `telo` with the process's arguments, the standard modules and the extra ones. It exits
 // with 1 on any failure.
 func Main(extra ...kernel.Module) {
-	heap.AddHeadroom()
+	heap.AddHeadroom(16 << 20)
 	go heap.ReleaseWhenIdle()
 	s, err := newSession(extra)
 	if err == nil {

@@ -8,8 +8,6 @@ import (
 	"slices"
 )
 
-const headroom = 32 << 20
-
 // The runtime clears a piece only if it overlaps memory that was in use, so small ones stay untouched.
 const pieceBytes = 256 << 10
 
@@ -17,9 +15,9 @@ const pieceBytes = 256 << 10
 // it multiplies the peak of a heap that suddenly grows.
 var ballast [][]byte
 
-// AddHeadroom lets 32 MiB more garbage gather between collections, or an eighth of
+// AddHeadroom lets so many more bytes of garbage gather between collections, or an eighth of
 // GOMEMLIMIT if that is less. It does nothing if GOGC is set.
-func AddHeadroom() {
+func AddHeadroom(bytes int64) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
@@ -27,7 +25,7 @@ func AddHeadroom() {
 	defer pace.Unlock()
 	// Growing the heap would otherwise start a collection at each doubling.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	for range allowedPieces() {
+	for range piecesWithinLimit(bytes) {
 		ballast = append(ballast, make([]byte, pieceBytes))
 	}
 }
@@ -36,12 +34,14 @@ func AddHeadroom() {
 func SetLimit(bytes int64) {
 	debug.SetMemoryLimit(bytes)
 	pace.Lock()
-	ballast = slices.Delete(ballast, min(allowedPieces(), len(ballast)), len(ballast))
+	ballast = slices.Delete(ballast, piecesWithinLimit(int64(len(ballast))*pieceBytes), len(ballast))
 	pace.Unlock()
 	debug.FreeOSMemory()
 }
 
-func allowedPieces() int { return int(min(headroom, debug.SetMemoryLimit(-1)/8) / pieceBytes) }
+func piecesWithinLimit(bytes int64) int {
+	return int(min(bytes, debug.SetMemoryLimit(-1)/8) / pieceBytes)
+}
 
 func ballastBytes() int64 {
 	pace.Lock()

@@ -15,7 +15,7 @@ func TestThePaceIsTheUsualOneAfterTheFirstCollection(t *testing.T) {
 	if os.Getenv("GOGC") != "" {
 		t.Skip("GOGC sets the pace")
 	}
-	AddHeadroom()
+	AddHeadroom(1 << 20)
 	runtime.GC()
 	assert.Eventually(t, func() bool {
 		percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
@@ -27,7 +27,7 @@ func TestThePaceIsTheUsualOneAfterTheFirstCollection(t *testing.T) {
 func TestALimitCutsTheHeadroomToAnEighthOfIt(t *testing.T) {
 	t.Setenv("GOGC", "")
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
-	AddHeadroom()
+	AddHeadroom(16 << 20)
 	SetLimit(64 << 20)
 	assert.Equal(t, int64(8<<20), ballastBytes())
 }

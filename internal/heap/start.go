@@ -7,8 +7,8 @@ import (
 	"sync"
 )
 
-// startPercent puts the first collection at 68 MiB, 17 times Go's 4. That is where the headroom puts the later ones.
-const startPercent = 1700
+// startPercent puts the first collection at 36 MiB, nine times Go's 4. That is where telo's headroom puts the later ones.
+const startPercent = 900
 
 // pace is held while the ballast or the collector's percentage is used.
 var pace sync.Mutex

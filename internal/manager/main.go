@@ -63,7 +63,7 @@ func Main() {
 		}
 		return
 	}
-	heap.AddHeadroom()
+	heap.AddHeadroom(32 << 20)
 	go heap.ReleaseWhenIdle()
 	log.Info("Starting", "version", version.String())
 	if err := run(ctrl.SetupSignalHandler(), o); err != nil {
