@@ -132,18 +132,6 @@ func (a *application) pass(ctx context.Context, object *v1alpha1.TeloApplication
 	return a.conclude(ctx, object, &next, failure)
 }
 
-func (r *Reconciler) wake(key types.NamespacedName) { r.wakeAfter(key, 0) }
-
-func (r *Reconciler) wakeAfter(key types.NamespacedName, delay time.Duration) {
-	r.mu.Lock()
-	queue := r.queue
-	r.mu.Unlock()
-	// Until the controller has started, every application is still to have its first pass.
-	if queue != nil {
-		queue.AddAfter(reconcile.Request{NamespacedName: key}, delay)
-	}
-}
-
 // tasks owns the goroutines that work beside the passes.
 type tasks struct {
 	ctx     context.Context //nolint:containedctx // Tasks outlive the passes that start them.
