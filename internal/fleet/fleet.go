@@ -56,9 +56,11 @@ type Fleet struct {
 type namespace struct {
 	groups map[Key]*group
 	// heard has the applications that have said which runners they use.
-	heard   map[string]bool
-	crashes map[string][]Crash
-	budget  budget
+	heard map[string]bool
+	// rollCalled is set once all the applications that there were have been heard.
+	rollCalled bool
+	crashes    map[string][]Crash
+	budget     budget
 }
 
 // group is one runner.
@@ -181,16 +183,31 @@ func (g *group) isNeeded() bool {
 	return false
 }
 
-// Demand returns what is wanted of a runner.
+// Demand returns what is wanted of a runner. It is asked whenever an application comes or goes, and a
+// namespace may have thousands. So after the first roll call, only a runner without users gets another.
 func (f *Fleet) Demand(key Key) Demand {
+	f.mu.Lock()
+	demand := f.group(key).demand()
+	demand.Complete = f.namespace(key.Namespace).rollCalled && len(demand.Users) > 0
+	f.tidy(key.Namespace)
+	f.mu.Unlock()
+	if demand.Complete {
+		return demand
+	}
 	roster := f.options.Roster(key.Namespace)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	defer f.tidy(key.Namespace)
 	g := f.group(key)
-	demand := Demand{Complete: g.ns.hasHeard(roster)}
-	for _, name := range slices.Sorted(maps.Keys(g.users)) {
-		if use := g.users[name]; use.Needed {
+	demand = g.demand()
+	demand.Complete = g.ns.hasHeard(roster)
+	g.ns.rollCalled = g.ns.rollCalled || demand.Complete
+	return demand
+}
+
+func (g *group) demand() (demand Demand) {
+	for name, use := range g.users {
+		if use.Needed {
 			demand.Users, demand.Dedicated = append(demand.Users, name), use.Dedicated
 		}
 	}

@@ -78,7 +78,7 @@ type Dedicated struct {
 
 // Demand is what all applications want of a runner.
 type Demand struct {
-	// Users names the applications that need it, in order.
+	// Users names the applications that need it, in no order.
 	Users     []string
 	Dedicated *Dedicated
 	// Complete is false until every application of the namespace has had its say, as just after the
