@@ -7,10 +7,13 @@ import (
 
 const statusKey = "status"
 
+// emptySnapshot is that of most resources.
+var emptySnapshot = value.NewMap(0)
+
 // Publish takes a new snapshot of the instance for expressions to read. The kernel does so after each init
 // and run, so a controller calls it only when its snapshot changes at another time.
 func (r *Resource) Publish() error {
-	snapshot := value.NewMap(0)
+	snapshot := emptySnapshot
 	if source, publishes := r.instance.(Snapshotter); publishes {
 		published, err := source.Snapshot()
 		if err != nil {

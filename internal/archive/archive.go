@@ -20,8 +20,11 @@ const maxExpanded = 128 << 20
 // without a name is the archive's root.
 type Folders map[string]map[string][]byte
 
-// A new compressor would be half of all that an application allocates until it is ready.
-var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+// New ones would be most of what an application allocates until it is ready.
+var (
+	compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+	expanders   = sync.Pool{New: func() any { return new(gzip.Reader) }}
+)
 
 // Pack returns the same bytes for the same folders.
 func (f Folders) Pack() ([]byte, error) {
@@ -42,7 +45,8 @@ func (f Folders) Pack() ([]byte, error) {
 		}
 	}
 	err := errors.Join(archive.Close(), compressor.Close())
-	return packed.Bytes(), err
+	// The result is kept for long, and the buffer has grown past it.
+	return bytes.Clone(packed.Bytes()), err
 }
 
 // Unpack fails if the archive is damaged.
@@ -62,8 +66,9 @@ func Root(packed []byte) (map[string][]byte, error) {
 }
 
 func unpack(packed []byte, limit int64, wanted func(folder string) bool) (Folders, error) {
-	expander, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
+	expander, _ := expanders.Get().(*gzip.Reader)
+	defer expanders.Put(expander)
+	if err := expander.Reset(bytes.NewReader(packed)); err != nil {
 		return nil, err
 	}
 	f, expanded := Folders{}, io.LimitReader(expander, limit)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -210,6 +211,7 @@ func (r *fileReader) content(source *yaml.Node, depth int) (*Node, error) {
 
 // fields reads a mapping. Written keys win over merged ones, and an earlier merge over a later one.
 func (r *fileReader) fields(node *Node, source *yaml.Node, depth int) error {
+	node.Fields = slices.Grow(node.Fields, len(source.Content)/2)
 	index := make(map[string]int, len(source.Content)/2)
 	writtenAt := make(map[string]int, len(source.Content)/2)
 	add := func(field Field, replace bool) {

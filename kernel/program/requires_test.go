@@ -33,6 +33,15 @@ func TestAModuleSpeaksTheOldestLanguageThatItAdmits(t *testing.T) {
 	}
 }
 
+func TestAChangeIsInItsVersionAndInLaterOnes(t *testing.T) {
+	for version, want := range map[string]bool{
+		"0.40.0": true, "v0.40.0": true, "0.40": true, "0.100.0": true, "1": true, "0.40.0+build": true, "0.41.0-rc.1": true,
+		"0.9.0": false, "0.39.99": false, "0.40.0-rc.1": false, "": false, "newest": false,
+	} {
+		assert.Equal(t, want, Since("0.40.0").In(version), version)
+	}
+}
+
 func TestAnImportWithoutAPinNeitherFollowsNorPredatesAChange(t *testing.T) {
 	change := Since("0.40.0")
 	for pin, want := range map[string][2]bool{"": {false, false}, "0.9.9": {false, true}, "0.40.0": {true, false}, "0.100.0": {true, false}} {

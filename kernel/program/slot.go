@@ -2,7 +2,9 @@ package program
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"sync"
 
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/schema"
@@ -44,6 +46,35 @@ type Slot struct {
 	Fields map[string]*Slot
 	// Rest applies to the other fields of a map, and Items to the elements of a list.
 	Rest, Items *Slot
+
+	// all is set on the slot of a whole configuration.
+	all func() []*Slot
+}
+
+// All returns the slot and all under it, in a fixed order. The caller must not change the slice.
+func (s *Slot) All() []*Slot {
+	if s == nil || s.all == nil {
+		return s.gather()
+	}
+	return s.all()
+}
+
+func (s *Slot) gather() (slots []*Slot) {
+	seen := map[*Slot]bool{nil: true}
+	add := func(slot *Slot) {
+		if !seen[slot] {
+			seen[slot], slots = true, append(slots, slot)
+		}
+	}
+	add(s)
+	for i := 0; i < len(slots); i++ { //nolint:intrange // The loop adds slots.
+		for _, key := range slices.Sorted(maps.Keys(slots[i].Fields)) {
+			add(slots[i].Fields[key])
+		}
+		add(slots[i].Rest)
+		add(slots[i].Items)
+	}
+	return slots
 }
 
 // Field returns the slot of a map's field.
@@ -99,6 +130,8 @@ func (m *moduleCompiler) buildSlots(kind *Kind) *Slot {
 		m.report(fault.Limit("a kind's schema may have %d places", maxSlotWork), "", kind.Name, kind.Node.Locate("schema"))
 	}
 	m.spendEffort(builder.work, kind.Node.At)
+	// The kinds of built-in modules are checked against for every application.
+	root.all = sync.OnceValue(root.gather)
 	return &root
 }
 

@@ -1,6 +1,11 @@
 package program
 
-import "github.com/Masterminds/semver/v3"
+import (
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	modsemver "golang.org/x/mod/semver"
+)
 
 // Change is a difference in behaviour that came with some version of a module or of the language. Something
 // that a version only added needs no Change, because every manifest may use it.
@@ -18,11 +23,8 @@ func (c Change) Version() string { return c.since }
 
 // In reports whether a version has the change. The empty version has none.
 func (c Change) In(version string) bool {
-	if version == "" {
-		return false
-	}
-	parsed, err := semver.NewVersion(version)
-	return err == nil && !parsed.LessThan(semver.MustParse(c.since))
+	// Each boot asks this many times, and a comparison of texts needs no parsing into numbers.
+	return version != "" && modsemver.Compare("v"+strings.TrimPrefix(version, "v"), "v"+c.since) >= 0
 }
 
 // Follows reports whether the import of the resource's kind pins a version that has a change. An import

@@ -3,6 +3,7 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -113,11 +114,10 @@ func (c *Cache) persist(s *Schema, shared *pooledValidator) {
 		}
 	}
 	c.count(misses)
-	validator, err := c.validator(s, shared)
-	if err != nil {
+	if _, err := c.validator(s, shared); err != nil {
 		return
 	}
-	if err := c.options.Store.Save(s.key, encodeEntry(s.key, validator)); err == nil {
+	if err := c.options.Store.Save(s.key, slices.Clone(shared.encoded(s.key))); err == nil {
 		c.count(writes)
 	} else if c.options.Warn != nil && !errors.Is(err, ErrReadOnly) {
 		c.options.Warn(fmt.Errorf("cannot save a validator to the cache: %w", err))

@@ -52,6 +52,15 @@ type pooledValidator struct {
 	once      sync.Once
 	validator *Validator
 	err       error
+
+	encode sync.Once
+	entry  []byte
+}
+
+// encoded returns the entry of a validator that has been made. Most applications have the same ones.
+func (v *pooledValidator) encoded(key string) []byte {
+	v.encode.Do(func() { v.entry = encodeEntry(key, v.validator) })
+	return v.entry
 }
 
 // NewPool returns an empty pool.

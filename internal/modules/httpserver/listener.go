@@ -67,7 +67,10 @@ func listen(s *server, socket net.Listener) *listener {
 		ReadHeaderTimeout: headerTimeout,
 		IdleTimeout:       idleTimeout,
 		ErrorLog:          slog.NewLogLogger(s.log.handler, slog.LevelWarn),
+		Protocols:         new(http.Protocols),
 	}
+	// No connection offers HTTP/2, and setting it up takes memory.
+	engine.Protocols.SetHTTP1(true)
 	go func() {
 		defer close(l.stopped)
 		if err := engine.Serve(l); !l.draining.Load() {

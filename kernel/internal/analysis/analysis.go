@@ -29,7 +29,6 @@ type checker struct {
 
 	globals     memo[*program.Module, *globals]
 	selves      memo[*program.Kind, expr.Type]
-	slots       memo[*program.Kind, []*program.Slot]
 	bindings    memo[*program.Kind, bindingSites]
 	contracts   memo[*program.Type, contract]
 	anchors     memo[string, *schema.Validator]

@@ -154,28 +154,6 @@ func (p *place) position() fault.Position {
 	return p.owner.Node.Locate(p.path()...)
 }
 
-// slotsOf returns every slot of a kind, in a fixed order.
-func (c *checker) slotsOf(kind *program.Kind) []*program.Slot {
-	return c.slots.get(kind, func() []*program.Slot {
-		var slots []*program.Slot
-		seen := map[*program.Slot]bool{nil: true}
-		add := func(slot *program.Slot) {
-			if !seen[slot] {
-				seen[slot], slots = true, append(slots, slot)
-			}
-		}
-		add(kind.Slots)
-		for i := 0; i < len(slots); i++ { //nolint:intrange // The loop adds slots.
-			for _, key := range sortedKeys(slots[i].Fields) {
-				add(slots[i].Fields[key])
-			}
-			add(slots[i].Rest)
-			add(slots[i].Items)
-		}
-		return slots
-	})
-}
-
 // soleExpression returns the expression of a value that is one, or nil.
 func soleExpression(v any) *expr.Expr {
 	if e, isExpr := v.(*program.Expr); isExpr && e.Fragments == nil && len(e.Parts) == 1 {
