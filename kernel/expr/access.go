@@ -46,15 +46,12 @@ func (l *lowerer) selection(n *node) code {
 		}
 	}
 	slot, local := l.slotOf(root)
-	if local && len(steps) == 1 && !n.optional {
-		// A field of the item is what the body of a loop reads most.
-		name := n.name
-		return code{run: func(f *frame) (any, error) {
-			entries, _ := f.stack[slot].(*value.Map)
-			if member, found := entries.Get(name); found {
+	if field := l.itemField(n); field != nil {
+		return code{field: field, run: func(f *frame) (any, error) {
+			if member, found := field.get(f); found {
 				return member, nil
 			}
-			return access(n, f.stack[slot], name)
+			return access(n, f.stack[slot], n.name)
 		}}
 	}
 	if local {
@@ -68,6 +65,33 @@ func (l *lowerer) selection(n *node) code {
 		}
 		return follow(v, steps)
 	}}
+}
+
+// itemField is a field of a loop's or a bind's variable, which is what the body of a loop reads most.
+type itemField struct {
+	slot, finder int
+	name         string
+}
+
+// itemField returns nil for any other select, and once the finders have run out.
+func (l *lowerer) itemField(n *node) *itemField {
+	slot, local := l.slotOf(n.args[0])
+	if !local || n.optional {
+		return nil
+	}
+	if !slices.Contains(l.fields, n.name) {
+		if len(l.fields) == maxFinders {
+			return nil
+		}
+		l.fields = append(l.fields, n.name)
+	}
+	return &itemField{slot: slot, finder: slices.Index(l.fields, n.name), name: n.name}
+}
+
+// get finds nothing unless the item is a plain map.
+func (i *itemField) get(f *frame) (any, bool) {
+	entries, _ := f.stack[i.slot].(*value.Map)
+	return f.finders[i.finder].Get(entries, i.name)
 }
 
 // follow reads a chain of fields. A plain map that has the field takes the short way.
@@ -146,7 +170,13 @@ func (l *lowerer) index(n *node) code {
 
 func (l *lowerer) has(n *node) code {
 	operand, name := l.lower(n.args[0].args[0]).run, n.args[0].name
+	ofItem := l.itemField(n.args[0])
 	return boolean(func(f *frame) (bool, error) {
+		if ofItem != nil {
+			if _, found := ofItem.get(f); found {
+				return true, nil
+			}
+		}
 		holder, err := operand(f)
 		if err != nil {
 			return false, err

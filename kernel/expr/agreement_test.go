@@ -44,6 +44,7 @@ var grammar = map[string][]string{
 		"$i < $i", "$i >= $u", "$d > 1.5", "$u <= $u", "$s < $s", "$b < $b", "$t <= $t", "$a == $a", "$a != $a", "$l == $l", "$m == $m", "$a in $l", "$s in $m",
 		"$s in ['a', 'Ada']", "$s.startsWith($s)", "$s.endsWith($s)", "$s.contains($s)", "$s.matches('^a.?$')", "has($m.a)", "$m.?a.hasValue()",
 		"$l.all(count, $b)", "$l.exists(count, $b)", "$l.exists_one(count, $b)", "type($a) == type($a)",
+		"$r.all(row, $p)", "$r.exists(row, $p)", "$r.exists_one(row, $p)", "double($a) <= 2.0", "double(size($a)) > 1.0", "$s.endsWith('a')",
 	},
 	"i": {
 		"0", "1", "-1", "2", "count", "9223372036854775807", "$i + $i", "$i - $i", "$i * $i", "$i / $i", "$i % 3", "-$i", "$i + $a",
@@ -54,8 +55,18 @@ var grammar = map[string][]string{
 	"d": {"0.5", "2.0", "-3.25", "order.total", "$d + $d", "$d - $d", "$d * $d", "$d / 4.0", "-$d", "double($i)", "double($u)", "$d * $a"},
 	"s": {"''", "'a'", "'b'", "'12'", "'a😀b'", "name", "$s + $s", "string($i)", "string($b)", "$s.trim()", "$s.substring($i)", "$s.substring(1, $i)", "$s.split($s).join('-')"},
 	"t": {"timestamp(86400)", "timestamp('2024-02-29T20:00:00Z')", "$t + duration('7h')", "$t - duration('90m')", "$t + ($t - timestamp(0))"},
-	"l": {"[]", "[1, 2, 0]", "[count]", "[$i, $i]", "$l + $l", "$l.map(count, $i)", "$l.map(count, $b, $i)", "$l.filter(count, $b)"},
+	"l": {"[]", "[1, 2, 0]", "[count]", "[$i, $i]", "$l + $l", "$l.map(count, $i)", "$l.map(count, $b, $i)", "$l.filter(count, $b)", "$r.map(row, $p, row.a)"},
 	"m": {"{}", "{'a': 1}", "{'a': $i, 'b': $i}", "{'b': $i, 'a': $i}", "{$s: $i}"},
+	// Rows that share their keys or do not, and conditions on one of them.
+	"r": {
+		"[{'a': 1, 'b': 'a'}, {'b': 'ab', 'a': 2}]", "[1, 2, 3].map(n, {'b': string(n), 'a': n})", "[0, 2].map(n, {'a': n, 'b': [n], 'c': 1.5})",
+		"[{'a': 1, 'b': 'b', 'c': 1, 'd': 2, 'e': 3, 'f': 4, 'g': 5}]", "$r + $r", "$r + [$m]", "$r.filter(row, $p)",
+	},
+	"p": {
+		"has(row.b)", "has(row.c)", "row.b == 'a'", "row.a < 2", "double(row.a) >= 2.0", "double(size(row.b)) > 1.0", "row.b.startsWith('a')", "row.b.endsWith('b')",
+		"row.b in ['a', '2']", "row.a + row.a == 4", "has(row.c) && has(row.d) && has(row.e) && has(row.f) && has(row.b) && row.a + row.g == 6",
+		"$p && $p", "$p || $p", "$r.exists(row, $p) && $p", "$r.exists(other, other.a > row.a)",
+	},
 }
 
 var placeholder = regexp.MustCompile(`\$[a-z]`)
@@ -120,7 +131,7 @@ func referenceEvaluator(t *testing.T, scope *expr.Scope) func(source string) (an
 }
 
 func TestAgreesWithCELGo(t *testing.T) {
-	const samples = 4000
+	const samples = 6000
 	scope := sampleScope(t)
 	reference := referenceEvaluator(t, scope)
 	random, succeeded := rand.New(rand.NewPCG(4, 9)), 0

@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"slices"
 	"time"
+
+	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
 var (
@@ -17,16 +19,20 @@ var (
 )
 
 // arithmetic lowers + - * / and %. Two doubles, which is what numbers from outside are, take the short way.
-func arithmetic(operator string, left, right evalFunc) code {
+func arithmetic(operator string, left, right code) code {
 	symbol := operator[0]
 	return code{run: func(f *frame) (any, error) {
-		a, b, err := both(f, left, right)
+		a, err := left.eval(f)
+		if err != nil {
+			return nil, err
+		}
+		b, err := right.eval(f)
 		if err != nil {
 			return nil, err
 		}
 		if x, ok := a.(float64); ok && symbol != '%' {
 			if y, ok := b.(float64); ok {
-				return doubleArithmetic(symbol, x, y), nil
+				return value.Double(doubleArithmetic(symbol, x, y)), nil
 			}
 		}
 		switch first, second := kindOf(a), kindOf(b); arithmeticResult(first, symbol, second) {

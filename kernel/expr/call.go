@@ -50,43 +50,6 @@ func (l *lowerer) call(n *node) code {
 	return fold(c, site.args...)
 }
 
-// specialized returns the code of the call. A few functions that are common in the bodies of loops get a
-// shortcut for their usual argument, which skips the search for an overload.
-func (s *callSite) specialized() code {
-	var shortcut func(any) (any, bool)
-	switch s.node.name {
-	case "size":
-		if length := s.args[0].length; length != nil {
-			return code{run: func(f *frame) (any, error) { return length(f) }}
-		}
-		shortcut = quickSize
-	case "double":
-		shortcut = quickDouble
-	case "startsWith":
-		if prefix, ok := s.args[1].shortText(); ok {
-			shortcut = func(v any) (any, bool) {
-				text, ok := v.(string)
-				return strings.HasPrefix(text, prefix), ok
-			}
-		}
-	}
-	if shortcut == nil {
-		return code{run: s.run}
-	}
-	first := s.args[0].run
-	return code{run: func(f *frame) (any, error) {
-		v, err := first(f)
-		if err != nil {
-			return nil, err
-		}
-		if result, ok := shortcut(v); ok {
-			return result, nil
-		}
-		f.stack = append(f.stack, v)
-		return s.finish(f, 1)
-	}}
-}
-
 func (s *callSite) run(f *frame) (any, error) { return s.finish(f, 0) }
 
 // finish evaluates the arguments that are not on the stack yet, and calls the first overload that accepts

@@ -27,7 +27,7 @@ func (l *lowerer) binary(n *node) code {
 	case "in":
 		c = boolean(membership(left, right))
 	default:
-		c = arithmetic(n.name, left.run, right.run)
+		c = arithmetic(n.name, left, right)
 	}
 	return fold(c, left, right)
 }
@@ -42,7 +42,7 @@ func equality(left, right code) testFunc {
 	first, second := left.run, right.run
 	if want, ok := right.shortText(); ok {
 		return func(f *frame) (bool, error) {
-			v, err := first(f)
+			v, err := left.eval(f)
 			text, ok := v.(string)
 			return ok && text == want, err
 		}
@@ -138,9 +138,15 @@ func (c *comparison) equalMaps(a, b any, depth int) (bool, error) {
 
 func ordering(operator string, left, right code) testFunc {
 	less, greater, equal := operator[0] == '<', operator[0] == '>', len(operator) == 2
-	first := left.run
+	if y, isDouble := right.value.(float64); isDouble && left.double != nil {
+		first := left.double
+		return func(f *frame) (bool, error) {
+			x, err := first(f)
+			return (less && x < y) || (greater && x > y) || (equal && x == y), err
+		}
+	}
 	return func(f *frame) (bool, error) {
-		a, err := first(f)
+		a, err := left.eval(f)
 		if err != nil {
 			return false, err
 		}
@@ -184,10 +190,9 @@ func (f *frame) order(operator string, a, b any) (order int, ordered bool, err e
 
 // membership lowers `in`, with a short way for a constant list of texts.
 func membership(left, right code) testFunc {
-	needle, haystack := left.run, right.run
 	if texts, ok := constantTexts(right); ok {
 		return func(f *frame) (bool, error) {
-			v, err := needle(f)
+			v, err := left.eval(f)
 			text, ok := v.(string)
 			return ok && slices.Contains(texts, text), err
 		}
@@ -197,7 +202,7 @@ func membership(left, right code) testFunc {
 		if err != nil {
 			return false, err
 		}
-		collection, err := haystack(f)
+		collection, err := right.eval(f)
 		if err != nil {
 			return false, err
 		}

@@ -32,18 +32,6 @@ func collectionFunctions() []overload {
 	}
 }
 
-func quickSize(v any) (any, bool) {
-	switch v := v.(type) {
-	case []any:
-		return int64(len(v)), true
-	case string:
-		if len(v) <= shortText {
-			return lengthOf(v), true
-		}
-	}
-	return nil, false
-}
-
 func size(f *frame, args []any) (any, error) {
 	switch v := args[0].(type) {
 	case string:

@@ -159,16 +159,3 @@ func toNumber(v any) float64 {
 	}
 	return math.NaN()
 }
-
-func quickDouble(v any) (any, bool) {
-	switch n := v.(type) {
-	case float64:
-		return v, true
-	case int64:
-		// Whole leaves a huge number as it is.
-		converted := value.Whole(n)
-		_, isDouble := converted.(float64)
-		return converted, isDouble
-	}
-	return nil, false
-}

@@ -21,6 +21,8 @@ const (
 
 	// A larger stack is not worth keeping for the next evaluation.
 	maxPooledStack = 4096
+	// maxFinders is more fields than most loops read of their items.
+	maxFinders = 6
 )
 
 // frame is the state of one evaluation. Frames are pooled, so a simple expression allocates nothing.
@@ -30,6 +32,8 @@ type frame struct {
 	// stack holds the variables of loops and binds by slot, then the arguments of calls and the results of
 	// loops that are under way.
 	stack []any
+	// finders read the fields of those variables, each one name.
+	finders [maxFinders]value.Finder
 
 	// work and bytes have been spent but not yet charged to the budget. made counts the bytes that have
 	// been charged.

@@ -96,7 +96,7 @@ func (p *loop) filter(test testFunc) code {
 }
 
 // count counts the items that pass test.
-func (p *loop) count(test testFunc) lengthFunc {
+func (p *loop) count(test testFunc) intFunc {
 	return func(f *frame) (matches int64, _ error) {
 		items, err := p.items(f)
 		if err != nil {

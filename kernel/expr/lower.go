@@ -18,7 +18,8 @@ const (
 
 type (
 	evalFunc   func(*frame) (any, error)
-	lengthFunc func(*frame) (int64, error)
+	intFunc    func(*frame) (int64, error)
+	doubleFunc func(*frame) (float64, error)
 	testFunc   func(*frame) (bool, error)
 )
 
@@ -28,8 +29,13 @@ type code struct {
 	// test is set if the result is always a bool. A condition calls it in place of run, and saves a type
 	// assertion.
 	test testFunc
+	// integer and double are the same for a result that is always of that type.
+	integer intFunc
+	double  doubleFunc
 	// length is set if the result is a list whose size can be found without building it.
-	length lengthFunc
+	length intFunc
+	// field is set if the result is a field of a loop's item.
+	field *itemField
 	// constant is set if the result is always value.
 	constant bool
 	value    any
@@ -40,9 +46,13 @@ func constant(v any) code {
 	return code{run: func(*frame) (any, error) { return v, nil }, constant: true, value: v}
 }
 
-// eval is run, without the call if the result is constant.
+// eval is run, without the call of a closure for the commonest operands.
 func (c *code) eval(f *frame) (any, error) {
-	if c.constant {
+	if c.field != nil {
+		if member, found := c.field.get(f); found {
+			return member, nil
+		}
+	} else if c.constant {
 		return c.value, nil
 	}
 	return c.run(f)
@@ -82,6 +92,8 @@ type lowerer struct {
 	// locals names the slots in use; slots is the most that were ever needed.
 	locals []string
 	slots  int
+	// fields has the name that each of a frame's finders is for.
+	fields []string
 }
 
 func (l *lowerer) lower(n *node) code {

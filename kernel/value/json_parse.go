@@ -3,6 +3,7 @@ package value
 import (
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -13,7 +14,7 @@ const (
 	// Longer text is unlikely to come twice.
 	maxRepeatedText = 32
 	// A larger stack is not worth keeping for the next text.
-	maxPooledStack = 4096
+	maxPooledStack = 512
 )
 
 // ParseJSON reads one JSON value. Of repeated keys the last value counts, as in JavaScript.
@@ -56,30 +57,39 @@ type jsonParser struct {
 	// stack holds the members of the lists and objects that are open.
 	stack []any
 	// last holds the last object at each depth. The next shares its keys if it has the same.
-	last [8]*Map
+	last [8]shape
 	// texts holds recent short strings by their hash, so that a repeated one is allocated once.
 	texts [256]any
+}
+
+// shape is an object whose keys others may share.
+type shape struct {
+	*Map
+	// isPlain is set if each key is written in JSON as it is, so that the text can be compared with it unread.
+	isPlain bool
+}
+
+func newShape(object *Map) shape {
+	return shape{Map: object, isPlain: !slices.ContainsFunc(object.keys, func(key string) bool { return plainLength([]byte(key)) < len(key) })}
 }
 
 func (p *jsonParser) recycle() {
 	if p.source.Cap() > 0 {
 		p.decode(nil)
 	}
-	p.pop(0)
 	if cap(p.stack) > maxPooledStack {
 		p.stack = nil
 	}
+	p.stack = p.stack[:0]
+	clear(p.stack[:cap(p.stack)])
 	clear(p.last[:])
 	clear(p.texts[:])
 	p.data, p.at, p.unescaped, p.elements, p.meter = nil, 0, nil, 0, Meter{}
 	parsers.Put(p)
 }
 
-// pop drops the members above a height.
-func (p *jsonParser) pop(height int) {
-	clear(p.stack[height:])
-	p.stack = p.stack[:height]
-}
+// pop drops the members above a height. They are part of the result, so they need not be cleared yet.
+func (p *jsonParser) pop(height int) { p.stack = p.stack[:height] }
 
 // value reads a value that lies within so many lists and objects.
 func (p *jsonParser) value(depth int) (any, error) {
@@ -158,6 +168,16 @@ func (p *jsonParser) key(isFirst bool) (key []byte, ok bool) {
 	return key, ok && p.take(':')
 }
 
+// expectedKey passes over the next key only if it is that one.
+func (p *jsonParser) expectedKey(expected string, isFirst bool) bool {
+	start := p.at
+	if key, ok := p.key(isFirst); ok && string(key) == expected {
+		return true
+	}
+	p.at = start
+	return false
+}
+
 // object reads an object. For as long as its keys are those of the last object at this depth, it collects
 // only the values, and can share that object's keys. At the first difference it builds a map of its own.
 func (p *jsonParser) object(depth int) (any, error) {
@@ -167,9 +187,8 @@ func (p *jsonParser) object(depth int) (any, error) {
 	last := &p.last[depth%len(p.last)]
 	shape, height := *last, len(p.stack)
 	for i, expected := range shape.Keys() {
-		start := p.at
-		if key, ok := p.key(i == 0); !ok || string(key) != expected {
-			p.at = start
+		isNext := shape.isPlain && p.compactKey(expected, i == 0) || p.expectedKey(expected, i == 0)
+		if !isNext {
 			break
 		}
 		member, err := p.value(depth)
@@ -193,7 +212,8 @@ func (p *jsonParser) object(depth int) (any, error) {
 		return nil, err
 	}
 	// No holder of shared keys may add to them in place.
-	*last, object.borrowed = object, true
+	object.borrowed = true
+	*last = newShape(object)
 	return object, p.meter.Add(object.shapeBytes())
 }
 

@@ -2,9 +2,11 @@ package value
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -61,24 +63,52 @@ var isPlain = func() (plain [256]bool) {
 	return plain
 }()
 
+// plainLength counts the plain characters at the start of some text. It looks at eight at a time.
+func plainLength(text []byte) (length int) {
+	const ones, signs = 0x0101010101010101, 0x8080808080808080
+	for ; length+8 <= len(text); length += 8 {
+		// A byte gets its sign from being less than a space, a quote, a backslash or not ASCII. A borrow can
+		// mark only bytes after the first such one.
+		word := binary.LittleEndian.Uint64(text[length:])
+		if special := (word | (word - ' '*ones) | ((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones)) & signs; special != 0 {
+			return length + bits.TrailingZeros64(special)/8
+		}
+	}
+	for length < len(text) && isPlain[text[length]] {
+		length++
+	}
+	return length
+}
+
+// compactKey passes over a plain key and its colon, if they come next with no white space.
+func (s *jsonScanner) compactKey(key string, isFirst bool) bool {
+	rest := s.data[s.at:]
+	if !isFirst {
+		if len(rest) == 0 || rest[0] != ',' {
+			return false
+		}
+		rest = rest[1:]
+	}
+	end := len(key) + 1
+	if len(rest) < end+2 || rest[0] != '"' || rest[end] != '"' || rest[end+1] != ':' || string(rest[1:end]) != key {
+		return false
+	}
+	s.at = len(s.data) - len(rest) + end + 2
+	return true
+}
+
 // quoted reads a string. The result is valid until the next call.
 func (s *jsonScanner) quoted() (text []byte, ok bool) {
 	if s.peek() != '"' {
 		return nil, false
 	}
 	rest := s.data[s.at+1:]
-	isASCII := true
-	for length, c := range rest {
-		if isPlain[c] {
-			continue
-		}
-		if c >= utf8.RuneSelf {
-			isASCII = false
-			continue
-		}
-		if c != '"' || (!isASCII && !utf8.Valid(rest[:length])) {
-			break
-		}
+	length := plainLength(rest)
+	ascii := length
+	for length < len(rest) && (rest[length] >= utf8.RuneSelf || isPlain[rest[length]]) {
+		length++
+	}
+	if length < len(rest) && rest[length] == '"' && (length == ascii || utf8.Valid(rest[ascii:length])) {
 		s.at += length + len(`""`)
 		return rest[:length], true
 	}

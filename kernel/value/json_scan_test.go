@@ -19,6 +19,8 @@ var jsonSamples = []string{
 	`[{"a":1,"b":[true,false,null]},{"a":-0,"b":[]},{"a":0.50,"c":{}},{"a":1e3},{"a":2E-2,"a":255,"b":256},{}]`,
 	` { "t\u0061b" : "a\tb\"\\\/" ,` + "\r\n\t" + `"é😀" : [ "\ud83d\ude00" , "\ud83d" , "" , "` + "\xff\x7f" + `" ] } `,
 	`[{"k\"":"same","x":"same"},{"k\"":"sane","x":[{"y":[[1]]}]},{"k\"":"\n"}]`,
+	`[{"a\\b":1,"c":2},{"a\b":1,"c":2},{"c\":":3},{"c":":3"},{"":0},{"":0},{"":0 ,"d":1},{"" :0,"d":1},{"é":1},{"é":1}]`,
+	`["seven b","eight by","nine byte","sixteen bytes lo","eight by\n","nine byte\"","ünïcödé after é","fifteen bytes é!#[]"]`,
 	`[999999999999999,9007199254740993,18446744073709551615,-9223372036854775808,1e999,-12.5e+1,0]`,
 	`"a string that is too long to be worth sharing with others"`, `120`, `null`,
 }

@@ -44,6 +44,15 @@ func Whole(n int64) any {
 	return n
 }
 
+// Double returns n as a value. A small whole number takes no allocation, as it would in a plain conversion.
+func Double(n float64) any {
+	// Negative zero is equal to zero, and is not the same.
+	if 0 < n && n < float64(len(smallWholes)) && n == math.Trunc(n) {
+		return smallWholes[int(n)]
+	}
+	return n
+}
+
 // smallWholes spares the commonest numbers an allocation each.
 var smallWholes = func() (boxed [256]any) {
 	for i := range boxed {
