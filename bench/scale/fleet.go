@@ -16,9 +16,6 @@ import (
 	"github.com/telo-operator/telo-operator/internal/workloads"
 )
 
-// afterReady leaves time for the Events, which are written in the background.
-const afterReady = 3 * time.Second
-
 // fleet measures many applications under one manager: first in one runner, and then in many.
 type fleet struct {
 	benchmark
@@ -26,13 +23,14 @@ type fleet struct {
 	// held is what the manager and its runners held when they were last measured, with so many applications.
 	held    footprint
 	running int
-	// applied is how long the first applications took, and replay is what was written for each.
-	applied time.Duration
-	replay  replay
 }
 
 // footprint is memory without the pages of files, which the processes share.
-type footprint struct{ manager, runners float64 }
+type footprint struct {
+	manager, runners float64
+	// count is that of the runners.
+	count int
+}
 
 func (f *fleet) run(ctx context.Context, c *cluster) (err error) {
 	if f.manager, err = c.runManager(); err != nil {
@@ -58,19 +56,10 @@ func (f *fleet) applyOne(ctx context.Context, c *cluster) error {
 }
 
 func (f *fleet) apply(ctx context.Context, c *cluster) error {
-	written, err := c.writesDuring(ctx, func() (err error) {
-		if f.applied, err = c.grow(ctx, 1, 1+f.applications); err != nil {
-			return err
-		}
-		return measure.Pause(ctx, afterReady)
-	})
-	if err != nil {
-		return err
+	_, each, err := f.applyAll(ctx, c)
+	if err == nil {
+		measure.Row(fmt.Sprintf("API writes for each of %d, the apply included", f.applications), each.String(), measure.AtMost(each.total(), 12))
 	}
-	each := written.each(f.applications)
-	measure.Row(fmt.Sprintf("%d applications, from apply to all Ready", f.applications), measure.Time(f.applied), "")
-	measure.Row("API writes for each, the apply included", each.String(), measure.AtMost(each.total(), 12))
-	f.replay, err = c.record(ctx, each)
 	return err
 }
 
@@ -83,13 +72,13 @@ func (f *fleet) settle(ctx context.Context, c *cluster) error {
 	return f.memory(c, 1+f.applications)
 }
 
-// memory also tells what each application has added since it was last called.
+// memory also tells what each application has added since it was last called, unless runners were added too.
 func (f *fleet) memory(c *cluster, running int) error {
 	manager, err := measure.MemoryOf(f.manager.PID())
 	if err != nil {
 		return err
 	}
-	held := footprint{manager: manager.Own}
+	held := footprint{manager: manager.Own, count: len(c.Runners())}
 	for _, pid := range c.Runners() {
 		runner, err := measure.MemoryOf(pid)
 		if err != nil {
@@ -98,10 +87,10 @@ func (f *fleet) memory(c *cluster, running int) error {
 		held.runners += runner.Own
 	}
 	each := ""
-	if f.running > 0 {
+	if f.running > 0 && held.count == f.held.count {
 		each = measure.AtMost((held.manager+held.runners-f.held.manager-f.held.runners)/float64(running-f.running)/1024, 200)
 	}
-	measure.Row(fmt.Sprintf("Memory of the manager and the runners with %d; KiB for one more", running),
+	measure.Row(fmt.Sprintf("Memory of the manager and the runners (%d) with %d; KiB for one more", held.count, running),
 		measure.MiB(held.manager)+" and "+measure.MiB(held.runners), each)
 	f.held, f.running = held, running
 	return nil
@@ -153,7 +142,7 @@ func awaitHello(ctx context.Context, address string) error {
 
 // spread adds the rest of the applications, in other namespaces.
 func (f *fleet) spread(ctx context.Context, c *cluster) error {
-	if f.most <= f.running {
+	if f.most < f.running+f.namespaces {
 		return nil
 	}
 	namespaces := make([]string, f.namespaces-1)
@@ -162,6 +151,16 @@ func (f *fleet) spread(ctx context.Context, c *cluster) error {
 		if err := c.addNamespace(ctx, namespaces[i]); err != nil {
 			return err
 		}
+	}
+	// The first application of a namespace brings a runner, which is not the cost of one more application.
+	if _, err := c.growIn(ctx, namespaces, f.running, f.running+len(namespaces)); err != nil {
+		return err
+	}
+	if err := measure.Pause(ctx, f.quiet); err != nil {
+		return err
+	}
+	if err := f.memory(c, f.running+len(namespaces)); err != nil {
+		return err
 	}
 	took, err := c.growIn(ctx, namespaces, f.running, f.most)
 	if err != nil {
@@ -175,20 +174,4 @@ func (f *fleet) spread(ctx context.Context, c *cluster) error {
 		return err
 	}
 	return f.memory(c, f.most)
-}
-
-func (f *fleet) compareWithBareClient(ctx context.Context, c *cluster) error {
-	var took time.Duration
-	written, err := c.writesDuring(ctx, func() error {
-		began := time.Now()
-		err := inParallel(ctx, 0, f.applications, func(ctx context.Context, i int) error { return f.replay.write(ctx, c, i) })
-		took = time.Since(began)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	measure.Row(fmt.Sprintf("A bare client's %.1f writes for each of %d; the manager ÷ that", written.each(f.applications).total(), f.applications),
-		measure.Time(took), measure.AtMost(f.applied.Seconds()/took.Seconds(), 1.2))
-	return nil
 }

@@ -16,7 +16,7 @@ import (
 type benchmark struct {
 	manager                                 string
 	applications, most, namespaces, failing int
-	rounds                                  int
+	rounds, turns                           int
 	quiet, soak                             time.Duration
 }
 
@@ -27,6 +27,7 @@ func main() {
 	flag.IntVar(&b.most, "most", 10000, "how many applications to run at last")
 	flag.IntVar(&b.namespaces, "namespaces", 50, "how many namespaces those are in; at least 2")
 	flag.IntVar(&b.rounds, "rounds", 5, "how often to time requests alone and beside a busy job; 0 skips that")
+	flag.IntVar(&b.turns, "turns", 5, "how often to time the applications and a bare client's writes; 0 skips that")
 	flag.DurationVar(&b.soak, "soak", 0, "measure nothing else, and look for leaks for so long")
 	flag.IntVar(&b.failing, "failing", 200, "how many applications fail while one is applied; 0 skips that")
 	flag.DurationVar(&b.quiet, "quiet", 15*time.Second, "how long to watch settled applications for writes, before reading the memory")
@@ -60,9 +61,11 @@ func (b benchmark) run(ctx context.Context) error {
 	if b.applications == 0 {
 		return nil
 	}
-	fleet := &fleet{benchmark: b}
-	if err := b.withCluster(ctx, fleet.run); err != nil {
+	if err := b.withCluster(ctx, b.besideCrowd); err != nil {
 		return err
 	}
-	return b.withCluster(ctx, fleet.compareWithBareClient)
+	if err := b.raceBareClient(ctx); err != nil {
+		return err
+	}
+	return b.withCluster(ctx, (&fleet{benchmark: b}).run)
 }

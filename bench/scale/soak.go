@@ -39,6 +39,8 @@ type soak struct {
 	manager       *testenv.Manager
 	runnerMetrics string
 
+	// runnerDown is set from a kill of the runner until its applications answer again.
+	runnerDown                            atomic.Bool
 	answered, failed, edits, replacements atomic.Int64
 }
 
@@ -97,7 +99,7 @@ func (s *soak) run(ctx context.Context) (err error) {
 	if failure := work.Wait(); !errors.Is(failure, context.Canceled) {
 		return failure
 	}
-	fmt.Printf("\n%d requests were answered and %d failed, through %d edits and %d replacements.\n",
+	fmt.Printf("\n%d requests were answered, and %d failed while a killed runner came back, through %d edits and %d replacements.\n",
 		s.answered.Load(), s.failed.Load(), s.edits.Load(), s.replacements.Load())
 	return err
 }
@@ -131,14 +133,19 @@ func (s *soak) add(ctx context.Context, i int) error {
 	return s.awaitReady(ctx, app)
 }
 
-// keepAsking asks the applications that stay. Only a killed runner should fail a request.
+// keepAsking asks the applications that stay. Only a killed runner may fail a request: any other failure ends the soak.
 func (s *soak) keepAsking(ctx context.Context) error {
 	for i := 0; ; i++ {
+		wasDown := s.runnerDown.Load()
 		_, err := testenv.Get(ctx, "http://"+s.address(hello(i%(soakApplications/2)).Name)+workloads.HelloPath)
-		if err == nil {
+		switch {
+		case err == nil:
 			s.answered.Add(1)
-		} else if ctx.Err() == nil {
+		case ctx.Err() != nil:
+		case wasDown || s.runnerDown.Load():
 			s.failed.Add(1)
+		default:
+			return fmt.Errorf("a request has failed while the runner was up: %w", err)
 		}
 		if err := measure.Pause(ctx, requestGap); err != nil {
 			return err
@@ -178,7 +185,7 @@ func (s *soak) watch(ctx context.Context) error {
 			runner.end(elapsed)
 		case spell%2 == 1:
 			runner.end(elapsed)
-			err = s.killRunner(ctx)
+			err = s.restartRunner(ctx)
 		default:
 			manager.end(elapsed)
 			err = s.killManager()
@@ -188,6 +195,15 @@ func (s *soak) watch(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (s *soak) restartRunner(ctx context.Context) error {
+	s.runnerDown.Store(true)
+	defer s.runnerDown.Store(false)
+	if err := s.killRunner(ctx); err != nil {
+		return err
+	}
+	return inParallel(ctx, 0, soakApplications/2, func(ctx context.Context, i int) error { return awaitHello(ctx, s.address(hello(i).Name)) })
 }
 
 // killManager has a successor stand by first, as a second replica would.
