@@ -24,7 +24,7 @@ func (r *Resource) configure(ctx context.Context) error {
 		r.config, r.scope = child.config, child.scope
 		return nil
 	}
-	validator, err := r.app.host.Validators.Persisted(declared.Kind.Schema)
+	validator, err := r.app.host.Validators.Persisted(declared.Kind.Schema())
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (r *Resource) configure(ctx context.Context) error {
 	}
 	if body := declared.Kind.Body; body != nil {
 		// The body reads the configuration as `self`.
-		bound, err = declareNumbers(body.Block.Module, declared.Kind.Schema, bound)
+		bound, err = declareNumbers(body.Block.Module, declared.Kind.Schema(), bound)
 		if err != nil {
 			return err
 		}

@@ -54,13 +54,13 @@ func (r *Resource) Items(ctx context.Context) ([]Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	validator, err := r.app.host.Validators.Persisted(r.node.decl.Kind.Schema)
+	validator, err := r.app.host.Validators.Persisted(r.node.decl.Kind.Schema())
 	if err != nil {
 		return nil, err
 	}
 	varying := r.config.Without(field, "when")
 	for _, key := range r.config.Keys() {
-		if slot := r.node.decl.Kind.Slots.Field(key); slot != nil && slot.Phase == program.Runtime {
+		if slot := r.node.decl.Kind.Slots().Field(key); slot != nil && slot.Phase == program.Runtime {
 			varying = varying.Without(key)
 		}
 	}

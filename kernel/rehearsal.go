@@ -127,7 +127,7 @@ func (h *Rehearsal) runs(n *node) bool {
 // configureDespiteUnknowns sets r.config after configure has failed, and reports whether unknowns explain
 // that failure. An unknown is always a string, so it breaks the schema of a field that takes anything else.
 func (r *Resource) configureDespiteUnknowns(ctx context.Context) bool {
-	validator, err := r.app.host.Validators.Persisted(r.node.decl.Kind.Schema)
+	validator, err := r.app.host.Validators.Persisted(r.node.decl.Kind.Schema())
 	if err != nil {
 		return false
 	}
@@ -148,7 +148,7 @@ func (r *Resource) configureDespiteUnknowns(ctx context.Context) bool {
 	_, err = validator.Apply(bound)
 	violations, _ := errors.AsType[schema.Violations](err)
 	if body := r.node.decl.Kind.Body; body != nil {
-		bound, err = declareNumbers(body.Block.Module, r.node.decl.Kind.Schema, bound)
+		bound, err = declareNumbers(body.Block.Module, r.node.decl.Kind.Schema(), bound)
 		if err != nil {
 			return false
 		}

@@ -155,7 +155,7 @@ func (k *Kind) computesNames() bool {
 // namesData reports whether a path under `self` leads to plain data, which is fixed once the instance is
 // created. A path through a reference does not, because what a resource publishes may change.
 func (k *Kind) namesData(path []string) bool {
-	slot := k.Slots
+	slot := k.Slots()
 	for _, key := range path {
 		slot = slot.Field(key)
 		if slot != nil && slot.Kinds != nil {

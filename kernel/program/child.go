@@ -15,11 +15,11 @@ import (
 // ChildField returns the field in which resources of the kind name an application to run, or "". feeds
 // points to the fields that hold that application's `variables`, `secrets`, `ports` and `needs`.
 func (k *Kind) ChildField() (field string, feeds *value.Map) {
-	if k == nil || k.Slots == nil {
+	if k == nil || k.Slots() == nil {
 		return "", nil
 	}
-	for _, key := range slices.Sorted(maps.Keys(k.Slots.Fields)) {
-		if annotation, found := k.Slots.Fields[key].Annotation("x-telo-application-source"); found {
+	for _, key := range slices.Sorted(maps.Keys(k.Slots().Fields)) {
+		if annotation, found := k.Slots().Fields[key].Annotation("x-telo-application-source"); found {
 			feeds, _ = annotation.(*value.Map)
 			return key, feeds
 		}

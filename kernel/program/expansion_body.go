@@ -99,7 +99,7 @@ func (m *moduleCompiler) giveOwnBody(resource *Resource) {
 	outer.block = resource.Block
 	self := outer.self
 	if !resource.Forwards {
-		self = &fact{node: resource.Node.With("name", manifest.NodeOf(resource.Name, resource.At)), slot: resource.Kind.Slots, site: outer}
+		self = &fact{node: resource.Node.With("name", manifest.NodeOf(resource.Name, resource.At)), slot: resource.Kind.Slots(), site: outer}
 	}
 	use := outer.use.through(resource.BodyVia)
 	special := use.compiler.expandBody(generic, site{use: use, self: self})

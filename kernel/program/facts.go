@@ -144,7 +144,7 @@ func (f fact) behindReference() (fact, error) {
 	}
 	f.slot = nil
 	if link, _ := f.site.use.compiler.lookupKind(f.node.Get("kind").Text()); link.Kind != nil {
-		f.slot = link.Kind.Slots
+		f.slot = link.Kind.Slots()
 	}
 	return f, nil
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/telo-operator/telo-operator/internal/kernel/lazy"
 	"github.com/telo-operator/telo-operator/kernel/fault"
 	"github.com/telo-operator/telo-operator/kernel/manifest"
-	"github.com/telo-operator/telo-operator/kernel/schema"
 	"github.com/telo-operator/telo-operator/kernel/value"
 )
 
@@ -40,9 +39,6 @@ type Kind struct {
 	Capability *Kind
 	// Document is the schema that authors write against, with canonical references.
 	Document *value.Map
-	// Schema is nil if Document is broken.
-	Schema *schema.Schema
-	Slots  *Slot
 	// Input, Output and Status are nil where the kind claims nothing.
 	Input, Output, Status *Type
 	// Body is set for a kind that is built of other resources, or that inherits from one.
@@ -56,6 +52,7 @@ type Kind struct {
 	NeedType *NeedType
 
 	parent kindLink
+	tables *kindTables
 	// typeBase is the `base` of a kind whose resources are types.
 	typeBase *value.Map
 	// ancestors is the length of the longest chain of `extends` and `capability` above the kind.
@@ -203,16 +200,10 @@ func withoutEnvelope(document *value.Map) *value.Map {
 
 // finishKind builds what needs every schema of the module to be known: contracts and slots.
 func (m *moduleCompiler) finishKind(kind *Kind) {
-	if kind.Slots != nil {
+	if kind.tables != nil {
 		return
 	}
-	if parent := kind.Parent; parent != nil && parent.ID == Sequence && m.module.Builtin != nil && kind.Node.Get("schema") == nil {
-		// The table for a list of steps is large, and most applications would build it twice as they start.
-		kind.Schema, kind.Slots = parent.Schema, parent.Slots
-	} else {
-		kind.Schema = m.newSchema(kind.Document, kind.Name, kind.Node.Locate("schema"))
-		kind.Slots = m.buildSlots(kind)
-	}
+	kind.tables = m.tablesOf(kind)
 	status := m.schemaDocument(kind.Node.Get("status"))
 	if parent := kind.Parent; parent != nil {
 		m.finishKind(parent)

@@ -33,9 +33,9 @@ func (m *moduleCompiler) decodeLiterals() {
 		if resource.Kind == nil || resource.Declares != nil || resource.Given != nil {
 			continue
 		}
-		m.decodeAt(resource, nil, resource.Kind.Schema, resource.Version)
+		m.decodeAt(resource, nil, resource.Kind.Schema(), resource.Version)
 		m.decodeCalls(resource)
-		m.decodeTypedFields(resource, resource.Kind.Slots, resource.Config, nil)
+		m.decodeTypedFields(resource, resource.Kind.Slots(), resource.Config, nil)
 		if resource.Import != nil {
 			m.decodeSupplied(resource, "variables", resource.Import.Variables)
 			m.decodeSupplied(resource, "secrets", resource.Import.Secrets)
@@ -141,7 +141,7 @@ func inputsPath(resource *Resource, reference []string) []string {
 	var holder []string
 	var holderSlot *Slot
 	var at any = resource.Config
-	slot := resource.Kind.Slots
+	slot := resource.Kind.Slots()
 	for i, key := range reference {
 		if _, isMap := at.(*value.Map); isMap {
 			holder, holderSlot, slot = reference[:i:i], slot, slot.Field(key)

@@ -82,7 +82,7 @@ func (m *moduleCompiler) lowerResource(resource *Resource) {
 
 func (m *moduleCompiler) lowerConfig(resource *Resource, node *manifest.Node) {
 	l := &lowering{moduleCompiler: m, resource: resource}
-	root := place{slot: resource.Kind.Slots, phase: resource.Kind.Slots.Phase, block: resource.Block}
+	root := place{slot: resource.Kind.Slots(), phase: resource.Kind.Slots().Phase, block: resource.Block}
 	resource.Config = l.lowerMap(node, root)
 }
 

@@ -180,8 +180,8 @@ func (g *migrator) walkMembers(node *manifest.Node, slot *Slot, untyped bool) *m
 		// A kind of this module has no slots yet, and one with migrations may have had fields that it no longer has.
 		link, _ := g.lookupKind(node.Get("kind").Text())
 		slot, untyped = nil, true
-		if link.Kind != nil && link.Kind.Slots != nil {
-			slot, untyped = link.Kind.Slots, link.Kind.Module.migrations != nil
+		if link.Kind != nil && link.Kind.Slots() != nil {
+			slot, untyped = link.Kind.Slots(), link.Kind.Module.migrations != nil
 		}
 	} else if slot != nil && slot.Fields == nil && slot.Rest == nil && slot.Items == nil {
 		untyped = false

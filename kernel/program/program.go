@@ -265,7 +265,7 @@ func (p *Program) Schemas() iter.Seq[*schema.Schema] {
 			}
 			for resource := range module.Resources() {
 				if resource.Kind != nil && resource.Given == nil {
-					schemas = append(schemas, resource.Kind.Schema, resource.Kind.Status.schema(),
+					schemas = append(schemas, resource.Kind.Schema(), resource.Kind.Status.schema(),
 						resource.Input.schema(), resource.Output.schema())
 				}
 			}

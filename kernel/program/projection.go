@@ -52,7 +52,7 @@ func (m *moduleCompiler) checkOwnProjection(resource *Resource) {
 		compiled, _ := m.Validators.InMemory(prepared) // The entries are at fault, and validate reports them.
 		return compiled
 	})
-	visitOwnProjections(resource.Kind.Slots, resource.Config, nil, func(v any, path []string) {
+	visitOwnProjections(resource.Kind.Slots(), resource.Config, nil, func(v any, path []string) {
 		if validator() == nil {
 			return
 		}
@@ -149,7 +149,7 @@ func (m *moduleCompiler) projectType(resource *Resource, declared *Type) *Type {
 // holdsName reports whether a field that takes a reference or text has the text.
 func holdsName(resource *Resource, path []string) bool {
 	_, isText := schema.AtPointer(resource.Config, path...).(string)
-	return isText && slotAt(resource.Kind.Slots, path) != nil && slotAt(resource.Kind.Slots, path).Kinds != nil
+	return isText && slotAt(resource.Kind.Slots(), path) != nil && slotAt(resource.Kind.Slots(), path).Kinds != nil
 }
 
 func slotAt(slot *Slot, path []string) *Slot {
@@ -181,7 +181,7 @@ func (m *moduleCompiler) projectionAt(resource *Resource, pointer string) *value
 // that sets one of keyFields is never null.
 func project(source *Resource, rule *value.Map, keyFields []string) *value.Map {
 	path := schema.PointerKeys(rule.Text("entries"))
-	slot := slotAt(source.Kind.Slots, path)
+	slot := slotAt(source.Kind.Slots(), path)
 	annotation, _ := cmp.Or(slot.Item(), slot.Field("")).Field(rule.Text("key")).Annotation("x-telo-schema-map")
 	meanings, _ := annotation.(*value.Map)
 

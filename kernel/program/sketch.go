@@ -82,10 +82,10 @@ func (m *moduleCompiler) lowerSketch(kind *Kind, node *manifest.Node) {
 
 // checkSpelling reports the fields of a resource that its kind does not have.
 func (m *moduleCompiler) checkSpelling(resource *Resource) {
-	if m.Validators == nil || resource.Kind == nil || resource.Kind.Schema == nil {
+	if m.Validators == nil || resource.Kind == nil || resource.Kind.Schema() == nil {
 		return
 	}
-	validator, err := m.Validators.Persisted(resource.Kind.Schema)
+	validator, err := m.Validators.Persisted(resource.Kind.Schema())
 	if err == nil {
 		_, err = validator.Apply(resource.Config)
 	}
@@ -125,7 +125,7 @@ func (x *expander) sketchCondition(node *manifest.Node, code string) *Expr {
 	for _, read := range e.Reads() {
 		switch {
 		case read[0] == "self" && len(read) > 1:
-			x.failed = !x.checkRead(x.sketch.kind.Slots, read, 1, e.At) || x.failed
+			x.failed = !x.checkRead(x.sketch.kind.Slots(), read, 1, e.At) || x.failed
 		case !slices.Contains([]string{"self", "module", "variables", "secrets", "resources"}, read[0]):
 			x.fail(fmt.Errorf("%s is not known before the application starts", strings.Join(read, ".")), code, e.At)
 		}
@@ -157,7 +157,7 @@ func (x *expander) checkCases(choice *manifest.Node, domain []any) {
 
 // slotAt returns the slot at a path from `self`. It reports false for one that goes through a reference.
 func (s *sketch) slotAt(path []string) (*Slot, bool) {
-	slot := s.kind.Slots
+	slot := s.kind.Slots()
 	for _, key := range path {
 		if slot != nil && slot.Kinds != nil {
 			return nil, false

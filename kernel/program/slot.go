@@ -117,19 +117,29 @@ type slotBuilder struct {
 	work  int
 }
 
+func newSlotBuilder(resolve schema.Resolver) *slotBuilder {
+	return &slotBuilder{resolve: resolve, built: map[string]*Slot{}}
+}
+
 func (m *moduleCompiler) buildSlots(kind *Kind) *Slot {
 	if !m.spendEffort(0, kind.Node.At) {
 		return &Slot{}
 	}
-	builder := slotBuilder{resolve: m.resolve, built: map[string]*Slot{}}
-	root := *builder.slot([]schema.Subschema{schema.Root(kind.Document)})
-	if root.Phase == Never && kind.Is(Provider) {
-		root.Phase = Startup
-	}
+	builder := newSlotBuilder(m.resolve)
+	root := builder.root(kind)
 	if builder.work > maxSlotWork {
 		m.report(fault.Limit("a kind's schema may have %d places", maxSlotWork), "", kind.Name, kind.Node.Locate("schema"))
 	}
 	m.spendEffort(builder.work, kind.Node.At)
+	return root
+}
+
+// root returns the slot of a kind's whole configuration.
+func (b *slotBuilder) root(kind *Kind) *Slot {
+	root := *b.slot([]schema.Subschema{schema.Root(kind.Document)})
+	if root.Phase == Never && kind.Is(Provider) {
+		root.Phase = Startup
+	}
 	// The kinds of built-in modules are checked against for every application.
 	root.all = sync.OnceValue(root.gather)
 	return &root

@@ -25,7 +25,7 @@ func (m *moduleCompiler) validate() {
 	}
 	module := m.module
 	for _, kind := range module.Kinds {
-		if !m.compileSchema(kind.Schema, schemaCompileError, kind.Name, kind.Node.Locate("schema")) {
+		if !m.compileSchema(kind.Schema(), schemaCompileError, kind.Name, kind.Node.Locate("schema")) {
 			m.check(m.core.kindsByName["Schema"], "", kind.Name, kind.Node, value.MapOf("schema", m.schemaDocument(kind.Node.Get("schema"))), configCode)
 		}
 		m.check(m.core.kindsByName["Definition"], "", kind.Name, kind.Node, kind.Node.Without("kind", "schema", "resources").Object(), configCode)
@@ -89,10 +89,10 @@ func (m *moduleCompiler) compileSchema(s *schema.Schema, code, owner string, at 
 // check validates a configuration against a kind's schema, and reports each violation at its own line. code
 // gives a violation its diagnostic code.
 func (m *moduleCompiler) check(kind *Kind, version, name string, node *manifest.Node, config *value.Map, code func(*Kind, schema.Violation) string) {
-	if kind.Schema == nil {
+	if kind.Schema() == nil {
 		return
 	}
-	validator, err := m.Validators.Persisted(kind.Schema)
+	validator, err := m.Validators.Persisted(kind.Schema())
 	if err != nil {
 		m.report(err, schemaCompileError, kind.Name, kind.Node.Locate("schema"))
 		return
@@ -139,7 +139,7 @@ func configCode(kind *Kind, violation schema.Violation) string {
 	if code := fulfilmentCode(violation); kind.NeedType != nil && code != "" {
 		return code
 	}
-	slot := kind.Slots
+	slot := kind.Slots()
 	for _, key := range violation.Path {
 		slot = cmp.Or(slot.Field(key), slot.Item())
 		if _, borrowed := slot.Annotation(borrowedKeyword); borrowed {

@@ -19,7 +19,7 @@ type bindingSites struct {
 func (c *checker) bindingSitesOf(kind *program.Kind) bindingSites {
 	return c.bindings.get(kind, func() bindingSites {
 		sites := bindingSites{taken: map[string]bool{}}
-		for _, slot := range kind.Slots.All() {
+		for _, slot := range kind.Slots().All() {
 			annotation, _ := slot.Annotation(contextKeyword)
 			if field := asMap(annotation).Text(bindingsKeyword); field != "" {
 				if !slices.Contains(sites.fields, field) {

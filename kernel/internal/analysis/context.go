@@ -132,7 +132,7 @@ func (site contextSite) extended(schema *value.Map, source any) expr.Type {
 // path. A route's `returns` lists less of `request` than its `inputs`, and gets the same value.
 func (site contextSite) listedElsewhere(path string) []any {
 	var names []any
-	slots := site.owner.Kind.Slots.All()
+	slots := site.owner.Kind.Slots().All()
 	site.effort += len(slots)
 	for _, slot := range slots {
 		context, _ := slot.Annotation(contextKeyword)

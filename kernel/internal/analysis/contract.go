@@ -127,7 +127,7 @@ func (c *checker) checkValueType(p *place) {
 
 // checkOwnContract checks how a resource declares its contract.
 func (c *checker) checkOwnContract(s *subject) {
-	if fields := s.Kind.Slots.Fields; s.Config.Map("inputs") != nil && fields["inputs"] == nil && fields["inputType"] != nil {
+	if fields := s.Kind.Slots().Fields; s.Config.Map("inputs") != nil && fields["inputs"] == nil && fields["inputType"] != nil {
 		c.about(s, documents).enforcedIf(!s.root.at("inputType").inherited).fail("CONTRACT_INPUTS_SCHEMA_FORM", s.Node.Locate("inputs"),
 			"`inputs:` holds values and declares no contract; write the schema under `inputType:`")
 	}

@@ -27,7 +27,7 @@ func (c *checker) checkDefinition(kind *program.Kind) {
 	if kind.Abstract {
 		return
 	}
-	if throwsFlag(kind, "inherit") && !c.hasSteps(kind) && !slices.ContainsFunc(kind.Slots.All(), isCalled) {
+	if throwsFlag(kind, "inherit") && !c.hasSteps(kind) && !slices.ContainsFunc(kind.Slots().All(), isCalled) {
 		c.aboutKind(kind).fail("INHERIT_WITHOUT_STEP_CONTEXT", kind.Node.Locate("throws", "inherit"),
 			"throws.inherit takes its codes from steps or from what the kind calls, and the schema has no such reference and no list whose items are telo://manifest#/$defs/Step")
 	}

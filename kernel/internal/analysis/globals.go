@@ -155,7 +155,7 @@ func readingOfKind(kind *program.Kind) *value.Map {
 // selfOf returns the type of `self` in the body of a kind.
 func (c *checker) selfOf(kind *program.Kind) expr.Type {
 	return c.selves.get(kind, func() expr.Type {
-		properties := c.withReadings(kind.Document, kind.Slots).Map("properties").Merge(value.MapOf(
+		properties := c.withReadings(kind.Document, kind.Slots()).Map("properties").Merge(value.MapOf(
 			"name", typed("string"), "kind", typed("string"), "metadata", objectOf(value.MapOf("name", typed("string")), true)))
 		return expr.Type{Schema: objectOf(properties, false), Within: schema.Root(kind.Document)}
 	})

@@ -152,7 +152,7 @@ func (s *Site) reach(node *manifest.Node) *Site {
 		return s
 	}
 	entered := &Site{outline: s.outline, Host: s, Resource: resource, Block: resource.Block, node: resource.Node}
-	if resource.Kind == nil || resource.Kind.Slots == nil {
+	if resource.Kind == nil || resource.Kind.Slots() == nil {
 		return entered
 	}
 	owner := s.outline.subjects[resource]
@@ -218,7 +218,7 @@ func (s *Site) child(key string, isItem bool) *Site {
 		child.Slot = s.outline.program.SlotOf(document)
 	}
 	if !s.InSchema && child.startsSchema() {
-		child.Slot, child.InSchema = s.Block.Module.FindKind("Telo.Schema").Slots.Field("schema"), true
+		child.Slot, child.InSchema = s.Block.Module.FindKind("Telo.Schema").Slots().Field("schema"), true
 	}
 	return child
 }

@@ -30,7 +30,7 @@ type place struct {
 }
 
 func rootPlace(s *subject) *place {
-	return &place{owner: s, slot: s.Kind.Slots, value: s.Config, phase: s.Kind.Slots.Phase}
+	return &place{owner: s, slot: s.Kind.Slots(), value: s.Config, phase: s.Kind.Slots().Phase}
 }
 
 // at returns the place that keys lead to from p.

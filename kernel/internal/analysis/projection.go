@@ -25,7 +25,7 @@ func projectionNode(kind *program.Kind) *manifest.Node {
 }
 
 func projectionOf(kind *program.Kind) projection {
-	p := projection{Map: projectionNode(kind).Object(), entries: kind.Slots}
+	p := projection{Map: projectionNode(kind).Object(), entries: kind.Slots()}
 	for _, key := range segments(p.Text("entries")) {
 		p.entries = p.entries.Field(key)
 	}

@@ -35,7 +35,7 @@ func (c *checker) checkReference(p *place) {
 			reasons[i] = fmt.Sprintf("'%s' does not implement '%s' (known implementations: %s)", target.KindName, kind.QualifiedName(), quoted(c.implementations(kind)))
 		}
 	}
-	if p.parent != nil && p.parent.object().Has("when") && target.Kind.Is(program.Provider) && target.Kind.Slots.Fields["when"] != nil {
+	if p.parent != nil && p.parent.object().Has("when") && target.Kind.Is(program.Provider) && target.Kind.Slots().Fields["when"] != nil {
 		reasons = append(reasons, fmt.Sprintf("'%s' is created at init whatever this `when` says, so put the condition in its own `when`", target.Name))
 	}
 	report, code := c.about(p.owner, documents).enforcedIf(enforced && !c.hasStanding(target, inStep)), kindMismatch

@@ -133,7 +133,7 @@ func (r *ruleReader) read(node *manifest.Node) *rule {
 
 // readResourceScope reads the fields that say what a resource rule is applied to, and what it sees.
 func (r *ruleReader) readResourceScope(read *rule) {
-	own := []*program.Slot{r.author.Slots}
+	own := []*program.Slot{r.author.Slots()}
 	resolve := read.node.Get("resolve")
 	if resolve != nil && resolve.Shape != manifest.List {
 		r.refuse(resolve.At, "'resolve' must be a list of JSON Pointers")
@@ -178,8 +178,8 @@ func (r *ruleReader) readReferrerScope(read *rule) {
 	}
 	var roots []*program.Slot
 	for _, kind := range r.kindsByID {
-		if kind.Slots != nil && descends(kind, read.referrer) {
-			roots = append(roots, kind.Slots)
+		if kind.Slots() != nil && descends(kind, read.referrer) {
+			roots = append(roots, kind.Slots())
 		}
 	}
 	read.coReferrers = r.readCoReferrers(coReferrers, roots)

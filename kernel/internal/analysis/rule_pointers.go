@@ -142,8 +142,8 @@ func (c *checker) slotsUnder(slot *program.Slot, key string, crossing bool) []*p
 	holders := []*program.Slot{slot}
 	if crossing && slot.Kinds != nil && c.affordsLooking(len(c.kindsByID)) {
 		for _, kind := range c.kindsByID {
-			if kind.Slots != nil && slices.ContainsFunc(slot.Kinds, kind.Is) {
-				holders = append(holders, kind.Slots)
+			if kind.Slots() != nil && slices.ContainsFunc(slot.Kinds, kind.Is) {
+				holders = append(holders, kind.Slots())
 			}
 		}
 	}

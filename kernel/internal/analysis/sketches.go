@@ -24,7 +24,7 @@ func (c *checker) checkSketches() {
 func (c *checker) checkSketch(kind *program.Kind) {
 	var subjects []*subject
 	for resource := range kind.Body.Block.All() {
-		if resource.Kind == nil || resource.Kind.Slots == nil {
+		if resource.Kind == nil || resource.Kind.Slots() == nil {
 			continue
 		}
 		// The names of a sketch's resources are not among those of the module, so reads of them are left out.

@@ -72,7 +72,7 @@ func (c *checker) addSubjects(module *program.Module) {
 	}
 	hosts := map[*program.Resource]*place{}
 	add := func(resource *program.Resource) {
-		if resource == nil || resource.Kind == nil || resource.Kind.Slots == nil {
+		if resource == nil || resource.Kind == nil || resource.Kind.Slots() == nil {
 			return
 		}
 		s := &subject{Resource: resource, host: hosts[resource]}

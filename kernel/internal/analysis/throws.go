@@ -147,7 +147,7 @@ func (c *checker) relayCalls(result *thrown, s *subject, from *program.Module) {
 }
 
 func (c *checker) hasSteps(kind *program.Kind) bool {
-	return slices.ContainsFunc(kind.Slots.All(), func(slot *program.Slot) bool { return slot.Steps })
+	return slices.ContainsFunc(kind.Slots().All(), func(slot *program.Slot) bool { return slot.Steps })
 }
 
 // isCalled tells a slot whose target's failure reaches the caller of the resource, or the reader of its stream.

@@ -95,7 +95,7 @@ func (c *checker) checkSupplied(s *subject) {
 
 // checkHostPath checks a field that takes a host path, as far as a validator cannot.
 func (c *checker) checkHostPath(p *place) {
-	if p.slot != nil && p.owner.Kind.Schema.HasValueTypes() {
+	if p.slot != nil && p.owner.Kind.Schema().HasValueTypes() {
 		c.checkPathAt(p, p.slot.Schemas, p.owner.Version)
 	}
 }

@@ -88,7 +88,7 @@ func demandsOf(s *subject) []*demand {
 			declared = value.MapOf("zone", annotation)
 		}
 		author := authorOf(s.Kind, func(kind *program.Kind) any {
-			inherited, _ := slotAt(kind.Slots, p.path()).Annotation(requiresZone)
+			inherited, _ := slotAt(kind.Slots(), p.path()).Annotation(requiresZone)
 			return inherited
 		})
 		if kind := author.Module.FindKind(declared.Text("zone")); kind != nil {
