@@ -23,8 +23,16 @@ func (c Change) Version() string { return c.since }
 
 // In reports whether a version has the change. The empty version has none.
 func (c Change) In(version string) bool {
+	if version == "" {
+		return false
+	}
 	// Each boot asks this many times, and a comparison of texts needs no parsing into numbers.
-	return version != "" && modsemver.Compare("v"+strings.TrimPrefix(version, "v"), "v"+c.since) >= 0
+	if strict := "v" + strings.TrimPrefix(version, "v"); modsemver.IsValid(strict) {
+		return modsemver.Compare(strict, "v"+c.since) >= 0
+	}
+	// A pin may be anything that VersionIn accepts, such as 0.40.00.
+	parsed, err := semver.NewVersion(version)
+	return err == nil && !parsed.LessThan(semver.MustParse(c.since))
 }
 
 // Follows reports whether the import of the resource's kind pins a version that has a change. An import
