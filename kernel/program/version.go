@@ -1,11 +1,6 @@
 package program
 
-import (
-	"strings"
-
-	"github.com/Masterminds/semver/v3"
-	modsemver "golang.org/x/mod/semver"
-)
+import "github.com/Masterminds/semver/v3"
 
 // Change is a difference in behaviour that came with some version of a module or of the language. Something
 // that a version only added needs no Change, because every manifest may use it.
@@ -26,11 +21,6 @@ func (c Change) In(version string) bool {
 	if version == "" {
 		return false
 	}
-	// Each boot asks this many times, and a comparison of texts needs no parsing into numbers.
-	if strict := "v" + strings.TrimPrefix(version, "v"); modsemver.IsValid(strict) {
-		return modsemver.Compare(strict, "v"+c.since) >= 0
-	}
-	// A pin may be anything that VersionIn accepts, such as 0.40.00.
 	parsed, err := semver.NewVersion(version)
 	return err == nil && !parsed.LessThan(semver.MustParse(c.since))
 }
