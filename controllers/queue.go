@@ -22,9 +22,10 @@ func (r *Reconciler) newQueue(name string, limiter workqueue.TypedRateLimiter[re
 	return queue
 }
 
-// awaitsAnswer reports whether an application has been taken up, and its status is behind its spec. Such
-// a one goes first. So a new leader acts on an edit before it looks at what is settled, and of many new
-// applications a few at a time are brought to Ready, soon enough to need no word of their progress.
+// awaitsAnswer reports whether an application has had its first pass, and its status is behind its spec.
+// Such a one goes first in its namespace. So a new leader acts on an edit before it looks at what is settled.
+// And when many applications arrive at once, those that have begun finish before more begin. Each is then
+// Ready within a second of its first pass, which saves the write of a Progressing status.
 func (r *Reconciler) awaitsAnswer(request reconcile.Request) bool {
 	var object v1alpha1.TeloApplication
 	err := r.clients.Cached.Get(r.tasks.ctx, request.NamespacedName, &object, client.UnsafeDisableDeepCopy)

@@ -38,7 +38,7 @@ type order struct {
 // lane holds the requests of one namespace.
 type lane struct {
 	urgent []reconcile.Request
-	// usual is a list so that a request can leave it from any place, which places finds.
+	// usual is a linked list, since a request that becomes urgent leaves from the middle. places indexes it.
 	usual  list.List
 	places map[reconcile.Request]*list.Element
 	// overtaken counts the urgent requests that have gone before the first usual one.

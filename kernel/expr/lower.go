@@ -29,7 +29,7 @@ type code struct {
 	// test is set if the result is always a bool. A condition calls it in place of run, and saves a type
 	// assertion.
 	test testFunc
-	// integer and double are the same for a result that is always of that type.
+	// Likewise, integer is set if the result is always an int, and double if it is always a double.
 	integer intFunc
 	double  doubleFunc
 	// length is set if the result is a list whose size can be found without building it.

@@ -140,7 +140,7 @@ func (b *slotBuilder) root(kind *Kind) *Slot {
 	if root.Phase == Never && kind.Is(Provider) {
 		root.Phase = Startup
 	}
-	// The kinds of built-in modules are checked against for every application.
+	// The list is kept, because the checks of every application ask for it again.
 	root.all = sync.OnceValue(root.gather)
 	return &root
 }

@@ -65,7 +65,7 @@ type jsonParser struct {
 // shape is an object whose keys others may share.
 type shape struct {
 	*Map
-	// isPlain is set if each key is written in JSON as it is, so that the text can be compared with it unread.
+	// isPlain is set if no key needs an escape or is beyond ASCII. The raw text can then be compared with a key.
 	isPlain bool
 }
 
